@@ -1,0 +1,1 @@
+"""A near-duplicate filter for streams."""

@@ -1,0 +1,3 @@
+from stream_dedup.cli.main import main
+
+main()

@@ -1,0 +1,47 @@
+"""The `stream-dedup` command."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from stream_dedup.errors import DedupError
+from stream_dedup.version import VERSION
+
+# Each is the `command` of the module of that name, imported on use so that start-up stays quick.
+COMMANDS = ("run", "tag", "demo", "compare")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"stream_dedup.cli.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="stream-dedup")
+def cli() -> None:
+    """Tag the near duplicates in a Kafka topic or a file.
+
+    \b
+    Examples:
+      stream-dedup demo
+      stream-dedup tag posts.jsonl > tagged.jsonl
+      stream-dedup run -b localhost:9092 --input-topic posts --output-topic tagged
+    """
+
+
+def main() -> None:
+    # Nothing here multiplies matrices, and starting NumPy's thread pool takes time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        cli(prog_name="stream-dedup")
+    except DedupError as error:
+        click.echo(f"error: {error}", err=True)
+        sys.exit(error.exit_code)

@@ -1,0 +1,1 @@
+"""From sketches to verdicts. Knows nothing of Kafka, files or Prometheus."""

@@ -1,0 +1,29 @@
+"""Messages as the engine takes them: in columns, in the order to be judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+NO_TIME = -(2**63)  # persisted; such a message is within the window of every other
+LARGEST_TIME_MS = 2**61  # either side of zero; keeps differences within 64 bits
+LONGEST_ID = 1024  # characters; keeps a stored original far smaller than a Kafka record
+
+# A text. Under `features` settings, a mapping from each feature's field to its value.
+Content = Any
+
+
+@dataclass
+class Batch:
+    contents: Sequence[Content]
+    ids: Sequence[str]
+    times_ms: NDArray[np.int64] | None = None
+    scopes: Sequence[bytes] | None = None
+    # A position in a log that may be read again: a non-zero number for the log, and an offset.
+    sources: NDArray[np.uint32] | None = None
+    offsets: NDArray[np.int64] | None = None
+
+    def __len__(self) -> int:
+        return len(self.ids)

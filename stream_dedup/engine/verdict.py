@@ -1,0 +1,67 @@
+"""What the engine says of a message."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Reason(IntEnum):
+    """Mirrored in native/judge.h. Those from EXACT on are duplicates, the strongest first."""
+
+    NEW = 0
+    EMPTY = 1
+    EDIT = 2
+    EXACT = 3
+    NEAR = 4
+    CONTAINED = 5
+    WRAPPED = 6
+
+    @property
+    def status(self) -> Literal["unique", "duplicate"]:
+        return "duplicate" if self >= Reason.EXACT else "unique"
+
+
+class Verdict(msgspec.Struct, frozen=True, gc=False):
+    """`duplicate_of` and `similarity` are None for a unique message."""
+
+    status: Literal["unique", "duplicate"]
+    reason: str
+    duplicate_of: str | None = None
+    similarity: float | None = None
+
+    @property
+    def is_duplicate(self) -> bool:
+        return self.status == "duplicate"
+
+
+_NAMES = [reason.name.lower() for reason in Reason]
+_UNIQUE = [Verdict("unique", name) for name in _NAMES]
+
+
+@dataclass
+class Verdicts:
+    """A batch's verdicts in columns, so that unique messages cost no Python objects."""
+
+    reasons: NDArray[np.uint8]
+    # The next three have an item for each duplicate, in order.
+    duplicate_rows: NDArray[np.intp]
+    duplicate_of: list[str]
+    similarities: NDArray[np.float64]
+    candidates_checked: int = 0
+
+    def duplicates(self) -> Iterator[tuple[int, Verdict]]:
+        rows = self.duplicate_rows
+        columns = rows.tolist(), self.reasons[rows].tolist(), self.similarities.tolist()
+        for row, reason, similarity, original in zip(*columns, self.duplicate_of, strict=True):
+            yield row, Verdict("duplicate", _NAMES[reason], original, similarity)
+
+    def to_list(self) -> list[Verdict]:
+        verdicts = [_UNIQUE[reason] for reason in self.reasons.tolist()]
+        for row, verdict in self.duplicates():
+            verdicts[row] = verdict
+        return verdicts

@@ -1,0 +1,1 @@
+"""What users can set, and how flags, variables and files combine."""

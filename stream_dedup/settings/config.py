@@ -1,0 +1,93 @@
+"""The settings that decide what counts as a copy, and what the index may use."""
+
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from stream_dedup.errors import SettingsError
+from stream_dedup.settings.matching import resolve
+from stream_dedup.settings.section import Section, about
+from stream_dedup.settings.units import duration_ms, size_bytes
+
+SMALLEST_MEMORY = 256 * 10**6
+SMALLEST_STATE = 10**6
+
+
+class Config(Section, frozen=True, kw_only=True):
+    """How messages are matched. A setting left at None takes the preset's value.
+
+    Raises SettingsError, naming the cause, if the settings cannot work.
+    """
+
+    preset: Annotated[
+        Literal["social", "article", "html", "altavista", "bing"],
+        about("The kind of content. Sets the defaults of the matching settings."),
+    ] = "social"
+    shingle: Annotated[
+        str | None, about("Compare runs of N words or of N characters.", "word:N|char:N")
+    ] = None
+    threshold: Annotated[
+        float | None,
+        about("The least resemblance of a near duplicate. Picks k, s and m to fit.", "0..1"),
+    ] = None
+    containment: Annotated[
+        float | None,
+        about("The least share of a text that an original must contain. 0 is off.", "0..1"),
+    ] = None
+    distinct_numbers: Annotated[
+        bool, about("A text with numbers that the original lacks is never its duplicate.")
+    ] = False
+    window: Annotated[
+        str | timedelta, about("How far apart in event time two copies may be.", "DURATION")
+    ] = "24h"
+    scope: Annotated[
+        str,
+        about("Copies count everywhere, per Kafka key, or per value.", "global|key|field:NAME"),
+    ] = "global"
+    k: Annotated[int | None, about("Min-hashes in a supershingle.", "N")] = None
+    s: Annotated[int | None, about("Supershingles in a signature.", "N")] = None
+    m: Annotated[int | None, about("Supershingles that must agree. 1 is plain bands.", "N")] = None
+    sampler: Annotated[
+        Literal["minhash", "one-permutation"] | None, about("How features are sampled.")
+    ] = None
+    verify: Annotated[
+        Literal["sample", "none"] | None, about("What is stored to check a candidate.")
+    ] = None
+    sample_size: Annotated[
+        int | None, about("The most hashes stored of one original, to check candidates.", "N")
+    ] = None
+    seed: Annotated[int, about("Seeds every hash function.", "N")] = 1
+    memory: Annotated[
+        str | int, about("The process's budget for tables, filters, caches and buffers.", "SIZE")
+    ] = "1GB"
+    max_state_size: Annotated[
+        str | int | None, about("Drop the oldest originals early to stay under this size.", "SIZE")
+    ] = None
+
+    def __post_init__(self) -> None:
+        self._check_choices()
+        resolve(self)
+        if self.scope not in ("global", "key") and not self.scope_field:
+            raise SettingsError(f"scope must be global, key or field:NAME, not {self.scope!r}")
+        if self.memory_bytes < SMALLEST_MEMORY:
+            raise SettingsError(f"memory must be at least 256MB, not {self.memory!r}")
+        if (self.max_state_bytes or SMALLEST_STATE) < SMALLEST_STATE:
+            raise SettingsError(f"max_state_size must be at least 1MB, not {self.max_state_size!r}")
+        duration_ms("window", self.window)
+
+    @property
+    def window_ms(self) -> int:
+        return duration_ms("window", self.window)
+
+    @property
+    def memory_bytes(self) -> int:
+        return size_bytes("memory", self.memory)
+
+    @property
+    def max_state_bytes(self) -> int | None:
+        limit = self.max_state_size
+        return None if limit is None else size_bytes("max_state_size", limit)
+
+    @property
+    def scope_field(self) -> str | None:
+        kind, _, name = str(self.scope).partition(":")
+        return name if kind == "field" and name else None

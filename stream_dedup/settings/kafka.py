@@ -1,0 +1,85 @@
+"""The brokers, topics and delivery guarantee of `run`."""
+
+import re
+from typing import Annotated, Literal
+
+from stream_dedup.errors import SettingsError
+from stream_dedup.settings.section import Section, about
+
+_TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
+
+
+class KafkaSettings(Section, frozen=True, kw_only=True):
+    brokers: Annotated[
+        str | None, about("Bootstrap brokers, with commas between.", "HOST:PORT", short="-b")
+    ] = None
+    input_topic: Annotated[tuple[str, ...], about("A topic to read. Repeatable.", "TOPIC")] = ()
+    output_topic: Annotated[str | None, about("The topic for tagged records.", "TOPIC")] = None
+    duplicates_topic: Annotated[
+        str | None, about("Send duplicates here instead of to the output topic.", "TOPIC")
+    ] = None
+    group: Annotated[
+        str | None, about("The consumer group. Default: stream-dedup-<output topic>.", "NAME")
+    ] = None
+    emit: Annotated[
+        Literal["headers", "json"], about("json also writes the verdict into the value.")
+    ] = "headers"
+    guarantee: Annotated[
+        Literal["exactly-once", "at-least-once"],
+        about("at-least-once is for brokers without transactions."),
+    ] = "exactly-once"
+    forget_tombstones: Annotated[
+        bool, about("A tombstone forgets the original whose id is its key.")
+    ] = False
+    max_invalid_share: Annotated[
+        float, about("Stop when more of the recent records than this fail. 1 never stops.", "0..1")
+    ] = 0.95
+    exit_at_end: Annotated[
+        bool, about("Exit once the group has processed what the input held at start.")
+    ] = False
+    client: Annotated[
+        tuple[str, ...], about("A librdkafka property. Repeatable.", "KEY=VALUE", short="-X")
+    ] = ()
+    client_file: Annotated[
+        str | None, about("A file of librdkafka properties, one a line.", "FILE", short="-F")
+    ] = None
+
+    def __post_init__(self) -> None:
+        self._check_choices()
+        if not 0 <= self.max_invalid_share <= 1:
+            raise SettingsError(
+                f"max_invalid_share must be from 0 to 1, not {self.max_invalid_share}"
+            )
+
+    def require_topics(self) -> None:
+        if not self.input_topic or not self.output_topic:
+            raise SettingsError("both --input-topic and --output-topic are needed")
+        topics = [*self.input_topic, *self.verdict_topics]
+        topics += [self.changelog_topic, self.dead_letter_topic]
+        for topic in topics:
+            if not _TOPIC_NAME.fullmatch(topic):
+                raise SettingsError(
+                    f"{topic!r} cannot name a topic: use up to 249 letters, digits, '.', '_' or '-'"
+                )
+            if topics.count(topic) > 1:
+                raise SettingsError(f"the topic {topic} is named twice; each needs its own")
+
+    @property
+    def verdict_topics(self) -> list[str]:
+        return [topic for topic in (self.output_topic, self.duplicates_topic) if topic]
+
+    @property
+    def group_id(self) -> str:
+        return self.group or f"stream-dedup-{self.output_topic}"
+
+    @property
+    def changelog_topic(self) -> str:
+        return f"{self.group_id}-changelog"
+
+    @property
+    def dead_letter_topic(self) -> str:
+        return f"{self.group_id}-dead-letters"
+
+    @property
+    def transactional(self) -> bool:
+        return self.guarantee == "exactly-once"

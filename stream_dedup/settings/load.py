@@ -1,0 +1,99 @@
+"""Combines flags, STREAM_DEDUP_* variables and a TOML file, in that order of precedence."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
+
+import msgspec
+
+from stream_dedup.errors import SettingsError
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
+from stream_dedup.settings.kafka import KafkaSettings
+from stream_dedup.settings.monitoring import Monitoring
+from stream_dedup.settings.output import Output
+from stream_dedup.settings.section import Section
+from stream_dedup.settings.tagging import Tagging
+
+S = TypeVar("S", bound=Section)
+
+SECTIONS: tuple[type[Section], ...] = (Config, Fields, Output, Tagging, KafkaSettings, Monitoring)
+PREFIX = "STREAM_DEDUP_"
+CLIENT_PREFIX = PREFIX + "X_"  # librdkafka properties, read by the Kafka clients
+# Kubernetes sets these for every Service whose name starts with stream-dedup.
+_SERVICE_LINK = re.compile(r"(\w+_)?(SERVICE_HOST|SERVICE_PORT\w*|PORT(_\d+_\w+)?)")
+
+
+class Sources:
+    """The values that the user gave. One file can serve every command."""
+
+    def __init__(self, flags: Mapping[str, Any], environment: Mapping[str, str]) -> None:
+        path = flags.get("config") or environment.get(PREFIX + "CONFIG")
+        given = {name: value for name, value in flags.items() if value not in (None, ())}
+        self._values = (_from_file(Path(path)) if path else {}) | _from_variables(environment)
+        self._values |= given
+
+    def section(self, kind: type[S]) -> S:
+        values = {
+            name: _convert(name, self._values[name], annotation)
+            for name, annotation in kind.__annotations__.items()
+            if name in self._values
+        }
+        return kind(**values)
+
+
+def is_list(annotation: Any) -> bool:
+    """Whether a setting, given as `Annotated[type, about(...)]`, takes several values."""
+    return get_origin(get_args(annotation)[0]) is tuple
+
+
+def _convert(name: str, value: Any, annotation: Any) -> Any:
+    kind = get_args(annotation)[0]
+    if str in get_args(kind) and isinstance(value, str):
+        return (value,) if is_list(annotation) else value
+    if name == "window":  # msgspec cannot decode its union of str and timedelta
+        return str(value)
+    if kind is bool and isinstance(value, str):
+        value = {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise SettingsError(f"{name}: {error}") from None
+
+
+def _known() -> dict[str, Any]:
+    return {name: kind for section in SECTIONS for name, kind in section.__annotations__.items()}
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+    values = {key.replace("-", "_"): value for key, value in document.items()}
+    for name in sorted(values.keys() - _known().keys()):
+        raise SettingsError(f"unknown setting {name!r} in {path}{_hint(name)}")
+    return values
+
+
+def _from_variables(environment: Mapping[str, str]) -> dict[str, Any]:
+    known, values = _known(), dict[str, Any]()
+    for variable, value in environment.items():
+        name = variable.removeprefix(PREFIX).lower()
+        if not variable.startswith(PREFIX) or variable.startswith(CLIENT_PREFIX) or not value:
+            continue
+        if name in known:
+            values[name] = value.split(",") if is_list(known[name]) else value
+        elif name != "config" and not _SERVICE_LINK.fullmatch(name.upper()):
+            raise SettingsError(f"unknown variable {variable}{_hint(name)}")
+    return values
+
+
+def _hint(name: str) -> str:
+    close = difflib.get_close_matches(name, _known(), n=1)
+    return f"; did you mean {close[0]}?" if close else ""

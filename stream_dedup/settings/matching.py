@@ -1,0 +1,101 @@
+"""Turns a preset and the user's overrides into a recipe and a rule."""
+
+import re
+from math import comb
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from stream_dedup.engine.rule import Rule
+from stream_dedup.errors import SettingsError
+from stream_dedup.settings.presets import PRESETS, Preset
+from stream_dedup.sketch.curve import fit_bands
+from stream_dedup.sketch.recipe import Recipe
+
+if TYPE_CHECKING:
+    from stream_dedup.settings.config import Config
+
+MOST_KEYS = 256  # each costs 10 bytes an original, and a probe a message
+MOST_SAMPLES = 1024
+LONGEST_SHINGLE = 64
+
+
+def resolve(config: "Config") -> tuple[Recipe, Rule]:
+    preset = PRESETS[config.preset]
+    rule = _rule(config, preset)
+    return _recipe(config, preset, rule.threshold), rule
+
+
+def _rule(config: "Config", preset: Preset) -> Rule:
+    threshold = preset.threshold if config.threshold is None else config.threshold
+    if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
+        raise SettingsError(f"threshold must be above 0 and at most 1, not {threshold!r}")
+    containment = config.containment
+    if containment is None:
+        containment = _tightened(preset.containment, preset.threshold, threshold)
+    elif not isinstance(containment, int | float) or not 0 <= containment <= 1:
+        raise SettingsError(f"containment must be from 0 to 1, not {containment!r}")
+    return Rule(
+        threshold=threshold,
+        containment=containment,
+        wrapping=_tightened(preset.wrapping, preset.threshold, threshold),
+        window_ms=config.window_ms,
+    )
+
+
+def _tightened(share: float, usual_threshold: float, threshold: float) -> float:
+    """A stricter threshold shrinks the other rules' slack in step, and 1 turns them off."""
+    if share == 0 or threshold == 1:
+        return 0.0
+    if threshold <= usual_threshold:
+        return share
+    return round(1 - (1 - share) * (1 - threshold) / (1 - usual_threshold), 6)
+
+
+def _recipe(config: "Config", preset: Preset, threshold: float) -> Recipe:
+    recipe = preset.recipe
+    if threshold != preset.threshold:
+        k, s, m = fit_bands(threshold)
+        recipe = replace(recipe, k=k, s=s, m=m)
+    overrides = {
+        name: getattr(config, name)
+        for name in ("shingle", "k", "s", "m", "sampler", "verify", "sample_size")
+        if getattr(config, name) is not None
+    }
+    recipe = replace(
+        recipe,
+        seed=config.seed,
+        scope=config.scope,
+        distinct_numbers=config.distinct_numbers,
+        **overrides,
+    )
+    _check(recipe)
+    return recipe
+
+
+def _check(recipe: Recipe) -> None:
+    shingle = re.fullmatch(r"(?:word|char):([1-9][0-9]?)", str(recipe.shingle))
+    if not shingle or int(shingle[1]) > LONGEST_SHINGLE:
+        raise SettingsError(
+            f"shingle must be word:N or char:N with N from 1 to {LONGEST_SHINGLE}, "
+            f"not {recipe.shingle!r}"
+        )
+    for name in ("k", "s", "m", "sample_size"):
+        _check_whole(name, getattr(recipe, name), 1, MOST_SAMPLES)
+    _check_whole("seed", recipe.seed, 0, 2**63 - 1)
+    if recipe.m > recipe.s:
+        raise SettingsError(
+            f"m ({recipe.m}) cannot exceed s ({recipe.s}): m of the s supershingles must agree"
+        )
+    if recipe.k * recipe.s > MOST_SAMPLES:
+        raise SettingsError(f"k × s is {recipe.k * recipe.s} samples; the most is {MOST_SAMPLES}")
+    if comb(recipe.s, recipe.m) > MOST_KEYS:
+        raise SettingsError(
+            f"choosing m={recipe.m} of s={recipe.s} makes too many keys a message; "
+            f"the most is {MOST_KEYS}"
+        )
+
+
+def _check_whole(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, int) or not least <= value <= most:
+        raise SettingsError(f"{name} must be a whole number from {least} to {most}, not {value!r}")

@@ -1,0 +1,34 @@
+"""The base of every group of settings."""
+
+from typing import Any, Literal, get_args, get_origin
+
+import msgspec
+
+from stream_dedup.errors import SettingsError
+
+
+def about(
+    description: str, metavar: str | None = None, *, short: str = "", file_only: bool = False
+) -> Any:
+    """Describes a setting once, for its flag, its `--help` line and the reference page."""
+    extra = {"metavar": metavar, "short": short, "file_only": file_only}
+    return msgspec.Meta(description=description, extra=extra)
+
+
+class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A field's name is its key in the file and, with other spelling, its flag and variable."""
+
+    def _check_choices(self) -> None:
+        """msgspec checks types when it decodes, but not when Python code calls the class."""
+        for field in msgspec.structs.fields(self):
+            choices, value = choices_of(field.type), getattr(self, field.name)
+            if choices and value != field.default and value not in choices:
+                raise SettingsError(
+                    f"{field.name} must be one of {', '.join(choices)}, not {value!r}"
+                )
+
+
+def choices_of(annotation: Any) -> tuple[str, ...]:
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return tuple(choice for inner in get_args(annotation) for choice in choices_of(inner))

@@ -1,0 +1,47 @@
+"""Everything that affects hashes. Stored with the state, which opens only under the same recipe."""
+
+import msgspec
+
+from stream_dedup.errors import SettingsError
+
+# Names the normaliser (with its Unicode table), the shingle hashes and the samplers. No text is
+# stored, so hashes cannot be migrated: a change to any of these needs a new number beside this one.
+RECIPE_VERSION = 1
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Persisted. A field added later needs a default that keeps the earlier hashes."""
+
+    version: int = RECIPE_VERSION
+    shingle: str
+    markup: bool = False
+    keep_links: bool = False
+    distinct_numbers: bool = False
+    sampler: str = "minhash"
+    k: int
+    s: int
+    m: int
+    verify: str = "sample"
+    sample_size: int = 256
+    seed: int = 1
+    scope: str = "global"
+
+    @property
+    def shingle_size(self) -> int:
+        return int(self.shingle.partition(":")[2])
+
+    @property
+    def by_character(self) -> bool:
+        return self.shingle.startswith("char:")
+
+    def require_same(self, stored: "Recipe", place: str, remedy: str) -> None:
+        differences = [
+            f"{name} is {getattr(stored, name)!r} there and {getattr(self, name)!r} here"
+            for name in self.__struct_fields__
+            if getattr(stored, name) != getattr(self, name)
+        ]
+        if differences:
+            raise SettingsError(
+                f"{place} was written with other settings: {'; '.join(differences)}. "
+                f"Use the same preset, threshold and settings as before, or {remedy}"
+            )

@@ -1,0 +1,1 @@
+"""The index on disk: state directories and RocksDB."""
