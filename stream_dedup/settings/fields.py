@@ -1,11 +1,50 @@
-"""Where the text, the id and the time are in a message."""
+"""Where the text, the id and the time are in a message, and how its bytes are read."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
+from stream_dedup.errors import SettingsError
 from stream_dedup.settings.section import Section, about
 
 
 class Fields(Section, frozen=True, kw_only=True):
-    text_field: Annotated[tuple[str, ...], about("The field with the text.", "PATH")] = ("text",)
-    id_field: Annotated[str, about("The field with the id.", "PATH")] = "id"
+    text_field: Annotated[
+        tuple[str, ...],
+        about(
+            "The field with the text. a.b is nested, a|b falls back, a? may be absent. "
+            "Repeat it to join fields.",
+            "PATH",
+        ),
+    ] = ("text",)
+    id_field: Annotated[
+        str, about("The field with the id. On Kafka also @key or @header:NAME.", "PATH")
+    ] = "id"
     time_field: Annotated[str | None, about("The field with the event time.", "PATH")] = None
+    time_unit: Annotated[
+        Literal["auto", "s", "ms", "us", "ns"],
+        about("The unit of times that are numbers. auto goes by their size."),
+    ] = "auto"
+    strip_html: Annotated[bool, about("The text is HTML: compare what a reader sees.")] = False
+    value_format: Annotated[
+        Literal["auto", "json", "text"],
+        about("What Kafka values hold. auto takes those that start with { as JSON."),
+    ] = "auto"
+    # May hold a password: never print it as it is.
+    schema_registry: Annotated[
+        str | None, about("Decode Avro and JSON Schema values through this registry.", "URL")
+    ] = None
+
+    def __post_init__(self) -> None:
+        self._check_choices()
+        if not self.text_field:
+            raise SettingsError("text_field must name at least one field")
+        if self.value_format == "text" and self.names_text_field:
+            raise SettingsError("plain text has no fields: drop --text-field or --value-format")
+        if self.value_format == "text" and self.schema_registry:
+            raise SettingsError(
+                "plain text has no schema: drop --schema-registry or --value-format"
+            )
+
+    @property
+    def names_text_field(self) -> bool:
+        """Whether the user chose a text field, and so expects messages that have fields."""
+        return tuple(self.text_field) != ("text",)

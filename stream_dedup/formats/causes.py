@@ -1,0 +1,33 @@
+"""Puts what users sent into error messages, safely for a terminal, a log line or a header."""
+
+from collections.abc import Collection
+from itertools import islice
+
+_LONGEST_QUOTE = 40  # characters; enough to recognise a value, too few to leak a message
+_MOST_NAMES = 20
+
+
+def printable(text: str) -> str:
+    """Escapes control characters, line breaks and lone surrogates."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quoted(text: str) -> str:
+    cut = "…" if len(text) > _LONGEST_QUOTE else ""
+    return f"'{printable(text[:_LONGEST_QUOTE])}{cut}'"
+
+
+def listed(names: Collection[str]) -> str:
+    shown = ", ".join(map(quoted, islice(names, _MOST_NAMES))) or "none"
+    return shown + (f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else "")
+
+
+def kind_of(value: object) -> str:
+    """The value's type as JSON calls it."""
+    kinds = ((bool, "a boolean"), (int | float, "a number"), (str, "a string"), (list, "an array"))
+    for kind, name in (*kinds, (dict, "an object"), (type(None), "null")):
+        if isinstance(value, kind):
+            return name
+    return type(value).__name__

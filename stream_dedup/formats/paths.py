@@ -1,0 +1,70 @@
+"""Field paths: `a.b` is nested, `a.0` an array's item, `a|b` a fallback, `a?` may be absent."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from stream_dedup.errors import SettingsError
+from stream_dedup.formats.documents import MISSING, Columns
+
+KEY, VALUE, HEADER = "@key", "@value", "@header:"
+# msgspec cannot match a name that JSON must escape.
+_UNUSABLE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
+_INDEX = re.compile(r"[0-9]{1,9}")
+
+
+def is_record_part(key: str) -> bool:
+    """Whether a key means part of a Kafka record. Others, such as @timestamp, are members."""
+    return key in (KEY, VALUE) or key.startswith(HEADER)
+
+
+class FieldPath:
+    def __init__(self, written: str) -> None:
+        self.written = written
+        self.optional = written.endswith("?")
+        self.choices = [choice.strip() for choice in written.removesuffix("?").split("|")]
+        if not all(self.choices) or HEADER in self.choices or _UNUSABLE.search(written):
+            raise SettingsError(
+                f"{written!r} is not a field path: write it like text, user.name or full_text|text"
+            )
+        self._routes = [route for choice in self.choices for route in _routes(choice)]
+
+    @property
+    def keys(self) -> list[str]:
+        """The top-level members that `pick` needs."""
+        return [route[0] for route in self._routes]
+
+    def pick(self, columns: Columns) -> list[Any]:
+        """Each row's first choice that holds something; failing that "", None or MISSING."""
+        picked, *others = (_follow(route, columns) for route in self._routes)
+        for other in others:
+            picked = [
+                first if second is MISSING or first not in (MISSING, None, "") else second
+                for first, second in zip(picked, other, strict=True)
+            ]
+        return picked
+
+
+def _routes(choice: str) -> Iterator[list[str]]:
+    # Flattened exports have the dots in their names, so the whole is tried as one name first.
+    yield [choice]
+    if "." in choice and not is_record_part(choice):
+        yield choice.split(".")
+
+
+def _follow(route: list[str], columns: Columns) -> list[Any]:
+    values = columns[route[0]]
+    for step in route[1:]:
+        values = [
+            value.get(step, MISSING) if type(value) is dict else _item(value, step)
+            for value in values
+        ]
+    return values
+
+
+def _item(value: Any, step: str) -> Any:
+    if value is None:  # such as the `after` of a deleted row: null, which is no mistake
+        return None
+    if type(value) is list and _INDEX.fullmatch(step) and int(step) < len(value):
+        return value[int(step)]
+    return MISSING

@@ -1,0 +1,62 @@
+"""What one field's value means as a text, an id, a time or a scope. Each raises InputError."""
+
+import re
+from typing import Any
+
+from stream_dedup.engine.batch import LONGEST_ID, NO_TIME
+from stream_dedup.errors import InputError
+from stream_dedup.formats.causes import kind_of
+from stream_dedup.formats.documents import MISSING, Number, is_utf8
+from stream_dedup.formats.times import to_epoch_ms
+
+_CONTROL_BYTE = re.compile(rb"[\x00-\x1f]")
+
+
+def as_text(value: Any) -> str:
+    if value is None or value is MISSING:
+        return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if not isinstance(value, str):
+        raise InputError(f"expected a string, found {kind_of(value)}")
+    return value
+
+
+def as_id(value: Any) -> str | None:
+    """Also gives the id that a Kafka key stands for. None if the value is absent or empty."""
+    if isinstance(value, bool):
+        raise InputError("expected a string or a number, found a boolean")
+    name = _spelled(value)
+    if len(name) > LONGEST_ID:
+        raise InputError(f"an id may have at most {LONGEST_ID} characters, not {len(name)}")
+    # Escaping lone surrogates may lengthen it past the limit.
+    escaped = name.encode(errors="backslashreplace").decode()
+    return (name if escaped == name else as_id(escaped)) or None
+
+
+def as_scope(value: Any) -> bytes:
+    """The number 7 and the string "7" are one scope, so that CSV and JSON agree."""
+    return _spelled(value).encode(errors="surrogatepass")
+
+
+def as_time(value: Any, unit: str) -> int:
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if value is None or value is MISSING or (isinstance(value, str) and not value.strip()):
+        return NO_TIME
+    return to_epoch_ms(value, unit)
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value is MISSING:
+        return ""
+    if isinstance(value, int):
+        return str(value).lower()
+    if isinstance(value, Number):
+        return value.written
+    if isinstance(value, bytes):
+        is_text = is_utf8(value) and not _CONTROL_BYTE.search(value)
+        return value.decode() if is_text else f"0x{value.hex()}"
+    raise InputError(f"expected a string or a number, found {kind_of(value)}")

@@ -1,0 +1,62 @@
+"""Finds the brackets and commas of JSON without parsing it: in linear time, with no recursion."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.formats.limits import DEEPEST_NESTING
+
+_QUOTE = ord('"')
+_IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))
+_STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
+
+
+class Marks(NamedTuple):
+    """The brackets and commas outside strings."""
+
+    positions: NDArray[np.intp]
+    steps: NDArray[np.int8]  # 1 opens, -1 closes, 0 is a comma
+    depths: NDArray[np.int64]  # after the mark
+
+
+class Scanner:
+    """Follows one JSON text, which may be cut into blocks anywhere."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self._in_string = 0
+        self._in_escape = False
+
+    def scan(self, block: bytes) -> Marks:
+        if self._in_escape and block:
+            block = b"_" + block[1:]
+        block = block.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        if block:
+            self._in_escape = block.endswith(b"\\")
+        positions = np.flatnonzero(np.frombuffer(block.translate(_IS_MARK), np.bool_))
+        marks = np.frombuffer(block, np.uint8)[positions]
+        quotes = marks == _QUOTE
+        # Only the sum's parity matters, so it may wrap.
+        inside = (np.cumsum(quotes, dtype=np.uint8) & 1) != self._in_string
+        outside = ~(quotes | inside)
+        steps = _STEP[marks[outside]]
+        depths = np.cumsum(steps, dtype=np.int64) + self.depth
+        self._in_string ^= int(np.count_nonzero(quotes)) & 1
+        self.depth += int(steps.sum())
+        return Marks(positions[outside], steps, depths)
+
+
+def too_deep(documents: list[bytes]) -> list[int]:
+    """The rows that nest deeper than the limit."""
+    if max(map(len, documents), default=0) <= DEEPEST_NESTING:
+        return []
+    # [ and { differ in one bit. Counting them, in strings too, clears nearly every row at once.
+    opens = (np.frombuffer(b"".join(documents), np.uint8) | 0x20) == ord("{")
+    ends = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)))
+    counts = np.diff(np.searchsorted(np.flatnonzero(opens), ends), prepend=0)
+    return [
+        row
+        for row in np.flatnonzero(counts > DEEPEST_NESTING).tolist()
+        if Scanner().scan(documents[row]).depths.max(initial=0) > DEEPEST_NESTING
+    ]

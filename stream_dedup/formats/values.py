@@ -1,0 +1,118 @@
+"""Reads Kafka records' values: JSON, plain text, or Confluent's wire format."""
+
+from typing import TYPE_CHECKING
+
+from stream_dedup.engine.verdict import Verdict
+from stream_dedup.errors import InputError, SettingsError
+from stream_dedup.formats.documents import BYTE_ORDER_MARK, DocumentDecoder
+from stream_dedup.formats.extract import Decoded, Extractor
+from stream_dedup.formats.limits import LARGEST_MESSAGE, NOT_UTF8, TOO_LARGE
+from stream_dedup.formats.paths import HEADER, KEY, VALUE, is_record_part
+from stream_dedup.formats.splice import encode, with_member
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
+
+if TYPE_CHECKING:
+    from stream_dedup.formats.registry import Registry
+
+__all__ = ["Decoded", "Headers", "ValueDecoder"]
+
+Headers = list[tuple[str, bytes | None]] | None
+
+_FRAME_SIZE = 5  # a zero byte, then the schema's id
+
+
+class ValueDecoder:
+    """Raises SettingsError if a field path or the registry's address cannot work."""
+
+    def __init__(self, fields: Fields, config: Config) -> None:
+        self._extractor = Extractor(fields, config)
+        keys = {key for path in self._extractor.paths for key in path.keys}
+        self._record_parts = set(filter(is_record_part, keys))
+        self._decoder = DocumentDecoder(sorted(keys - self._record_parts))
+        self._takes_any_bytes = VALUE in config.feature_fields
+        named = fields.names_text_field or any(p != "text" for p in config.feature_fields)
+        self._format = "json" if named and fields.value_format == "auto" else fields.value_format
+        self._registry = _connect(fields.schema_registry) if fields.schema_registry else None
+
+    def decode(
+        self, values: list[bytes | None], keys: list[bytes | None], headers: list[Headers]
+    ) -> Decoded:
+        """A bad record gets a cause in `errors`.
+
+        Blocks to fetch a schema not seen before, and raises BrokerError if the registry fails.
+        """
+        errors: dict[int, str] = {}
+        documents = self._documents(values, errors)
+        columns = self._decoder.decode(documents, errors)
+        if self._takes_any_bytes:
+            errors = {row: cause for row, cause in errors.items() if cause == TOO_LARGE}
+        if None in values:
+            for row in (row for row, value in enumerate(values) if value is None):
+                for column in columns.values():
+                    column[row] = None
+        for part in self._record_parts:
+            if part in (KEY, VALUE):
+                columns[part] = keys if part == KEY else values
+            else:
+                columns[part] = [dict(each or ()).get(part[len(HEADER) :]) for each in headers]
+        return self._extractor.extract(columns, documents, errors)
+
+    def with_verdict(self, value: bytes | None, verdict: Verdict) -> bytes | None:
+        """A value that `decode` accepted, as a JSON object with a `dedup` member."""
+        if value is None:
+            return None
+        if not self._takes_any_bytes:
+            return with_member(self._document(value), verdict)
+        errors: dict[int, str] = {}
+        documents = self._documents([value], errors)
+        self._decoder.decode(documents, errors)
+        return with_member(encode({"base64": value}) if errors else documents[0], verdict)
+
+    def _documents(self, values: list[bytes | None], errors: dict[int, str]) -> list[bytes]:
+        if self._format != "text":
+            objects = [v for v in values if v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE]
+            if len(objects) == len(values):
+                return objects
+        if self._registry:
+            self._registry.forget_failures()
+        documents = []
+        for row, value in enumerate(values):
+            try:
+                documents.append(b"{}" if value is None else self._document(value))
+            except InputError as error:
+                errors[row] = str(error)
+                documents.append(b"{}")
+        return documents
+
+    def _document(self, value: bytes) -> bytes:
+        """The value as JSON, which is yet to be checked."""
+        if len(value) > LARGEST_MESSAGE:
+            raise InputError(TOO_LARGE)
+        if self._format != "text" and len(value) >= _FRAME_SIZE and value[0] == 0:
+            return self._unframe(int.from_bytes(value[1:_FRAME_SIZE]), value[_FRAME_SIZE:])
+        value = value.removeprefix(BYTE_ORDER_MARK)
+        if self._format == "json" or (self._format == "auto" and value.lstrip()[:1] == b"{"):
+            return value
+        try:
+            return encode({"text": value.decode()})
+        except UnicodeDecodeError:
+            raise InputError(NOT_UTF8) from None
+
+    def _unframe(self, schema_id: int, payload: bytes) -> bytes:
+        if not self._registry:
+            raise InputError(
+                f"the value looks like Confluent's wire format (Avro or JSON Schema, schema id "
+                f"{schema_id}); give --schema-registry to decode it"
+            )
+        return self._registry.to_json(schema_id, payload)
+
+
+def _connect(url: str) -> "Registry":
+    try:
+        from stream_dedup.formats.registry import Registry
+    except ImportError:
+        raise SettingsError(
+            "--schema-registry needs an extra: pip install 'stream-dedup[registry]'"
+        ) from None
+    return Registry(url)

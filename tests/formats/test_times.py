@@ -1,0 +1,104 @@
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stream_dedup.engine.batch import LARGEST_TIME_MS
+from stream_dedup.errors import InputError
+from stream_dedup.formats.times import to_epoch_ms, whole_numbers_to_epoch_ms
+from tests.formats.helpers import seeded
+
+MOMENT = 1_539_202_764_000
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        1539202764,
+        1539202764.0,
+        1539202764000,
+        1539202764000999,
+        1539202764000999999,
+        " 1539202764 ",
+        "1.539202764E+12",
+        "2018-10-10T20:19:24Z",
+        "2018-10-10t20:19:24z",
+        "2018-10-10T20:19:24.000000001Z",
+        "2018-10-10T22:19:24+02:00",
+        "20181010T201924Z",
+        "2018-10-10 20:19:24",
+        "2018-10-10 20:19:24 UTC",
+        "2018-10-10 15:19:24 -0500",
+        "2018/10/10 20:19:24",
+        "Wed, 10 Oct 2018 20:19:24 GMT",
+        "10 Oct 2018 16:19:24 EDT",
+        "Wed, 10 Oct 2018 22:19:24 +0200 (CEST)",
+        "Wed Oct 10 20:19:24 +0000 2018",
+        "Wed Oct 10 15:19:24 -0500 2018",
+        datetime(2018, 10, 10, 20, 19, 24),
+        datetime(2018, 10, 10, 21, 19, 24, tzinfo=timezone(timedelta(hours=1))),
+    ],
+)
+def test_every_spelling_gives_the_same_moment(written):
+    assert to_epoch_ms(written) == MOMENT
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "expected"),
+    [
+        (5000, "auto", 5_000_000),
+        (5000, "ms", 5000),
+        (5000, "us", 5),
+        (1.001, "s", 1001),
+        (-1.5, "s", -1500),
+        ("1970-01-02", "ns", 86_400_000),
+        ("1970-01-01T00:00:60Z", "auto", 59_000),
+        (10**400, "auto", LARGEST_TIME_MS),
+        ("-1e999", "s", -LARGEST_TIME_MS),
+    ],
+)
+def test_units_fractions_and_far_times(value, unit, expected):
+    assert to_epoch_ms(value, unit) == expected
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "yesterday",
+        "2018-13-45",
+        "10 Oct 2018 3:00 PM",
+        "10 Oct 2018 20:19:24 CEST",
+        "9" * 10_000,
+        float("nan"),
+        True,
+        [1],
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_is_no_time_is_refused(value):
+    with pytest.raises(InputError, match="is not a time"):
+        to_epoch_ms(value)
+
+
+def test_an_ambiguous_date_is_not_guessed():
+    with pytest.raises(InputError, match="day or the month first"):
+        to_epoch_ms("01/02/2024 10:00")
+
+
+@seeded
+@given(st.datetimes(timezones=st.just(UTC)))
+def test_iso_text_agrees_with_its_datetime(moment):
+    assert to_epoch_ms(moment.isoformat()) == to_epoch_ms(moment)
+
+
+@seeded
+@given(
+    st.lists(
+        st.builds(lambda a, b: a * 10**b, st.integers(-1, 99), st.integers(0, 19)), min_size=1
+    ),
+    st.sampled_from(["auto", "s", "ms", "us", "ns"]),
+)
+def test_a_column_agrees_with_its_values(values, unit):
+    column = whole_numbers_to_epoch_ms(values, unit)
+    assert column is None or column.tolist() == [to_epoch_ms(value, unit) for value in values]
