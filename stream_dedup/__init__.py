@@ -1,1 +1,32 @@
-"""A near-duplicate filter for streams."""
+"""A near-duplicate filter for streams. The names here are the whole public API."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from stream_dedup.errors import DedupError, InputError, SettingsError, StateError
+from stream_dedup.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from stream_dedup.api import Deduplicator
+    from stream_dedup.engine.verdict import Verdict
+    from stream_dedup.settings.config import Config
+
+__all__ = [
+    "Config",
+    "DedupError",
+    "Deduplicator",
+    "InputError",
+    "SettingsError",
+    "StateError",
+    "Verdict",
+    "__version__",
+]
+
+# Imported on first use, so that the command line can set NumPy up before it loads.
+_HOMES = {"Config": "settings.config", "Deduplicator": "api", "Verdict": "engine.verdict"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

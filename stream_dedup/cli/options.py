@@ -37,7 +37,7 @@ def with_settings(*sections: type[Section]) -> Callable[[Command], Command]:
 
 def _options(section: type[Section]) -> list[Callable[[Command], Command]]:
     defaults = section()
-    options = []
+    options: list[Callable[[Command], Command]] = []
     for name, annotation in section.__annotations__.items():
         kind, meta = get_args(annotation)
         if meta.extra["file_only"]:

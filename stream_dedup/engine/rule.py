@@ -1,4 +1,4 @@
-"""When a message counts as a copy of an original. native/judge.c applies these numbers."""
+"""When a message counts as a copy of an original. native/verify.c applies these numbers."""
 
 from typing import NamedTuple
 

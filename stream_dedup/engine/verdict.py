@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 
 class Reason(IntEnum):
-    """Mirrored in native/judge.h. Those from EXACT on are duplicates, the strongest first."""
+    """Mirrored in native/verify.h. Those from EXACT on are duplicates, the strongest first."""
 
     NEW = 0
     EMPTY = 1

@@ -91,3 +91,7 @@ class Config(Section, frozen=True, kw_only=True):
     def scope_field(self) -> str | None:
         kind, _, name = str(self.scope).partition(":")
         return name if kind == "field" and name else None
+
+    @property
+    def feature_fields(self) -> tuple[str, ...]:
+        return ()

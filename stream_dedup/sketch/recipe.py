@@ -1,6 +1,7 @@
 """Everything that affects hashes. Stored with the state, which opens only under the same recipe."""
 
 import msgspec
+import xxhash
 
 from stream_dedup.errors import SettingsError
 
@@ -25,6 +26,11 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     sample_size: int = 256
     seed: int = 1
     scope: str = "global"
+
+    @property
+    def hash_seed(self) -> int:
+        """The seed spread over 64 bits, so that neighbouring seeds give unrelated hashes."""
+        return xxhash.xxh3_64_intdigest(b"stream-dedup", self.seed)
 
     @property
     def shingle_size(self) -> int:

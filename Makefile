@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/*)
+
+.PHONY: demo test lint sanitize broker bench clean
+
+demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
+	$(BIN)/stream-dedup demo
+
+test: $(VENV)/.has-dev  ## Every test. Those on Kafka need Docker, or Java 17 and Maven
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+sanitize: $(VENV)/.has-dev  ## The C core under ASan and UBSan, and fuzzed. Needs clang
+	tests/native/sanitize.sh $(BIN)/python
+
+broker: $(VENV)/.has-dev  ## Apache Kafka on 127.0.0.1:9092, in the foreground
+	exec $(BIN)/python -m tests.broker
+
+bench: $(VENV)/.has-bench  ## Speed against the peers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info stream_dedup/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-core: $(SOURCES) | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/.has-%: $(SOURCES) | $(BIN)/python
+	$(INSTALL) '.[$*]'
+	touch $@ $(VENV)/.has-core

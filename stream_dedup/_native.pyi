@@ -1,0 +1,51 @@
+"""The C core. Its functions fill the buffers that they are given, without the GIL."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_U32: TypeAlias = NDArray[np.uint32]
+_U64: TypeAlias = NDArray[np.uint64]
+_I64: TypeAlias = NDArray[np.int64]
+_Ragged: TypeAlias = tuple[NDArray[Any], _I64]
+
+def instruction_set() -> str: ...
+def allow_avx2(allowed: bool, /) -> bool:
+    """Lets tests reach the portable loops. Returns whether AVX2 is now in use."""
+
+def shingle(
+    texts: _Ragged,
+    unicode_table: _U32,
+    seed: int,
+    size_by_character_keep_links_distinct_numbers: tuple[int, bool, bool, bool],
+    summaries: _U64,
+    shingles: _Ragged,
+    facts: _Ragged,
+    /,
+) -> bool:
+    """A summary is a fingerprint, two anchors and a cut flag. False if an output is too short."""
+
+def minhash(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...
+def one_permutation(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...
+def hash_groups(values: _U32, width: int, columns: _U32, size: int, out: _U64, /) -> None: ...
+def insert_postings(slots: _U64, taken: int, postings: _U64, /) -> int:
+    """Returns the number of slots now taken."""
+
+def locate_records(records: bytes | NDArray[np.uint8], starts: _I64, /) -> None:
+    """Raises ValueError unless the bytes are exactly len(starts) - 1 records."""
+
+def bloom_add(words: _U64, postings: _U64, /) -> None: ...
+def bloom_select(words: _U64, keys: _U64, out: _U64, /) -> int: ...
+def judge(
+    rule_slot_bits_estimates: tuple[tuple[Any, ...], int, NDArray[np.float64]],
+    messages: tuple[Any, ...],
+    first: int,
+    end: int,
+    store: bool,
+    tables_floor_forgotten: tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64]],
+    reasons: NDArray[np.uint8],
+    similarities: NDArray[np.float64],
+    /,
+) -> tuple[bytes, int, int, int]:
+    """Returns the originals' ids, the candidates checked, and the first table's rows and slots."""

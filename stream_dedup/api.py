@@ -1,0 +1,153 @@
+"""The filter as a library."""
+
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from datetime import datetime
+from typing import Self, TypeVar
+
+import numpy as np
+
+from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, Batch, Content
+from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.verdict import Verdict
+from stream_dedup.errors import InputError, StateError
+from stream_dedup.formats.times import to_epoch_ms
+from stream_dedup.settings.config import Config
+from stream_dedup.store.open import open_engine
+
+T = TypeVar("T")
+Id = str | int
+Time = datetime | float | str
+Scope = str | bytes | int
+
+_ROWS_A_BATCH = 4096
+
+
+class Deduplicator:
+    """Tells whether a text copies one that it was given earlier. Threads may share one.
+
+    With `state_dir` the index outlives the process; without, it is temporary. A message without
+    a time never expires, and one without an id is named `#<its place in the stream>`. Messages
+    match only within one scope.
+    """
+
+    def __init__(
+        self, config: Config | None = None, state_dir: str | os.PathLike[str] | None = None
+    ) -> None:
+        self._config = config or Config()
+        self._turn = threading.RLock()
+        self._resources = ExitStack()
+        self._engine: Engine | None = self._resources.enter_context(
+            open_engine(self._config, state_dir)
+        )
+
+    def check(
+        self,
+        text: Content,
+        *,
+        id: Id | None = None,
+        time: Time | None = None,
+        scope: Scope | None = None,
+    ) -> Verdict:
+        """Judges a text, and remembers it if it is unique."""
+        return self.check_many([text], ids=[id], times=[time], scopes=[scope])[0]
+
+    def check_many(
+        self,
+        texts: Iterable[Content],
+        *,
+        ids: Iterable[Id | None] | None = None,
+        times: Iterable[Time | None] | None = None,
+        scopes: Iterable[Scope | None] | None = None,
+    ) -> list[Verdict]:
+        """The same as `check` on each in turn, and much faster. On an InputError none is stored."""
+        if isinstance(texts, str | bytes):
+            raise InputError("check_many takes a list of texts; use check for one")
+        with self._turn:
+            engine = self._open_engine()
+            batches = self._batches(list(texts), ids, times, scopes)
+            verdicts: list[Verdict] = []
+            for prepared in [engine.prepare(batch) for batch in batches]:
+                try:
+                    decision = engine.decide(prepared)
+                    engine.commit(decision.changes)
+                except BaseException:
+                    self.close()  # RAM may now be ahead of the disk
+                    raise
+                verdicts += decision.verdicts.to_list()
+            return verdicts
+
+    def query(
+        self,
+        text: Content,
+        *,
+        id: Id | None = None,
+        time: Time | None = None,
+        scope: Scope | None = None,
+    ) -> Verdict:
+        """The verdict that `check` would give. Changes nothing."""
+        with self._turn:
+            engine = self._open_engine()
+            [batch] = self._batches([text], [id], [time], [scope])
+            return engine.query(engine.prepare(batch)).to_list()[0]
+
+    def close(self) -> None:
+        with self._turn:
+            self._engine = None
+            self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open_engine(self) -> Engine:
+        if self._engine is None:
+            raise StateError("this Deduplicator is closed")
+        return self._engine
+
+    def _batches(
+        self,
+        texts: list[Content],
+        ids: Iterable[Id | None] | None,
+        times: Iterable[Time | None] | None,
+        scopes: Iterable[Scope | None] | None,
+    ) -> list[Batch]:
+        first = self._open_engine().ledger.messages + 1
+        contents = [self._content(text) for text in texts]
+        names = [_name(id, place) for place, id in enumerate(_column("ids", ids, texts), first)]
+        times_ms = np.array(
+            [NO_TIME if t is None else to_epoch_ms(t) for t in _column("times", times, texts)],
+            np.int64,
+        )
+        groups = [_scope(scope) for scope in _column("scopes", scopes, texts)]
+        parts = (slice(at, at + _ROWS_A_BATCH) for at in range(0, len(texts), _ROWS_A_BATCH))
+        return [Batch(contents[part], names[part], times_ms[part], groups[part]) for part in parts]
+
+    def _content(self, text: Content) -> Content:
+        if text is not None and not isinstance(text, str):
+            raise InputError(f"a text must be a str, not {type(text).__name__}")
+        return text or ""
+
+
+def _column(name: str, given: Iterable[T] | None, texts: Sequence[Content]) -> list[T | None]:
+    values: list[T | None] = [None] * len(texts) if given is None else list(given)
+    if len(values) != len(texts):
+        raise InputError(f"there are {len(texts)} texts but {len(values)} {name}")
+    return values
+
+
+def _name(id: Id | None, place: int) -> str:
+    name = f"#{place}" if id is None else str(id)
+    if len(name) > LONGEST_ID:
+        raise InputError(f"an id has {len(name)} characters; the most is {LONGEST_ID}")
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
+
+
+def _scope(scope: Scope | None) -> bytes:
+    if scope is None or isinstance(scope, bytes):
+        return scope or b""
+    return str(scope).encode(errors="surrogatepass")

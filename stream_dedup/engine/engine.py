@@ -1,0 +1,148 @@
+"""Judges batches of messages against the originals before them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup import _native
+from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.forgotten import Forgotten
+from stream_dedup.engine.index import Index
+from stream_dedup.engine.ledger import TICK
+from stream_dedup.engine.records import Prepared, pack
+from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.table import Table
+from stream_dedup.engine.verdict import Reason, Verdicts
+from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.sketcher import Sketcher
+
+_POSTING_BYTES = 10  # on disk, with its share of a filter
+
+
+@dataclass
+class Decision:
+    verdicts: Verdicts
+    changes: Changes
+
+
+class Engine:
+    """A batch goes through `prepare`, `decide` and `commit`.
+
+    `decide` may run ahead of `commit`, in another thread too, and both take batches in order.
+    What is decided but not committed is in RAM alone: to take it back, open the index again.
+    """
+
+    def __init__(self, recipe: Recipe, rule: Rule, index: Index, size_limit: int | None) -> None:
+        self._sketch = Sketcher(recipe)
+        self._rule = rule
+        self._index = index
+        self._size_limit = size_limit
+        self._forgotten = Forgotten(index.forgets())
+        self.ledger = index.ledger
+        # Without verification the bands alone decide.
+        self._applied_rule = rule._replace(threshold=0.0) if recipe.verify == "none" else rule
+
+    def prepare(self, batch: Batch) -> Prepared:
+        """Pure, so any thread may call it at any time."""
+        return pack(batch, self._sketch(batch.contents))
+
+    def query(self, batch: Prepared) -> Verdicts:
+        """Judges each message as if it came next, and stores none."""
+        judging = self._start_judging(batch)
+        self._judge(judging, 0, len(batch.headers), store=False)
+        return judging.verdicts()
+
+    def decide(self, batch: Prepared, forget_rows: frozenset[int] = frozenset()) -> Decision:
+        """Each of `forget_rows` also forgets the originals so far that have its id."""
+        count, first_number = len(batch.headers), self.ledger.next_number
+        table = self._index.table_for(first_number, batch.most_record_bytes, batch.keys.size)
+        table.reserve(count, batch.most_record_bytes, batch.keys.size)
+        judging, first_row, forgets = self._start_judging(batch), table.rows, []
+
+        ticks = range(self.ledger.until_tick, count, TICK)
+        start = 0
+        for end in sorted({*ticks, *(row + 1 for row in forget_rows), count} - {0}):
+            self._judge_and_count(judging, start, end)
+            if end - 1 in forget_rows:
+                forgets.append((int(batch.headers["id_hash"][end - 1]), self.ledger.next_number))
+                self._forgotten.add(*forgets[-1])
+            start = end
+
+        records = table.records(first_row, table.rows)
+        postings = _postings(batch.keys[_is_stored(judging.reasons)])
+        changes = Changes(first_number, records, postings.tobytes(), forgets, self.ledger)
+        return Decision(judging.verdicts(), changes)
+
+    def commit(self, changes: Changes, checkpoint: bytes = b"") -> None:
+        self._index.commit(changes, checkpoint)
+
+    def apply(self, changes: Changes, checkpoint: bytes) -> None:
+        """Takes in, and commits, what another engine decided."""
+        postings = np.frombuffer(changes.postings, np.uint64)
+        table = self._index.table_for(changes.first_number, len(changes.records), len(postings))
+        table.extend(changes.records, changes.count, postings)
+        for forget in changes.forgets:
+            self._forgotten.add(*forget)
+        self._forgotten.expire(changes.ledger.floor)
+        self.ledger = changes.ledger
+        self.commit(changes, checkpoint)
+
+    def _start_judging(self, batch: Prepared) -> "_Judging":
+        return _Judging(batch, self._index.search(batch.keys.reshape(-1), self.ledger.floor))
+
+    def _judge(self, judging: "_Judging", start: int, end: int, *, store: bool) -> None:
+        tables, forgotten = judging.tables, (self._forgotten.hashes, self._forgotten.before)
+        originals, checked, tables[0].rows, tables[0].taken = _native.judge(
+            (self._applied_rule, self._sketch.slot_bits, self._sketch.estimates),
+            judging.batch,
+            start,
+            end,
+            store,
+            ([table.native for table in tables], self.ledger.floor, forgotten),
+            judging.reasons,
+            judging.similarities,
+        )
+        judging.originals.append(originals)
+        judging.checked += checked
+
+    def _judge_and_count(self, judging: "_Judging", start: int, end: int) -> None:
+        table = judging.tables[0]
+        rows, record_bytes = table.rows, table.record_bytes
+        self._judge(judging, start, end, store=True)
+        keys = judging.batch.keys[start:end][_is_stored(judging.reasons[start:end])]
+        size = table.record_bytes - record_bytes + _POSTING_BYTES * int(np.count_nonzero(keys))
+        times_ms = judging.batch.headers["time_ms"][start:end]
+        self.ledger = self.ledger.after(times_ms, table.rows - rows, size)
+        if self.ledger.until_tick == TICK:
+            self.ledger = self.ledger.ticked(self._rule.window_ms, self._size_limit)
+            self._forgotten.expire(self.ledger.floor)
+
+
+class _Judging:
+    """A batch whose verdicts are being filled in."""
+
+    def __init__(self, batch: Prepared, tables: list[Table]) -> None:
+        self.batch = batch
+        self.tables = tables
+        self.reasons = np.empty(len(batch.headers), np.uint8)
+        self.similarities = np.empty(len(batch.headers))
+        self.originals: list[bytes] = []
+        self.checked = 0
+
+    def verdicts(self) -> Verdicts:
+        rows = np.flatnonzero(self.reasons >= Reason.EXACT)
+        ids = list(map(bytes.decode, b"".join(self.originals).split(b"\xff")[:-1]))
+        return Verdicts(self.reasons, rows, ids, self.similarities[rows].round(4), self.checked)
+
+
+def _is_stored(reasons: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    stored: NDArray[np.bool_] = (reasons == Reason.NEW) | (reasons == Reason.EDIT)
+    return stored
+
+
+def _postings(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    rows = np.arange(len(keys), dtype=np.uint64)[:, None]
+    postings: NDArray[np.uint64] = (keys | rows)[keys != 0]
+    return postings

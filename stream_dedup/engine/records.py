@@ -1,0 +1,82 @@
+"""The stored form of an original and of its index entries. Persisted; see native/records.h."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.sketch.ragged import Ragged, lengths_of
+from stream_dedup.sketch.sketcher import Sketches
+
+# A record is this header, then the sample, the facts and the id, padded to 4 bytes.
+HEADER = np.dtype(
+    [
+        ("fingerprint", "<u8"),
+        ("id_hash", "<u8"),
+        ("time_ms", "<i8"),
+        ("offset", "<i8"),
+        ("source", "<u4"),
+        ("scope", "<u4"),
+        ("size", "<u4"),
+        ("id_length", "<u4"),
+        ("sample_length", "<u2"),
+        ("fact_count", "u1"),
+        ("is_cut", "u1"),
+    ]
+)
+
+# A posting is a key's top 40 bits over a row number.
+ROW_BITS = 24
+ROW_MASK = np.uint64(2**ROW_BITS - 1)
+KEY_MASK = ~ROW_MASK
+# A key yields only its newest originals, so that a flood from one template stays cheap.
+KEY_CAP = 8
+
+_NO_SCOPE = np.uint64(xxhash.xxh3_64_intdigest(b""))  # so that an empty scope equals none at all
+
+
+class Prepared(NamedTuple):
+    """A batch that is sketched and ready to be judged. Row i has the parts of its record."""
+
+    headers: NDArray[Any]
+    keys: NDArray[np.uint64]  # the exact key, the id key, and then the sketch's; 0 is no key
+    samples: Ragged
+    facts: Ragged
+    ids: Ragged
+
+    @property
+    def most_record_bytes(self) -> int:
+        words = int(self.headers["sample_length"].sum()) + len(self.facts.data)
+        return (HEADER.itemsize + 3) * len(self.headers) + 4 * words + len(self.ids.data)
+
+
+def pack(batch: Batch, sketches: Sketches) -> Prepared:
+    ids = list(map(str.encode, batch.ids))
+    id_lengths = lengths_of(ids)
+    headers = np.zeros(len(batch), HEADER)
+    headers["fingerprint"] = sketches.sets.fingerprints
+    headers["id_hash"] = _hashes(ids)
+    headers["time_ms"] = NO_TIME if batch.times_ms is None else batch.times_ms
+    headers["size"] = sketches.sizes
+    headers["id_length"] = id_lengths
+    headers["sample_length"] = sketches.sample_lengths
+    headers["fact_count"] = sketches.sets.facts.lengths
+    headers["is_cut"] = sketches.sets.is_cut
+    if batch.sources is not None:
+        headers["source"], headers["offset"] = batch.sources, batch.offsets
+
+    keys = np.column_stack([headers["fingerprint"], headers["id_hash"], sketches.keys])
+    if batch.scopes is not None:
+        scopes = _hashes(batch.scopes) ^ _NO_SCOPE
+        headers["scope"] = scopes.astype(np.uint32)
+        np.bitwise_xor(keys, scopes[:, None], out=keys, where=keys != 0)
+    keys &= KEY_MASK
+    keys[sketches.sizes == 0] = 0
+    id_bytes = Ragged.of_lengths(np.frombuffer(b"".join(ids), np.uint8), id_lengths)
+    return Prepared(headers, keys, sketches.samples, sketches.sets.facts, id_bytes)
+
+
+def _hashes(values: Any) -> NDArray[np.uint64]:
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, values), np.uint64, len(values))

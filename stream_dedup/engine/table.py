@@ -1,0 +1,97 @@
+"""Originals and their postings in RAM, as plain arrays that the C loops work on."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup import _native
+from stream_dedup.engine.records import HEADER, ROW_MASK
+
+FULLEST = 0.6  # linear probing slows sharply past this load
+_GROWTH = 4
+_NO_NUMBERS = np.empty(0, np.int64)
+
+
+class Table:
+    """Row r is the original numbered `first_number + r`, or `numbers[r]` in a table `of_found`."""
+
+    def __init__(self, first_number: int, most_slots: int = 2**32) -> None:
+        self.first_number = first_number
+        self.rows = 0
+        self.taken = 0
+        self._most_slots = most_slots
+        self._numbers = _NO_NUMBERS
+        self._slots = np.zeros(16, np.uint64)
+        self._arena = np.empty(0, np.uint8)
+        self._starts = np.zeros(1, np.int64)
+
+    @classmethod
+    def of_found(
+        cls, records: bytes, numbers: NDArray[np.int64], postings: NDArray[np.uint64]
+    ) -> Self:
+        table = cls(0)
+        table.extend(records, len(numbers), postings)
+        table._numbers = numbers
+        return table
+
+    @property
+    def end_number(self) -> int:
+        return self.first_number + self.rows
+
+    @property
+    def record_bytes(self) -> int:
+        return int(self._starts[self.rows])
+
+    @property
+    def native(self) -> tuple[Any, ...]:
+        arrays = self._slots, self.taken, self._arena, self._starts
+        return *arrays, self.rows, self.first_number, self._numbers
+
+    def reserve(self, rows: int, record_bytes: int, postings: int) -> None:
+        """Makes room for this much more."""
+        self._starts = _grown(self._starts, self.rows + 1, rows)
+        self._arena = _grown(self._arena, self.record_bytes, record_bytes)
+        needed = int((self.taken + postings) / FULLEST) + 1
+        if needed > len(self._slots):
+            roomy = min(_GROWTH * len(self._slots), self._most_slots)
+            held = self.postings()
+            self._slots = np.zeros(max(roomy, 1 << (needed - 1).bit_length()), np.uint64)
+            self.taken = _native.insert_postings(self._slots, 0, held)
+
+    def extend(self, records: bytes, count: int, postings: NDArray[np.uint64]) -> None:
+        """Adds records, and postings whose rows count from the first of them.
+
+        Raises ValueError, and adds nothing, if the parts do not fit together.
+        """
+        starts = np.empty(count + 1, np.int64)
+        _native.locate_records(records, starts)
+        if len(postings) and (postings & ROW_MASK).max() >= count:
+            raise ValueError("a posting names no record")
+        self.reserve(count, len(records), len(postings))
+        used = self.record_bytes
+        self._arena[used : used + len(records)] = np.frombuffer(records, np.uint8)
+        self._starts[self.rows : self.rows + count + 1] = starts + used
+        shifted = postings + np.uint64(self.rows)
+        self.taken = _native.insert_postings(self._slots, self.taken, shifted)
+        self.rows += count
+
+    def postings(self) -> NDArray[np.uint64]:
+        """In no order."""
+        return np.compress(self._slots != 0, self._slots)
+
+    def records(self, first_row: int, end_row: int) -> bytes:
+        return self._arena[self._starts[first_row] : self._starts[end_row]].tobytes()
+
+    def headers(self) -> NDArray[Any]:
+        positions = self._starts[: self.rows, None] + np.arange(HEADER.itemsize)
+        headers: NDArray[Any] = self._arena[positions].view(HEADER)[:, 0]
+        return headers
+
+
+def _grown(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:
+    if used + more <= len(array):
+        return array
+    grown = np.empty(2 * used + more, array.dtype)
+    grown[:used] = array[:used]
+    return grown

@@ -1,0 +1,48 @@
+/* Borrows Python buffers for the length of one call, and checks their shapes. */
+#ifndef ARGUMENTS_H
+#define ARGUMENTS_H
+
+#include <Python.h>
+
+#include "common.h"
+
+enum { MOST_BUFFERS = 96 };
+
+/* After a failure the borrowing functions do nothing, so a caller checks `failed` once. */
+typedef struct {
+    Py_buffer buffers[MOST_BUFFERS];
+    size_t count;
+    bool failed;
+} Loans;
+
+typedef struct {
+    void *data;
+    size_t count;
+} Array;
+
+Array borrow(Loans *loans, PyObject *object, size_t item_size);
+Array borrow_writable(Loans *loans, PyObject *object, size_t item_size);
+/* From a tuple of data and offsets. */
+Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size);
+
+/* Raises ValueError unless the condition holds. Returns whether all is well so far. */
+bool require(Loans *loans, bool condition, const char *expectation);
+bool require_ok(Loans *loans, Status status);
+
+/* Gives the buffers back. Returns `result`, or NULL after a failure. */
+PyObject *finish(Loans *loans, PyObject *result);
+
+#define OPEN_LOANS(name) \
+    Loans name;          \
+    name.count = 0;      \
+    name.failed = false
+
+#define WITHOUT_GIL(statement) \
+    do {                       \
+        Py_BEGIN_ALLOW_THREADS statement; \
+        Py_END_ALLOW_THREADS   \
+    } while (0)
+
+extern PyMethodDef sketch_functions[], index_functions[];
+
+#endif

@@ -1,0 +1,177 @@
+/* Python's entry to the index loops. _native.pyi documents the arguments. */
+#include "arguments.h"
+#include "bloom.h"
+#include "judge.h"
+
+static Slots borrow_slots(Loans *loans, PyObject *object, size_t needed) {
+    Array slots = borrow_writable(loans, object, sizeof(uint64_t));
+    require(loans, needed < slots.count && !(slots.count & (slots.count - 1)),
+            "slots that number a power of two, with one to spare");
+    return (Slots){slots.data, slots.count};
+}
+
+static PyObject *call_insert_postings(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *slots_in, *postings_in;
+    Py_ssize_t taken;
+    if (!PyArg_ParseTuple(args, "OnO", &slots_in, &taken, &postings_in)) return NULL;
+    OPEN_LOANS(loans);
+    Array postings = borrow(&loans, postings_in, sizeof(uint64_t));
+    Slots slots = borrow_slots(&loans, slots_in, (size_t)taken + postings.count);
+    if (!loans.failed)
+        WITHOUT_GIL(taken += (Py_ssize_t)insert_postings(slots, postings.data, postings.count));
+    return finish(&loans, PyLong_FromSsize_t(taken));
+}
+
+static PyObject *call_locate_records(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *records_in, *starts_out;
+    if (!PyArg_ParseTuple(args, "OO", &records_in, &starts_out)) return NULL;
+    OPEN_LOANS(loans);
+    Array words = borrow(&loans, records_in, sizeof(uint32_t));
+    Array starts = borrow_writable(&loans, starts_out, sizeof(int64_t));
+    if (require(&loans, starts.count > 0, "a start"))
+        require_ok(&loans, locate_records(words.data, 4 * words.count, starts.data, starts.count - 1));
+    return finish(&loans, Py_NewRef(Py_None));
+}
+
+static Bloom borrow_bloom(Loans *loans, PyObject *object) {
+    Array words = borrow_writable(loans, object, BLOCK_WORDS * sizeof(uint64_t));
+    require(loans, words.count > 0 && words.count <= UINT32_MAX, "a filter of 1 to 2^32 blocks");
+    return (Bloom){words.data, words.count};
+}
+
+static PyObject *call_bloom_add(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *bloom_in, *postings_in;
+    if (!PyArg_ParseTuple(args, "OO", &bloom_in, &postings_in)) return NULL;
+    OPEN_LOANS(loans);
+    Bloom bloom = borrow_bloom(&loans, bloom_in);
+    Array postings = borrow(&loans, postings_in, sizeof(uint64_t));
+    if (!loans.failed) WITHOUT_GIL(bloom_add(bloom, postings.data, postings.count));
+    return finish(&loans, Py_NewRef(Py_None));
+}
+
+static PyObject *call_bloom_select(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *bloom_in, *keys_in, *keys_out;
+    if (!PyArg_ParseTuple(args, "OOO", &bloom_in, &keys_in, &keys_out)) return NULL;
+    OPEN_LOANS(loans);
+    Bloom bloom = borrow_bloom(&loans, bloom_in);
+    Array keys = borrow(&loans, keys_in, sizeof(uint64_t));
+    Array out = borrow_writable(&loans, keys_out, sizeof(uint64_t));
+    size_t selected = 0;
+    if (require(&loans, out.count >= keys.count, "room for every key"))
+        WITHOUT_GIL(selected = bloom_select(bloom, keys.data, keys.count, out.data));
+    return finish(&loans, PyLong_FromSize_t(selected));
+}
+
+static bool parse(Loans *loans, PyObject *tuple, const char *format, ...) {
+    if (!require(loans, PyTuple_Check(tuple), "a tuple")) return false;
+    va_list targets;
+    va_start(targets, format);
+    loans->failed = !PyArg_VaParse(tuple, format, targets);
+    va_end(targets);
+    return !loans->failed;
+}
+
+static Rule borrow_rule(Loans *loans, PyObject *object) {
+    Rule rule = {0};
+    PyObject *estimates_in;
+    long long window_ms;
+    unsigned least_shingles, least_evidence;
+    if (!parse(loans, object, "(dddLIId)IO", &rule.threshold, &rule.containment, &rule.wrapping,
+               &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &rule.slot_bits,
+               &estimates_in))
+        return rule;
+    Array estimates = borrow(loans, estimates_in, sizeof(double));
+    require(loans, !rule.slot_bits || 32 % rule.slot_bits == 0, "slots that divide 32 bits");
+    rule.window_ms = window_ms;
+    rule.least_shingles = least_shingles;
+    rule.least_evidence = least_evidence;
+    rule.estimates = estimates.data;
+    rule.estimate_count = estimates.count;
+    return rule;
+}
+
+static Messages borrow_messages(Loans *loans, PyObject *object) {
+    PyObject *headers_in, *keys_in, *samples, *facts, *ids;
+    if (!parse(loans, object, "OOOOO", &headers_in, &keys_in, &samples, &facts, &ids))
+        return (Messages){0};
+    Array headers = borrow(loans, headers_in, sizeof(Header));
+    Array keys = borrow(loans, keys_in, sizeof(uint64_t));
+    size_t rows = headers.count;
+    Messages messages = {headers.data, keys.data, rows ? keys.count / rows : FIRST_BAND_KEY,
+                         borrow_ragged(loans, samples, sizeof(uint32_t)),
+                         borrow_ragged(loans, facts, sizeof(uint32_t)), borrow_ragged(loans, ids, 1)};
+    require(loans, messages.keys_each >= FIRST_BAND_KEY && messages.keys_each <= MOST_KEYS,
+            "from 2 to 512 keys a message");
+    require(loans, messages.samples.rows == rows && messages.facts.rows == rows &&
+                   messages.ids.rows == rows, "columns of one length");
+    return messages;
+}
+
+/* Trusts `starts`, which only locate_records and judge write. */
+static Table borrow_table(Loans *loans, PyObject *object) {
+    PyObject *slots, *arena_in, *starts_in, *numbers_in;
+    Py_ssize_t taken, rows;
+    long long first_number;
+    if (!parse(loans, object, "OnOOnLO", &slots, &taken, &arena_in, &starts_in, &rows, &first_number,
+               &numbers_in))
+        return (Table){0};
+    Array arena = borrow_writable(loans, arena_in, 1);
+    Array starts = borrow_writable(loans, starts_in, sizeof(int64_t));
+    Array numbers = borrow(loans, numbers_in, sizeof(int64_t));
+    require(loans, (size_t)rows < starts.count && (!numbers.count || numbers.count == (size_t)rows),
+            "a start and a number for each row");
+    return (Table){borrow_slots(loans, slots, (size_t)taken), arena.data, starts.data, (size_t)taken,
+                   (size_t)rows, arena.count, starts.count - 1, numbers.count ? numbers.data : NULL,
+                   first_number};
+}
+
+static void borrow_index(Loans *loans, PyObject *object, Index *index) {
+    PyObject *tables, *hashes_in, *before_in;
+    long long floor;
+    if (!parse(loans, object, "O!L(OO)", &PyList_Type, &tables, &floor, &hashes_in, &before_in)) return;
+    Array hashes = borrow(loans, hashes_in, sizeof(uint64_t));
+    Array before = borrow(loans, before_in, sizeof(int64_t));
+    *index = (Index){.table_count = (size_t)PyList_Size(tables), .floor = floor,
+                     .forgotten = hashes.data, .forgotten_before = before.data,
+                     .forgotten_count = MIN(hashes.count, before.count)};
+    require(loans, index->table_count > 0 && index->table_count <= MOST_TABLES, "1 to 16 tables");
+    for (size_t i = 0; i < index->table_count && !loans->failed; i++)
+        index->tables[i] = borrow_table(loans, PyList_GetItem(tables, (Py_ssize_t)i));
+}
+
+static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *result = NULL;
+    Py_ssize_t first, end;
+    int store;
+    if (!PyArg_ParseTuple(args, "OOnnpOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
+                          &reasons_out, &similarities_out))
+        return NULL;
+    OPEN_LOANS(loans);
+    Index index;
+    Rule rule = borrow_rule(&loans, rule_in);
+    Messages messages = borrow_messages(&loans, messages_in);
+    borrow_index(&loans, index_in, &index);
+    Array reasons = borrow_writable(&loans, reasons_out, 1);
+    Array similarities = borrow_writable(&loans, similarities_out, sizeof(double));
+    Outcome outcome = {.reasons = reasons.data, .similarities = similarities.data};
+    size_t rows = MIN(messages.ids.rows, MIN(reasons.count, similarities.count));
+    Status status = OK;
+    if (require(&loans, first >= 0 && (size_t)end <= rows, "rows within the batch"))
+        WITHOUT_GIL(status = judge(&rule, &messages, (size_t)first, (size_t)end, store, &index, &outcome));
+    if (require_ok(&loans, status))
+        result = Py_BuildValue("Nnnn",
+            PyBytes_FromStringAndSize(outcome.originals.data, (Py_ssize_t)outcome.originals_length),
+            (Py_ssize_t)outcome.checked, (Py_ssize_t)index.tables[0].rows,
+            (Py_ssize_t)index.tables[0].taken);
+    free(outcome.originals.data);
+    return finish(&loans, result);
+}
+
+PyMethodDef index_functions[] = {
+    {"insert_postings", call_insert_postings, METH_VARARGS, NULL},
+    {"locate_records", call_locate_records, METH_VARARGS, NULL},
+    {"bloom_add", call_bloom_add, METH_VARARGS, NULL},
+    {"bloom_select", call_bloom_select, METH_VARARGS, NULL},
+    {"judge", call_judge, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

@@ -1,0 +1,83 @@
+/* Python's entry to the sketching loops. _native.pyi documents the arguments. */
+#include "arguments.h"
+#include "minhash.h"
+#include "shingles.h"
+
+static Filling borrow_filling(Loans *loans, PyObject *data, PyObject *offsets, size_t rows) {
+    Array values = borrow_writable(loans, data, sizeof(uint32_t));
+    Array bounds = borrow_writable(loans, offsets, sizeof(int64_t));
+    require(loans, bounds.count == rows + 1, "an offset for each text, and one more");
+    return (Filling){values.data, values.count, bounds.data};
+}
+
+static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *texts_in, *table_in, *summaries_out, *hashes, *hash_offsets, *facts_out, *fact_offsets;
+    unsigned long long seed;
+    int size, by_character, keep_links, distinct_numbers;
+    if (!PyArg_ParseTuple(args, "OOK(ippp)O(OO)(OO)", &texts_in, &table_in, &seed, &size,
+                          &by_character, &keep_links, &distinct_numbers, &summaries_out, &hashes,
+                          &hash_offsets, &facts_out, &fact_offsets))
+        return NULL;
+    OPEN_LOANS(loans);
+    Ragged texts = borrow_ragged(&loans, texts_in, sizeof(uint32_t));
+    Array table = borrow(&loans, table_in, sizeof(uint32_t));
+    Array summaries = borrow_writable(&loans, summaries_out, sizeof(Summary));
+    Filling shingles = borrow_filling(&loans, hashes, hash_offsets, texts.rows);
+    Filling facts = borrow_filling(&loans, facts_out, fact_offsets, texts.rows);
+    Shingling how = {{table.data, table.count}, seed, (size_t)size, by_character, keep_links,
+                     distinct_numbers};
+    require(&loans, table.count >= CODE_POINTS / BLOCK, "the Unicode table");
+    Status status = OK;
+    if (require(&loans, size > 0 && summaries.count == texts.rows, "a size, and a summary a text"))
+        WITHOUT_GIL(status = shingle_texts(&how, texts, summaries.data, shingles, facts));
+    if (status != NO_ROOM) require_ok(&loans, status);
+    return finish(&loans, PyBool_FromLong(status == OK));
+}
+
+static PyObject *sample(PyObject *args, void (*sampler)(Ragged, uint64_t, size_t, uint32_t *)) {
+    PyObject *sets_in, *signatures;
+    unsigned long long seed;
+    int samples;
+    if (!PyArg_ParseTuple(args, "OKiO", &sets_in, &seed, &samples, &signatures)) return NULL;
+    OPEN_LOANS(loans);
+    Ragged sets = borrow_ragged(&loans, sets_in, sizeof(uint32_t));
+    Array out = borrow_writable(&loans, signatures, sizeof(uint32_t));
+    require(&loans, samples > 0 && samples <= MOST_SAMPLES, "from 1 to 1024 samples");
+    if (require(&loans, out.count == sets.rows * (size_t)samples, "a signature for each set"))
+        WITHOUT_GIL(sampler(sets, seed, (size_t)samples, out.data));
+    return finish(&loans, Py_NewRef(Py_None));
+}
+
+static PyObject *call_minhash(PyObject *Py_UNUSED(module), PyObject *args) {
+    return sample(args, minhash);
+}
+
+static PyObject *call_one_permutation(PyObject *Py_UNUSED(module), PyObject *args) {
+    return sample(args, one_permutation);
+}
+
+static PyObject *call_hash_groups(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *values_in, *columns_in, *hashes;
+    int width, size;
+    if (!PyArg_ParseTuple(args, "OiOiO", &values_in, &width, &columns_in, &size, &hashes)) return NULL;
+    OPEN_LOANS(loans);
+    if (!require(&loans, width > 0 && size > 0, "a width and a size")) return NULL;
+    Array values = borrow(&loans, values_in, sizeof(uint32_t));
+    Array columns = borrow(&loans, columns_in, sizeof(uint32_t));
+    Array out = borrow_writable(&loans, hashes, sizeof(uint64_t));
+    for (size_t i = 0; i < columns.count && !loans.failed; i++)
+        require(&loans, ((uint32_t *)columns.data)[i] < (uint32_t)width, "columns within the width");
+    size_t rows = values.count / (size_t)width, groups = columns.count / (size_t)size;
+    if (require(&loans, out.count == rows * groups, "a hash for each row and group"))
+        WITHOUT_GIL(hash_groups(values.data, rows, (size_t)width, columns.data, groups, (size_t)size,
+                                out.data));
+    return finish(&loans, Py_NewRef(Py_None));
+}
+
+PyMethodDef sketch_functions[] = {
+    {"shingle", call_shingle, METH_VARARGS, NULL},
+    {"minhash", call_minhash, METH_VARARGS, NULL},
+    {"one_permutation", call_one_permutation, METH_VARARGS, NULL},
+    {"hash_groups", call_hash_groups, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

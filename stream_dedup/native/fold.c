@@ -1,0 +1,44 @@
+#include "fold.h"
+
+/* Unicode's arithmetic for Hangul: a syllable is a lead, a vowel and perhaps a tail. */
+enum { LEAD = 0x1100, LEADS = 19, VOWEL = 0x1161, VOWELS = 21, TAIL = 0x11A7, TAILS = 28,
+       HANGUL = 0xAC00 };
+
+static bool compose_hangul(Cell *last, uint32_t next) {
+    uint32_t lead = code(*last) - LEAD, syllable = code(*last) - HANGUL;
+    if (lead < LEADS && next - VOWEL < VOWELS) {
+        *last = LETTER << KIND_SHIFT | (HANGUL + (lead * VOWELS + next - VOWEL) * TAILS);
+        return true;
+    }
+    if (syllable < LEADS * VOWELS * TAILS && syllable % TAILS == 0 && next - TAIL - 1 < TAILS - 1) {
+        *last += next - TAIL;
+        return true;
+    }
+    return false;
+}
+
+static inline Cell *append(Cell *out, Cell cell) {
+    if (code(cell) / BLOCK == LEAD / BLOCK && compose_hangul(out - 1, code(cell))) return out;
+    *out = cell;
+    return out + 1;
+}
+
+size_t fold(UnicodeTable table, const uint32_t *text, size_t length, Cell *out) {
+    Cell *next = out;
+    for (size_t i = 0; i < length; i++) {
+        uint32_t point = text[i];
+        if (point >= CODE_POINTS) continue;
+        size_t position = (size_t)table.words[point / BLOCK] + point % BLOCK;
+        if (position >= table.length) continue;
+        uint32_t entry = table.words[position];
+        if (kind(entry) < MODIFIER) {
+            next = append(next, entry ^ point);
+        } else if (kind(entry) == EXPANDED && code(entry) + LONGEST_EXPANSION <= table.length) {
+            const Cell *cells = table.words + code(entry);
+            for (int c = 0; c < LONGEST_EXPANSION && cells[c]; c++) next = append(next, cells[c]);
+        } else if (kind(entry) < DROPPED && (kind(next[-1]) == SYMBOL || kind(next[-1]) == MODIFIER)) {
+            *next++ = entry ^ point; /* part of an emoji here, invisible anywhere else */
+        }
+    }
+    return (size_t)(next - out);
+}

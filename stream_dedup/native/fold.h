@@ -1,0 +1,26 @@
+/* Code points to cells: no case, accents, styles or invisible characters. See sketch/unicode.py. */
+#ifndef FOLD_H
+#define FOLD_H
+
+#include "common.h"
+
+typedef uint32_t Cell;
+
+enum { END, LETTER, DIGIT, MARK, IDEOGRAPH, SYLLABLE, SYMBOL, FLAG_HALF, PUNCTUATION, SPACE,
+       MODIFIER, JOINER, DROPPED, EXPANDED };
+enum { CODE_MASK = 0x1FFFFF, UPPER = 1 << 21, NUMERIC = 1 << 22, KIND_SHIFT = 24 };
+enum { CODE_POINTS = 0x110000, BLOCK = 256, LONGEST_EXPANSION = 4 };
+
+static inline uint32_t code(Cell cell) { return cell & CODE_MASK; }
+static inline uint32_t kind(Cell cell) { return cell >> KIND_SHIFT; }
+
+typedef struct {
+    const uint32_t *words;
+    size_t length; /* at least CODE_POINTS / BLOCK */
+} UnicodeTable;
+
+/* Returns the number of cells, at most LONGEST_EXPANSION for each code point.
+   Reads out[-1], which must be an END cell. */
+size_t fold(UnicodeTable table, const uint32_t *text, size_t length, Cell *out);
+
+#endif

@@ -1,0 +1,40 @@
+/* A stored original: this header, its sample, its facts and its id, padded to 4 bytes.
+   Persisted, and mirrored in engine/records.py. */
+#ifndef RECORDS_H
+#define RECORDS_H
+
+#include "common.h"
+
+typedef struct __attribute__((packed, aligned(4))) {
+    uint64_t fingerprint, id_hash;
+    int64_t time_ms, offset;
+    uint32_t source, scope, size, id_length;
+    uint16_t sample_length;
+    uint8_t fact_count, is_cut;
+} Header;
+
+#define NO_TIME INT64_MIN
+
+typedef struct {
+    const Header *header;
+    const uint32_t *sample, *facts;
+    const uint8_t *id;
+} Record;
+
+static inline size_t record_size(const Header *header) {
+    size_t words = (size_t)header->sample_length + header->fact_count;
+    return sizeof *header + 4 * (words + ((size_t)header->id_length + 3) / 4);
+}
+
+static inline Record read_record(const uint8_t *bytes) {
+    const Header *header = (const Header *)bytes;
+    const uint32_t *sample = (const uint32_t *)(header + 1), *facts = sample + header->sample_length;
+    return (Record){header, sample, facts, (const uint8_t *)(facts + header->fact_count)};
+}
+
+void write_record(Record record, uint8_t *bytes);
+
+/* Finds where each record starts, and where the last ends. `starts` has `count` + 1 items. */
+Status locate_records(const uint8_t *bytes, size_t length, int64_t *starts, size_t count);
+
+#endif

@@ -1,0 +1,50 @@
+#include "sort.h"
+
+#include "vector.h"
+
+enum { FEW = 64, LANES = 8, DIGITS = 4, RADIX = 256 };
+
+/* Comparing all pairs has no branch to mispredict, which wins for a post's few shingles. */
+VECTOR_LOOP rank_sort_loop(uint32_t *values, size_t count) {
+    uint32_t copy[FEW] = {0}, ranks[FEW];
+    memcpy(copy, values, count * sizeof *values);
+    for (size_t first = 0; first < count; first += LANES) {
+        uint32_t below[LANES] = {0};
+        for (size_t i = 0; i < count; i++)
+#pragma GCC unroll 1
+            for (size_t lane = 0; lane < LANES; lane++) below[lane] += copy[i] < copy[first + lane];
+        memcpy(ranks + first, below, sizeof below);
+    }
+    /* Equal values share a rank. The gaps that this leaves take the value before them. */
+    memset(values, 0, count * sizeof *values);
+    for (size_t i = 0; i < count; i++) values[ranks[i]] = copy[i];
+    for (size_t i = 1; i < count; i++) values[i] = values[i] ? values[i] : values[i - 1];
+}
+DISPATCHED(rank_sort, (uint32_t *values, size_t count), (values, count))
+
+/* Linear whatever the values are. An even number of passes ends in `values`. */
+static void radix_sort(uint32_t *values, size_t count, uint32_t *spare) {
+    uint32_t starts[DIGITS][RADIX] = {{0}}, totals[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++)
+        for (int digit = 0; digit < DIGITS; digit++) starts[digit][values[i] >> 8 * digit & 0xFF]++;
+    for (int bucket = 0; bucket < RADIX; bucket++)
+        for (int digit = 0; digit < DIGITS; digit++) {
+            uint32_t size = starts[digit][bucket];
+            starts[digit][bucket] = totals[digit];
+            totals[digit] += size;
+        }
+    for (int digit = 0; digit < DIGITS; digit++) {
+        uint32_t *from = digit % 2 ? spare : values, *to = digit % 2 ? values : spare;
+        for (size_t i = 0; i < count; i++) to[starts[digit][from[i] >> 8 * digit & 0xFF]++] = from[i];
+    }
+}
+
+size_t sort_distinct(uint32_t *values, size_t count, uint32_t *spare) {
+    if (count < 2) return count;
+    if (count <= FEW) rank_sort(values, count);
+    else radix_sort(values, count, spare);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (values[i] != values[kept - 1]) values[kept++] = values[i];
+    return kept;
+}

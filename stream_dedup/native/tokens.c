@@ -1,0 +1,191 @@
+#include "tokens.h"
+
+#include "links.h"
+
+/* These bound the look-ahead, which keeps scanning linear. */
+enum { LONGEST_NAME = 64, LONGEST_GAP = 3 };
+
+static const char *const MARKERS[] = {"rt", "mt", "qt", "ht", "h/t", "via"};
+/* What Weibo writes for a repost without a comment, in simplified and traditional characters. */
+static const uint32_t WEIBO_REPOST[][4] = {{0x8F6C, 0x53D1, 0x5FAE, 0x535A},
+                                           {0x8F49, 0x767C, 0x5FAE, 0x535A}};
+
+static inline bool is_alnum(Cell cell) { return kind(cell) - LETTER < 2; }
+static inline bool is_in_word(Cell cell) { return kind(cell) - LETTER < 3; }
+
+static size_t gap_length(const Cell *cells) {
+    size_t length = 0;
+    while (length < LONGEST_GAP && kind(cells[length]) == SPACE) length++;
+    return length;
+}
+
+/* "@name" */
+static size_t handle_length(const Cell *cells) {
+    if (code(cells[0]) != '@') return 0;
+    size_t length = 1;
+    while (is_ascii_alnum(cells[length]) || code(cells[length]) == '_') length++;
+    return length > 1 ? length : 0;
+}
+
+/* "@name:", where the colon lets the name be in any script. */
+static size_t byline_length(const Cell *cells) {
+    if (code(cells[0]) != '@') return 0;
+    size_t end = 1;
+    while (end <= LONGEST_NAME && (kind(cells[end]) - LETTER < 5 || is_one_of(cells[end], "_-.@")))
+        end++;
+    if (end == 1) return 0;
+    end += kind(cells[end]) == SPACE;
+    return code(cells[end]) == ':' && !starts_with(cells + end, "://") ? end + 1 : 0;
+}
+
+/* "RT @name", "via @name" and their kin. */
+static size_t marker_length(const Cell *cells) {
+    for (size_t i = 0; i < COUNT(MARKERS); i++) {
+        size_t at = starts_with(cells, MARKERS[i]);
+        if (!at) continue;
+        at += code(cells[at]) == ':';
+        at += gap_length(cells + at);
+        size_t name = byline_length(cells + at);
+        if (!name) name = handle_length(cells + at);
+        return name ? at + name : 0;
+    }
+    return 0;
+}
+
+/* Weibo's "//@name:", and a quotation that opens with "@name:". */
+static size_t quote_length(const Cell *cells) {
+    size_t at = starts_with(cells, "//") + starts_with(cells, "\"");
+    if (!at) return 0;
+    at += gap_length(cells + at);
+    size_t name = byline_length(cells + at);
+    return name ? at + name : 0;
+}
+
+/* "RT" without a name, or Weibo's words for it, at the start of a text. */
+static size_t opening_length(const Cell *cells) {
+    size_t at = gap_length(cells);
+    if (starts_with(cells + at, "rt") && !marker_length(cells + at) &&
+        (kind(cells[at + 2]) == SPACE || code(cells[at + 2]) == ':'))
+        return at + 2;
+    for (size_t i = 0; i < COUNT(WEIBO_REPOST); i++) {
+        size_t same = 0;
+        while (same < 4 && code(cells[at + same]) == WEIBO_REPOST[i][same]) same++;
+        if (same == 4) return at + 4;
+    }
+    return 0;
+}
+
+/* Keeps "don't", "1,200" and "-3.5" whole, and stops where a link is glued on. */
+static size_t word_length(const Cell *cells) {
+    for (size_t at = 1;; at++) {
+        uint32_t point = code(cells[at]);
+        if (is_in_word(cells[at])) {
+            if (point == 'h' && scheme_length(cells + at)) return at;
+        } else if (point == '.' || point == ',') {
+            if (kind(cells[at - 1]) != DIGIT || kind(cells[at + 1]) != DIGIT) return at;
+        } else if (point != '\'' || !is_alnum(cells[at + 1])) {
+            return at;
+        }
+    }
+}
+
+static bool is_minus_sign(const Cell *cells) {
+    return code(cells[0]) == '-' && kind(cells[1]) == DIGIT &&
+           (kind(cells[-1]) == END || kind(cells[-1]) == SPACE || code(cells[-1]) == '(');
+}
+
+static size_t emoji_length(const Cell *cells) {
+    for (size_t at = 1;; at += 2) {
+        while (kind(cells[at]) == MODIFIER) at++;
+        if (kind(cells[at]) != JOINER || kind(cells[at + 1]) != SYMBOL) return at;
+    }
+}
+
+static TokenKind word_kind(const Cell *cells) {
+    return code(cells[-1]) == '#' ? LABEL_TOKEN : WORD_TOKEN;
+}
+
+/* The length of the token that starts at `cells`, or 0. */
+static size_t token_length(const Cell *cells, TokenKind *found) {
+    size_t length = 1;
+    switch (kind(cells[0])) {
+    case LETTER:
+    case DIGIT:
+        length = link_length(cells);
+        *found = length ? LINK_TOKEN : word_kind(cells);
+        return length ? length : word_length(cells);
+    case IDEOGRAPH:
+    case SYLLABLE:
+        *found = kind(cells[0]) == IDEOGRAPH ? IDEOGRAPH_TOKEN : SYLLABLE_TOKEN;
+        while (kind(cells[length]) == MARK) length++;
+        return length;
+    case SYMBOL:
+        *found = LABEL_TOKEN;
+        return emoji_length(cells);
+    case FLAG_HALF:
+        *found = LABEL_TOKEN;
+        return kind(cells[1]) == FLAG_HALF ? 2 : 1;
+    default:
+        *found = is_minus_sign(cells) ? WORD_TOKEN : LABEL_TOKEN;
+        return *found == WORD_TOKEN ? word_length(cells) : handle_length(cells);
+    }
+}
+
+uint64_t hash_token(const Cell *cells, const Token *token, uint64_t seed) {
+    uint64_t state = seed;
+    for (size_t at = token->start; at < token->end; at++)
+        if (is_spelled(token, cells[at])) state = absorb(state, code(cells[at]));
+    return mix(state);
+}
+
+static void note_ellipsis(Scan *result, const Cell *cells, const Token *tokens, size_t at) {
+    result->trails_off = true;
+    result->touched = 0;
+    if (!result->count || at - tokens[result->count - 1].end > LONGEST_GAP) return;
+    for (size_t between = tokens[result->count - 1].end; between < at; between++)
+        if (kind(cells[between]) != PUNCTUATION) return;
+    result->touched = result->count;
+}
+
+Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens) {
+    size_t at = opening_length(cells);
+    Scan result = {.attributed = at > 0};
+    while (at < length) {
+        const Cell *here = cells + at;
+        size_t span = 0;
+        if (is_alnum(*here)) {
+            /* Most tokens are a word and then a space, and need none of the rules below. */
+            uint64_t state = seed;
+            while (is_in_word(here[span])) state = absorb(state, code(here[span++]));
+            if (kind(here[span]) == SPACE && kind(here[span + 1]) <= SYLLABLE) {
+                tokens[result.count++] =
+                    (Token){mix(state), (uint32_t)at, (uint32_t)(at + span), word_kind(here)};
+                result.trails_off = false;
+                at += span + 1;
+                continue;
+            }
+            span = marker_length(here);
+        } else if (kind(*here) == PUNCTUATION) {
+            span = quote_length(here);
+        }
+
+        Token token = {.start = (uint32_t)at};
+        if (span) {
+            result.attributed = true;
+        } else if ((span = token_length(here, &token.kind))) {
+            token.end = (uint32_t)(at + span);
+            if (token.kind != LINK_TOKEN) {
+                token.hash = hash_token(cells, &token, seed);
+                result.trails_off = false;
+            }
+            tokens[result.count++] = token;
+            if (token.kind == LINK_TOKEN && starts_with(here + span - 3, "..."))
+                note_ellipsis(&result, cells, tokens, token.end);
+        } else if ((span = starts_with(here, "..."))) {
+            while (code(here[span]) == '.') span++;
+            note_ellipsis(&result, cells, tokens, at);
+        }
+        at += span ? span : 1;
+    }
+    return result;
+}

@@ -1,0 +1,49 @@
+/* Cells to tokens. sketch/reference/tokens.py states the same grammar as a regular expression. */
+#ifndef TOKENS_H
+#define TOKENS_H
+
+#include "fold.h"
+
+/* A LABEL is a mention, a hashtag or an emoji: a token, but not prose. */
+typedef enum { WORD_TOKEN, IDEOGRAPH_TOKEN, SYLLABLE_TOKEN, LABEL_TOKEN, LINK_TOKEN } TokenKind;
+
+typedef struct {
+    uint64_t hash;
+    uint32_t start, end; /* in cells */
+    TokenKind kind;
+} Token;
+
+typedef struct {
+    size_t count;
+    bool attributed; /* had a marker such as "RT @name:" */
+    bool trails_off; /* only links follow the last ellipsis */
+    size_t touched;  /* 1 + the token that this ellipsis touches, or 0 */
+} Scan;
+
+/* The scanner looks this far around a text, which must be padded with END cells. */
+enum { CELLS_BEFORE = 1, CELLS_AFTER = 8 };
+
+/* `tokens` needs room for one token a cell. Links are left unhashed. */
+Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens);
+
+static inline bool is_spelled(const Token *token, Cell cell) {
+    return token->kind == LINK_TOKEN || code(cell) != '\'';
+}
+
+uint64_t hash_token(const Cell *cells, const Token *token, uint64_t seed);
+
+/* The length of `word` if the cells start with it, else 0. */
+static inline size_t starts_with(const Cell *cells, const char *word) {
+    size_t i = 0;
+    for (; word[i]; i++)
+        if (code(cells[i]) != (uint32_t)word[i]) return 0;
+    return i;
+}
+
+static inline bool is_one_of(Cell cell, const char *characters) {
+    return code(cell) && code(cell) < 128 && strchr(characters, (int)code(cell));
+}
+
+static inline bool is_ascii_alnum(Cell cell) { return code(cell) < 128 && kind(cell) - LETTER < 2; }
+
+#endif

@@ -1,0 +1,82 @@
+#include "verify.h"
+
+static const Match NO_MATCH = {NEW, 0};
+
+/* The message may leave out facts at either end, but adds none and changes none. */
+static bool adds_no_facts(Record message, Record original) {
+    size_t count = message.header->fact_count;
+    for (size_t first = 0; first + count <= original.header->fact_count; first++)
+        if (!count || !memcmp(message.facts, original.facts + first, 4 * count)) return true;
+    return false;
+}
+
+/* Above this hash, a sample no longer says what its set holds. */
+static uint32_t horizon(Record record) {
+    size_t length = record.header->sample_length;
+    return length && length < record.header->size ? record.sample[length - 1] : UINT32_MAX;
+}
+
+static size_t count_up_to(Record record, uint32_t limit) {
+    size_t count = record.header->sample_length;
+    while (count && record.sample[count - 1] > limit) count--;
+    return count;
+}
+
+static size_t count_shared(const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count) {
+    size_t shared = 0;
+    for (size_t i = 0, j = 0; i < a_count && j < b_count;) {
+        uint32_t x = a[i], y = b[j];
+        shared += x == y;
+        i += x <= y;
+        j += y <= x;
+    }
+    return shared;
+}
+
+/* The share of a record's set that the other holds, or 0 if too little of it was sampled. */
+static double share(const Rule *rule, Record record, size_t sampled, size_t shared) {
+    bool is_sound = sampled == record.header->size || sampled >= rule->least_evidence;
+    return is_sound && sampled ? (double)shared / (double)sampled : 0;
+}
+
+static Match verify_sets(const Rule *rule, Record message, Record original) {
+    uint32_t limit = MIN(horizon(message), horizon(original));
+    size_t new = count_up_to(message, limit), old = count_up_to(original, limit);
+    size_t shared = count_shared(message.sample, new, original.sample, old);
+    if (!shared) return NO_MATCH;
+
+    /* Sizes bound the resemblance exactly, however lucky the samples are. */
+    double size = message.header->size, original_size = original.header->size;
+    double ceiling = MIN(size, original_size) / (size > original_size ? size : original_size);
+    double resemblance = MIN((double)shared / (double)(new + old - shared), ceiling);
+    if (resemblance >= rule->threshold) return (Match){NEAR, resemblance};
+
+    double contained = share(rule, message, new, shared);
+    if (rule->containment > 0 && contained >= rule->containment &&
+        (message.header->is_cut || message.header->size >= rule->least_shingles))
+        return (Match){CONTAINED, contained};
+
+    double wrapped = share(rule, original, old, shared);
+    if (rule->wrapping > 0 && wrapped >= rule->wrapping &&
+        original.header->size >= rule->least_shingles && size <= rule->most_growth * original_size)
+        return (Match){WRAPPED, wrapped};
+    return NO_MATCH;
+}
+
+static Match verify_slots(const Rule *rule, Record message, Record original) {
+    size_t length = message.header->sample_length, differing = 0;
+    if (length != original.header->sample_length) return NO_MATCH;
+    uint32_t lowest_bits = (uint32_t)(UINT32_MAX / ((1ull << rule->slot_bits) - 1));
+    for (size_t i = 0; i < length; i++) {
+        uint32_t bits = message.sample[i] ^ original.sample[i];
+        for (unsigned shift = 1; shift < rule->slot_bits; shift *= 2) bits |= bits >> shift;
+        differing += (size_t)__builtin_popcount(bits & lowest_bits);
+    }
+    bool is_near = differing < rule->estimate_count && rule->estimates[differing] >= rule->threshold;
+    return is_near ? (Match){NEAR, rule->estimates[differing]} : NO_MATCH;
+}
+
+Match verify(const Rule *rule, Record message, Record original) {
+    if (!adds_no_facts(message, original)) return NO_MATCH;
+    return (rule->slot_bits ? verify_slots : verify_sets)(rule, message, original);
+}

@@ -1,0 +1,29 @@
+/* Checks one candidate. engine/rule.py holds the numbers and their reasons. */
+#ifndef VERIFY_H
+#define VERIFY_H
+
+#include "records.h"
+
+/* Mirrored in engine/verdict.py. */
+typedef enum { NEW, EMPTY, EDIT, EXACT, NEAR, CONTAINED, WRAPPED } Reason;
+
+typedef struct {
+    double threshold, containment, wrapping;
+    int64_t window_ms;
+    size_t least_shingles, least_evidence;
+    double most_growth;
+    /* With slot_bits 0 a sample is the smallest hashes of a set. Otherwise it is a signature of
+       slots that wide, and estimates[n] is the resemblance when n of them differ. */
+    unsigned slot_bits;
+    const double *estimates;
+    size_t estimate_count;
+} Rule;
+
+typedef struct {
+    Reason reason; /* NEW if there is no match */
+    double similarity;
+} Match;
+
+Match verify(const Rule *rule, Record message, Record original);
+
+#endif

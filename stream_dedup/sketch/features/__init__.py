@@ -1,0 +1,1 @@
+"""Turns content into sets of hashes, with a module for each kind of feature."""

@@ -1,0 +1,53 @@
+"""Word and character shingles of normalised text, on the compiled path."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stream_dedup import _native
+from stream_dedup.sketch import unicode
+from stream_dedup.sketch.features.base import FeatureSets
+from stream_dedup.sketch.features.entities import decode_entities
+from stream_dedup.sketch.ragged import Ragged, lengths_of
+from stream_dedup.sketch.recipe import Recipe
+
+
+class TextShingles:
+    def __init__(self, recipe: Recipe) -> None:
+        self._seed = recipe.hash_seed
+        self._options = (
+            recipe.shingle_size,
+            recipe.by_character,
+            recipe.keep_links,
+            recipe.distinct_numbers,
+        )
+
+    def __call__(self, texts: Sequence[str], /) -> FeatureSets:
+        texts = [decode_entities(text) if "&" in text else text for text in texts]
+        encoded = "".join(texts).encode("utf-32", "surrogatepass")
+        points = np.frombuffer(encoded, np.uint32)[1:]  # past the byte-order mark
+        source = Ragged.of_lengths(points, lengths_of(texts))
+        summaries = np.empty((len(texts), 4), np.uint64)
+        capacity = len(points) + 1  # too little only where folding makes a text longer
+        while True:
+            hashes, facts = _unfilled(len(texts), capacity), _unfilled(len(texts), capacity)
+            if _native.shingle(
+                source, unicode.table(), self._seed, self._options, summaries, hashes, facts
+            ):
+                break
+            capacity *= 2
+        return FeatureSets(
+            hashes=_trimmed(hashes),
+            fingerprints=summaries[:, 0],
+            anchors=summaries[:, 1:3],
+            is_cut=summaries[:, 3] != 0,
+            facts=_trimmed(facts),
+        )
+
+
+def _unfilled(rows: int, capacity: int) -> Ragged:
+    return Ragged(np.empty(capacity, np.uint32), np.empty(rows + 1, np.int64))
+
+
+def _trimmed(filled: Ragged) -> Ragged:
+    return Ragged(filled.data[: filled.offsets[-1]], filled.offsets)

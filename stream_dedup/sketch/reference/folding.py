@@ -1,0 +1,54 @@
+"""Code points to cells: no case, accents, styles or invisible characters."""
+
+import unicodedata
+from typing import NamedTuple
+
+from stream_dedup.sketch import unicode
+from stream_dedup.sketch.unicode import BLOCK, CODE_MASK, KIND_SHIFT, Kind
+
+
+class Cell(NamedTuple):
+    character: str
+    kind: Kind
+    was_upper: bool = False
+    is_numeric: bool = False
+
+
+def fold(text: str) -> list[Cell]:
+    cells: list[Cell] = []
+    for cell in (cell for character in text for cell in _cells_of(ord(character))):
+        last = cells[-1] if cells else Cell("", Kind.SPACE)
+        if cell.kind in (Kind.MODIFIER, Kind.JOINER):
+            if last.kind in (Kind.SYMBOL, Kind.MODIFIER):  # elsewhere they are invisible
+                cells.append(cell)
+        elif syllable := _hangul(last.character, cell.character):
+            cells[-1] = Cell(syllable, Kind.LETTER)
+        elif cell.kind != Kind.DROPPED:
+            cells.append(cell)
+    return cells
+
+
+def _cells_of(point: int) -> list[Cell]:
+    table = unicode.table()
+    entry = int(table[int(table[point // BLOCK]) + point % BLOCK])
+    words = [entry ^ point]
+    if entry >> KIND_SHIFT == Kind.EXPANDED:
+        words = table[entry & CODE_MASK :][: unicode.LONGEST_EXPANSION].tolist()
+    return [
+        Cell(
+            chr(word & CODE_MASK),
+            Kind(word >> KIND_SHIFT),
+            bool(word & unicode.UPPER),
+            bool(word & unicode.NUMERIC),
+        )
+        for word in words
+        if word
+    ]
+
+
+def _hangul(first: str, second: str) -> str:
+    """The syllable that two parts make, if any. This is the same in every Unicode version."""
+    if not (first and "\u1161" <= second <= "\u11c2"):
+        return ""
+    composed = unicodedata.normalize("NFC", first + second)
+    return composed if len(composed) == 1 else ""

@@ -1,0 +1,1 @@
+"""Turns sets into signatures, with a module for each way of sampling."""

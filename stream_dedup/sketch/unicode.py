@@ -1,0 +1,46 @@
+"""The frozen Unicode table, which keeps hashes the same under every version of Python.
+
+It maps a code point to *cells*: 32 bits with a folded code point, its kind and two flags. The
+table is one array. It starts with the position of each block of 256 entries. An entry is the
+cell XOR the code point, so that equal blocks are stored once, or the position of several cells.
+native/fold.h mirrors these numbers.
+"""
+
+import lzma
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+TABLE_PATH = Path(__file__).with_name("unicode.xz")
+CODE_POINTS = 0x110000
+BLOCK = 256
+LONGEST_EXPANSION = 4
+
+CODE_MASK = 0x1FFFFF
+UPPER = 1 << 21  # was A to Z; links keep their case
+NUMERIC = 1 << 22
+KIND_SHIFT = 24
+
+
+class Kind(IntEnum):
+    LETTER = 1
+    DIGIT = 2
+    MARK = 3
+    IDEOGRAPH = 4
+    SYLLABLE = 5  # a letter of an alphabet or syllabary that is written without spaces
+    SYMBOL = 6
+    FLAG_HALF = 7
+    PUNCTUATION = 8
+    SPACE = 9
+    MODIFIER = 10  # a skin tone, or a tag of a regional flag
+    JOINER = 11
+    DROPPED = 12
+    EXPANDED = 13
+
+
+@cache
+def table() -> NDArray[np.uint32]:
+    return np.frombuffer(lzma.decompress(TABLE_PATH.read_bytes()), "<u4")

@@ -1,0 +1,199 @@
+"""The band index: the newest originals in RAM tables, and the rest sealed in RocksDB."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.ledger import TICK, Ledger
+from stream_dedup.engine.table import FULLEST, Table
+from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.store import reading
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.database import Database
+from stream_dedup.store.journal import Head, Journal
+from stream_dedup.store.sealed import LARGEST_SHARE, Sealed
+
+_COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
+
+
+class BandIndex:
+    """Implements `engine.index.Index`. A thread of its own seals, merges and drops.
+
+    If that thread fails, the next commit raises its error. An index that is not `durable` skips
+    the journal, and so cannot be opened again.
+    """
+
+    def __init__(self, path: Path, budget: Budget, *, durable: bool = True) -> None:
+        self._budget = budget
+        self._durable = durable
+        self._database = Database(path, budget)
+        self._journal = Journal(self._database)
+        self._changed = threading.Condition()
+        self._failure: BaseException | None = None
+        self._closing = False
+        self._untidy_commits = 0
+        budget.indexes += 1
+        try:
+            self.head = self._journal.head()
+            self.sealed = Sealed(self._database, self._journal, budget)
+            self._tables = [self._read_journal()]  # newest first; all but that one await sealing
+        except BaseException:
+            self._release()
+            raise
+        self._keeper = threading.Thread(target=self._keep, name="index-keeper", daemon=True)
+        self._keeper.start()
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.head.ledger
+
+    @property
+    def disk_bytes(self) -> int:
+        total = 0
+        for file in self._database.path.iterdir():
+            with suppress(FileNotFoundError):
+                total += file.stat().st_size
+        return total
+
+    def forgets(self) -> list[tuple[int, int]]:
+        return self._journal.forgets()
+
+    def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
+        """Blocks while an earlier table is being sealed, if this needs a new one."""
+        table = self._tables[0]
+        if first_number == table.end_number and not self._is_full(table, record_bytes, postings):
+            return table
+        with self._changed:
+            self._changed.wait_for(lambda: self._failure or not self._sealable())
+            self._raise_failure()
+            self._tables = [Table(first_number, self._most_slots), *self._tables]
+            self._changed.notify_all()
+            return self._tables[0]
+
+    def search(self, keys: NDArray[np.uint64], floor: int) -> list[Table]:
+        newest, *waiting = self._tables  # read first: sealing adds a segment, then drops a table
+        try:
+            sealed_up_to, found = self.sealed.search(keys, floor)
+        except ValueError as error:
+            raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
+        unsealed = [table for table in waiting if table.end_number > sealed_up_to]
+        return [newest, *unsealed, *([found] if found else [])]
+
+    def commit(self, changes: Changes, checkpoint: bytes) -> None:
+        self._raise_failure()
+        if self._durable:
+            self._journal.append(changes, checkpoint)
+        with self._changed:
+            self.head = Head(changes.ledger, checkpoint)
+            self._untidy_commits += 1
+            if self._has_chores():
+                self._changed.notify_all()
+
+    def all_records(self) -> Iterator[Table]:
+        """Oldest first, expired ones included. Only for an index that nothing is changing."""
+        for run in self.sealed.layout.runs:
+            yield reading.read_run(self._database, run)
+        yield from reversed(self._tables)
+
+    def settle(self) -> None:
+        """Waits until nothing is left to seal, merge or drop."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._failure or not self._has_chores())
+        self._raise_failure()
+
+    def close(self) -> None:
+        """Abandons any merge: the journal has all that is not sealed."""
+        with self._changed:
+            self._closing = True
+            self._changed.notify_all()
+        self._keeper.join()
+        self._release()
+
+    def _release(self) -> None:
+        self._budget.indexes -= 1
+        with suppress(StateError):  # a last flush that fails loses nothing, as the log has it all
+            self._database.close()
+
+    def _raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    @property
+    def _most_slots(self) -> int:
+        return 1 << (self._budget.table_bytes // 8).bit_length() - 1
+
+    def _is_full(self, table: Table, record_bytes: int, postings: int) -> bool:
+        ledger = self.ledger
+        if ledger.floor and table.rows > max(ledger.originals // LARGEST_SHARE, TICK):
+            return True
+        return table.rows > 0 and (
+            table.taken + postings >= FULLEST * self._most_slots
+            or table.record_bytes + record_bytes > self._budget.table_bytes
+        )
+
+    def _read_journal(self) -> Table:
+        table = Table(self.sealed.layout.end_number, self._most_slots)
+        try:
+            for entry in self._journal.entries():
+                if not table.rows:  # a restore may have begun past the expired originals
+                    table.first_number = entry.first_number
+                if entry.first_number != table.end_number:
+                    raise ValueError("its journal has a gap")
+                table.extend(entry.records, entry.count, np.frombuffer(entry.postings, np.uint64))
+        except ValueError as error:
+            raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
+        return table
+
+    def _sealable(self) -> Table | None:
+        oldest = self._tables[-1]
+        is_ready = len(self._tables) > 1 and oldest.end_number <= self.ledger.next_number
+        return oldest if is_ready else None
+
+    def _has_chores(self) -> bool:
+        return bool(
+            self._sealable()
+            or self._untidy_commits >= _COMMITS_A_TIDY
+            or self.sealed.has_expired(self.ledger.floor)
+            or self.sealed.worth_merging(self.ledger)
+        )
+
+    def _keep(self) -> None:
+        try:
+            while True:
+                with self._changed:
+                    self._changed.notify_all()
+                    self._changed.wait_for(lambda: self._closing or self._has_chores())
+                if self._closing:
+                    return
+                self._do_a_chore()
+        except BaseException as error:
+            with self._changed:
+                self._failure = error
+                self._changed.notify_all()
+
+    def _do_a_chore(self) -> None:
+        ledger = self.ledger
+        if self._sealable():
+            self._seal()
+        elif self.sealed.has_expired(ledger.floor) or self._untidy_commits >= _COMMITS_A_TIDY:
+            self._untidy_commits = 0
+            self.sealed.drop_expired(ledger.floor)
+        elif parts := self.sealed.worth_merging(ledger):
+            for _ in self.sealed.merge(parts, ledger.floor):
+                if self._closing:
+                    return
+                self._seal()
+
+    def _seal(self) -> None:
+        with self._changed:
+            table = self._sealable()
+        if table:
+            self.sealed.seal(table, self.ledger.floor)
+            with self._changed:
+                self._tables = self._tables[:-1]
+                self._changed.notify_all()

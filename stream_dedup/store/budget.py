@@ -1,0 +1,29 @@
+"""Shares one memory setting among a process's indexes."""
+
+from rocksdict import Cache, WriteBufferManager
+
+_MB = 10**6
+_UNCOUNTED = 160 * _MB  # the interpreter, its libraries and the batches under way
+
+
+class Budget:
+    """Affects speed alone, never a verdict."""
+
+    def __init__(self, total_bytes: int) -> None:
+        self.indexes = 0  # that are open now
+        self._spare = total_bytes - _UNCOUNTED
+        self.write_buffer_bytes = min(self._spare // 32, 16 * _MB)
+        # RocksDB charges its write buffers to the cache, so one size bounds both.
+        self.cache = Cache(self._spare // 12)
+        self.write_buffers = WriteBufferManager.new_write_buffer_manager_with_cache(
+            2 * self.write_buffer_bytes, False, self.cache
+        )
+
+    @property
+    def table_bytes(self) -> int:
+        """For an index's slots, and as much for its records. It holds two tables while sealing."""
+        return min(self._spare // 24 // max(self.indexes, 1), 128 * _MB)
+
+    @property
+    def filter_bytes(self) -> int:
+        return self._spare * 7 // 10 // max(self.indexes, 1)

@@ -1,0 +1,73 @@
+"""What commits write to the database: recent changes, forgets and the layout. Persisted."""
+
+import struct
+from collections.abc import Iterator
+from typing import TypeVar
+
+import msgspec
+
+from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.ledger import Ledger
+from stream_dedup.errors import DamagedStateError
+from stream_dedup.store.database import Database
+from stream_dedup.store.layout import Layout
+
+T = TypeVar("T")
+
+_HEAD, _LAYOUT = b"head", b"layout"
+_ENTRY = struct.Struct(">cQ")  # b"e", the number of its first original
+_FORGET = struct.Struct(">cQQ")  # b"f", the number below which it holds, an id's hash
+
+
+class Head(msgspec.Struct, frozen=True):
+    ledger: Ledger = Ledger()
+    checkpoint: bytes = b""
+
+
+class Entry(msgspec.Struct, frozen=True, array_like=True):
+    first_number: int
+    count: int
+    records: bytes
+    postings: bytes
+
+
+class Journal:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def head(self) -> Head:
+        stored = self._database.get(_HEAD)
+        return Head() if stored is None else self._decode(stored, Head)
+
+    def layout(self) -> Layout:
+        stored = self._database.get(_LAYOUT)
+        return Layout() if stored is None else self._decode(stored, Layout)
+
+    def entries(self) -> Iterator[Entry]:
+        for _, stored in self._database.scan(b"e", b"f"):
+            yield self._decode(stored, Entry)
+
+    def forgets(self) -> list[tuple[int, int]]:
+        keys = (_FORGET.unpack(key) for key, _ in self._database.scan(b"f", b"g"))
+        return [(id_hash, before) for _, before, id_hash in keys]
+
+    def append(self, changes: Changes, checkpoint: bytes) -> None:
+        """The data and the position that it reaches go in one write."""
+        puts = [(_FORGET.pack(b"f", before, id_hash), b"") for id_hash, before in changes.forgets]
+        if changes.count:
+            entry = Entry(changes.first_number, changes.count, changes.records, changes.postings)
+            puts.append((_ENTRY.pack(b"e", changes.first_number), msgspec.msgpack.encode(entry)))
+        puts.append((_HEAD, msgspec.msgpack.encode(Head(changes.ledger, checkpoint))))
+        self._database.write(puts)
+
+    def install(self, layout: Layout, floor: int) -> None:
+        """Drops what the layout has sealed or the floor has passed, and waits for the disk."""
+        done = [(b"e", _ENTRY.pack(b"e", layout.end_number)), (b"f", _FORGET.pack(b"f", floor, 0))]
+        self._database.write([(_LAYOUT, msgspec.msgpack.encode(layout))], done)
+        self._database.tidy_journal()
+
+    def _decode(self, stored: bytes, kind: type[T]) -> T:
+        try:
+            return msgspec.msgpack.decode(stored, type=kind)
+        except msgspec.DecodeError as error:
+            raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None

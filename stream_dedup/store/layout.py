@@ -1,0 +1,59 @@
+"""Which sealed files make up the index, and the keys of their pages. Persisted."""
+
+import struct
+
+import msgspec
+
+RECORDS_A_PAGE = 16
+POSTINGS_A_PAGE = 256  # on average, at most
+FILTER_WORDS_A_PAGE = 2**17
+
+DATA, FILTER = 0, 1
+page_key = struct.Struct(">QBI").pack  # a file's name, DATA or FILTER, a page's number
+
+
+class Run(msgspec.Struct, frozen=True):
+    """A file with the records of one sealed table."""
+
+    name: int
+    first_number: int
+    end_number: int
+
+
+class Segment(msgspec.Struct, frozen=True):
+    """A file of sorted postings, paged by their top bits, and their filter.
+
+    A posting's row counts from `first_number`.
+    """
+
+    name: int
+    first_number: int
+    end_number: int
+    postings: int
+    page_bits: int
+    filter_words: int
+    merges: int = 0  # how many times its postings have been merged
+
+    @property
+    def rows(self) -> int:
+        return self.end_number - self.first_number
+
+
+class Layout(msgspec.Struct, frozen=True):
+    """Oldest first. The originals from `end_number` on are in the journal."""
+
+    runs: tuple[Run, ...] = ()
+    segments: tuple[Segment, ...] = ()
+    end_number: int = 0
+
+    @property
+    def names(self) -> set[int]:
+        return {run.name for run in self.runs} | {segment.name for segment in self.segments}
+
+
+def file_range(name: int) -> tuple[bytes, bytes]:
+    return page_key(name, DATA, 0), page_key(name, FILTER + 1, 0)
+
+
+def page_bits_for(postings: int) -> int:
+    return max((postings // POSTINGS_A_PAGE).bit_length(), 1)

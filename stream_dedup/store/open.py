@@ -1,0 +1,31 @@
+"""Opens an engine on its index."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from stream_dedup.engine.engine import Engine
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.matching import resolve
+from stream_dedup.store.band_index import BandIndex
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.directory import StateDirectory
+
+# The rest of --max-state-size is for the journal, merges and what has expired but not yet gone.
+_LIVE_SHARE = 0.5
+
+
+def engine_on(index: BandIndex, config: Config, tasks: int = 1) -> Engine:
+    limit = config.max_state_bytes
+    return Engine(*resolve(config), index, int(limit * _LIVE_SHARE / tasks) if limit else None)
+
+
+@contextmanager
+def open_engine(config: Config, state_dir: str | os.PathLike[str] | None) -> Iterator[Engine]:
+    """For one stream in one process. Without `state_dir` the index is temporary."""
+    with StateDirectory(state_dir) as directory:
+        directory.claim(resolve(config)[0], owner={})
+        budget = Budget(config.memory_bytes)
+        index = BandIndex(directory.task_path(0), budget, durable=not directory.is_temporary)
+        with closing(index):
+            yield engine_on(index, config)

@@ -1,0 +1,115 @@
+"""Reads sealed files: the postings of a batch's keys, and then the records that they name."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.records import KEY_CAP, KEY_MASK, ROW_MASK
+from stream_dedup.engine.table import Table
+from stream_dedup.sketch.ragged import ranges
+from stream_dedup.store.bloom import Bloom
+from stream_dedup.store.database import Database
+from stream_dedup.store.layout import (
+    DATA,
+    FILTER,
+    FILTER_WORDS_A_PAGE,
+    RECORDS_A_PAGE,
+    Layout,
+    Run,
+    Segment,
+    page_key,
+)
+
+T = TypeVar("T", bound=np.generic)
+
+_KEYS_A_READ = 1024  # bounds the pages in RAM when filters are too small to help
+
+
+def search(
+    database: Database,
+    layout: Layout,
+    filters: Mapping[int, Bloom],
+    keys: NDArray[np.uint64],
+    floor: int,
+) -> Table | None:
+    """A table of each key's newest sealed originals, or None if there are none."""
+    found = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
+    for segment in layout.segments:
+        likely = _distinct(filters[segment.name].select(keys))
+        for first in range(0, len(likely), _KEYS_A_READ):
+            postings = _postings_of(database, segment, likely[first : first + _KEYS_A_READ])
+            found[0].append(postings & KEY_MASK)
+            found[1].append((postings & ROW_MASK).astype(np.int64) + segment.first_number)
+    found_keys, numbers = np.concatenate(found[0]), np.concatenate(found[1])
+    order = np.argsort(found_keys, kind="stable")  # leaves each key's originals oldest first
+    order = order[is_among_newest(found_keys[order]) & (numbers[order] >= floor)]
+    if not len(order):
+        return None
+    records, held = _records_around(database, layout.runs, numbers[order])
+    rows = held.searchsorted(numbers[order]).astype(np.uint64)
+    return Table.of_found(records, held, found_keys[order] | rows)
+
+
+def is_among_newest(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Marks the last KEY_CAP of each key in a sorted array."""
+    newest = np.ones(len(keys), np.bool_)
+    newest[:-KEY_CAP] = keys[:-KEY_CAP] != keys[KEY_CAP:]
+    return newest
+
+
+def read_postings(database: Database, segment: Segment, pages: Iterable[int]) -> NDArray[np.uint64]:
+    keys = [page_key(segment.name, DATA, page) for page in pages]
+    return np.frombuffer(b"".join(database.read_pages(keys)), np.uint64)
+
+
+def read_filter(database: Database, segment: Segment) -> Bloom:
+    bloom = Bloom(segment.filter_words)
+    for page, first in enumerate(range(0, segment.filter_words, FILTER_WORDS_A_PAGE)):
+        [words] = database.read_pages([page_key(segment.name, FILTER, page)])
+        bloom.words[first : first + FILTER_WORDS_A_PAGE] = np.frombuffer(words, np.uint64)
+    return bloom
+
+
+def read_run(database: Database, run: Run) -> Table:
+    """Its records, without postings."""
+    firsts = np.arange(run.first_number, run.end_number, RECORDS_A_PAGE)
+    records, numbers = _records_around(database, (run,), firsts)
+    table = Table(run.first_number)
+    table.extend(records, len(numbers), np.empty(0, np.uint64))
+    return table
+
+
+def _postings_of(
+    database: Database, segment: Segment, keys: NDArray[np.uint64]
+) -> NDArray[np.uint64]:
+    pages = _distinct(keys >> np.uint64(64 - segment.page_bits))
+    postings = read_postings(database, segment, pages.tolist())
+    starts = postings.searchsorted(keys)
+    return postings[ranges(starts, postings.searchsorted(keys | ROW_MASK, "right") - starts)]
+
+
+def _records_around(
+    database: Database, runs: tuple[Run, ...], numbers: NDArray[np.int64]
+) -> tuple[bytes, NDArray[np.int64]]:
+    """The pages that hold these originals, joined, and the number of every record in them."""
+    names, firsts, ends = np.array([(run.name, run.first_number, run.end_number) for run in runs]).T
+    within = numbers - firsts[ends.searchsorted(numbers, "right")]
+    starts = _distinct(numbers - within % RECORDS_A_PAGE)
+    run_of = ends.searchsorted(starts, "right")
+    pages = (starts - firsts[run_of]) // RECORDS_A_PAGE
+    keys = [
+        page_key(name, DATA, page)
+        for name, page in zip(names[run_of].tolist(), pages.tolist(), strict=True)
+    ]
+    counts = np.minimum(ends[run_of] - starts, RECORDS_A_PAGE)
+    return b"".join(database.read_pages(keys)), ranges(starts, counts)
+
+
+def _distinct(values: NDArray[T]) -> NDArray[T]:
+    """np.unique, at a fraction of its cost for a few thousand numbers."""
+    values = np.sort(values)
+    is_first = np.ones(len(values), np.bool_)
+    is_first[1:] = values[1:] != values[:-1]
+    return values[is_first]

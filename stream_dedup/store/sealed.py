@@ -1,0 +1,139 @@
+"""The sealed part of an index, and the work that keeps it small: seal, merge, drop."""
+
+import itertools
+import logging
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.records import ROW_BITS
+from stream_dedup.engine.table import Table
+from stream_dedup.store import reading, writing
+from stream_dedup.store.bloom import Bloom
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.database import Database
+from stream_dedup.store.journal import Journal
+from stream_dedup.store.layout import Layout, Segment, file_range
+
+log = logging.getLogger(__name__)
+
+_FAN_IN = 4
+# A segment is dropped whole, so it holds at most this fraction of the live originals.
+LARGEST_SHARE = 4
+# A merge needs its new filter beside the old ones, so it takes at most this fraction of their room.
+_MERGE_ROOM = 6
+
+
+class Sealed:
+    """One thread searches and one other makes the changes."""
+
+    def __init__(self, database: Database, journal: Journal, budget: Budget) -> None:
+        self._database = database
+        self._journal = journal
+        self._budget = budget
+        self._searching = threading.Lock()  # keeps a search's pages from being dropped under it
+        self._filters: dict[int, Bloom] = {}
+        self.filters_folded = 0
+        self.layout = journal.layout()
+        self._drop_strays()
+        self._names = itertools.count(max(self.layout.names, default=0) + 1)
+        for segment in self.layout.segments:
+            self.fit_filters(8 * segment.filter_words)
+            self._filters[segment.name] = reading.read_filter(database, segment)
+
+    @property
+    def filter_bytes(self) -> int:
+        return sum(bloom.words.nbytes for bloom in list(self._filters.values()))
+
+    def search(self, keys: NDArray[np.uint64], floor: int) -> tuple[int, Table | None]:
+        """Also returns the number up to which it searched."""
+        with self._searching:
+            layout = self.layout
+            if not layout.segments:
+                return layout.end_number, None
+            found = reading.search(self._database, layout, self._filters, keys, floor)
+            return layout.end_number, found
+
+    def seal(self, table: Table, floor: int) -> None:
+        layout = replace(self.layout, end_number=table.end_number)
+        if table.rows and table.end_number > floor:
+            self.fit_filters(8 * Bloom.words_for(table.taken))
+            run = writing.write_run(self._database, next(self._names), table)
+            segment, bloom = writing.write_segment(self._database, next(self._names), table)
+            self._filters[segment.name] = bloom
+            layout = replace(layout, runs=(*layout.runs, run), segments=(*layout.segments, segment))
+        self._install(layout, floor)
+
+    def has_expired(self, floor: int) -> bool:
+        return any(run.end_number <= floor for run in self.layout.runs[:1])
+
+    def drop_expired(self, floor: int) -> None:
+        runs = tuple(run for run in self.layout.runs if run.end_number > floor)
+        segments = tuple(part for part in self.layout.segments if part.end_number > floor)
+        self._install(replace(self.layout, runs=runs, segments=segments), floor)
+
+    def worth_merging(self, ledger: Ledger) -> tuple[Segment, ...]:
+        """Neighbours of one generation, so that a probe touches few filters. May be empty."""
+        segments = self.layout.segments
+        most_rows = min(ledger.originals // LARGEST_SHARE, 2**ROW_BITS)
+        for first in range(len(segments) - _FAN_IN + 1):
+            parts = segments[first : first + _FAN_IN]
+            if (
+                len({part.merges for part in parts}) == 1
+                and parts[0].first_number >= ledger.floor
+                and parts[-1].end_number - parts[0].first_number <= most_rows
+                and _filter_bytes(parts) * _MERGE_ROOM <= self._budget.filter_bytes
+            ):
+                return parts
+        return ()
+
+    def merge(self, parts: tuple[Segment, ...], floor: int) -> Iterator[None]:
+        """Runs a slice at each step. Tables may be sealed in between, but nothing dropped."""
+        self.fit_filters(_filter_bytes(parts))
+        merged, bloom = yield from writing.merge(self._database, next(self._names), parts)
+        self._filters[merged.name] = bloom
+        segments = list(self.layout.segments)
+        first = segments.index(parts[0])
+        segments[first : first + len(parts)] = [merged]
+        self._install(replace(self.layout, segments=tuple(segments)), floor)
+
+    def fit_filters(self, more_bytes: int = 0) -> None:
+        """Folds the finest filters, oldest first, until they and `more_bytes` fit the budget."""
+        while self.filter_bytes + more_bytes > self._budget.filter_bytes:
+            sizes = {
+                segment.name: len(bloom.words) / segment.filter_words
+                for segment in self.layout.segments
+                if (bloom := self._filters.get(segment.name)) and bloom.can_fold
+            }
+            if not sizes:
+                return
+            if not self.filters_folded:
+                log.warning("the index's filters have outgrown --memory: lookups will be slower")
+            self._filters[max(sizes, key=sizes.__getitem__)].fold()
+            self.filters_folded += 1
+
+    def _install(self, layout: Layout, floor: int) -> None:
+        self._journal.install(layout, floor)
+        with self._searching:
+            gone, self.layout = self.layout.names - layout.names, layout
+        for name in gone:
+            self._filters.pop(name, None)
+        for name in gone:
+            self._database.drop_pages(*file_range(name))
+
+    def _drop_strays(self) -> None:
+        """Files that a crash left before they entered the layout, or after they left it."""
+        after = b""
+        while key := self._database.first_page_from(after):
+            name = int.from_bytes(key[:8])
+            first, after = file_range(name)
+            if name not in self.layout.names:
+                self._database.drop_pages(first, after)
+
+
+def _filter_bytes(segments: tuple[Segment, ...]) -> int:
+    return 8 * sum(segment.filter_words for segment in segments)

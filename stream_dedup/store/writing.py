@@ -1,0 +1,99 @@
+"""Writes sealed files: a table's records, its postings, and several segments as one."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.records import KEY_MASK
+from stream_dedup.engine.table import Table
+from stream_dedup.store.bloom import Bloom
+from stream_dedup.store.database import Database
+from stream_dedup.store.layout import (
+    DATA,
+    FILTER,
+    FILTER_WORDS_A_PAGE,
+    RECORDS_A_PAGE,
+    Run,
+    Segment,
+    page_bits_for,
+    page_key,
+)
+from stream_dedup.store.reading import is_among_newest, read_postings
+
+_SLICE_BITS = 9  # a merge holds about 2^9 pages at a time
+
+
+def write_run(database: Database, name: int, table: Table) -> Run:
+    with database.new_file(name) as file:
+        for page, first in enumerate(range(0, table.rows, RECORDS_A_PAGE)):
+            end = min(first + RECORDS_A_PAGE, table.rows)
+            file[page_key(name, DATA, page)] = table.records(first, end)
+    return Run(name, table.first_number, table.end_number)
+
+
+def write_segment(database: Database, name: int, table: Table) -> tuple[Segment, Bloom]:
+    postings = table.postings()
+    postings.sort()
+    segment = _plan(name, table.first_number, table.end_number, len(postings), merges=0)
+    bloom = Bloom(segment.filter_words)
+    for _ in _write(database, segment, bloom, [(postings, range(1 << segment.page_bits))]):
+        pass
+    return segment, bloom
+
+
+def merge(
+    database: Database, name: int, parts: Sequence[Segment]
+) -> Generator[None, None, tuple[Segment, Bloom]]:
+    """Yields after each slice of the keys, so that its thread can seal a table in between."""
+    postings = sum(part.postings for part in parts)
+    first, end = parts[0].first_number, parts[-1].end_number
+    segment = _plan(name, first, end, postings, parts[0].merges + 1)
+    bloom = Bloom(segment.filter_words)
+    yield from _write(database, segment, bloom, _merged_slices(database, parts, segment))
+    return segment, bloom
+
+
+def _plan(name: int, first_number: int, end_number: int, postings: int, merges: int) -> Segment:
+    shape = page_bits_for(postings), Bloom.words_for(postings)
+    return Segment(name, first_number, end_number, postings, *shape, merges)
+
+
+def _merged_slices(
+    database: Database, parts: Sequence[Segment], whole: Segment
+) -> Iterator[tuple[NDArray[np.uint64], range]]:
+    bits = max(min(whole.page_bits - _SLICE_BITS, *(part.page_bits for part in parts)), 0)
+
+    def pages(segment: Segment, number: int) -> range:
+        return range(number << segment.page_bits - bits, number + 1 << segment.page_bits - bits)
+
+    for number in range(1 << bits):
+        postings = np.concatenate(
+            [
+                read_postings(database, part, pages(part, number))
+                + np.uint64(part.first_number - whole.first_number)
+                for part in parts
+            ]
+        )
+        postings.sort()
+        yield postings[is_among_newest(postings & KEY_MASK)], pages(whole, number)
+
+
+def _write(
+    database: Database,
+    segment: Segment,
+    bloom: Bloom,
+    slices: Iterable[tuple[NDArray[np.uint64], range]],
+) -> Iterator[None]:
+    with database.new_file(segment.name) as file:
+        for postings, pages in slices:
+            bloom.add(postings)
+            lowest = np.array(pages, np.uint64) << np.uint64(64 - segment.page_bits)
+            bounds = [*postings.searchsorted(lowest).tolist(), len(postings)]
+            for page, (start, end) in zip(pages, pairwise(bounds), strict=True):
+                file[page_key(segment.name, DATA, page)] = postings[start:end].tobytes()
+            yield
+        for page, first in enumerate(range(0, segment.filter_words, FILTER_WORDS_A_PAGE)):
+            words = bloom.words[first : first + FILTER_WORDS_A_PAGE]
+            file[page_key(segment.name, FILTER, page)] = words.tobytes()

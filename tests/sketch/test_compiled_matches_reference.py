@@ -1,0 +1,77 @@
+import random
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from stream_dedup import _native
+from stream_dedup.settings.presets import PRESETS
+from stream_dedup.sketch.bands import Bands
+from stream_dedup.sketch.features.text import TextShingles
+from stream_dedup.sketch.ragged import Ragged
+from stream_dedup.sketch.reference import signatures
+from stream_dedup.sketch.reference.shingles import shingle
+from tests.sketch.texts import awkward_text
+
+SOCIAL = PRESETS["social"].recipe
+
+
+@pytest.fixture(params=["avx2", "portable"], autouse=True)
+def instruction_set(request):
+    """On a CPU without AVX2 both are the portable loops."""
+    _native.allow_avx2(request.param == "avx2")
+    yield
+    _native.allow_avx2(True)
+
+
+def assert_identical(texts, recipe):
+    sets = TextShingles(recipe)(texts)
+    for row, text in enumerate(texts):
+        expected = shingle(text, recipe)
+        assert sets.hashes.row(row).tolist() == sorted(expected.shingles), (text, expected)
+        assert sets.fingerprints[row] == expected.fingerprint, text
+        assert tuple(sets.anchors[row].tolist()) == expected.anchors, text
+        assert sets.is_cut[row] == expected.is_cut, text
+        assert sets.facts.row(row).tolist() == expected.facts, text
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"shingle": "word:1", "distinct_numbers": True},
+        {"shingle": "word:6", "keep_links": True, "seed": 0},
+        {"shingle": "char:4", "seed": 2**63 - 1},
+    ],
+)
+def test_shingles_of_awkward_texts(changes):
+    rng = random.Random(str(changes))
+    texts = [awkward_text(rng) for _ in range(1500)] + [awkward_text(rng, 3000) for _ in range(5)]
+    assert_identical(texts, replace(SOCIAL, **changes))
+
+
+def test_shingles_across_the_code_points():
+    points = [*range(0x3400), *range(0x3400, 0x110000, 97)]
+    texts = ["".join(map(chr, points[at : at + 50])) for at in range(0, len(points), 50)]
+    assert_identical(texts, SOCIAL)
+
+
+def test_a_text_that_grows_when_folded():
+    assert_identical(["".join(map(chr, range(0x3300, 0x3358)))], replace(SOCIAL, shingle="char:3"))
+
+
+@pytest.mark.parametrize("sampler", ["minhash", "one_permutation"])
+@pytest.mark.parametrize(("k", "s", "m"), [(1, 1, 1), (2, 6, 2), (2, 24, 1), (14, 6, 2), (5, 6, 4)])
+def test_signatures_and_keys(sampler, k, s, m):
+    rng = np.random.default_rng(k * s)
+    sets = Ragged.of_rows([rng.integers(2**32, size=size) for size in (0, 1, 2, 7, 20, 65, 700)])
+    seed, bands = SOCIAL.hash_seed, Bands(k, s, m)
+    compiled = np.empty((sets.rows, k * s), np.uint32)
+    getattr(_native, sampler)(sets, seed, k * s, compiled)
+    keys = bands.megashingles(bands.supershingles(compiled))
+    for row in range(sets.rows):
+        expected = getattr(signatures, sampler)(sets.row(row), k * s, seed)
+        assert compiled[row].tolist() == expected.tolist()
+        assert keys[row].tolist() == signatures.megashingles(
+            signatures.supershingles(expected, k), m
+        )
