@@ -9,8 +9,8 @@ import msgspec
 
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
-from stream_dedup.formats.limits import NOT_UTF8, TOO_DEEP
-from stream_dedup.formats.structure import too_deep
+from stream_dedup.formats.limits import NOT_UTF8
+from stream_dedup.formats.structure import flaws
 
 MISSING = msgspec.UNSET  # a member that is absent, where None is one that is null
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -53,11 +53,8 @@ class DocumentDecoder:
 
     def decode(self, documents: list[bytes], errors: dict[int, str]) -> Columns:
         """Adds to `errors` the rows that fail. They and those already there come out MISSING."""
-        # msgspec checks neither of these in the members that it skips.
-        for row in _not_utf8(documents):
-            errors.setdefault(row, NOT_UTF8)
-        for row in too_deep(documents):
-            errors.setdefault(row, TOO_DEEP)
+        for row, cause in flaws(documents).items():
+            errors.setdefault(row, cause)
         if errors:
             documents = [b"{}" if row in errors else each for row, each in enumerate(documents)]
         try:
@@ -95,17 +92,3 @@ def parse_object(document: bytes) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"expected a JSON object, found {kind_of(value)}")
     return value
-
-
-def is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _not_utf8(documents: list[bytes]) -> list[int]:
-    if is_utf8(b"\n".join([document for document in documents if not document.isascii()])):
-        return []
-    return [row for row, document in enumerate(documents) if not is_utf8(document)]

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, Content
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import listed, quoted
-from stream_dedup.formats.documents import MISSING, Columns, is_utf8, parse_object
+from stream_dedup.formats.documents import MISSING, Columns, parse_object
 from stream_dedup.formats.markup import html_to_text
 from stream_dedup.formats.paths import FieldPath
 from stream_dedup.formats.scalars import as_id, as_scope, as_text, as_time
+from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import whole_numbers_to_epoch_ms
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields

@@ -1,11 +1,11 @@
-"""Finds the brackets and commas of JSON without parsing it: in linear time, with no recursion."""
+"""Looks over JSON without parsing it: in linear time, with no recursion."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.formats.limits import DEEPEST_NESTING
+from stream_dedup.formats.limits import DEEPEST_NESTING, NOT_UTF8, TOO_DEEP
 
 _QUOTE = ord('"')
 _IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))
@@ -31,7 +31,7 @@ class Scanner:
     def scan(self, block: bytes) -> Marks:
         if self._in_escape and block:
             block = b"_" + block[1:]
-        block = block.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        block = without_escapes(block)
         if block:
             self._in_escape = block.endswith(b"\\")
         positions = np.flatnonzero(np.frombuffer(block.translate(_IS_MARK), np.bool_))
@@ -47,16 +47,43 @@ class Scanner:
         return Marks(positions[outside], steps, depths)
 
 
-def too_deep(documents: list[bytes]) -> list[int]:
-    """The rows that nest deeper than the limit."""
-    if max(map(len, documents), default=0) <= DEEPEST_NESTING:
-        return []
-    # [ and { differ in one bit. Counting them, in strings too, clears nearly every row at once.
-    opens = (np.frombuffer(b"".join(documents), np.uint8) | 0x20) == ord("{")
-    ends = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)))
-    counts = np.diff(np.searchsorted(np.flatnonzero(opens), ends), prepend=0)
-    return [
-        row
-        for row in np.flatnonzero(counts > DEEPEST_NESTING).tolist()
+def without_escapes(data: bytes) -> bytes:
+    """As long as `data`, with only the quotes that open and close strings."""
+    return data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
+
+
+def flaws(documents: list[bytes]) -> dict[int, str]:
+    """The rows that nest too deep or are not UTF-8. msgspec misses both in what it skips."""
+    # Checks on all the rows at once clear nearly every one of them.
+    joined = np.frombuffer(b"\n".join(documents), np.uint8)
+    found = {
+        row: TOO_DEEP
+        for row in _with_many_brackets(documents, joined)
         if Scanner().scan(documents[row]).depths.max(initial=0) > DEEPEST_NESTING
-    ]
+    }
+    if not is_utf8(_without_most_ascii(joined)):
+        found |= {row: NOT_UTF8 for row, each in enumerate(documents) if not is_utf8(each)}
+    return found
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _with_many_brackets(documents: list[bytes], joined: NDArray[np.uint8]) -> list[int]:
+    opens = np.flatnonzero((joined | 0x20) == ord("{"))  # [ and { differ in that bit
+    ends = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)) + 1)
+    counts = np.diff(np.searchsorted(opens, ends), prepend=0)
+    rows: list[int] = np.flatnonzero(counts > DEEPEST_NESTING).tolist()
+    return rows
+
+
+def _without_most_ascii(data: NDArray[np.uint8]) -> bytes:
+    """Keeps the first byte of each run of ASCII, which is all that validity depends on."""
+    keep = data >= 0x80
+    keep[1:] |= keep[:-1].copy()
+    return data[keep].tobytes()

@@ -1,0 +1,138 @@
+"""`stream-dedup tag`: the engine on files and pipes."""
+
+import os
+import select
+import signal
+import stat
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from types import FrameType
+
+import click
+
+from stream_dedup.cli.options import with_settings
+from stream_dedup.engine.verdict import Verdicts
+from stream_dedup.errors import DedupError, InputError, SettingsError
+from stream_dedup.files.json_writer import JsonWriter
+from stream_dedup.files.pipeline import Writer, tag_rows
+from stream_dedup.files.report import Report
+from stream_dedup.files.rows import STDIN, RowReader, Rows
+from stream_dedup.formats.causes import printable
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
+from stream_dedup.settings.load import Sources
+from stream_dedup.settings.output import Output
+from stream_dedup.settings.tagging import Tagging
+from stream_dedup.store.open import open_engine
+
+_KAFKA_ONLY = ("value_format", "schema_registry")
+_SIGNAL_EXIT = 128  # plus the signal's number, as shells report it
+_GRACE_SECONDS = 2  # for a reader that has stopped reading to take the rows in hand
+# A thread that comes back from C waits this long for the GIL. Python's 5 ms is a whole batch.
+_SWITCH_SECONDS = 0.0002
+
+
+@click.command("tag")
+@click.argument(
+    "files", metavar="[FILE]...", nargs=-1, type=click.Path(True, dir_okay=False, allow_dash=True)
+)
+@with_settings(Config, Fields, Output, Tagging)
+def command(sources: Sources, files: tuple[str, ...]) -> None:
+    """Tag the rows of files, or of standard input.
+
+    Reads JSON Lines, JSON arrays, CSV, TSV and plain lines, gzipped or not. Writes each row, in
+    order, with one more member, `dedup`. Exits with 1 if any row was invalid.
+
+    \b
+    Examples:
+      stream-dedup tag posts.jsonl > tagged.jsonl
+      stream-dedup tag --drop-duplicates --state-dir seen today.jsonl.gz
+      stream-dedup tag --text-field title --text-field body --output-format csv news.csv
+    """
+    config, output = sources.section(Config), sources.section(Output)
+    tagging = sources.section(Tagging)
+    paths = files or (STDIN,)
+    report = Report(paths)
+    reader = RowReader(config, sources.section(Fields), tagging, notify=report.note)
+    writer = _writer(tagging, output)
+    _refuse_own_output(paths)
+    if STDIN in paths and os.isatty(0):
+        report.note("Reading standard input; end it with Ctrl-D.")
+
+    def deliver(rows: Rows, verdicts: Verdicts) -> None:
+        _write(writer.render(rows, verdicts))
+        report.add(rows, verdicts)
+
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        with closing(report), open_engine(config, output.state_dir) as engine, _signals() as stop:
+            try:
+                tag_rows(engine, reader.read(paths), deliver, stop)
+            except InputError:
+                _write(writer.finish() if report.rows else b"")
+                raise
+            _write(writer.finish())
+    except BrokenPipeError:
+        sys.exit(_SIGNAL_EXIT + signal.SIGPIPE)
+    sys.exit(1 if report.invalid else 0)
+
+
+command.params = [option for option in command.params if option.name not in _KAFKA_ONLY]
+
+
+def _writer(tagging: Tagging, output: Output) -> Writer:
+    if tagging.output_format == "jsonl":
+        return JsonWriter(output.drop_duplicates)
+    from stream_dedup.files.csv_writer import CsvWriter
+
+    return CsvWriter(output.drop_duplicates)
+
+
+def _write(data: bytes) -> None:
+    """Hands all of it to the system, past any buffer that a kill would lose."""
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(1, rest) :]
+        except BlockingIOError:
+            select.select([], [1], [])
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise DedupError(f"cannot write the output: {error.strerror}") from None
+
+
+def _refuse_own_output(paths: Sequence[str]) -> None:
+    """`tag a.jsonl >> a.jsonl` would read its own rows until the disk is full."""
+    for path in paths:
+        with suppress(OSError):
+            written = os.fstat(1)
+            read = os.stat(0 if path == STDIN else path)
+            if stat.S_ISREG(written.st_mode) and os.path.samestat(read, written):
+                raise SettingsError(f"{printable(path)} is both an input and the output")
+
+
+@contextmanager
+def _signals() -> Iterator[threading.Event]:
+    """Ctrl-C or TERM sets the event, so that output ends on a whole row. A second one exits."""
+    stop, received = threading.Event(), list[int]()
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        if len(received) > 1:
+            sys.exit(_SIGNAL_EXIT + received[0])
+        stop.set()
+        signal.alarm(_GRACE_SECONDS)
+
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
+    earlier = {number: signal.signal(number, handle) for number in numbers}
+    try:
+        yield stop
+    finally:
+        signal.alarm(0)
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+    if received:
+        sys.exit(_SIGNAL_EXIT + received[0])

@@ -1,0 +1,1 @@
+"""Reads files and pipes, and writes their rows again with verdicts."""

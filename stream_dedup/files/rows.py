@@ -1,0 +1,182 @@
+"""Reads any supported file as batches for the engine."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import xxhash
+
+from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
+from stream_dedup.errors import InputError, SettingsError
+from stream_dedup.files.arrays import read_json
+from stream_dedup.files.chunk import Chunk
+from stream_dedup.files.lines import read_json_lines, read_plain_lines
+from stream_dedup.files.sniff import sniff
+from stream_dedup.files.source import Source
+from stream_dedup.formats.causes import printable, quoted
+from stream_dedup.formats.documents import MISSING, Columns, DocumentDecoder
+from stream_dedup.formats.extract import Decoded, Extractor
+from stream_dedup.formats.limits import NOT_UTF8
+from stream_dedup.formats.paths import VALUE, FieldPath, is_record_part
+from stream_dedup.formats.splice import MEMBER
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
+from stream_dedup.settings.tagging import Tagging
+
+STDIN = "-"
+_LONGEST_FILE_NAME = LONGEST_ID - 64  # leaves room for the line and the hash
+
+
+@dataclass
+class Rows:
+    """Consecutive rows of one file. `batch` holds those that are not in `chunk.errors`."""
+
+    file: str
+    chunk: Chunk
+    batch: Batch
+    valid: Sequence[int]  # the row in `chunk` of each in `batch`
+    extras: dict[str, list[Any]]  # by path, for the rows in `batch`; None where missing
+    tagged: list[int]  # the rows in `chunk` that have a verdict from an earlier run
+    bytes_read: int  # of all files so far, as they are on disk
+
+
+class RowReader:
+    """Raises SettingsError if the settings make no sense for files. `notify` gets warnings."""
+
+    def __init__(
+        self,
+        config: Config,
+        fields: Fields,
+        tagging: Tagging,
+        extra: Sequence[str] = (),
+        notify: Callable[[str], object] = lambda note: None,
+    ) -> None:
+        self._tagging, self._notify = tagging, notify
+        self._extractor = Extractor(fields, config)
+        self._extras = [FieldPath(path) for path in extra]
+        self._paths = [*self._extractor.paths, *self._extras]
+        self._keys = sorted({MEMBER, *(key for path in self._paths for key in path.keys)})
+        self._wanted = [choice for path in self._extractor.content for choice in path.choices]
+        self._expects_fields = not {"text", VALUE} & set(self._wanted)
+        self._bytes_read = 0
+        if config.scope == "key":
+            raise SettingsError("files have no Kafka keys: use --scope field:NAME, not --scope key")
+        for path in self._paths:
+            if all(map(is_record_part, path.choices)) and path.choices != [VALUE]:
+                raise SettingsError(f"{path.written} is part of a Kafka record; files have none")
+        if tagging.input_format == "lines" and self._expects_fields:
+            raise SettingsError("plain lines have no fields: drop --text-field or --input-format")
+
+    def read(self, paths: Iterable[str]) -> Iterator[Rows]:
+        """Blocks on a pipe. An unreadable file raises InputError, after the rows before it."""
+        for path in paths:
+            name = "stdin" if path == STDIN else printable(os.path.normpath(path))
+            try:
+                with _opened(path) as descriptor:
+                    yield from self._read(Source(descriptor, self._tagging.encoding), name)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+
+    def _read(self, source: Source, name: str) -> Iterator[Rows]:
+        chunks, names = self._chunks(source, name)
+        decoder = DocumentDecoder(self._keys, names)
+        unseen = [path for path in self._paths if not path.optional and path.written != "id"]
+        any_valid = False
+        for whole in chunks:
+            whole.refuse_oversize()
+            for chunk in whole.pieces():
+                columns = decoder.decode(chunk.documents, chunk.errors)
+                if VALUE in columns:
+                    columns[VALUE] = chunk.raws
+                unseen = [p for p in unseen if all(v is MISSING for v in p.pick(columns))]
+                rows = self._rows(name, chunk, columns, self._bytes_read + source.bytes_read)
+                any_valid |= bool(rows.valid)
+                yield rows
+        self._bytes_read += source.bytes_read
+        for path in unseen if any_valid else ():
+            self._notify(f"{name}: no row has the field {quoted(path.written)}")
+
+    def _chunks(self, source: Source, name: str) -> tuple[Iterable[Chunk], dict[str, str]]:
+        """The rows, and how their header spells each key."""
+        kind: str = self._tagging.input_format
+        if kind == "auto":
+            kind = sniff(source, name, self._wanted, self._expects_fields)
+            if kind == "lines" and not name.lower().endswith((".txt", ".txt.gz")):
+                self._notify(f"{name}: taking each line as a text; --input-format can change that")
+        readers = {"jsonl": read_json_lines, "json": read_json, "lines": read_plain_lines}
+        if kind in readers:
+            return readers[kind](source), {}
+
+        from stream_dedup.files.header import DELIMITERS, fold
+        from stream_dedup.files.tables import Table
+
+        table = Table(source, self._wanted, "\t" + DELIMITERS if kind == "tsv" else DELIMITERS)
+        if table.title_lines:
+            self._notify(f"{name}: skipped {table.title_lines} line(s) above the header")
+        spelled = {fold(column): column for column in table.names if column.isprintable()}
+        return table, {k: spelled.get(fold(k), k) for k in self._keys if k not in table.names}
+
+    def _rows(self, name: str, chunk: Chunk, columns: Columns, bytes_read: int) -> Rows:
+        decoded = self._extractor.extract(columns, chunk.documents, chunk.errors)
+        extras = {
+            path.written: [None if value is MISSING else value for value in path.pick(columns)]
+            for path in self._extras
+        }
+        batch = Batch(
+            decoded.contents, _ids(name, chunk, decoded), decoded.times_ms, decoded.scopes
+        )
+        valid: Sequence[int] = range(len(batch))
+        if chunk.errors:
+            valid = [row for row in valid if row not in chunk.errors]
+            batch = _only(batch, valid)
+            extras = {path: [values[row] for row in valid] for path, values in extras.items()}
+        for row in (row for row, cause in chunk.errors.items() if cause == NOT_UTF8):
+            chunk.errors[row] = self._encoding_cause()
+        earlier, tagged = columns[MEMBER], []
+        if earlier.count(MISSING) < len(earlier):
+            tagged = [row for row in valid if earlier[row] is not MISSING]
+        return Rows(name, chunk, batch, valid, extras, tagged, bytes_read)
+
+    def _encoding_cause(self) -> str:
+        if self._tagging.encoding:
+            return f"not valid {self._tagging.encoding}"
+        return f"{NOT_UTF8}; if the file has another encoding, name it, as in --encoding cp1252"
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[int]:
+    # Not sys.stdin: a thread that waits on it holds a lock, which aborts the interpreter's exit.
+    try:
+        descriptor = os.dup(0) if path == STDIN else os.open(path, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"cannot read: {error.strerror}") from None
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _ids(name: str, chunk: Chunk, decoded: Decoded) -> list[str]:
+    if all(decoded.ids):
+        return cast("list[str]", decoded.ids)
+    name = name[-_LONGEST_FILE_NAME:]
+    rows = zip(decoded.ids, chunk.items or chunk.lines, decoded.contents, strict=True)
+    return [given or f"{name}:{line}:{_digest(content)}" for given, line, content in rows]
+
+
+def _digest(content: Content) -> str:
+    """Keeps another text on the same line, in a later run, from passing as an edit of this one."""
+    text = content if isinstance(content, str) else repr(content)
+    return xxhash.xxh3_64_hexdigest(text.encode(errors="surrogatepass"))[:8]
+
+
+def _only(batch: Batch, rows: Sequence[int]) -> Batch:
+    return Batch(
+        contents=[batch.contents[row] for row in rows],
+        ids=[batch.ids[row] for row in rows],
+        times_ms=None if batch.times_ms is None else batch.times_ms[np.array(rows, np.intp)],
+        scopes=None if batch.scopes is None else [batch.scopes[row] for row in rows],
+    )

@@ -1,0 +1,50 @@
+"""Tells a file's format from its name and, where that is not enough, its first lines."""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePath
+
+from stream_dedup.files.source import Source
+
+_LINES_SEEN = 25
+# How long a pipe gets to send more, when its first line leaves the format open.
+_PATIENCE_SECONDS = 0.25
+
+_TABLES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv"}
+_JSON_LINES = (".jsonl", ".ndjson")
+# A lone bracket says too little: it may start indented JSON, or be a damaged row.
+_FIRST_LINE = re.compile(rb"\s*+[\[{]?+\s*+.++\n")
+_ARRAY_OF_OBJECTS = re.compile(rb"\[\s*\{")
+_ARRAY = re.compile(rb'\[\s*("|\]\s*$|$)')
+_INDENTED_OBJECT = re.compile(rb'\{[ \r]*\n\s*"')
+_OBJECT = re.compile(rb'\{\s*"')
+
+
+def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bool) -> str:
+    """One of the choices of --input-format. `wanted` are the names that the text may have."""
+    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    if suffix in _TABLES:
+        return _TABLES[suffix]
+    head = source.peek(lambda head: bool(_FIRST_LINE.match(head)) or _opens_array(head)).lstrip()
+    if _opens_array(head) or _INDENTED_OBJECT.match(head):
+        return "json"
+    if head.startswith(b"{") or suffix in _JSON_LINES or not head:
+        return "jsonl"
+    head = source.peek(lambda head: head.count(b"\n") >= _LINES_SEEN, _PATIENCE_SECONDS).lstrip()
+    lines = [line for line in head.split(b"\n", _LINES_SEEN)[:_LINES_SEEN] if line.strip()]
+    if any(map(_OBJECT.match, lines)):
+        return "jsonl"  # whose first row is bad
+    if _ARRAY.match(head) or (suffix == ".json" and head.startswith(b"[")):
+        return "json"
+    if suffix == ".json":
+        return "jsonl"
+
+    from stream_dedup.files.header import looks_like_table  # spares JSON the csv module
+
+    if looks_like_table([line.decode(errors="replace") for line in lines], wanted):
+        return "csv"
+    return "jsonl" if expects_fields else "lines"
+
+
+def _opens_array(head: bytes) -> bool:
+    return bool(_ARRAY_OF_OBJECTS.match(head.lstrip()))

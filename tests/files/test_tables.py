@@ -1,0 +1,70 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stream_dedup.errors import InputError
+from stream_dedup.files.tables import Table
+from tests.files.helpers import read
+from tests.formats.helpers import seeded, tricky_text
+
+
+def documents(data, size=2**20):
+    blocks = (data[at : at + size] for at in range(0, len(data), size))
+    return [json.loads(each) for chunk in Table(blocks, ["text"], ",;") for each in chunk.documents]
+
+
+@seeded
+@given(st.lists(tricky_text, max_size=5), st.sampled_from(",;"), st.integers(1, 9))
+def test_what_the_csv_module_writes_is_read_back(texts, delimiter, size):
+    rows = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
+    table = io.StringIO()
+    writer = csv.DictWriter(table, ["id", "text"], delimiter=delimiter)
+    writer.writeheader()
+    writer.writerows(rows)
+    assert documents(table.getvalue().encode(), size) == rows
+
+
+def test_unnamed_and_repeated_columns_keep_their_cells():
+    assert documents(b",text,a,a\n0,t,1,2\n") == [
+        {"column_1": "0", "text": "t", "a": "1", "a_4": "2"}
+    ]
+
+
+def test_an_unclosed_quote_spoils_only_its_row(tmp_path):
+    first, *rest = read(tmp_path / "a.csv", 'id,text\n1,"open\n2,b\n3,"c\nd"\n4,"end\n')
+    assert (first[0], "quote" in first[1]) == (2, True)
+    assert rest == [("2", "b"), ("3", "c\nd"), (6, first[1])]
+
+
+def test_an_unquoted_delimiter_is_refused_rather_than_cutting_the_text(tmp_path):
+    rows = read(tmp_path / "a.csv", "id,text\n1,a, b\n2,c,,\n")
+    assert rows == [(2, "3 cells under 2 columns; quote those that hold ','"), ("2", "c")]
+
+
+def test_tsv_may_be_quoted_or_not(tmp_path):
+    bare = ['"Hi" she said', '"open', "middle", 'shut"', '"never shut']
+    table = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(bare))
+    assert [text for _, text in read(tmp_path / "a.tsv", table)] == bare
+    assert read(tmp_path / "a.tsv", 'id\ttext\n1\t"a\n""b"""\n') == [("1", 'a\n"b"')]
+
+
+def test_headers_match_in_any_case_and_spacing(tmp_path):
+    table = "Tweet ID,Full Text,user.name\n1,a,b\n"
+    paths = {"id_field": "tweet_id", "text_field": ("full_text", "User.Name")}
+    assert read(tmp_path / "a.csv", table, **paths) == [("1", "a\nb")]
+
+
+def test_two_text_columns_are_not_chosen_between(tmp_path):
+    with pytest.raises(InputError, match="several columns"):
+        read(tmp_path / "a.csv", "text,Text\na,b\n")
+
+
+def test_skipped_title_lines_are_mentioned(tmp_path):
+    notes = []
+    rows = read(tmp_path / "a.csv", "sep=;\nPosts\n\nid;text\n1;a\nid;text\n2;b", notes=notes)
+    assert rows == [("1", "a"), ("2", "b")]
+    assert "skipped 2 line" in notes[0]
