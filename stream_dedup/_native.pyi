@@ -15,7 +15,7 @@ def allow_avx2(allowed: bool, /) -> bool:
     """Lets tests reach the portable loops. Returns whether AVX2 is now in use."""
 
 def shingle(
-    texts: _Ragged,
+    texts: tuple[str | bytes, ...],
     unicode_table: _U32,
     seed: int,
     size_by_character_keep_links_distinct_numbers: tuple[int, bool, bool, bool],

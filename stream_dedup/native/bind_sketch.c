@@ -10,26 +10,44 @@ static Filling borrow_filling(Loans *loans, PyObject *data, PyObject *offsets, s
     return (Filling){values.data, values.count, bounds.data};
 }
 
+/* The tuple keeps its items, and so their bytes, alive and unchanged. The caller frees the list. */
+static Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t count) {
+    Utf8 *texts = malloc((count + 1) * sizeof *texts);
+    require_ok(loans, texts ? OK : NO_MEMORY);
+    for (size_t i = 0; i < count && !loans->failed; i++) {
+        PyObject *text = PyTuple_GetItem(tuple, (Py_ssize_t)i);
+        Py_ssize_t length = PyBytes_CheckExact(text) ? PyBytes_Size(text) : 0;
+        const char *bytes = PyBytes_CheckExact(text) ? PyBytes_AsString(text)
+                                                     : PyUnicode_AsUTF8AndSize(text, &length);
+        texts[i] = (Utf8){(const uint8_t *)bytes, (size_t)length};
+        loans->failed = !bytes;
+    }
+    return texts;
+}
+
 static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *texts_in, *table_in, *summaries_out, *hashes, *hash_offsets, *facts_out, *fact_offsets;
     unsigned long long seed;
     int size, by_character, keep_links, distinct_numbers;
-    if (!PyArg_ParseTuple(args, "OOK(ippp)O(OO)(OO)", &texts_in, &table_in, &seed, &size,
+    if (!PyArg_ParseTuple(args, "O!OK(ippp)O(OO)(OO)", &PyTuple_Type, &texts_in, &table_in, &seed, &size,
                           &by_character, &keep_links, &distinct_numbers, &summaries_out, &hashes,
                           &hash_offsets, &facts_out, &fact_offsets))
         return NULL;
     OPEN_LOANS(loans);
-    Ragged texts = borrow_ragged(&loans, texts_in, sizeof(uint32_t));
+    size_t count = (size_t)PyTuple_Size(texts_in);
+    Utf8 *texts = borrow_texts(&loans, texts_in, count);
     Array table = borrow(&loans, table_in, sizeof(uint32_t));
     Array summaries = borrow_writable(&loans, summaries_out, sizeof(Summary));
-    Filling shingles = borrow_filling(&loans, hashes, hash_offsets, texts.rows);
-    Filling facts = borrow_filling(&loans, facts_out, fact_offsets, texts.rows);
+    Filling shingles = borrow_filling(&loans, hashes, hash_offsets, count);
+    Filling facts = borrow_filling(&loans, facts_out, fact_offsets, count);
     Shingling how = {{table.data, table.count}, seed, (size_t)size, by_character, keep_links,
                      distinct_numbers};
-    require(&loans, table.count >= CODE_POINTS / BLOCK, "the Unicode table");
+    require(&loans, table.count >= CODE_POINTS / BLOCK && how.table.words[0] <= table.count - BLOCK,
+            "the Unicode table");
     Status status = OK;
-    if (require(&loans, size > 0 && summaries.count == texts.rows, "a size, and a summary a text"))
-        WITHOUT_GIL(status = shingle_texts(&how, texts, summaries.data, shingles, facts));
+    if (require(&loans, size > 0 && summaries.count == count, "a size, and a summary a text"))
+        WITHOUT_GIL(status = shingle_texts(&how, texts, count, summaries.data, shingles, facts));
+    free(texts);
     if (status != NO_ROOM) require_ok(&loans, status);
     return finish(&loans, PyBool_FromLong(status == OK));
 }

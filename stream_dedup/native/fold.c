@@ -23,10 +23,27 @@ static inline Cell *append(Cell *out, Cell cell) {
     return out + 1;
 }
 
-size_t fold(UnicodeTable table, const uint32_t *text, size_t length, Cell *out) {
+/* Python encoded the text, so this only has to stay in bounds. Surrogates pass. */
+static inline uint32_t next_point(Utf8 text, size_t *at) {
+    uint32_t lead = text.bytes[(*at)++];
+    if (lead < 0xC0) return lead;
+    size_t more = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
+    uint32_t point = lead & 0x3Fu >> more;
+    for (; more && *at < text.length; more--) point = point << 6 | (text.bytes[(*at)++] & 0x3Fu);
+    return point;
+}
+
+size_t fold(UnicodeTable table, Utf8 text, Cell *out) {
+    const uint32_t *ascii = table.words + table.words[0];
     Cell *next = out;
-    for (size_t i = 0; i < length; i++) {
-        uint32_t point = text[i];
+    for (size_t at = 0; at < text.length;) {
+        uint32_t point = text.bytes[at];
+        if (point - ' ' < ASCII - ' ' - 1) { /* printable, so one cell */
+            *next++ = ascii[point] ^ point;
+            at++;
+            continue;
+        }
+        point = next_point(text, &at);
         if (point >= CODE_POINTS) continue;
         size_t position = (size_t)table.words[point / BLOCK] + point % BLOCK;
         if (position >= table.length) continue;

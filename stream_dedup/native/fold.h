@@ -9,18 +9,23 @@ typedef uint32_t Cell;
 enum { END, LETTER, DIGIT, MARK, IDEOGRAPH, SYLLABLE, SYMBOL, FLAG_HALF, PUNCTUATION, SPACE,
        MODIFIER, JOINER, DROPPED, EXPANDED };
 enum { CODE_MASK = 0x1FFFFF, UPPER = 1 << 21, NUMERIC = 1 << 22, KIND_SHIFT = 24 };
-enum { CODE_POINTS = 0x110000, BLOCK = 256, LONGEST_EXPANSION = 4 };
+enum { CODE_POINTS = 0x110000, BLOCK = 256, LONGEST_EXPANSION = 4, ASCII = 128 };
 
 static inline uint32_t code(Cell cell) { return cell & CODE_MASK; }
 static inline uint32_t kind(Cell cell) { return cell >> KIND_SHIFT; }
 
 typedef struct {
     const uint32_t *words;
-    size_t length; /* at least CODE_POINTS / BLOCK */
+    size_t length; /* takes in the index and the first block */
 } UnicodeTable;
 
-/* Returns the number of cells, at most LONGEST_EXPANSION for each code point.
+typedef struct {
+    const uint8_t *bytes;
+    size_t length;
+} Utf8;
+
+/* Returns the number of cells, at most LONGEST_EXPANSION for each byte.
    Reads out[-1], which must be an END cell. */
-size_t fold(UnicodeTable table, const uint32_t *text, size_t length, Cell *out);
+size_t fold(UnicodeTable table, Utf8 text, Cell *out);
 
 #endif

@@ -124,15 +124,15 @@ static Summary summarise(const Shingling *how, Text *text, Scan found) {
     return (Summary){mix(state), anchor(text, how->seed, 1), anchor(text, how->seed, -1), is_cut};
 }
 
-static Status shingle_row(const Shingling *how, Workspace *work, Ragged texts, size_t row,
+static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, size_t row,
                           Summary *summary, Filling shingles, Filling facts) {
-    size_t length = row_length(texts, row);
+    size_t length = source.length;
     if (length > LONGEST_TEXT) return MALFORMED;
     if (!reserve(&work->cells, (CELLS_BEFORE + LONGEST_EXPANSION * length + CELLS_AFTER) * sizeof(Cell)))
         return NO_MEMORY;
     Cell *cells = (Cell *)work->cells.data + CELLS_BEFORE;
     cells[-1] = END;
-    length = fold(how->table, row_words(texts, row), length, cells);
+    length = fold(how->table, source, cells);
     memset(cells + length, END, CELLS_AFTER * sizeof(Cell));
     size_t most_shingles = 2 * length; /* a character and a space for each cell */
     if (!reserve(&work->tokens, length * sizeof(Token)) ||
@@ -152,13 +152,13 @@ static Status shingle_row(const Shingling *how, Workspace *work, Ragged texts, s
     return status != OK ? status : fill_row(facts, row, listed, list_facts(how, &text, listed));
 }
 
-Status shingle_texts(const Shingling *how, Ragged texts, Summary *summaries, Filling shingles,
-                     Filling facts) {
+Status shingle_texts(const Shingling *how, const Utf8 *texts, size_t count, Summary *summaries,
+                     Filling shingles, Filling facts) {
     Workspace work = {0};
     Status status = OK;
     shingles.offsets[0] = facts.offsets[0] = 0;
-    for (size_t row = 0; row < texts.rows && status == OK; row++)
-        status = shingle_row(how, &work, texts, row, &summaries[row], shingles, facts);
+    for (size_t row = 0; row < count && status == OK; row++)
+        status = shingle_row(how, &work, texts[row], row, &summaries[row], shingles, facts);
     free(work.cells.data);
     free(work.tokens.data);
     free(work.hashes.data);

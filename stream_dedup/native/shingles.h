@@ -24,7 +24,7 @@ typedef struct {
     int64_t *offsets;
 } Filling;
 
-Status shingle_texts(const Shingling *how, Ragged texts, Summary *summaries, Filling shingles,
-                     Filling facts);
+Status shingle_texts(const Shingling *how, const Utf8 *texts, size_t count, Summary *summaries,
+                     Filling shingles, Filling facts);
 
 #endif

@@ -3,7 +3,7 @@
 #include "links.h"
 
 /* These bound the look-ahead, which keeps scanning linear. */
-enum { LONGEST_NAME = 64, LONGEST_GAP = 3 };
+enum { LONGEST_NAME = 64, LONGEST_GAP = 3, LONGEST_MARKER = 3 };
 
 static const char *const MARKERS[] = {"rt", "mt", "qt", "ht", "h/t", "via"};
 /* What Weibo writes for a repost without a comment, in simplified and traditional characters. */
@@ -12,6 +12,12 @@ static const uint32_t WEIBO_REPOST[][4] = {{0x8F6C, 0x53D1, 0x5FAE, 0x535A},
 
 static inline bool is_alnum(Cell cell) { return kind(cell) - LETTER < 2; }
 static inline bool is_in_word(Cell cell) { return kind(cell) - LETTER < 3; }
+
+/* Punctuation that means nothing between a word and a space. "www." would be a link. */
+static inline bool is_closing(Cell cell) {
+    const uint64_t closing = 1ull << ',' | 1ull << '!' | 1ull << '?' | 1ull << ':' | 1ull << ')';
+    return code(cell) < 64 && closing >> code(cell) & 1;
+}
 
 static size_t gap_length(const Cell *cells) {
     size_t length = 0;
@@ -157,14 +163,18 @@ Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens) {
             /* Most tokens are a word and then a space, and need none of the rules below. */
             uint64_t state = seed;
             while (is_in_word(here[span])) state = absorb(state, code(here[span++]));
-            if (kind(here[span]) == SPACE && kind(here[span + 1]) <= SYLLABLE) {
+            size_t gap = span + is_closing(here[span]);
+            if (kind(here[gap]) == SPACE && (kind(here[gap + 1]) <= SYLLABLE || span > LONGEST_MARKER)) {
                 tokens[result.count++] =
                     (Token){mix(state), (uint32_t)at, (uint32_t)(at + span), word_kind(here)};
                 result.trails_off = false;
-                at += span + 1;
+                at += gap + 1;
                 continue;
             }
             span = marker_length(here);
+        } else if (kind(*here) == SPACE) {
+            at++;
+            continue;
         } else if (kind(*here) == PUNCTUATION) {
             span = quote_length(here);
         }

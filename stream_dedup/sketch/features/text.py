@@ -8,7 +8,7 @@ from stream_dedup import _native
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.features.base import FeatureSets
 from stream_dedup.sketch.features.entities import decode_entities
-from stream_dedup.sketch.ragged import Ragged, lengths_of
+from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
 
 
@@ -24,15 +24,18 @@ class TextShingles:
 
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
         texts = [decode_entities(text) if "&" in text else text for text in texts]
-        encoded = "".join(texts).encode("utf-32", "surrogatepass")
-        points = np.frombuffer(encoded, np.uint32)[1:]  # past the byte-order mark
-        source = Ragged.of_lengths(points, lengths_of(texts))
+        try:
+            return self._shingle(tuple(texts))
+        except UnicodeEncodeError:
+            return self._shingle(tuple(text.encode(errors="surrogatepass") for text in texts))
+
+    def _shingle(self, texts: tuple[str | bytes, ...]) -> FeatureSets:
         summaries = np.empty((len(texts), 4), np.uint64)
-        capacity = len(points) + 1  # too little only where folding makes a text longer
+        capacity = sum(map(len, texts)) + 1  # too little only where folding makes a text longer
         while True:
             hashes, facts = _unfilled(len(texts), capacity), _unfilled(len(texts), capacity)
             if _native.shingle(
-                source, unicode.table(), self._seed, self._options, summaries, hashes, facts
+                texts, unicode.table(), self._seed, self._options, summaries, hashes, facts
             ):
                 break
             capacity *= 2
@@ -50,4 +53,5 @@ def _unfilled(rows: int, capacity: int) -> Ragged:
 
 
 def _trimmed(filled: Ragged) -> Ragged:
-    return Ragged(filled.data[: filled.offsets[-1]], filled.offsets)
+    """A copy, so that the next batch reuses the large buffer: fresh pages are slow to touch."""
+    return Ragged(filled.data[: filled.offsets[-1]].copy(), filled.offsets)
