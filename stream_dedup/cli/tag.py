@@ -19,6 +19,7 @@ from stream_dedup.files.json_writer import JsonWriter
 from stream_dedup.files.pipeline import Writer, tag_rows
 from stream_dedup.files.report import Report
 from stream_dedup.files.rows import STDIN, RowReader, Rows
+from stream_dedup.files.threads import tune_process
 from stream_dedup.formats.causes import printable
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -30,8 +31,6 @@ from stream_dedup.store.open import open_engine
 _KAFKA_ONLY = ("value_format", "schema_registry")
 _SIGNAL_EXIT = 128  # plus the signal's number, as shells report it
 _GRACE_SECONDS = 2  # for a reader that has stopped reading to take the rows in hand
-# A thread that comes back from C waits this long for the GIL. Python's 5 ms is a whole batch.
-_SWITCH_SECONDS = 0.0002
 
 
 @click.command("tag")
@@ -57,7 +56,7 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
     report = Report(paths)
     reader = RowReader(config, sources.section(Fields), tagging, notify=report.note)
     writer = _writer(tagging, output)
-    _refuse_own_output(paths)
+    _check_output(paths)
     if STDIN in paths and os.isatty(0):
         report.note("Reading standard input; end it with Ctrl-D.")
 
@@ -65,7 +64,7 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
         _write(writer.render(rows, verdicts))
         report.add(rows, verdicts)
 
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    tune_process()
     try:
         with closing(report), open_engine(config, output.state_dir) as engine, _signals() as stop:
             try:
@@ -104,11 +103,14 @@ def _write(data: bytes) -> None:
             raise DedupError(f"cannot write the output: {error.strerror}") from None
 
 
-def _refuse_own_output(paths: Sequence[str]) -> None:
-    """`tag a.jsonl >> a.jsonl` would read its own rows until the disk is full."""
+def _check_output(paths: Sequence[str]) -> None:
+    try:
+        written = os.fstat(1)
+    except OSError:  # the next file opened, one of the index's, would take its place
+        raise SettingsError("standard output is closed") from None
+    # `tag a.jsonl >> a.jsonl` would read its own rows until the disk is full.
     for path in paths:
         with suppress(OSError):
-            written = os.fstat(1)
             read = os.stat(0 if path == STDIN else path)
             if stat.S_ISREG(written.st_mode) and os.path.samestat(read, written):
                 raise SettingsError(f"{printable(path)} is both an input and the output")

@@ -52,7 +52,8 @@ class Report:
 
     def _counts(self) -> str:
         unique = self.rows - self.duplicates - self.invalid
-        counts = f"{self.rows:,} rows: {unique:,} unique, {self.duplicates:,} duplicate"
+        noun = "row" if self.rows == 1 else "rows"
+        counts = f"{self.rows:,} {noun}: {unique:,} unique, {self.duplicates:,} duplicate"
         return counts + (f", {self.invalid:,} invalid" if self.invalid else "")
 
 

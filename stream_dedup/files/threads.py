@@ -1,6 +1,7 @@
 """Runs the stages of a pipeline side by side, with short queues between them."""
 
 import queue
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,15 @@ T = TypeVar("T")
 
 _DEPTH = 2  # enough to keep both sides busy; each item holds a few megabytes
 _POLL_SECONDS = 0.05
+
+
+def tune_process() -> None:
+    """Suits the whole process to passing batches between threads. For commands, not libraries."""
+    # A thread that comes back from C waits this long for the GIL. Python's 5 ms is a whole batch.
+    sys.setswitchinterval(0.0002)
+    # Once glibc has freed a block this large, it reuses smaller ones. Until then it gives each
+    # batch's buffers back to the system, and faulting them in again costs more than decoding.
+    bytes(30 * 2**20)
 
 
 def ahead(items: Iterator[T], stop: threading.Event) -> Iterator[T]:

@@ -56,7 +56,7 @@ def _spelled(value: Any) -> str:
     if isinstance(value, int):
         return str(value).lower()
     if isinstance(value, Number):
-        return value.written
+        return value.written.removesuffix(".0")  # as pandas writes whole numbers beside a null
     if isinstance(value, bytes):
         is_text = is_utf8(value) and not _CONTROL_BYTE.search(value)
         return value.decode() if is_text else f"0x{value.hex()}"

@@ -109,7 +109,7 @@ def test_an_unusable_path_is_refused(path):
 def test_ids_stay_exact():
     written = ["18446744073709551615", "-7", "1234567890123456789.0", '"007"', '""', '"\\ud83d"']
     ids = decode(*(b'{"text": "", "id": %s}' % each.encode() for each in written)).ids
-    assert ids == [*written[:3], "007", None, "\\ud83d"]
+    assert ids == [*written[:2], "1234567890123456789", "007", None, "\\ud83d"]
 
 
 def test_ids_come_from_the_key_or_a_header():
