@@ -35,6 +35,9 @@ def insert_postings(slots: _U64, taken: int, postings: _U64, /) -> int:
 def locate_records(records: bytes | NDArray[np.uint8], starts: _I64, /) -> None:
     """Raises ValueError unless the bytes are exactly len(starts) - 1 records."""
 
+def hash_spellings(contents: tuple[Any, ...], out: _U32, /) -> None:
+    """Hashes each text's UTF-8. A content that has none gets 0."""
+
 def bloom_add(words: _U64, postings: _U64, /) -> None: ...
 def bloom_select(words: _U64, keys: _U64, out: _U64, /) -> int: ...
 def judge(

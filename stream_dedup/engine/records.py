@@ -1,12 +1,14 @@
 """The stored form of an original and of its index entries. Persisted; see native/records.h."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup import _native
+from stream_dedup.engine.batch import NO_TIME, Batch, Content
 from stream_dedup.sketch.ragged import Ragged, lengths_of
 from stream_dedup.sketch.sketcher import Sketches
 
@@ -21,6 +23,7 @@ HEADER = np.dtype(
         ("scope", "<u4"),
         ("size", "<u4"),
         ("id_length", "<u4"),
+        ("spelling", "<u4"),  # of the text as it came: mending a link or a capital is an edit too
         ("sample_length", "<u2"),
         ("fact_count", "u1"),
         ("is_cut", "u1"),
@@ -61,6 +64,7 @@ def pack(batch: Batch, sketches: Sketches) -> Prepared:
     headers["time_ms"] = NO_TIME if batch.times_ms is None else batch.times_ms
     headers["size"] = sketches.sizes
     headers["id_length"] = id_lengths
+    headers["spelling"] = _spellings(batch.contents)
     headers["sample_length"] = sketches.sample_lengths
     headers["fact_count"] = sketches.sets.facts.lengths
     headers["is_cut"] = sketches.sets.is_cut
@@ -76,6 +80,12 @@ def pack(batch: Batch, sketches: Sketches) -> Prepared:
     keys[sketches.sizes == 0] = 0
     id_bytes = Ragged.of_lengths(np.frombuffer(b"".join(ids), np.uint8), id_lengths)
     return Prepared(headers, keys, sketches.samples, sketches.sets.facts, id_bytes)
+
+
+def _spellings(contents: Sequence[Content]) -> NDArray[np.uint32]:
+    hashes = np.empty(len(contents), np.uint32)
+    _native.hash_spellings(tuple(contents), hashes)
+    return hashes
 
 
 def _hashes(values: Any) -> NDArray[np.uint64]:

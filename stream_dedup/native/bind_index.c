@@ -33,6 +33,21 @@ static PyObject *call_locate_records(PyObject *Py_UNUSED(module), PyObject *args
     return finish(&loans, Py_NewRef(Py_None));
 }
 
+static PyObject *call_hash_spellings(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *contents, *hashes_out;
+    if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &contents, &hashes_out)) return NULL;
+    OPEN_LOANS(loans);
+    Array hashes = borrow_writable(&loans, hashes_out, sizeof(uint32_t));
+    require(&loans, hashes.count == (size_t)PyTuple_Size(contents), "a hash for each content");
+    for (size_t i = 0; i < hashes.count && !loans.failed; i++) {
+        Py_ssize_t length;
+        const char *bytes = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(contents, (Py_ssize_t)i), &length);
+        if (!bytes) PyErr_Clear();
+        ((uint32_t *)hashes.data)[i] = bytes ? hash_spelling(bytes, (size_t)length) : 0;
+    }
+    return finish(&loans, Py_NewRef(Py_None));
+}
+
 static Bloom borrow_bloom(Loans *loans, PyObject *object) {
     Array words = borrow_writable(loans, object, BLOCK_WORDS * sizeof(uint64_t));
     require(loans, words.count > 0 && words.count <= UINT32_MAX, "a filter of 1 to 2^32 blocks");
@@ -170,6 +185,7 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef index_functions[] = {
     {"insert_postings", call_insert_postings, METH_VARARGS, NULL},
     {"locate_records", call_locate_records, METH_VARARGS, NULL},
+    {"hash_spellings", call_hash_spellings, METH_VARARGS, NULL},
     {"bloom_add", call_bloom_add, METH_VARARGS, NULL},
     {"bloom_select", call_bloom_select, METH_VARARGS, NULL},
     {"judge", call_judge, METH_VARARGS, NULL},

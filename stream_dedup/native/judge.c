@@ -110,8 +110,8 @@ static bool settle_by_identity(const Rule *rule, const Index *index, const Heade
         bool has_id = original->id_hash == message->id_hash;
         is_replay |= has_text && shares_log(message, original) && original->offset == message->offset;
         if (!may_match(rule, index, message, *candidate)) continue;
-        if (has_text) consider(has_id ? &same_id : &other_id, (Match){EXACT, 1}, *candidate);
-        else is_edit |= has_id;
+        if (has_id && !(has_text && original->spelling == message->spelling)) is_edit = true;
+        else if (has_text) consider(has_id ? &same_id : &other_id, (Match){EXACT, 1}, *candidate);
     }
     if (!is_replay && same_id.match.reason) *best = same_id;
     else if (is_edit) best->match.reason = EDIT;

@@ -11,7 +11,7 @@ size_t scheme_length(const Cell *cells) {
 
 static bool is_lower_case(Cell cell) { return code(cell) - 'a' < 26 && !(cell & UPPER); }
 
-/* Such as "bit.ly/x". */
+/* Such as "bit.ly/x", but not "Node.js/React". */
 static bool has_host_and_path(const Cell *cells) {
     size_t end = 0, letters = 0;
     while (end < LONGEST_HOST &&
@@ -19,7 +19,8 @@ static bool has_host_and_path(const Cell *cells) {
         end++;
     if (code(cells[end]) != '/' || !is_ascii_alnum(cells[end + 1])) return false;
     while (letters < end && is_lower_case(cells[end - 1 - letters])) letters++;
-    return letters >= 2 && letters <= 6 && letters < end && code(cells[end - 1 - letters]) == '.';
+    return letters >= 2 && letters <= 6 && letters < end && code(cells[end - 1 - letters]) == '.' &&
+           !starts_with(cells + end - letters, "js/");
 }
 
 static bool is_in_link(Cell cell) {

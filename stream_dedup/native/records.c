@@ -1,5 +1,15 @@
 #include "records.h"
 
+uint32_t hash_spelling(const char *bytes, size_t length) {
+    uint64_t state = length, word;
+    for (; length >= sizeof word; bytes += sizeof word, length -= sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        state = absorb(state, word);
+    }
+    for (word = 0; length; length--) word = word << 8 | (uint8_t)*bytes++;
+    return (uint32_t)mix(absorb(state, word));
+}
+
 void write_record(Record record, uint8_t *bytes) {
     const Header *header = record.header;
     memset(bytes + record_size(header) - 4, 0, 4);

@@ -8,7 +8,7 @@
 typedef struct __attribute__((packed, aligned(4))) {
     uint64_t fingerprint, id_hash;
     int64_t time_ms, offset;
-    uint32_t source, scope, size, id_length;
+    uint32_t source, scope, size, id_length, spelling;
     uint16_t sample_length;
     uint8_t fact_count, is_cut;
 } Header;
@@ -31,6 +31,8 @@ static inline Record read_record(const uint8_t *bytes) {
     const uint32_t *sample = (const uint32_t *)(header + 1), *facts = sample + header->sample_length;
     return (Record){header, sample, facts, (const uint8_t *)(facts + header->fact_count)};
 }
+
+uint32_t hash_spelling(const char *bytes, size_t length);
 
 void write_record(Record record, uint8_t *bytes);
 

@@ -4,7 +4,9 @@
 #include "sort.h"
 
 /* By TokenKind. The reasons for these numbers are in sketch/reference/shingles.py. */
-static const size_t WEIGHT[] = {6, 3, 2, 6, 6}, PROSE[] = {6, 3, 2, 0, 0}, WIDTH[] = {2, 2, 1, 2, 2};
+static const size_t WEIGHT[] = {6, 3, 2, 6, 6, 6}, PROSE[] = {6, 3, 2, 0, 0, 0},
+                    WIDTH[] = {2, 2, 1, 2, 2, 2};
+static const int64_t CROWDING[] = {-12, -6, -4, -12, 6, 0};
 enum { SHORT_POST = 24, ANCHOR = 30, CUT_WITH_MARKER = 30, CUT_WITHOUT_MARKER = 42 };
 
 typedef struct {
@@ -15,7 +17,7 @@ typedef struct {
     Cell *cells;
     Token *tokens;
     size_t count, touched;
-    bool is_short;
+    bool is_short, is_crowded;
 } Text;
 
 static bool weighs(const Token *tokens, size_t count, const size_t *weights, size_t least) {
@@ -24,8 +26,10 @@ static bool weighs(const Token *tokens, size_t count, const size_t *weights, siz
     return total >= least;
 }
 
-static void settle_links(const Shingling *how, Text *text) {
+/* Drops or tidies the links, and weighs the tags in the same pass. */
+static void settle_tokens(const Shingling *how, Text *text) {
     size_t kept = 0, touched = 0;
+    int64_t crowding = 0;
     for (size_t i = 0; i < text->count; i++) {
         Token *token = &text->tokens[i];
         if (token->kind == LINK_TOKEN) {
@@ -34,11 +38,13 @@ static void settle_links(const Shingling *how, Text *text) {
             if (token->start == token->end) continue;
             token->hash = hash_token(text->cells, token, how->seed);
         }
+        crowding += CROWDING[token->kind];
         text->tokens[kept++] = *token;
         if (i + 1 == text->touched) touched = kept;
     }
     text->count = kept;
     text->touched = touched;
+    text->is_crowded = crowding >= 0;
 }
 
 /* A key from the first (step 1) or last (step -1) few tokens, or 0 if there are too few. */
@@ -85,7 +91,9 @@ static size_t character_shingles(const Shingling *how, const Text *text, uint32_
 
 static bool is_fact(const Shingling *how, const Text *text, const Token *token) {
     if (token->kind == LINK_TOKEN) return text->is_short;
-    if (!how->distinct_numbers || code(text->cells[token->start]) == '@') return false;
+    if (text->is_crowded && token->kind != TAG_TOKEN) return true;
+    const Cell *cells = text->cells + token->start;
+    if (!how->distinct_numbers || (code(cells[0]) == '@' && kind(cells[1]) != DIGIT)) return false;
     for (size_t at = token->start; at < token->end; at++)
         if (text->cells[at] & NUMERIC) return true;
     return false;
@@ -93,7 +101,7 @@ static bool is_fact(const Shingling *how, const Text *text, const Token *token) 
 
 static size_t list_facts(const Shingling *how, const Text *text, uint32_t *out) {
     size_t count = 0;
-    if (!text->is_short && !how->distinct_numbers) return 0;
+    if (!text->is_short && !text->is_crowded && !how->distinct_numbers) return 0;
     for (const Token *token = text->tokens; token < text->tokens + text->count; token++) {
         if (!is_fact(how, text, token)) continue;
         uint64_t hash = count < MOST_FACTS ? token->hash : absorb(out[--count], token->hash);
@@ -141,10 +149,11 @@ static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, si
         return NO_MEMORY;
 
     Scan found = scan(cells, length, how->seed, work->tokens.data);
-    Text text = {cells, work->tokens.data, found.count, found.touched, false};
+    Text text = {cells, work->tokens.data, found.count, found.touched, false, false};
     text.is_short = !weighs(text.tokens, text.count, PROSE, SHORT_POST);
-    settle_links(how, &text);
+    settle_tokens(how, &text);
     *summary = summarise(how, &text, found);
+    text.is_crowded &= !summary->is_cut;
 
     uint32_t *hashes = work->hashes.data, listed[MOST_FACTS];
     size_t count = (how->by_character ? character_shingles : word_shingles)(how, &text, hashes);

@@ -3,7 +3,7 @@
 #include "links.h"
 
 /* These bound the look-ahead, which keeps scanning linear. */
-enum { LONGEST_NAME = 64, LONGEST_GAP = 3, LONGEST_MARKER = 3 };
+enum { LONGEST_NAME = 64, LONGEST_GAP = 3, LONGEST_MARKER = 3, LONGEST_EMOTICON = 4 };
 
 static const char *const MARKERS[] = {"rt", "mt", "qt", "ht", "h/t", "via"};
 /* What Weibo writes for a repost without a comment, in simplified and traditional characters. */
@@ -25,12 +25,47 @@ static size_t gap_length(const Cell *cells) {
     return length;
 }
 
-/* "@name" */
-static size_t handle_length(const Cell *cells) {
-    if (code(cells[0]) != '@') return 0;
-    size_t length = 1;
-    while (is_ascii_alnum(cells[length]) || code(cells[length]) == '_') length++;
-    return length > 1 ? length : 0;
+static inline bool is_in_name(Cell cell) { return kind(cell) - LETTER < 5 || code(cell) == '_'; }
+
+/* A name stops where a link is glued on. */
+static inline bool continues_name(const Cell *cells, uint32_t below) {
+    return is_in_name(*cells) && code(*cells) < below && !(code(*cells) == 'h' && scheme_length(cells));
+}
+
+/* "@name", "@name.bsky.social" or "@name@host", of code points below `below`. */
+static size_t mention_length(const Cell *cells, uint32_t below) {
+    if (code(cells[0]) != '@' || !continues_name(cells + 1, below)) return 0;
+    size_t end = 2;
+    while (continues_name(cells + end, below) ||
+           ((code(cells[end]) == '.' || code(cells[end]) == '@') && continues_name(cells + end + 1, ASCII)))
+        end++;
+    return end;
+}
+
+/* A hashtag that the rule for words would split. After a name, "#" may close Weibo's "#topic#". */
+static size_t long_hashtag_length(const Cell *cells) {
+    size_t end = 1;
+    bool would_split = false;
+    while (is_in_word(cells[end])) end++;
+    if (!is_in_name(cells[end])) return 0; /* the usual case, found quickly */
+    for (end = 1; continues_name(cells + end, CODE_POINTS); end++) would_split |= !is_in_word(cells[end]);
+    return would_split && (!is_in_name(cells[-1]) || code(cells[end]) == '#') ? end : 0;
+}
+
+/* Weibo writes an emoji as its name in brackets. */
+static size_t emoticon_length(const Cell *cells) {
+    size_t end = 1;
+    while (end <= LONGEST_EMOTICON && kind(cells[end]) == IDEOGRAPH) end++;
+    return end > 1 && code(cells[end]) == ']' ? end + 1 : 0;
+}
+
+static size_t weibo_repost_length(const Cell *cells) {
+    for (size_t i = 0; i < COUNT(WEIBO_REPOST); i++) {
+        size_t same = 0;
+        while (same < 4 && code(cells[same]) == WEIBO_REPOST[i][same]) same++;
+        if (same == 4) return 4;
+    }
+    return 0;
 }
 
 /* "@name:", where the colon lets the name be in any script. */
@@ -52,7 +87,7 @@ static size_t marker_length(const Cell *cells) {
         at += code(cells[at]) == ':';
         at += gap_length(cells + at);
         size_t name = byline_length(cells + at);
-        if (!name) name = handle_length(cells + at);
+        if (!name) name = mention_length(cells + at, ASCII);
         return name ? at + name : 0;
     }
     return 0;
@@ -64,7 +99,7 @@ static size_t quote_length(const Cell *cells) {
     if (!at) return 0;
     at += gap_length(cells + at);
     size_t name = byline_length(cells + at);
-    return name ? at + name : 0;
+    return name ? at + name + weibo_repost_length(cells + at + name) : 0;
 }
 
 /* "RT" without a name, or Weibo's words for it, at the start of a text. */
@@ -73,12 +108,8 @@ static size_t opening_length(const Cell *cells) {
     if (starts_with(cells + at, "rt") && !marker_length(cells + at) &&
         (kind(cells[at + 2]) == SPACE || code(cells[at + 2]) == ':'))
         return at + 2;
-    for (size_t i = 0; i < COUNT(WEIBO_REPOST); i++) {
-        size_t same = 0;
-        while (same < 4 && code(cells[at + same]) == WEIBO_REPOST[i][same]) same++;
-        if (same == 4) return at + 4;
-    }
-    return 0;
+    size_t words = weibo_repost_length(cells + at);
+    return words ? at + words : 0;
 }
 
 /* Keeps "don't", "1,200" and "-3.5" whole, and stops where a link is glued on. */
@@ -108,7 +139,25 @@ static size_t emoji_length(const Cell *cells) {
 }
 
 static TokenKind word_kind(const Cell *cells) {
-    return code(cells[-1]) == '#' ? LABEL_TOKEN : WORD_TOKEN;
+    return code(cells[-1]) == '#' ? TAG_TOKEN : WORD_TOKEN;
+}
+
+/* The length of the token that starts with the punctuation at `cells`, or 0. */
+static size_t signed_length(const Cell *cells, TokenKind *found) {
+    switch (code(cells[0])) {
+    case '-':
+        *found = WORD_TOKEN;
+        return is_minus_sign(cells) ? word_length(cells) : 0;
+    case '[':
+        *found = EMOJI_TOKEN;
+        return emoticon_length(cells);
+    case '#':
+        *found = TAG_TOKEN;
+        return long_hashtag_length(cells);
+    default:
+        *found = TAG_TOKEN;
+        return mention_length(cells, CODE_POINTS);
+    }
 }
 
 /* The length of the token that starts at `cells`, or 0. */
@@ -126,14 +175,13 @@ static size_t token_length(const Cell *cells, TokenKind *found) {
         while (kind(cells[length]) == MARK) length++;
         return length;
     case SYMBOL:
-        *found = LABEL_TOKEN;
+        *found = EMOJI_TOKEN;
         return emoji_length(cells);
     case FLAG_HALF:
-        *found = LABEL_TOKEN;
+        *found = EMOJI_TOKEN;
         return kind(cells[1]) == FLAG_HALF ? 2 : 1;
     default:
-        *found = is_minus_sign(cells) ? WORD_TOKEN : LABEL_TOKEN;
-        return *found == WORD_TOKEN ? word_length(cells) : handle_length(cells);
+        return signed_length(cells, found);
     }
 }
 

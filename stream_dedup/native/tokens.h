@@ -4,8 +4,8 @@
 
 #include "fold.h"
 
-/* A LABEL is a mention, a hashtag or an emoji: a token, but not prose. */
-typedef enum { WORD_TOKEN, IDEOGRAPH_TOKEN, SYLLABLE_TOKEN, LABEL_TOKEN, LINK_TOKEN } TokenKind;
+/* The first three are prose. A TAG is a mention or a hashtag. */
+typedef enum { WORD_TOKEN, IDEOGRAPH_TOKEN, SYLLABLE_TOKEN, EMOJI_TOKEN, TAG_TOKEN, LINK_TOKEN } TokenKind;
 
 typedef struct {
     uint64_t hash;

@@ -49,7 +49,9 @@ static Match verify_sets(const Rule *rule, Record message, Record original) {
     double size = message.header->size, original_size = original.header->size;
     double ceiling = MIN(size, original_size) / (size > original_size ? size : original_size);
     double resemblance = MIN((double)shared / (double)(new + old - shared), ceiling);
-    if (resemblance >= rule->threshold) return (Match){NEAR, resemblance};
+    /* Samples can never show that two sets are equal, which a threshold of 1 asks. */
+    bool is_provable = rule->threshold < 1 || limit == UINT32_MAX;
+    if (is_provable && resemblance >= rule->threshold) return (Match){NEAR, resemblance};
 
     double contained = share(rule, message, new, shared);
     if (rule->containment > 0 && contained >= rule->containment &&

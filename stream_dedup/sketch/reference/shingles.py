@@ -11,8 +11,10 @@ from stream_dedup.sketch.reference.tokens import Token, scan
 
 # How much a token says: a word is worth two ideographs, or three kana or Thai letters.
 _WORD = 6
-_WEIGHT = {"word": _WORD, "ideograph": 3, "syllable": 2, "label": _WORD, "link": _WORD}
-_PROSE = _WEIGHT | {"label": 0, "link": 0}
+_WEIGHT = {"ideograph": 3, "syllable": 2} | dict.fromkeys(("word", "emoji", "tag", "link"), _WORD)
+_PROSE = _WEIGHT | {"emoji": 0, "tag": 0, "link": 0}
+# Tags that outweigh the rest two to one could carry a match alone: "@a @b @c @d yes" and "... no".
+_CROWDING = {kind: -2 * weight for kind, weight in _WEIGHT.items()} | {"tag": _WORD, "link": 0}
 # A small alphabet makes few distinct pairs, so a shingle takes twice as many of its letters.
 _WIDTH = dict.fromkeys(_WEIGHT, 2) | {"syllable": 1}
 
@@ -33,7 +35,9 @@ class Shingled:
     # a word changed, whose resemblance is too low for the bands.
     anchors: tuple[int, int]
     is_cut: bool
-    facts: list[int]  # a short post's links and, with distinct_numbers, the numbers
+    # What a copy may not add or change: a short post's links, the words and emoji of a post that
+    # is mostly tags and, with distinct_numbers, the numbers.
+    facts: list[int]
 
 
 def shingle(text: str, recipe: Recipe) -> Shingled:
@@ -54,18 +58,20 @@ def shingle(text: str, recipe: Recipe) -> Shingled:
     tokens = [token for place, token in kept.items() if not (is_cut and place == end)]
 
     make = _character_shingles if recipe.by_character else _word_shingles
-    facts = [
-        token
-        for token in tokens
-        if (is_short if token.kind == "link" else recipe.distinct_numbers and token.is_number)
-    ]
+    is_crowded = not is_cut and sum(_CROWDING[token.kind] for token in tokens) >= 0
+
+    def is_fact(token: Token) -> bool:
+        if token.kind == "link":
+            return is_short
+        return (is_crowded and token.kind != "tag") or (recipe.distinct_numbers and token.is_number)
+
     return Shingled(
         tokens=[token.text for token in tokens],
         shingles=make(tokens, recipe.shingle_size, seed) if tokens else {},
         fingerprint=fingerprint,
         anchors=(_anchor(tokens, seed, 1), _anchor(tokens, seed, -1)),
         is_cut=is_cut,
-        facts=_fact_hashes(facts, seed),
+        facts=_fact_hashes(list(filter(is_fact, tokens)), seed),
     )
 
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, cast
 from stream_dedup.sketch.reference.folding import Cell
 from stream_dedup.sketch.unicode import Kind
 
-# A label is a mention, a hashtag or an emoji: a token, but not prose.
-TokenKind = Literal["word", "ideograph", "syllable", "label", "link"]
+# The first three are prose. A tag is a mention or a hashtag.
+TokenKind = Literal["word", "ideograph", "syllable", "emoji", "tag", "link"]
 
 # The grammar sees ASCII as it is, and any other character as the circled initial of its kind.
 _STAND_INS = {
@@ -24,26 +24,37 @@ _STAND_INS = {
 }
 _ALNUM = "[A-Za-z0-9Ⓛ]"
 _SCHEME = "(?i:https?://)"
-_HOST_AND_PATH = r"(?=[A-Za-z0-9.-]{0,64}/)[A-Za-z0-9][A-Za-z0-9.-]*\.[a-z]{2,6}/[A-Za-z0-9]"
-_HANDLE = "@[A-Za-z0-9_]+"
+_HOST_AND_PATH = (  # such as "bit.ly/x", but not "Node.js/React"
+    r"(?=[A-Za-z0-9.-]{0,64}/)[A-Za-z0-9][A-Za-z0-9.-]*\.(?!js/)[a-z]{2,6}/[A-Za-z0-9]"
+)
+_IN_NAME = "[A-Za-z0-9_ⓁⓂⒾⓈ]"
+_NAME = f"(?:(?!{_SCHEME}){_IN_NAME})"
+_ASCII_NAME = f"(?:(?!{_SCHEME})[A-Za-z0-9_])"
+_HANDLE = f"@{_ASCII_NAME}(?:[.@]?{_ASCII_NAME})*"
+_MENTION = f"@{_NAME}(?:{_NAME}|[.@]{_ASCII_NAME})*"
+# One that the rule for words would split. After a name, "#" may close Weibo's "#topic#".
+_LONG_HASHTAG = rf"(?:(?<!{_IN_NAME})\#|\#(?={_NAME}*+\#))(?={_NAME}*?[_ⒾⓈ]){_NAME}+"
 _BYLINE = "@[A-Za-z0-9ⓁⓂⒾⓈ_.@-]{1,64}[ ]?:(?!//)"
 _MARKER = rf"(?i:rt|mt|qt|ht|h/t|via):?[ ]{{0,3}}(?:{_BYLINE}|{_HANDLE})"
 _GRAMMAR = re.compile(
     rf"""
-      (?P<attribution> {_MARKER} | (?://|")[ ]{{0,3}}{_BYLINE} )
+      (?P<marker> {_MARKER} )
+    | (?P<quote> (?://|")[ ]{{0,3}}{_BYLINE} )
     | (?P<link> (?={_SCHEME}|(?i:www\.)|{_HOST_AND_PATH}) [!\#-;=?-~ⓁⓂ]+ )
     | (?P<word> (?:{_ALNUM}|(?<![^ (])-(?=[0-9]))
                 (?:(?!{_SCHEME}){_ALNUM} | Ⓜ | '(?={_ALNUM}) | (?<=[0-9])[.,](?=[0-9]))* )
     | (?P<ideograph> ⒾⓂ* )
     | (?P<syllable> ⓈⓂ* )
-    | (?P<label> {_HANDLE} | ⒻⒻ? | [Ⓔ$]Ⓣ*(?:Ⓙ[Ⓔ$]Ⓣ*)* )
+    | (?P<tag> {_MENTION} | {_LONG_HASHTAG} )
+    | (?P<emoji> ⒻⒻ? | [Ⓔ$]Ⓣ*(?:Ⓙ[Ⓔ$]Ⓣ*)* | \[Ⓘ{{1,4}}\] )
     | (?P<ellipsis> \.{{3,}} )
     """,
     re.VERBOSE | re.ASCII,
 )
 # "RT" without a name, or what Weibo writes for a repost without a comment.
 _OPENING = re.compile(rf"[ ]{{0,3}}(?!{_MARKER})(?i:rt)(?=[ :])", re.ASCII)
-_WEIBO_OPENING = re.compile("[ ]{0,3}(?:转发微博|轉發微博)")
+_WEIBO_REPOST = re.compile("转发微博|轉發微博")
+_WEIBO_OPENING = re.compile(f"[ ]{{0,3}}(?:{_WEIBO_REPOST.pattern})")
 _TOUCHING = re.compile(r"[^ A-Za-z0-9$Ⓐ-ⓄⓆ-Ⓩ]{0,3}")  # a little punctuation at most
 
 _TRACKING = re.compile(
@@ -77,10 +88,13 @@ def scan(cells: list[Cell]) -> Scan:
     )
     opening = _OPENING.match(shapes) or _WEIBO_OPENING.match(folded)
     result, last_end = Scan(attributed=bool(opening)), None
-    for match in _GRAMMAR.finditer(shapes, opening.end() if opening else 0):
+    end = opening.end() if opening else 0
+    while match := _GRAMMAR.search(shapes, end):
         start, end = match.span()
-        if match.lastgroup == "attribution":
+        if match.lastgroup in ("marker", "quote"):
             result.attributed = True
+            if match.lastgroup == "quote" and (repost := _WEIBO_REPOST.match(folded, end)):
+                end = repost.end()
         elif match.lastgroup == "ellipsis":
             touches = last_end is not None and _TOUCHING.fullmatch(shapes, last_end, start)
             result.trails_off, result.touched = True, len(result.tokens) - 1 if touches else None
@@ -91,8 +105,9 @@ def scan(cells: list[Cell]) -> Scan:
             last_end = end
         else:
             is_hashtag = shapes[start - 1 : start] == "#" and match.lastgroup == "word"
-            kind = "label" if is_hashtag else cast(TokenKind, match.lastgroup)
-            is_number = folded[start] != "@" and any(cell.is_numeric for cell in cells[start:end])
+            kind = "tag" if is_hashtag else cast(TokenKind, match.lastgroup)
+            is_name = shapes[start] == "@" and not shapes[start + 1].isdecimal()
+            is_number = not is_name and any(cell.is_numeric for cell in cells[start:end])
             result.tokens.append(Token(folded[start:end].replace("'", ""), kind, is_number))
             result.trails_off, last_end = False, end
     return result
