@@ -1,12 +1,17 @@
 """The settings that decide what counts as a copy, and what the index may use."""
 
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
+
+from msgspec.structs import force_setattr
 
 from stream_dedup.errors import SettingsError
+from stream_dedup.settings.features import read_features
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.section import Section, about
 from stream_dedup.settings.units import duration_ms, size_bytes
+from stream_dedup.sketch.recipe import Feature
 
 SMALLEST_MEMORY = 256 * 10**6
 SMALLEST_STATE = 10**6
@@ -47,14 +52,40 @@ class Config(Section, frozen=True, kw_only=True):
     s: Annotated[int | None, about("Supershingles in a signature.", "N")] = None
     m: Annotated[int | None, about("Supershingles that must agree. 1 is plain bands.", "N")] = None
     sampler: Annotated[
-        Literal["minhash", "one-permutation"] | None, about("How features are sampled.")
+        Literal[
+            "minhash",
+            "one-permutation",
+            "weighted",
+            "modulo",
+            "lazy-bytes",
+            "lazy-geometric",
+            "lazy-biased",
+            "bottom-k",  # known, so that its refusal can say why
+        ]
+        | None,
+        about(
+            "How features are sampled: minhash, one-permutation, weighted, modulo, lazy-bytes, "
+            "lazy-geometric or lazy-biased.",
+            "NAME",
+        ),
+    ] = None
+    modulus: Annotated[
+        int | None, about("The sampler modulo keeps one shingle in this many. Usually 8.", "N")
     ] = None
     verify: Annotated[
-        Literal["sample", "none"] | None, about("What is stored to check a candidate.")
+        Literal["sample", "bits", "none"] | None,
+        about("What checks a candidate: a bottom-k sample, a b-bit signature, or nothing."),
     ] = None
     sample_size: Annotated[
         int | None, about("The most hashes stored of one original, to check candidates.", "N")
     ] = None
+    bits: Annotated[
+        int | None, about("The bits kept of each sample under --verify bits. Usually 2.", "N")
+    ] = None
+    features: Annotated[
+        Sequence[Feature | Mapping[str, Any]],
+        about("Compare these fields, each by its kind and weight, not one text.", file_only=True),
+    ] = ()
     seed: Annotated[int, about("Seeds every hash function.", "N")] = 1
     memory: Annotated[
         str | int, about("The process's budget for tables, filters, caches and buffers.", "SIZE")
@@ -65,6 +96,7 @@ class Config(Section, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self._check_choices()
+        force_setattr(self, "features", read_features(self.features))
         resolve(self)
         if self.scope not in ("global", "key") and not self.scope_field:
             raise SettingsError(f"scope must be global, key or field:NAME, not {self.scope!r}")
@@ -94,4 +126,4 @@ class Config(Section, frozen=True, kw_only=True):
 
     @property
     def feature_fields(self) -> tuple[str, ...]:
-        return ()
+        return tuple(dict.fromkeys(feature.field for feature in read_features(self.features)))

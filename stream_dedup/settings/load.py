@@ -56,6 +56,8 @@ def _convert(name: str, value: Any, annotation: Any) -> Any:
         return (value,) if is_list(annotation) else value
     if name == "window":  # msgspec cannot decode its union of str and timedelta
         return str(value)
+    if name == "features":  # Config reads them, and names the one that is wrong
+        return value
     if kind is bool and isinstance(value, str):
         value = {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
     try:

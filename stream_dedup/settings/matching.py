@@ -1,6 +1,5 @@
 """Turns a preset and the user's overrides into a recipe and a rule."""
 
-import re
 from math import comb
 from typing import TYPE_CHECKING
 
@@ -8,7 +7,9 @@ from msgspec.structs import replace
 
 from stream_dedup.engine.rule import Rule
 from stream_dedup.errors import SettingsError
+from stream_dedup.settings.features import check_shingle, read_features
 from stream_dedup.settings.presets import PRESETS, Preset
+from stream_dedup.settings.sampling import check_whole, with_sampling
 from stream_dedup.sketch.curve import fit_bands
 from stream_dedup.sketch.recipe import Recipe
 
@@ -17,19 +18,29 @@ if TYPE_CHECKING:
 
 MOST_KEYS = 256  # each costs 10 bytes an original, and a probe a message
 MOST_SAMPLES = 1024
-LONGEST_SHINGLE = 64
+_EXCERPT_CONTAINMENT = 0.8  # for the sampler modulo, where a preset has none
 
 
 def resolve(config: "Config") -> tuple[Recipe, Rule]:
     preset = PRESETS[config.preset]
-    rule = _rule(config, preset)
-    return _recipe(config, preset, rule.threshold), rule
-
-
-def _rule(config: "Config", preset: Preset) -> Rule:
     threshold = preset.threshold if config.threshold is None else config.threshold
     if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
         raise SettingsError(f"threshold must be above 0 and at most 1, not {threshold!r}")
+    recipe = _recipe(config, preset, threshold)
+    return recipe, _rule(config, _suited(preset, recipe), threshold)
+
+
+def _suited(preset: Preset, recipe: Recipe) -> Preset:
+    if recipe.sampler == "modulo":
+        containment = preset.containment or _EXCERPT_CONTAINMENT
+        return Preset(recipe, preset.threshold, containment, preset.wrapping)
+    # A signature cannot tell containment, and a message that lacks fields would be contained.
+    if recipe.verify != "sample" or recipe.features:
+        return Preset(recipe, preset.threshold)
+    return preset
+
+
+def _rule(config: "Config", preset: Preset, threshold: float) -> Rule:
     containment = config.containment
     if containment is None:
         containment = _tightened(preset.containment, preset.threshold, threshold)
@@ -54,7 +65,8 @@ def _tightened(share: float, usual_threshold: float, threshold: float) -> float:
 
 def _recipe(config: "Config", preset: Preset, threshold: float) -> Recipe:
     recipe = preset.recipe
-    if threshold != preset.threshold:
+    # The presets' bands lean on keys from a text's first and last words, which features lack.
+    if threshold != preset.threshold or (config.features and recipe.verify != "none"):
         k, s, m = fit_bands(threshold)
         recipe = replace(recipe, k=k, s=s, m=m)
     overrides = {
@@ -67,22 +79,19 @@ def _recipe(config: "Config", preset: Preset, threshold: float) -> Recipe:
         seed=config.seed,
         scope=config.scope,
         distinct_numbers=config.distinct_numbers,
+        features=read_features(config.features),
         **overrides,
     )
+    recipe = with_sampling(recipe, config)
     _check(recipe)
     return recipe
 
 
 def _check(recipe: Recipe) -> None:
-    shingle = re.fullmatch(r"(?:word|char):([1-9][0-9]?)", str(recipe.shingle))
-    if not shingle or int(shingle[1]) > LONGEST_SHINGLE:
-        raise SettingsError(
-            f"shingle must be word:N or char:N with N from 1 to {LONGEST_SHINGLE}, "
-            f"not {recipe.shingle!r}"
-        )
+    check_shingle(recipe.shingle)
     for name in ("k", "s", "m", "sample_size"):
-        _check_whole(name, getattr(recipe, name), 1, MOST_SAMPLES)
-    _check_whole("seed", recipe.seed, 0, 2**63 - 1)
+        check_whole(name, getattr(recipe, name), 1, MOST_SAMPLES)
+    check_whole("seed", recipe.seed, 0, 2**63 - 1)
     if recipe.m > recipe.s:
         raise SettingsError(
             f"m ({recipe.m}) cannot exceed s ({recipe.s}): m of the s supershingles must agree"
@@ -94,8 +103,3 @@ def _check(recipe: Recipe) -> None:
             f"choosing m={recipe.m} of s={recipe.s} makes too many keys a message; "
             f"the most is {MOST_KEYS}"
         )
-
-
-def _check_whole(name: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, int) or not least <= value <= most:
-        raise SettingsError(f"{name} must be a whole number from {least} to {most}, not {value!r}")

@@ -4,7 +4,7 @@ from functools import cache
 from math import comb
 
 CHANCE_AT_THRESHOLD = 0.9
-_KEY_BUDGET = 20
+KEY_BUDGET = 20
 _SAMPLE_BUDGET = 128
 _STEPS = 20
 
@@ -21,19 +21,25 @@ def fit_bands(threshold: float) -> tuple[int, int, int]:
 
     State directories depend on the answers, so they never change.
     """
+    return best_bands(threshold, CHANCE_AT_THRESHOLD, KEY_BUDGET) or (1, 64, 1)
+
+
+def best_bands(threshold: float, chance: float, most_keys: int) -> tuple[int, int, int] | None:
+    """Of the shapes that find a pair at the threshold with this chance, the least wasteful."""
     if threshold == 1:
         return 32, 1, 1
+    most_samples = max(_SAMPLE_BUDGET, 4 * most_keys)
     shapes = [
         (k, s, m)
-        for s in range(1, _KEY_BUDGET + 1)
+        for s in range(1, most_keys + 1)
         for m in range(1, s + 1)
-        if comb(s, m) <= _KEY_BUDGET
-        for k in range(1, _SAMPLE_BUDGET // s + 1)
-        if chance_found(threshold, k, s, m) >= CHANCE_AT_THRESHOLD
+        if comb(s, m) <= most_keys
+        for k in range(1, most_samples // s + 1)
+        if chance_found(threshold, k, s, m) >= chance
     ]
 
     def waste(shape: tuple[int, int, int]) -> float:
         below = (threshold * (step + 0.5) / _STEPS for step in range(_STEPS))
         return round(sum(chance_found(resemblance, *shape) for resemblance in below), 9)
 
-    return min(shapes, key=waste, default=(1, 64, 1))
+    return min(shapes, key=waste, default=None)

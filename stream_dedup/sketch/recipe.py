@@ -9,6 +9,26 @@ from stream_dedup.errors import SettingsError
 # stored, so hashes cannot be migrated: a change to any of these needs a new number beside this one.
 RECIPE_VERSION = 1
 
+HEAVIEST = 1e30  # keeps products of weights far from overflow
+MOST_REPEATS = 1000  # the heaviest weight for the samplers that repeat a feature to weigh it
+
+
+class Feature(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One field of a message, and how it becomes features. `Config` checks it. Persisted.
+
+    `kind` is text, number, point, set, weights or bytes. `weight` is that of each feature that
+    the field makes. A text may have its own `shingle`. A number or a point stands for the points
+    within `radius` on a grid of `step`. Bytes are compared in runs of `size`.
+    """
+
+    field: str
+    kind: str = "text"
+    weight: float = 1.0
+    shingle: str | None = None
+    radius: float | None = None
+    step: float | None = None
+    size: int | None = None
+
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Persisted. A field added later needs a default that keeps the earlier hashes."""
@@ -18,12 +38,15 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     markup: bool = False
     keep_links: bool = False
     distinct_numbers: bool = False
+    features: tuple[Feature, ...] = ()  # without any, the content is one text
     sampler: str = "minhash"
+    modulus: int = 0  # of the sampler `modulo`
     k: int
     s: int
     m: int
     verify: str = "sample"
     sample_size: int = 256
+    bits: int = 0  # kept of each sample, when `verify` is `bits`
     seed: int = 1
     scope: str = "global"
 

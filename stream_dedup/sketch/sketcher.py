@@ -1,4 +1,7 @@
-"""Joins features, a sampler and bands as a recipe says."""
+"""Joins features, a sampler and bands as a recipe says.
+
+The methods that no preset uses are imported on use, so that start-up stays quick.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.sketch.bands import Bands
-from stream_dedup.sketch.features.base import FeatureSets
+from stream_dedup.sketch.features.base import Features, FeatureSets
 from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
-from stream_dedup.sketch.samplers.minhash import minhash
-from stream_dedup.sketch.samplers.one_permutation import one_permutation
+from stream_dedup.sketch.samplers import bottom_k
+from stream_dedup.sketch.samplers.base import sampler_named
 
-SAMPLERS = {"minhash": minhash, "one-permutation": one_permutation}
+# Verifying by the samples that found a candidate would flatter it, so it takes others.
+_VERIFYING_SALT = 0x5851F42D4C957F2D
 
 
 @dataclass
@@ -36,25 +40,69 @@ class Sketcher:
 
     def __init__(self, recipe: Recipe) -> None:
         self._recipe = recipe
-        self._features = TextShingles(recipe)
-        self._bands = Bands(recipe.k, recipe.s, recipe.m)
+        self.features = _features(recipe)
+        self.bands = Bands(recipe.k, recipe.s, recipe.m)
         self.slot_bits = 0
         self.estimates = np.empty(0)
         if recipe.verify == "none":
             agreeing = np.arange(recipe.s, recipe.m - 1, -1)
             self.slot_bits = 32
             self.estimates = np.round((agreeing / recipe.s) ** (1 / recipe.k), 6)
+        elif recipe.verify == "bits":
+            from stream_dedup.sketch.samplers import b_bit
+
+            self.slot_bits = recipe.bits
+            self.estimates = b_bit.estimates(recipe.sample_size, recipe.bits)
 
     def __call__(self, contents: Sequence[Any]) -> Sketches:
+        if not self._recipe.features:
+            return self.sketch(self.features(contents))
+        from stream_dedup.sketch.features.combined import Combined
+        from stream_dedup.sketch.parts import joined
+
+        assert isinstance(self.features, Combined)
+        return joined(map(self.sketch, self.features.in_parts(contents)))
+
+    def signatures(self, sets: FeatureSets) -> NDArray[np.uint32]:
+        """The samples that are banded. The sampler `modulo` has none."""
         recipe = self._recipe
-        sets = self._features(contents)
-        signatures = SAMPLERS[recipe.sampler](sets, recipe.k * recipe.s, recipe.hash_seed)
-        supershingles = self._bands.supershingles(signatures)
-        keys = self._bands.megashingles(supershingles)
-        sizes = sets.hashes.lengths
+        return sampler_named(recipe.sampler)(sets, recipe.k * recipe.s, recipe.hash_seed)
+
+    def sketch(self, sets: FeatureSets) -> Sketches:
+        recipe, sizes = self._recipe, sets.hashes.lengths
+        if recipe.sampler == "modulo":
+            from stream_dedup.sketch.samplers.modulo import modulo
+
+            ranked, lengths, keys = modulo(sets.hashes, recipe.modulus, recipe.sample_size)
+            return Sketches(sets, np.hstack([sets.anchors, keys]), sizes, ranked, lengths)
+        supershingles = self.bands.supershingles(self.signatures(sets))
+        keys = self.bands.megashingles(supershingles)
         if recipe.verify == "none":
             # Index keys are cut to 40 bits, so the supershingles confirm that one really agreed.
             stored = Ragged.of_matrix(supershingles)
             return Sketches(sets, keys, sizes, stored, stored.lengths)
         keys = np.hstack([keys, sets.anchors])
-        return Sketches(sets, keys, sizes, sets.hashes, np.minimum(sizes, recipe.sample_size))
+        if recipe.verify == "bits":
+            stored = Ragged.of_matrix(self._slots(sets))
+            return Sketches(sets, keys, sizes, stored, stored.lengths)
+        return Sketches(sets, keys, sizes, sets.hashes, bottom_k.lengths(sizes, recipe.sample_size))
+
+    def _slots(self, sets: FeatureSets) -> NDArray[np.uint32]:
+        from stream_dedup.sketch.samplers import b_bit
+
+        recipe = self._recipe
+        seed = recipe.hash_seed ^ _VERIFYING_SALT
+        samples = sampler_named(recipe.sampler)(sets, recipe.sample_size, seed)
+        return b_bit.packed(samples, recipe.bits)
+
+
+def _features(recipe: Recipe) -> Features:
+    if recipe.features:
+        from stream_dedup.sketch.features.combined import Combined
+
+        return Combined(recipe)
+    if recipe.markup:
+        from stream_dedup.sketch.features.markup import PageShingles
+
+        return PageShingles(recipe)
+    return TextShingles(recipe)

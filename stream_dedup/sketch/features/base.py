@@ -19,7 +19,18 @@ class FeatureSets:
     anchors: NDArray[np.uint64]  # a matrix of extra index keys, 0 where there is none
     is_cut: NDArray[np.bool_]  # the content says that it was cut short
     facts: Ragged  # uint32, in order; a copy has none that its original lacks
+    weights: NDArray[np.float64] | None = None  # above 0, one for each hash; None is all 1
 
 
 class Features(Protocol):
     def __call__(self, contents: Sequence[Any], /) -> FeatureSets: ...
+
+
+class FieldFeatures(Features, Protocol):
+    """A kind of feature that a field can have. It is called with what its `read` returned."""
+
+    def read(self, value: Any, /) -> tuple[Any, int]:
+        """The value in this kind's own form, and about how many features it makes at most.
+
+        None is an absent value, which makes none. Raises InputError for one that makes no sense.
+        """

@@ -1,0 +1,64 @@
+"""What the tools share in printing. Users' text is never read as markup or as control codes."""
+
+import json
+import sys
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.table import Column, Table
+
+from stream_dedup.files.judged import InvalidRow
+from stream_dedup.formats.causes import printable
+
+_MOST_REPORTED = 20  # a wrong setting fails every row
+_WIDTH_OF_A_PIPE = 120
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON for programs.")
+
+
+def console() -> Console:
+    width = None if sys.stdout.isatty() else _WIDTH_OF_A_PIPE
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def table(*headers: str) -> Table:
+    """A header that starts with > marks a column of numbers."""
+    columns = (
+        Column(name.lstrip(">"), justify="right" if name[:1] == ">" else "left", overflow="fold")
+        for name in headers
+    )
+    return Table(*columns, box=None, pad_edge=False, show_header=any(headers))
+
+
+def shown(content: Any, most: int = 400) -> str:
+    """On one line, and cut to a length."""
+    text = (
+        content
+        if isinstance(content, str)
+        else json.dumps(content, default=repr, ensure_ascii=False)
+    )
+    line = printable(" ".join(text[: 2 * most].split()))
+    return line[: most - 1] + "…" if len(line) > most or len(text) > 2 * most else line
+
+
+def print_json(document: Any) -> None:
+    click.echo(json.dumps(document, default=repr))
+
+
+def note(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def finish(invalid: list[InvalidRow]) -> None:
+    """Names the rows that could not be read, and exits with 1 if there are any."""
+    for row in invalid[:_MOST_REPORTED]:
+        note(f"{row.file}: line {row.line}: {row.cause}")
+    if invalid:
+        note(f"{len(invalid):,} invalid row(s) were left out")
+        sys.exit(1)
+
+
+def without(command: click.Command, *names: str) -> None:
+    """Takes away the flags of settings that mean nothing to this command."""
+    command.params = [option for option in command.params if option.name not in names]

@@ -1,0 +1,78 @@
+"""Web pages as Broder read them: the text, with the URLs of links and images as words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote
+
+from stream_dedup.sketch.features.base import FeatureSets
+from stream_dedup.sketch.features.text import TextShingles
+from stream_dedup.sketch.recipe import Recipe
+
+# A parser's time is quadratic in a page's depth and in an element's attributes, so it gets a page
+# in pieces. These bounds affect hashes.
+_TAGS_A_PIECE = 200
+_TAG_CHARACTERS_A_PIECE = 4000
+_LONGEST_TAG = 2000  # a longer one holds data, such as an inline image
+
+# Finds the places where a page can be cut. A branch that starts always matches, so time is linear.
+_MARKUP = re.compile(
+    r"(?P<unseen><!--(?:-?>|.*?(?:--!?>|\Z))"
+    r"|<(?P<raw>script|style|template)[\s/>].*?(?:</(?P=raw)[^>]*>?|\Z))"
+    r"""|<(?=[a-z/!?])/?(?P<name>[a-z0-9]*+)(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
+    re.IGNORECASE | re.DOTALL | re.ASCII,
+)
+# These may fall inside a word. Every other tag parts words.
+_INLINE = frozenset(
+    re.findall(r"\w+", "abbr b big cite code em font i mark s small span strong sub sup tt u wbr")
+)
+_NO_TARGET = re.compile(r"#|(?:data|javascript):|\Z", re.IGNORECASE)
+_SCHEME = re.compile(r"\A(?:https?:)?//", re.IGNORECASE)
+
+
+class PageShingles:
+    def __init__(self, recipe: Recipe) -> None:
+        self._shingles = TextShingles(recipe)
+
+    def __call__(self, pages: Sequence[str], /) -> FeatureSets:
+        return self._shingles([page_text(page) for page in pages])
+
+
+def page_text(page: str) -> str:
+    if "<" not in page:
+        return page
+    page = page.encode(errors="replace").decode()  # the parser takes no lone surrogates
+    return "".join(map(_parsed, _pieces(page)))
+
+
+def _pieces(page: str) -> Iterator[str]:
+    parts: list[str] = []
+    done = tags = characters = 0
+    for match in _MARKUP.finditer(page):
+        parts.append(page[done : match.start()])
+        done, tag = match.end(), match[0]
+        if match["unseen"]:
+            continue
+        if match["name"].lower() not in _INLINE:
+            parts.append(" ")
+        if len(tag) > _LONGEST_TAG:
+            continue
+        if tags >= _TAGS_A_PIECE or characters >= _TAG_CHARACTERS_A_PIECE:
+            yield "".join(parts)
+            parts, tags, characters = [], 0, 0
+        parts.append(tag)
+        tags, characters = tags + 1, characters + len(tag)
+    yield "".join(parts) + page[done:]
+
+
+def _parsed(piece: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser  # only for those who need it
+
+    body = LexborHTMLParser("<body>" + piece).body
+    if body is None:
+        return ""
+    for node in body.css("a[href], img[src]"):
+        url = (node.attributes.get("href" if node.tag == "a" else "src") or "").strip()
+        if not _NO_TARGET.match(url):
+            # The scheme makes the tokeniser keep even a relative URL as one word.
+            node.insert_before(f" http://{quote(_SCHEME.sub('', url), safe='/?#&=%:@+,;')} ")
+    return body.text()
