@@ -19,6 +19,10 @@ from stream_dedup.store.journal import Head, Journal
 from stream_dedup.store.sealed import LARGEST_SHARE, Sealed
 
 _COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
+_MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
+# Under a disk limit a table takes this fraction of it. A table is on disk twice while it is sealed,
+# the next one fills meanwhile, and an expired one awaits its drop.
+_TABLES_A_LIMIT = 24
 
 
 class BandIndex:
@@ -37,6 +41,8 @@ class BandIndex:
         self._failure: BaseException | None = None
         self._closing = False
         self._untidy_commits = 0
+        self._working = False
+        self._most_disk_bytes = 2**63  # of one table
         budget.indexes += 1
         try:
             self.head = self._journal.head()
@@ -53,12 +59,21 @@ class BandIndex:
         return self.head.ledger
 
     @property
+    def database(self) -> Database:
+        return self._database
+
+    @property
     def disk_bytes(self) -> int:
         total = 0
         for file in self._database.path.iterdir():
             with suppress(FileNotFoundError):
                 total += file.stat().st_size
         return total
+
+    def limit_disk(self, limit_bytes: int) -> None:
+        """Keeps the journal, its log and what has expired to a small part of this size."""
+        self._most_disk_bytes = limit_bytes // _TABLES_A_LIMIT
+        self._database.limit_log(min(self._most_disk_bytes, self._budget.write_buffer_bytes))
 
     def forgets(self) -> list[tuple[int, int]]:
         return self._journal.forgets()
@@ -103,7 +118,7 @@ class BandIndex:
     def settle(self) -> None:
         """Waits until nothing is left to seal, merge or drop."""
         with self._changed:
-            self._changed.wait_for(lambda: self._failure or not self._has_chores())
+            self._changed.wait_for(lambda: self._failure or self._is_idle())
         self._raise_failure()
 
     def close(self) -> None:
@@ -129,19 +144,23 @@ class BandIndex:
 
     def _is_full(self, table: Table, record_bytes: int, postings: int) -> bool:
         ledger = self.ledger
+        if len(self._tables) >= _MOST_TABLES:
+            return False
         if ledger.floor and table.rows > max(ledger.originals // LARGEST_SHARE, TICK):
             return True
         return table.rows > 0 and (
             table.taken + postings >= FULLEST * self._most_slots
             or table.record_bytes + record_bytes > self._budget.table_bytes
+            or table.record_bytes + record_bytes + 8 * table.taken > self._most_disk_bytes
         )
 
     def _read_journal(self) -> Table:
         table = Table(self.sealed.layout.end_number, self._most_slots)
         try:
             for entry in self._journal.entries():
-                if not table.rows:  # a restore may have begun past the expired originals
-                    table.first_number = entry.first_number
+                # A restore may have begun, or gone on, past the expired originals.
+                if not table.rows or table.end_number < entry.first_number <= self.ledger.floor:
+                    table = Table(entry.first_number, self._most_slots)
                 if entry.first_number != table.end_number:
                     raise ValueError("its journal has a gap")
                 table.extend(entry.records, entry.count, np.frombuffer(entry.postings, np.uint64))
@@ -162,12 +181,17 @@ class BandIndex:
             or self.sealed.worth_merging(self.ledger)
         )
 
+    def _is_idle(self) -> bool:
+        return not self._working and not self._has_chores()
+
     def _keep(self) -> None:
         try:
             while True:
                 with self._changed:
+                    self._working = False
                     self._changed.notify_all()
                     self._changed.wait_for(lambda: self._closing or self._has_chores())
+                    self._working = True
                 if self._closing:
                     return
                 self._do_a_chore()
@@ -177,23 +201,27 @@ class BandIndex:
                 self._changed.notify_all()
 
     def _do_a_chore(self) -> None:
+        if self._seal_or_drop():
+            return
         ledger = self.ledger
-        if self._sealable():
-            self._seal()
-        elif self.sealed.has_expired(ledger.floor) or self._untidy_commits >= _COMMITS_A_TIDY:
-            self._untidy_commits = 0
-            self.sealed.drop_expired(ledger.floor)
-        elif parts := self.sealed.worth_merging(ledger):
+        if parts := self.sealed.worth_merging(ledger):
             for _ in self.sealed.merge(parts, ledger.floor):
                 if self._closing:
                     return
-                self._seal()
+                self._seal_or_drop()
 
-    def _seal(self) -> None:
+    def _seal_or_drop(self) -> bool:
+        """Returns whether there was anything to do."""
         with self._changed:
-            table = self._sealable()
+            table, floor = self._sealable(), self.ledger.floor
         if table:
-            self.sealed.seal(table, self.ledger.floor)
+            self.sealed.seal(table, floor)
             with self._changed:
                 self._tables = self._tables[:-1]
                 self._changed.notify_all()
+        elif self.sealed.has_expired(floor) or self._untidy_commits >= _COMMITS_A_TIDY:
+            self.sealed.drop_expired(floor)
+        else:
+            return False
+        self._untidy_commits = 0
+        return True

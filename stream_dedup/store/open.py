@@ -17,15 +17,23 @@ _LIVE_SHARE = 0.5
 
 def engine_on(index: BandIndex, config: Config, tasks: int = 1) -> Engine:
     limit = config.max_state_bytes
+    if limit:
+        index.limit_disk(limit // tasks)
     return Engine(*resolve(config), index, int(limit * _LIVE_SHARE / tasks) if limit else None)
 
 
 @contextmanager
-def open_engine(config: Config, state_dir: str | os.PathLike[str] | None) -> Iterator[Engine]:
+def open_index(config: Config, state_dir: str | os.PathLike[str] | None) -> Iterator[BandIndex]:
     """For one stream in one process. Without `state_dir` the index is temporary."""
     with StateDirectory(state_dir) as directory:
         directory.claim(resolve(config)[0], owner={})
         budget = Budget(config.memory_bytes)
         index = BandIndex(directory.task_path(0), budget, durable=not directory.is_temporary)
         with closing(index):
-            yield engine_on(index, config)
+            yield index
+
+
+@contextmanager
+def open_engine(config: Config, state_dir: str | os.PathLike[str] | None) -> Iterator[Engine]:
+    with open_index(config, state_dir) as index:
+        yield engine_on(index, config)
