@@ -40,7 +40,7 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
 
 
 _NAMES = [reason.name.lower() for reason in Reason]
-_UNIQUE = [Verdict("unique", name) for name in _NAMES]
+UNIQUE = [Verdict("unique", name) for name in _NAMES]  # by Reason
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Verdicts:
             yield row, Verdict("duplicate", _NAMES[reason], original, similarity)
 
     def to_list(self) -> list[Verdict]:
-        verdicts = [_UNIQUE[reason] for reason in self.reasons.tolist()]
+        verdicts = [UNIQUE[reason] for reason in self.reasons.tolist()]
         for row, verdict in self.duplicates():
             verdicts[row] = verdict
         return verdicts

@@ -1,0 +1,35 @@
+"""A clean stop on TERM and Ctrl-C, for the commands that run on Kafka."""
+
+import os
+import select
+import signal
+import threading
+from types import FrameType
+
+_DRAIN_S = 25  # Kubernetes kills after 30
+
+
+def stop_on_signal() -> threading.Event:
+    """The first signal sets the event. A second, or a stop that takes too long, exits at once.
+
+    That is as safe as any crash. A thread watches, because a blocked Kafka call delays handlers.
+    """
+    stop = threading.Event()
+    received, notify = os.pipe()
+    os.set_blocking(notify, False)
+    signal.set_wakeup_fd(notify)
+
+    def leave_to_the_watcher(number: int, frame: FrameType | None) -> None:
+        pass
+
+    def watch() -> None:
+        os.read(received, 1)
+        stop.set()
+        select.select([received], [], [], _DRAIN_S)
+        os.write(2, b"error: stopped before the work in hand was done; nothing is lost\n")
+        os._exit(1)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, leave_to_the_watcher)
+    threading.Thread(target=watch, name="signals", daemon=True).start()
+    return stop

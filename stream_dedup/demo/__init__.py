@@ -1,0 +1,1 @@
+"""The whole pipeline on an embedded broker, with a generated feed."""

@@ -1,0 +1,39 @@
+"""What the generated feed is written with. Its towns and people are made of syllables."""
+
+
+def _list(words: str) -> list[str]:
+    return [word.replace("_", " ") for word in words.split()]
+
+
+SYLLABLES = _list(
+    "al an ar bel bor cal dan del dor el en far fen gal har hel is jor kel kin lan lin lor mar mel "
+    "mor nal nor ol or pel ran ril ros sal sel tan tor ul val ven vor wen win yar zan"
+)
+GROUPS = _list(
+    "engineers nurses farmers students pilots teachers volunteers doctors drivers bakers sailors "
+    "painters miners judges rangers chefs traders builders scientists musicians firefighters "
+    "cyclists librarians inspectors fishers climbers architects tenants dockers gardeners"
+)
+VERBS = _list(
+    "reopen close inspect repair praise reject unveil rescue restore sell expand question fund "
+    "block rebuild film discover move guard rename evacuate paint measure visit share design "
+    "abandon approve test borrow"
+)
+ADJECTIVES = _list(
+    "flooded historic empty northern damaged new crowded famous remote frozen tiny coastal private "
+    "burnt modern hidden wooden disputed floating ancient eastern busy quiet leaking temporary "
+    "giant forgotten public narrow solar"
+)
+THINGS = _list(
+    "bridge library harbour school market tunnel museum stadium ferry hospital garden factory "
+    "station theatre tower canal bakery airport orchard lighthouse reservoir clinic cinema "
+    "warehouse playground observatory railway chapel vineyard workshop"
+)
+LINKS = _list("while as after but and because before although until so")
+PLACES = _list("in near outside around behind above below beyond opposite beside")
+TIMES = _list(
+    "today tonight overnight again early on_Monday on_Friday at_dawn at_last this_week by_noon "
+    "without_warning for_now next_month after_dark in_secret"
+)
+COMMENTS = _list("Wow Finally Read_this Good_news Please_share At_last Look")
+HASHTAGS = _list("#local #news #today #update #town #live")

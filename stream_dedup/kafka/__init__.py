@@ -1,0 +1,1 @@
+"""The processor: Kafka in, verdicts out, exactly once."""

@@ -1,0 +1,85 @@
+"""The changelog's records, from which any worker can rebuild a task's index. Persisted.
+
+A worker that takes a task first writes a *claim*. The claim's offset is its *term*, and marks all
+that it writes after. Readers skip records of an earlier term, which only a deposed worker writes.
+"""
+
+import struct
+from dataclasses import dataclass
+
+import msgspec
+
+from stream_dedup.engine.changes import Changes
+from stream_dedup.errors import StateError
+from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.store.directory import FORMAT_VERSION, require_readable
+
+LARGEST_PART = 2**19  # half of what a topic takes by default
+
+# A tag, the format, the term, this part's index, and the number of parts, which is 0 in a claim.
+_FRAME = struct.Struct("<4sHqII")
+_TAG = b"SDCL"
+CLAIM = _FRAME.pack(_TAG, FORMAT_VERSION, 0, 0, 0)
+
+
+class Commit(msgspec.Struct, frozen=True):
+    recipe: Recipe
+    changes: Changes
+    positions: dict[str, int]  # by `Topics.log_name`: where the input can safely resume
+
+
+def encode(commit: Commit, term: int) -> list[bytes]:
+    whole = msgspec.msgpack.encode(commit)
+    starts = range(0, len(whole), LARGEST_PART)
+    return [
+        _FRAME.pack(_TAG, FORMAT_VERSION, term, index, len(starts)) + whole[at : at + LARGEST_PART]
+        for index, at in enumerate(starts)
+    ]
+
+
+@dataclass(frozen=True)
+class Written:
+    """A commit, and where it lies in the changelog."""
+
+    commit: Commit
+    term: int
+    first_offset: int
+    end_offset: int
+
+
+class Assembler:
+    """Joins records into commits. One whose writer died part of the way never comes out."""
+
+    def __init__(self, topic: str, term: int) -> None:
+        self._topic = topic
+        self._term = term
+        self._parts: list[bytes] = []
+        self._first_offset = 0
+
+    def add(self, offset: int, value: bytes | None) -> Written | None:
+        if not value or len(value) < _FRAME.size or not value.startswith(_TAG):
+            raise self._foreign(offset)
+        _, version, term, index, count = _FRAME.unpack_from(value)
+        require_readable(version, f"the topic {self._topic}")
+        term = term if count else offset
+        if term < self._term:
+            return None
+        if term > self._term or index == 0:
+            self._term, self._parts, self._first_offset = term, [], offset
+        if count == 0 or index != len(self._parts):
+            return None
+        self._parts.append(value[_FRAME.size :])
+        if len(self._parts) < count:
+            return None
+        whole, self._parts = b"".join(self._parts), []
+        try:
+            commit = msgspec.msgpack.decode(whole, type=Commit)
+        except msgspec.DecodeError:
+            raise self._foreign(offset) from None
+        return Written(commit, term, self._first_offset, offset + 1)
+
+    def _foreign(self, offset: int) -> StateError:
+        return StateError(
+            f"the record at offset {offset} of {self._topic} is not one that stream-dedup wrote. "
+            "Use another --group, or delete the topic to start a new index"
+        )

@@ -1,0 +1,94 @@
+"""Makes the Kafka clients, each with the properties that its job needs."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
+from confluent_kafka.admin import AdminClient
+
+from stream_dedup.errors import SettingsError
+from stream_dedup.kafka.properties import without_secrets
+from stream_dedup.settings.kafka import KafkaSettings
+
+log = logging.getLogger(__name__)
+C = TypeVar("C")
+
+LARGEST_RECORD = 64 * 2**20  # the topics' own limits are the ones that count
+_USUAL_BATCH = 1_000_000
+
+_COMMON = {
+    "client.id": "stream-dedup",
+    "allow.auto.create.topics": False,
+    "socket.nagle.disable": True,
+    "reconnect.backoff.max.ms": 2000,
+}
+_CONSUMER = {
+    "enable.auto.commit": False,
+    "enable.auto.offset.store": False,
+    "enable.partition.eof": True,
+    "isolation.level": "read_committed",
+    "queued.max.messages.kbytes": 16_000,
+    "fetch.queue.backoff.ms": 10,  # the default stalls a fast reader for a second
+    "fetch.wait.max.ms": 50,  # a partition that is resumed waits for the fetch under way
+}
+_MEMBER = {
+    "partition.assignment.strategy": "cooperative-sticky",
+    "session.timeout.ms": 8000,  # with the rebalance and the restore, failover in 15 s
+    "heartbeat.interval.ms": 1000,
+}
+_PRODUCER = {
+    "enable.idempotence": True,
+    "message.max.bytes": LARGEST_RECORD,
+    "queue.buffering.max.kbytes": 2 * LARGEST_RECORD // 1024,
+    "linger.ms": 20,  # a commit does not wait for it
+    "retry.backoff.ms": 10,  # the broker refuses a transaction while it closes the one before
+}
+
+
+class Clients:
+    def __init__(self, settings: KafkaSettings, properties: dict[str, str]) -> None:
+        self._settings = settings
+        self._properties = properties
+        self.brokers = properties["bootstrap.servers"]
+        self.starts_at_end = properties.get("auto.offset.reset") in ("latest", "largest", "end")
+        self.checks_crcs = True
+
+    def admin(
+        self, on_error: Callable[[KafkaError], None], *, creates_topics: bool = False
+    ) -> AdminClient:
+        fixed = {"error_cb": on_error, "allow.auto.create.topics": creates_topics}
+        return self._make(AdminClient, {}, fixed)
+
+    def member(self) -> Consumer:
+        return self._consumer(_MEMBER, {})
+
+    def reader(self) -> Consumer:
+        return self._consumer({}, {"auto.offset.reset": "earliest"})
+
+    def follower(self) -> Consumer:
+        return self._consumer({"check.crcs": self.checks_crcs}, {"auto.offset.reset": "error"})
+
+    def producer(self, task: int, smallest_limit: int) -> Producer:
+        """A batch of records must fit the topic's limit, as one record must."""
+        fixed: dict[str, Any] = {"delivery.report.only.error": False}
+        if self._settings.transactional:
+            fixed["transactional.id"] = f"{self._settings.group_id}-{task}"
+        batching = {"batch.size": min(smallest_limit, _USUAL_BATCH) * 9 // 10}
+        return self._make(Producer, _PRODUCER | batching, fixed)
+
+    def describe(self, error: KafkaError) -> str:
+        return without_secrets(" ".join(error.str().split()), self._properties)
+
+    def _consumer(self, defaults: dict[str, Any], fixed: dict[str, Any]) -> Consumer:
+        fixed = fixed | {"group.id": self._settings.group_id}
+        return self._make(Consumer, _CONSUMER | defaults, fixed)
+
+    def _make(self, kind: Callable[..., C], defaults: dict[str, Any], fixed: dict[str, Any]) -> C:
+        # librdkafka's own log repeats what reaches error_cb, so it is off unless asked for.
+        quiet = {} if "debug" in self._properties else {"log_level": 0}
+        reporting = {"error_cb": lambda error: log.warning("Kafka: %s", self.describe(error))}
+        try:
+            return kind(_COMMON | quiet | reporting | defaults | self._properties | fixed)
+        except KafkaException as error:
+            raise SettingsError(f"Kafka client settings: {self.describe(error.args[0])}") from None

@@ -1,0 +1,72 @@
+"""Replays a changelog partition into a replica, for a restore or on a standby."""
+
+import logging
+import time
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
+
+from stream_dedup.kafka.changelog import Assembler
+from stream_dedup.kafka.failures import stop_if_denied
+from stream_dedup.kafka.replica import Replica
+
+log = logging.getLogger(__name__)
+
+_RECORDS_A_SLICE = 32  # at most 16 MB, and short enough to keep polling the group in between
+_REPORT_EVERY_S = 5
+
+
+class Follower:
+    def __init__(self, consumer: Consumer, topic: str, task: int, replica: Replica) -> None:
+        self._consumer = consumer
+        self._partition = TopicPartition(topic, task)
+        self._replica = replica
+        self._reported_at = time.monotonic()
+        self.has_caught_up = False
+        self.start_over()
+
+    @property
+    def remaining(self) -> int:
+        """Offsets, as of the last fetch."""
+        _, end = self._consumer.get_watermark_offsets(self._partition, cached=True)
+        return max(end - self.offset, 0)
+
+    def start_over(self) -> None:
+        """From wherever the replica stands."""
+        checkpoint, topic = self._replica.checkpoint, self._partition.topic
+        self.offset = checkpoint.offset
+        self.has_caught_up = False
+        self._assembler = Assembler(topic, checkpoint.term)
+        start = checkpoint.offset or OFFSET_BEGINNING
+        self._consumer.assign([TopicPartition(topic, self._partition.partition, start)])
+
+    def read_slice(self, wait_s: float) -> int:
+        """Returns the number of originals restored."""
+        restored = 0
+        for message in self._consumer.consume(_RECORDS_A_SLICE, wait_s):
+            error = message.error()
+            if error is None:
+                restored += self._take(message)
+            elif error.code() == KafkaError._PARTITION_EOF:
+                self.offset, self.has_caught_up = message.offset() or 0, True
+            elif error.code() == KafkaError._AUTO_OFFSET_RESET:
+                self._replica.wipe("the local index lies outside what the changelog holds")
+                self.start_over()
+                break
+            else:
+                stop_if_denied(error, f"read {self._partition.topic}")
+                log.warning("reading the changelog: %s", error.str())
+        if not self.has_caught_up and time.monotonic() - self._reported_at > _REPORT_EVERY_S:
+            self._reported_at, task = time.monotonic(), self._partition.partition
+            log.info("restoring task %d: offset %d, %d to go", task, self.offset, self.remaining)
+        return restored
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _take(self, message: Message) -> int:
+        offset = message.offset() or 0
+        written = self._assembler.add(offset, message.value())
+        if written:
+            self._replica.apply(written)
+        self.offset = offset + 1
+        return written.commit.changes.count if written else 0

@@ -1,0 +1,71 @@
+"""A batch of input records in columns, as they came and as the engine takes them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from confluent_kafka import Message
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.formats.values import Decoded, Headers
+from stream_dedup.kafka.inbox import Records
+
+
+@dataclass
+class Incoming:
+    records: Records
+    values: list[bytes | None]
+    keys: list[bytes | None]
+    headers: list[Headers]
+    offsets: NDArray[np.int64]
+    faults: dict[int, tuple[str, str]]  # the rows that become dead letters: a stage and a cause
+
+    @classmethod
+    def of(cls, records: Records) -> Self:
+        messages, faults = records.messages, dict[int, tuple[str, str]]()
+        headers: list[Any]
+        try:
+            headers = list(map(Message.headers, messages))
+        except (UnicodeDecodeError, SystemError):
+            headers = [_headers(message, row, faults) for row, message in enumerate(messages)]
+        offsets = np.fromiter(map(Message.offset, messages), np.int64, len(messages))
+        values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
+        return cls(records, values, keys, headers, offsets, faults)
+
+    def position(self, row: int) -> str:
+        message = self.records.messages[row]
+        return f"{message.topic()}:{message.partition()}:{message.offset()}"
+
+    def sound_rows(self) -> NDArray[np.intp]:
+        return np.delete(np.arange(len(self.values)), list(self.faults))
+
+    def batch(self, decoded: Decoded, rows: NDArray[np.intp], *, is_keyed: bool) -> Batch:
+        stamps = np.where(self.records.times_ms < 0, NO_TIME, self.records.times_ms)
+        if decoded.times_ms is not None:
+            stamps = np.where(decoded.times_ms == NO_TIME, stamps, decoded.times_ms)
+        ids: list[Any] = decoded.ids
+        if None in ids:
+            ids = [name or self.position(row) for row, name in enumerate(ids)]
+        scopes = [key or b"" for key in self.keys] if is_keyed else decoded.scopes
+        return Batch(
+            contents=pick(decoded.contents, rows),
+            ids=pick(ids, rows),
+            times_ms=stamps[rows],
+            scopes=None if scopes is None else pick(scopes, rows),
+            sources=self.records.sources[rows],
+            offsets=self.offsets[rows],
+        )
+
+
+def pick(column: list[Any], rows: NDArray[np.intp]) -> list[Any]:
+    """`rows` must rise."""
+    return column if len(rows) == len(column) else list(map(column.__getitem__, rows.tolist()))
+
+
+def _headers(message: Message, row: int, faults: dict[int, tuple[str, str]]) -> Any:
+    try:
+        return message.headers()
+    except (UnicodeDecodeError, SystemError):
+        faults[row] = "decode", "a header's name is not UTF-8, so the headers are left out here"
+        return None

@@ -1,0 +1,67 @@
+"""Learns from Kafka's consumer group which tasks this worker owns."""
+
+import logging
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaException, TopicPartition
+
+from stream_dedup.kafka.clients import Clients
+from stream_dedup.kafka.failures import stop_if_denied
+
+log = logging.getLogger(__name__)
+
+
+class Membership:
+    """Subscribes to the changelog only to be dealt its partitions, a task each, and reads none."""
+
+    def __init__(self, clients: Clients, changelog_topic: str) -> None:
+        self._clients = clients
+        self._topic = changelog_topic
+        self._taken: set[int] = set()
+        self._join()
+
+    def poll(self) -> set[int]:
+        """Returns the tasks taken away since the last call, even those since given back."""
+        for message in self._consumer.consume(16, 0):
+            if error := message.error():
+                stop_if_denied(error, "join the consumer group")
+                log.warning("consumer group: %s", error.str())
+        taken, self._taken = self._taken, set()
+        return taken
+
+    def rejoin(self) -> None:
+        self._taken |= self.owned
+        self.close()
+        self._join()
+
+    def metadata(self) -> Any:
+        """Lets the broker refuse a transaction's offsets once the group has moved on."""
+        return self._consumer.consumer_group_metadata()
+
+    def commit(self, offsets: list[TopicPartition]) -> bool:
+        try:
+            results = self._consumer.commit(offsets=offsets, asynchronous=False)
+        except KafkaException as error:
+            stop_if_denied(error.args[0], "commit the group's offsets")
+            return False
+        return not any(result.error for result in results)
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _join(self) -> None:
+        self.owned: set[int] = set()
+        self.has_joined = False
+        self._consumer = self._clients.member()
+        self._consumer.subscribe([self._topic], on_assign=self._gain, on_revoke=self._lose)
+
+    def _gain(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        consumer.incremental_assign(partitions)
+        consumer.pause(partitions)
+        self.owned |= {partition.partition for partition in partitions}
+        self.has_joined = True
+
+    def _lose(self, _: Consumer, partitions: list[TopicPartition]) -> None:
+        lost = {partition.partition for partition in partitions}
+        self.owned -= lost
+        self._taken |= lost

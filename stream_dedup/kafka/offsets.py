@@ -1,0 +1,53 @@
+"""Where a task resumes its input, and whether the group has reached given ends."""
+
+import logging
+
+from confluent_kafka import Consumer, KafkaException, TopicPartition
+
+from stream_dedup.kafka.failures import Aborted, stop_if_denied
+from stream_dedup.kafka.lane import Lane
+from stream_dedup.kafka.topics import Partition, Topics
+
+log = logging.getLogger(__name__)
+
+_PATIENCE_S = 10
+
+
+def resume(
+    consumer: Consumer, topics: Topics, task: int, logged: dict[str, int], *, at_end: bool
+) -> list[Lane]:
+    """The group's offsets count first. Kafka expires those, so the changelog's stand in."""
+    lanes = []
+    for partition, offset in committed(consumer, topics.partitions_of(task)).items():
+        name, label = topics.log_name(partition), "{}:{}".format(*partition)
+        first, end = watermarks(consumer, partition)
+        if name not in logged and any(known.startswith(label + ":") for known in logged):
+            log.warning("%s was deleted and created again; its old offsets no longer count", label)
+        if offset < 0:
+            offset = logged.get(name, end if at_end else first)
+        elif offset < logged.get(name, 0):
+            log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
+        if offset < first:
+            log.warning("%s lost offsets %d to %d before they were read", label, offset, first - 1)
+        lanes.append(Lane(partition, name, max(offset, first)))
+    return lanes
+
+
+def committed(consumer: Consumer, partitions: list[Partition]) -> dict[Partition, int]:
+    """Negative where the group has none."""
+    try:
+        found = consumer.committed([TopicPartition(*each) for each in partitions], _PATIENCE_S)
+        for failed in (each.error for each in found if each.error):
+            raise KafkaException(failed)
+    except KafkaException as error:
+        stop_if_denied(error.args[0], "read the group's offsets")
+        raise Aborted(f"cannot read the group's offsets: {error.args[0].str()}") from None
+    return {(each.topic, each.partition): each.offset for each in found}
+
+
+def watermarks(consumer: Consumer, partition: Partition) -> tuple[int, int]:
+    try:
+        return consumer.get_watermark_offsets(TopicPartition(*partition), _PATIENCE_S)
+    except KafkaException as error:
+        stop_if_denied(error.args[0], f"read {partition[0]}")
+        raise Aborted(f"cannot find the ends of {partition[0]}: {error.args[0].str()}") from None

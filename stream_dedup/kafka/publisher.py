@@ -1,0 +1,172 @@
+"""Writes a batch's outputs, changelog records and input offsets, under one of two guarantees."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
+
+from stream_dedup.errors import BrokerError
+from stream_dedup.kafka.changelog import CLAIM
+from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, stop_if_denied
+from stream_dedup.kafka.membership import Membership
+
+# A topic, a value, a key, a partition, a timestamp and headers.
+Outgoing = tuple[str, bytes | None, bytes | None, int, int, Any]
+
+_PATIENCE_S = 15  # after which the task is given up and taken afresh
+_REJECTIONS = {
+    KafkaError.MSG_SIZE_TOO_LARGE,
+    KafkaError.RECORD_LIST_TOO_LARGE,
+    KafkaError.INVALID_TIMESTAMP,
+    KafkaError.INVALID_RECORD,
+}
+
+
+class Publisher:
+    """Its methods block until Kafka has the records, or raise Aborted, Rejected or Fenced."""
+
+    def __init__(self, producer: Producer, member: Membership, changelog: str, task: int) -> None:
+        self._producer = producer
+        self._member = member
+        self._changelog = changelog
+        self._task = task
+        self._failure: KafkaError | None = None
+        self._logged: list[int] = []
+
+    def claim(self) -> int:
+        """Deposes any earlier owner of the task, and returns the new term."""
+        raise NotImplementedError
+
+    def publish(
+        self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
+    ) -> list[int]:
+        """Returns the offsets of the changelog records."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        self._producer.purge(blocking=False)
+
+    def _send(self, outputs: Iterable[Outgoing], *, reported: bool = True) -> None:
+        produce, note = self._producer.produce, self._note_failure if reported else None
+        for topic, value, key, partition, timestamp, headers in outputs:
+            while True:
+                try:
+                    produce(topic, value, key, partition, note, None, timestamp, headers)
+                    break
+                except BufferError:
+                    self._flush()
+
+    def _send_to_changelog(self, records: list[bytes]) -> None:
+        self._failure, self._logged = None, []
+        for record in records:
+            self._producer.produce(self._changelog, record, None, self._task, self._note_logged)
+
+    def _note_failure(self, error: KafkaError | None, _: Message) -> None:
+        if error is not None and self._failure is None:
+            self._failure = error
+
+    def _note_logged(self, error: KafkaError | None, message: Message) -> None:
+        self._note_failure(error, message)
+        self._logged.append(message.offset() or 0)
+
+    def _flush(self) -> None:
+        if self._producer.flush(_PATIENCE_S):
+            raise Fenced("the broker does not answer")
+
+    def _setback(self, error: KafkaError) -> Aborted:
+        stop_if_denied(error, "write the output, the changelog or the offsets")
+        return (Rejected if error.code() in _REJECTIONS else Aborted)(error.str())
+
+
+class ExactlyOnce(Publisher):
+    """Everything goes in one transaction."""
+
+    _is_initialised = False
+
+    def claim(self) -> int:
+        if not self._is_initialised:
+            try:
+                self._retry(self._producer.init_transactions)
+            except KafkaException as error:
+                raise self._fatal(error.args[0]) from None
+            self._is_initialised = True
+        return self.publish([], [CLAIM], [])[0]
+
+    def publish(
+        self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
+    ) -> list[int]:
+        producer = self._producer
+        try:
+            producer.begin_transaction()
+            self._send_to_changelog(changelog)
+            self._send(outputs, reported=False)  # a failed delivery fails the commit
+            if offsets:
+                self._retry(producer.send_offsets_to_transaction, offsets, self._member.metadata())
+            self._retry(producer.commit_transaction)
+        except KafkaException as error:
+            raise self._abort(error.args[0]) from None
+        return self._logged
+
+    def _abort(self, error: KafkaError) -> Exception:
+        if error.fatal():
+            return self._fatal(error)
+        try:
+            self._retry(self._producer.abort_transaction)
+        except KafkaException as failure:
+            return self._fatal(failure.args[0])
+        return self._setback(error)
+
+    def _fatal(self, error: KafkaError) -> Exception:
+        """The producer is of no more use. The next one's start settles its open transaction."""
+        stop_if_denied(error, "use the transactional id")
+        if error.code() in (KafkaError._UNSUPPORTED_FEATURE, KafkaError.UNSUPPORTED_VERSION):
+            return BrokerError(f"{error.str()}; try --guarantee at-least-once")
+        if error.code() == KafkaError.INVALID_TRANSACTION_TIMEOUT:
+            return BrokerError(f"{error.str()}; lower it with -X transaction.timeout.ms")
+        return Fenced(error.str())
+
+    def _retry(self, call: Callable[..., object], *arguments: Any) -> None:
+        deadline = time.monotonic() + _PATIENCE_S
+        while True:
+            try:
+                call(*arguments, _PATIENCE_S)
+                return
+            except KafkaException as error:
+                if not error.args[0].retriable() or time.monotonic() > deadline:
+                    raise
+
+
+class AtLeastOnce(Publisher):
+    """The changelog goes first, so an original is on record before anyone sees it as unique."""
+
+    _next_offset = 0
+
+    def claim(self) -> int:
+        self._deliver(self._send_to_changelog, [CLAIM])
+        self._next_offset = self._logged[0] + 1
+        return self._logged[0]
+
+    def publish(
+        self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
+    ) -> list[int]:
+        self._deliver(self._send_to_changelog, changelog)
+        if self._logged != list(range(self._next_offset, self._next_offset + len(changelog))):
+            raise Fenced("another worker has written to the changelog")
+        self._next_offset += len(changelog)
+        self._deliver(self._send, outputs)
+        if not self._member.commit(offsets):
+            raise Aborted("the group refused the offsets")
+        return self._logged
+
+    def _deliver(self, send: Callable[[Any], None], records: Any) -> None:
+        try:
+            send(records)
+            self._flush()
+        except KafkaException as error:
+            if error.args[0].fatal():
+                raise Fenced(error.args[0].str()) from None
+            self._failure = error.args[0]
+            self._flush()
+        if self._failure:
+            raise self._setback(self._failure)

@@ -1,0 +1,120 @@
+"""The loop of one process: keep the tasks that the group deals it, and give each a turn."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from stream_dedup.errors import DamagedStateError
+from stream_dedup.kafka import offsets
+from stream_dedup.kafka.failures import Aborted, Fenced
+from stream_dedup.kafka.replica import Replica
+from stream_dedup.kafka.task import Surroundings, Task
+from stream_dedup.kafka.topics import Partition
+from stream_dedup.monitor.observer import Status, TaskStatus
+
+log = logging.getLogger(__name__)
+
+_BATCH_WAIT_S = 0.01  # the most that a record waits for others to share its transaction
+_IDLE_WAIT_S = 0.05
+_BACK_OFF_S = 0.1
+_REPORT_EVERY_S = 0.2
+
+
+class Worker:
+    def __init__(
+        self, around: Surroundings, open_replica: Callable[[int], Replica], stop: threading.Event
+    ) -> None:
+        self._around = around
+        self._open_replica = open_replica
+        self._stop = stop
+        self._reported_at = 0.0
+        self.tasks: dict[int, Task] = {}
+
+    @property
+    def is_ready(self) -> bool:
+        states = {task.state for task in self.tasks.values()}
+        return self._around.member.has_joined and "restoring" not in states
+
+    def step(self) -> None:
+        """Takes a few milliseconds, unless the broker keeps it waiting."""
+        self._follow_group()
+        try:
+            self._give_turns()
+        except Fenced as setback:
+            log.warning("giving up the tasks and rejoining the group: %s", setback)
+            self._around.observer.aborted()
+            self.close()
+            self._around.member.rejoin()
+        if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
+            self.report()
+
+    def _give_turns(self) -> None:
+        active = [task for task in self.tasks.values() if task.lanes]
+        # One restore at a time bounds the memory that its buffers take.
+        following = next((task for task in self.tasks.values() if not task.lanes), None)
+        if following:
+            wait_s = 0 if active else _BATCH_WAIT_S if following.is_owned else _IDLE_WAIT_S
+            self._attempt(following, partial(following.follow, wait_s))
+        if active:
+            self._around.inbox.fill(_BATCH_WAIT_S)
+            for task in active:
+                self._attempt(task, task.work)
+        elif not following:
+            self._stop.wait(_IDLE_WAIT_S)
+
+    def has_reached(self, ends: dict[Partition, int]) -> bool:
+        """Whether the group has committed up to these offsets."""
+        reached = {p: at for task in self.tasks.values() for p, at in task.committed.items()}
+        if not self.is_ready or any(reached.get(p, end) < end for p, end in ends.items()):
+            return False
+        if others := [partition for partition in ends if partition not in reached]:
+            with suppress(Aborted):
+                reached |= offsets.committed(self._around.inbox.consumer, others)
+        return all(reached.get(partition, -1) >= end for partition, end in ends.items())
+
+    def report(self) -> None:
+        self._reported_at = time.monotonic()
+        tasks = [self._status_of(task) for task in self.tasks.values()]
+        self._around.observer.update(Status(self.is_ready, tasks))
+
+    def close(self) -> None:
+        while self.tasks:
+            self.tasks.popitem()[1].close()
+
+    def _follow_group(self) -> None:
+        member, topics = self._around.member, self._around.topics
+        for number in member.poll() & self.tasks.keys():
+            log.info("task %d was taken away", number)
+            self.tasks.pop(number).close()
+        # Under one global index, a worker without the task stands by for it.
+        for number in sorted(member.owned if topics.is_keyed else {0}):
+            if number not in self.tasks:
+                self.tasks[number] = Task(number, self._open_replica(number), self._around)
+            self.tasks[number].is_owned = number in member.owned
+
+    def _attempt(self, task: Task, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except Aborted as setback:
+            log.warning("task %d goes back to its last commit: %s", task.number, setback)
+            self._around.observer.aborted()
+            task.restart()
+            self._stop.wait(_BACK_OFF_S)
+        except DamagedStateError as damage:
+            task.restart(str(damage))
+
+    def _status_of(self, task: Task) -> TaskStatus:
+        inbox, index = self._around.inbox, task.replica.index
+        lags = {lane.partition: max(inbox.end_of(lane) - lane.position, 0) for lane in task.lanes}
+        return TaskStatus(
+            number=task.number,
+            state=task.state,
+            lags=lags,
+            changelog_lag=task.follower.remaining if task.follower else 0,
+            ledger=index.ledger,
+            disk_bytes=index.disk_bytes,
+            filter_bytes=index.sealed.filter_bytes,
+        )

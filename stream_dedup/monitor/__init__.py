@@ -1,0 +1,1 @@
+"""What operators see: metrics, health checks, the live page and the log."""

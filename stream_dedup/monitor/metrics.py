@@ -1,0 +1,144 @@
+"""Counts what the processor reports, and shows it to Prometheus."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from prometheus_client import Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from stream_dedup import _native
+from stream_dedup.engine.verdict import Reason
+from stream_dedup.monitor.histogram import Histogram
+from stream_dedup.monitor.observer import STAGES, STATES, BatchReport, Status
+from stream_dedup.sketch.recipe import RECIPE_VERSION
+from stream_dedup.version import VERSION
+
+log = logging.getLogger(__name__)
+
+_PREFIX = "stream_dedup_"
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
+
+
+class Metrics(Collector):
+    """An Observer. Any thread may collect while the loop reports."""
+
+    def __init__(self, state_limit_bytes: int | None) -> None:
+        self._state_limit_bytes = state_limit_bytes
+        self._lock = threading.Lock()
+        self.status = Status(is_ready=False, tasks=[])
+        self.updated_at = time.time()
+        self.messages = np.zeros(len(Reason), np.int64)  # by Reason
+        self.dead_letters = Counter(dict.fromkeys(STAGES, 0))
+        self._totals = Counter[str]()
+        self._similarity = Histogram((0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1))
+        self._batch_seconds = Histogram(_SECONDS)
+        self._latency_seconds = Histogram((*_SECONDS, 30, 60, 300, 1800, 3600))
+
+    def batch_done(self, report: BatchReport) -> None:
+        stamps_s = report.timestamps_ms[report.timestamps_ms >= 0] / 1000
+        with self._lock:
+            self.messages += np.bincount(report.verdicts.reasons, minlength=len(Reason))
+            self.dead_letters.update(report.dead_letter_stages)
+            self._totals["candidates"] += report.verdicts.candidates_checked
+            self._similarity.observe(report.verdicts.similarities)
+            self._batch_seconds.observe(report.duration_s)
+            self._latency_seconds.observe((time.time() - stamps_s).clip(min=0))
+
+    def update(self, status: Status) -> None:
+        # The ledger's count outlives the process, so only what an active task adds is ours.
+        before = {
+            t.number: t.ledger.evicted_early for t in self.status.tasks if t.state == "active"
+        }
+        evicted = sum(
+            max(task.ledger.evicted_early - before[task.number], 0)
+            for task in status.tasks
+            if task.number in before
+        )
+        if evicted:
+            log.warning("--max-state-size dropped %d originals from within the window", evicted)
+        self._totals["evicted"] += evicted
+        self.status, self.updated_at = status, time.time()
+
+    def restore_started(self) -> None:
+        self._totals["restores"] += 1
+
+    def restored(self, originals: int) -> None:
+        self._totals["restored"] += originals
+
+    def aborted(self) -> None:
+        self._totals["aborted"] += 1
+
+    def collect(self) -> list[Metric]:
+        with self._lock:
+            return [*self._counters(), *self._histograms(), *self._gauges()]
+
+    def _counters(self) -> Iterator[Metric]:
+        def counter(name: str, description: str, key: str) -> Metric:
+            return CounterMetricFamily(_PREFIX + name, description, self._totals[key])
+
+        verdicts = {(r.status, r.name.lower()): int(self.messages[r]) for r in Reason}
+        stages = {(stage,): count for stage, count in self.dead_letters.items()}
+        yield _labelled(
+            CounterMetricFamily, "messages", "Committed verdicts.", ("status", "reason"), verdicts
+        )
+        yield _labelled(
+            CounterMetricFamily, "dead_letters", "Committed dead letters.", ("stage",), stages
+        )
+        yield counter("candidates_checked", "Originals verified against a message.", "candidates")
+        yield counter("evicted_originals", "Originals dropped by --max-state-size.", "evicted")
+        yield counter("aborted_batches", "Batches that did not commit and were redone.", "aborted")
+        yield counter("restores", "Times that a task was taken up.", "restores")
+        yield counter("restored_originals", "Originals read from the changelog.", "restored")
+
+    def _histograms(self) -> Iterator[Metric]:
+        yield self._similarity.family(_PREFIX + "similarity", "Of duplicates to their originals.")
+        yield self._batch_seconds.family(
+            _PREFIX + "batch_duration_seconds", "From taking a batch to storing it."
+        )
+        yield self._latency_seconds.family(
+            _PREFIX + "end_to_end_latency_seconds", "From a record's timestamp to its commit."
+        )
+
+    def _gauges(self) -> Iterator[Metric]:
+        tasks = self.status.tasks
+        for name, description, value in (
+            ("index_entries", "Originals in the index.", sum(t.ledger.originals for t in tasks)),
+            ("index_bytes", "The index's size on disk.", sum(t.disk_bytes for t in tasks)),
+            ("index_limit_bytes", "--max-state-size, or 0.", self._state_limit_bytes or 0),
+            ("filter_bytes", "The index's filters in RAM.", sum(t.filter_bytes for t in tasks)),
+            (
+                "changelog_lag_records",
+                "Offsets left to restore.",
+                sum(t.changelog_lag for t in tasks),
+            ),
+            ("last_progress_timestamp_seconds", "When the loop last advanced.", self.updated_at),
+        ):
+            yield GaugeMetricFamily(_PREFIX + name, description, value)
+        lags = {(t, str(p)): lag for task in tasks for (t, p), lag in task.lags.items()}
+        states = {(state,): sum(task.state == state for task in tasks) for state in STATES}
+        build = {(VERSION, str(RECIPE_VERSION), _native.instruction_set()): 1}
+        for name, description, labels, values in (
+            ("consumer_lag_records", "Offsets left to process.", ("topic", "partition"), lags),
+            ("tasks", "This worker's tasks.", ("state",), states),
+            ("build_info", "Always 1.", ("version", "recipe", "instruction_set"), build),
+        ):
+            yield _labelled(GaugeMetricFamily, name, description, labels, values)
+
+
+def _labelled(
+    kind: type[CounterMetricFamily | GaugeMetricFamily],
+    name: str,
+    description: str,
+    labels: Sequence[str],
+    values: Mapping[Any, int],
+) -> Metric:
+    family = kind(_PREFIX + name, description, labels=labels)
+    for label_values, value in values.items():
+        family.add_metric(label_values, value)
+    return family

@@ -1,0 +1,57 @@
+"""What the processor reports as it works."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.verdict import Verdicts
+
+STAGES = ("decode", "produce")
+STATES = ("active", "restoring", "standby")
+
+
+@dataclass(frozen=True)
+class BatchReport:
+    """Of a batch that has committed."""
+
+    batch: Batch
+    verdicts: Verdicts
+    dead_letter_stages: list[str]
+    timestamps_ms: NDArray[np.int64]  # of the input records; negative where there is none
+    duration_s: float
+
+
+@dataclass(frozen=True)
+class TaskStatus:
+    number: int
+    state: str
+    lags: dict[tuple[str, int], int]  # by input topic and partition
+    changelog_lag: int
+    ledger: Ledger
+    disk_bytes: int
+    filter_bytes: int
+
+
+@dataclass(frozen=True)
+class Status:
+    is_ready: bool
+    tasks: list[TaskStatus]
+
+
+class Observer(Protocol):
+    """Called from the processing loop, so each method must be quick."""
+
+    def batch_done(self, report: BatchReport) -> None: ...
+
+    def update(self, status: Status) -> None:
+        """Called several times a second for as long as the loop advances."""
+
+    def restore_started(self) -> None: ...
+
+    def restored(self, originals: int) -> None: ...
+
+    def aborted(self) -> None: ...

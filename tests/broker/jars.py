@@ -1,0 +1,110 @@
+"""Runs a single-node Apache Kafka from its own jars, which Maven fetches once."""
+
+import base64
+import hashlib
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+POM = Path(__file__).with_name("pom.xml")
+COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+
+
+def missing_tool():
+    """Why the jars cannot run here, or None."""
+    needed = ["java"] if jar_folder().exists() else ["java", "mvn"]
+    return next((f"{tool} is not installed" for tool in needed if not shutil.which(tool)), None)
+
+
+def jar_folder():
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "stream-dedup" / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
+
+
+def fetch_jars():
+    folder = jar_folder()
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = tempfile.mkdtemp(dir=folder.parent)
+        options = ["-DincludeScope=runtime", f"-DoutputDirectory={unfinished}"]
+        subprocess.run(["mvn", "--quiet", "--batch-mode", "-f", POM, COPY, *options], check=True)
+        os.rename(unfinished, folder)
+    return folder
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class JarBroker:
+    """`listeners` maps more listeners' names to their protocols; see `ports` for where they are."""
+
+    def __init__(self, port=None, *, listeners=None, properties=None):
+        self._folder = tempfile.TemporaryDirectory(prefix="kafka-")
+        self._process = None
+        self.log = Path(self._folder.name, "broker.log")
+        protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
+        self.ports = {name: free_port() for name in protocols}
+        self.ports["PLAINTEXT"] = port or self.ports["PLAINTEXT"]
+        self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
+        settings = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@127.0.0.1:{self.ports['CONTROLLER']}",
+            "controller.listener.names": "CONTROLLER",
+            "listeners": ",".join(f"{name}://127.0.0.1:{at}" for name, at in self.ports.items()),
+            "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
+            "log.dirs": Path(self._folder.name, "data"),
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "group.min.session.timeout.ms": 1000,
+            **(properties or {}),
+        }
+        self._settings = Path(self._folder.name, "server.properties")
+        self._settings.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+
+    def __enter__(self):
+        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        formatting = ["format", f"--cluster-id={cluster_id}", "-c", self._settings]
+        if self._java("kafka.tools.StorageTool", *formatting).wait():
+            raise RuntimeError(f"Kafka could not format its storage:\n{self.log.read_text()}")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        self._folder.cleanup()
+
+    def start(self):
+        self.log.write_text("")
+        self._process = self._java("kafka.Kafka", self._settings)
+        deadline = time.monotonic() + 120
+        while "Kafka Server started" not in self.log.read_text():
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise RuntimeError(f"Kafka did not start:\n{self.log.read_text()[-3000:]}")
+            time.sleep(0.1)
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+    def wait(self):
+        self._process.wait()
+
+    def _java(self, *arguments):
+        quiet = "-Dorg.slf4j.simpleLogger."
+        levels = [f"{quiet}defaultLogLevel=warn", f"{quiet}log.kafka.server.KafkaRaftServer=info"]
+        command = ["java", "-Xmx1g", "-XX:+UseParallelGC", *levels, "-cp", f"{fetch_jars()}/*"]
+        with self.log.open("a") as log:
+            return subprocess.Popen([*command, *arguments], stdout=log, stderr=log)

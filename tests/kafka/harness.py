@@ -1,0 +1,189 @@
+"""Topics on a real broker, and the processor as a user runs it: in a process of its own."""
+
+import json
+import subprocess
+import sys
+import time
+import urllib.request
+import uuid
+from itertools import islice
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+from prometheus_client.parser import text_string_to_metric_families
+
+from stream_dedup.demo.feed import posts
+from tests.broker.jars import free_port
+
+COMMAND = [sys.executable, "-m", "stream_dedup"]
+PATIENCE_S = 90
+# A killed worker's task is free again sooner than with the default session.
+QUICK_SESSION = ["-X", "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=200"]
+
+
+def wait_until(condition, what="the condition", patience_s=PATIENCE_S):
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def feed(count, seed=1):
+    return [as_json(post.id, post.text) for post in islice(posts(seed), count)]
+
+
+def as_json(id, text, **more):
+    return json.dumps({"id": id, "text": text, **more}).encode()
+
+
+def verdict_of(message):
+    """In the form that `tag` writes."""
+    headers = {name: value for name, value in message.headers() if name.startswith("dedup.")}
+    verdict = {"duplicate_of": None, "similarity": None}
+    verdict |= {name.removeprefix("dedup."): value.decode() for name, value in headers.items()}
+    return verdict | {"similarity": verdict["similarity"] and float(verdict["similarity"])}
+
+
+def statuses(messages):
+    return "".join(verdict_of(message)["status"][0] for message in messages)
+
+
+def tagged_by_file(values, *options):
+    done = subprocess.run(
+        [*COMMAND, "tag", *options], input=b"\n".join(values), capture_output=True
+    )
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line)["dedup"] for line in done.stdout.splitlines()]
+
+
+class Worker:
+    def __init__(self, arguments, log):
+        self.port = free_port()
+        self._log = log
+        with log.open("a") as file:
+            command = [*COMMAND, "run", "--http", f"127.0.0.1:{self.port}", *arguments]
+            self.process = subprocess.Popen(command, stdout=file, stderr=file)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def metric(self, name, **labels):
+        """The sum of the matching series, or 0 while the worker is starting."""
+        assert self.process.poll() is None, self.log
+        try:
+            with urllib.request.urlopen(f"http://127.0.0.1:{self.port}/metrics") as response:
+                families = text_string_to_metric_families(response.read().decode())
+        except OSError:
+            return 0
+        return sum(
+            sample.value
+            for family in families
+            for sample in family.samples
+            if sample.name == "stream_dedup_" + name and labels.items() <= sample.labels.items()
+        )
+
+    def wait_for(self, name, least=1, **labels):
+        try:
+            wait_until(lambda: self.metric(name, **labels) >= least, f"{name} {labels} ≥ {least}")
+        except AssertionError as error:
+            raise AssertionError(f"{error}\n{self.log}") from None
+        return self
+
+    def finish(self, code=0):
+        assert self.process.wait(PATIENCE_S) == code, self.log
+        return self.log
+
+    def stop(self):
+        self.process.terminate()
+        return self.finish()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Pipeline:
+    """Names an input, an output and a group that nobody else uses."""
+
+    def __init__(self, brokers, folder):
+        name = uuid.uuid4().hex[:10]
+        self.input, self.output = f"{name}-in", f"{name}-out"
+        self.group = f"stream-dedup-{self.output}"
+        self.changelog, self.dead_letters = f"{self.group}-changelog", f"{self.group}-dead-letters"
+        self.brokers, self.folder = brokers, folder
+        self.client = {"bootstrap.servers": brokers, "log_level": 0}
+        self.admin = AdminClient(self.client)
+        self.producer = Producer(
+            self.client | {"enable.idempotence": True, "message.max.bytes": 20_000_000}
+        )
+        self._workers = []
+
+    def create(self, inputs=1, outputs=None):
+        self.create_topic(self.input, inputs)
+        self.create_topic(self.output, outputs or inputs)
+        return self
+
+    def create_topic(self, name, partitions=1, config=None):
+        self.admin.create_topics([NewTopic(name, partitions, config=config or {})])[name].result()
+        wait_until(lambda: name in self.admin.list_topics().topics)
+
+    def delete_topic(self, name):
+        self.admin.delete_topics([name])[name].result()
+        wait_until(lambda: name not in self.admin.list_topics().topics)
+
+    def send(self, values, topic=None, partitions=1, **record):
+        """Deals the values over the first `partitions`, unless `record` names one."""
+        failures = []
+
+        def note(error, _):
+            failures.extend([error] if error else [])
+
+        for number, value in enumerate(values):
+            place = {"partition": number % partitions} | record
+            self.producer.produce(topic or self.input, value, on_delivery=note, **place)
+            if number % 20_000 == 19_999:
+                self.producer.flush()
+        assert self.producer.flush(PATIENCE_S) == 0
+        assert not failures
+
+    def start(self, *options, state="state"):
+        arguments = ["-b", self.brokers, "--input-topic", self.input, "--output-topic", self.output]
+        arguments += ["--state-dir", self.folder / state, *options]
+        self._workers.append(Worker(arguments, self.folder / f"{len(self._workers)}.log"))
+        return self._workers[-1]
+
+    def run(self, *options, state="state", code=0):
+        """Returns the log."""
+        return self.start("--exit-at-end", *options, state=state).finish(code)
+
+    def read(self, topic=None):
+        return list(self.stream(topic))
+
+    def stream(self, topic=None):
+        """What a read_committed consumer sees."""
+        topic = topic or self.output
+        waiting = set(self.admin.list_topics(topic).topics[topic].partitions)
+        settings = {"enable.partition.eof": True, "fetch.wait.max.ms": 10}
+        with self.consumer("reader", **settings) as consumer:
+            consumer.assign([TopicPartition(topic, each, OFFSET_BEGINNING) for each in waiting])
+            while waiting:
+                for message in consumer.consume(10_000, 0.05):
+                    if message.error() is None:
+                        yield message
+                    elif message.error().code() == KafkaError._PARTITION_EOF:
+                        waiting.discard(message.partition())
+
+    def consumer(self, group, **settings):
+        usual = {"group.id": group, "enable.auto.commit": False, "fetch.queue.backoff.ms": 10}
+        return Consumer(self.client | usual | settings)
+
+    def set_offset(self, offset, partition=0):
+        with self.consumer(self.group) as consumer:
+            place = TopicPartition(self.input, partition, offset)
+            consumer.commit(offsets=[place], asynchronous=False)
+
+    def close(self):
+        for worker in self._workers:
+            worker.kill()
