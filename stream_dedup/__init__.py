@@ -10,20 +10,30 @@ if TYPE_CHECKING:
     from stream_dedup.api import Deduplicator
     from stream_dedup.engine.verdict import Verdict
     from stream_dedup.settings.config import Config
+    from stream_dedup.sketch.recipe import Feature
+    from stream_dedup.store.inspect import StateInfo
 
 __all__ = [
     "Config",
     "DedupError",
     "Deduplicator",
+    "Feature",
     "InputError",
     "SettingsError",
     "StateError",
+    "StateInfo",
     "Verdict",
     "__version__",
 ]
 
 # Imported on first use, so that the command line can set NumPy up before it loads.
-_HOMES = {"Config": "settings.config", "Deduplicator": "api", "Verdict": "engine.verdict"}
+_HOMES = {
+    "Config": "settings.config",
+    "Deduplicator": "api",
+    "Feature": "sketch.recipe",
+    "StateInfo": "store.inspect",
+    "Verdict": "engine.verdict",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from typing import Self, TypeVar
 
@@ -15,7 +15,9 @@ from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import InputError, StateError
 from stream_dedup.formats.times import to_epoch_ms
 from stream_dedup.settings.config import Config
-from stream_dedup.store.open import open_engine
+from stream_dedup.store.audit import audit
+from stream_dedup.store.inspect import StateInfo, describe, forgetting
+from stream_dedup.store.open import engine_on, open_index
 
 T = TypeVar("T")
 Id = str | int
@@ -30,7 +32,7 @@ class Deduplicator:
 
     With `state_dir` the index outlives the process; without, it is temporary. A message without
     a time never expires, and one without an id is named `#<its place in the stream>`. Messages
-    match only within one scope.
+    match only within one scope. Under `features` settings, a text is a mapping of fields.
     """
 
     def __init__(
@@ -38,10 +40,15 @@ class Deduplicator:
     ) -> None:
         self._config = config or Config()
         self._turn = threading.RLock()
-        self._resources = ExitStack()
-        self._engine: Engine | None = self._resources.enter_context(
-            open_engine(self._config, state_dir)
-        )
+        self._features = None
+        if self._config.features:
+            from stream_dedup.formats.features import FeatureReader  # rare, so loaded on use
+
+            self._features = FeatureReader(self._config)
+        with ExitStack() as resources:
+            self._index = resources.enter_context(open_index(self._config, state_dir))
+            self._engine: Engine | None = engine_on(self._index, self._config)
+            self._resources = resources.pop_all()
 
     def check(
         self,
@@ -63,19 +70,16 @@ class Deduplicator:
         scopes: Iterable[Scope | None] | None = None,
     ) -> list[Verdict]:
         """The same as `check` on each in turn, and much faster. On an InputError none is stored."""
-        if isinstance(texts, str | bytes):
+        if isinstance(texts, str | bytes | Mapping):
             raise InputError("check_many takes a list of texts; use check for one")
         with self._turn:
             engine = self._open_engine()
             batches = self._batches(list(texts), ids, times, scopes)
             verdicts: list[Verdict] = []
             for prepared in [engine.prepare(batch) for batch in batches]:
-                try:
+                with self._closed_on_failure():
                     decision = engine.decide(prepared)
                     engine.commit(decision.changes)
-                except BaseException:
-                    self.close()  # RAM may now be ahead of the disk
-                    raise
                 verdicts += decision.verdicts.to_list()
             return verdicts
 
@@ -93,6 +97,27 @@ class Deduplicator:
             [batch] = self._batches([text], [id], [time], [scope])
             return engine.query(engine.prepare(batch)).to_list()[0]
 
+    def forget(self, id: Id) -> None:
+        """The originals so far with this id, in any scope, no longer suppress anything."""
+        if id is None:
+            raise InputError("forget needs an id")
+        name = _name(id, 0)
+        with self._turn:
+            engine = self._open_engine()
+            with self._closed_on_failure():
+                engine.apply(forgetting(engine.ledger, [name]), b"")
+
+    def info(self) -> StateInfo:
+        with self._turn:
+            self._open_engine()
+            return describe(self._index)
+
+    def check_state(self) -> None:
+        """Reads the whole index. Raises StateError if any of it is damaged."""
+        with self._turn:
+            self._open_engine()
+            audit(self._index)
+
     def close(self) -> None:
         with self._turn:
             self._engine = None
@@ -103,6 +128,14 @@ class Deduplicator:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @contextmanager
+    def _closed_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.close()  # RAM may now be ahead of the disk
+            raise
 
     def _open_engine(self) -> Engine:
         if self._engine is None:
@@ -128,6 +161,10 @@ class Deduplicator:
         return [Batch(contents[part], names[part], times_ms[part], groups[part]) for part in parts]
 
     def _content(self, text: Content) -> Content:
+        if self._features:
+            if text is not None and not isinstance(text, Mapping):
+                raise InputError(f"features need a mapping of fields, not {type(text).__name__}")
+            return self._features.of_message(text or {})
         if text is not None and not isinstance(text, str):
             raise InputError(f"a text must be a str, not {type(text).__name__}")
         return text or ""

@@ -10,7 +10,7 @@ from stream_dedup.errors import DedupError
 from stream_dedup.version import VERSION
 
 # Each is the `command` of the module of that name, imported on use so that start-up stays quick.
-COMMANDS = ("run", "tag", "demo", "compare")
+COMMANDS = ("run", "tag", "demo", "compare", "tune", "eval", "clusters", "state")
 
 
 class _Commands(click.Group):

@@ -2,19 +2,24 @@
 
 import json
 import sys
+from datetime import datetime, timedelta
 from typing import Any
 
 import click
 from rich.console import Console
 from rich.table import Column, Table
 
-from stream_dedup.files.judged import InvalidRow
+from stream_dedup.files.judged import InvalidRow, JudgedRow
 from stream_dedup.formats.causes import printable
 
 _MOST_REPORTED = 20  # a wrong setting fails every row
 _WIDTH_OF_A_PIPE = 120
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON for programs.")
+input_files = click.argument(
+    "files", metavar="[FILE]...", nargs=-1, type=click.Path(True, dir_okay=False, allow_dash=True)
+)
+NOT_FOR_STUDY = ("value_format", "schema_registry", "output_format")
 
 
 def console() -> Console:
@@ -40,6 +45,21 @@ def shown(content: Any, most: int = 400) -> str:
     )
     line = printable(" ".join(text[: 2 * most].split()))
     return line[: most - 1] + "…" if len(line) > most or len(text) > 2 * most else line
+
+
+def shown_time(time_ms: int | None) -> str:
+    if time_ms is None:
+        return "-"
+    try:
+        moment = datetime(1970, 1, 1) + timedelta(milliseconds=time_ms)
+    except OverflowError:
+        return f"{time_ms} ms"
+    return moment.isoformat(timespec="seconds") + "Z"
+
+
+def row_document(row: JudgedRow) -> dict[str, Any]:
+    place = {"id": row.id, "file": row.file, "line": row.line, "time_ms": row.time_ms}
+    return place | {"reason": row.verdict.reason, "similarity": row.verdict.similarity}
 
 
 def print_json(document: Any) -> None:

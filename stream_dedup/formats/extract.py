@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, Content
-from stream_dedup.errors import InputError
+from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.causes import listed, quoted
 from stream_dedup.formats.documents import MISSING, Columns, parse_object
 from stream_dedup.formats.markup import html_to_text
@@ -37,7 +37,13 @@ class Decoded:
 class Extractor:
     def __init__(self, fields: Fields, config: Config) -> None:
         self._fields = fields
-        self._has_features = bool(config.feature_fields)
+        self._features = None
+        if config.feature_fields:
+            from stream_dedup.formats.features import FeatureReader  # rare, so loaded on use
+
+            if fields.names_text_field:
+                raise SettingsError("features name the fields to compare: drop --text-field")
+            self._features = FeatureReader(config, fields.strip_html)
         self.content = [FieldPath(path) for path in config.feature_fields or fields.text_field]
         self.id = FieldPath(fields.id_field)
         self.time = FieldPath(fields.time_field) if fields.time_field else None
@@ -49,8 +55,8 @@ class Extractor:
 
     def extract(self, columns: Columns, documents: list[bytes], errors: dict[int, str]) -> Decoded:
         """`columns` has the keys of `paths`. Adds to `errors`; a row keeps its first cause."""
-        if self._has_features:
-            contents: list[Content] = self._features(columns)
+        if self._features:
+            contents: list[Content] = self._features.of_columns(columns, errors)
         else:
             contents = self._texts(columns, documents, errors)
         ids = self._ids(columns, errors)
@@ -59,13 +65,6 @@ class Extractor:
         if self.scope:
             scopes = _each(as_scope, self.scope.pick(columns), self.scope, errors, b"")
         return Decoded(contents, ids, times_ms, scopes, errors)
-
-    def _features(self, columns: Columns) -> list[dict[str, Any]]:
-        names = [path.written for path in self.content]
-        return [
-            {name: None if v is MISSING else v for name, v in zip(names, values, strict=True)}
-            for values in zip(*(path.pick(columns) for path in self.content), strict=True)
-        ]
 
     def _texts(self, columns: Columns, documents: list[bytes], errors: dict[int, str]) -> list[str]:
         parts = [path.pick(columns) for path in self.content]

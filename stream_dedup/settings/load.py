@@ -58,6 +58,8 @@ def _convert(name: str, value: Any, annotation: Any) -> Any:
         return str(value)
     if name == "features":  # Config reads them, and names the one that is wrong
         return value
+    if float in get_args(kind) and isinstance(value, str) and value.startswith("."):
+        value = "0" + value  # msgspec reads numbers as JSON writes them
     if kind is bool and isinstance(value, str):
         value = {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
     try:

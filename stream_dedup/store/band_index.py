@@ -22,7 +22,7 @@ _COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
 _MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
 # Under a disk limit a table takes this fraction of it. A table is on disk twice while it is sealed,
 # the next one fills meanwhile, and an expired one awaits its drop.
-_TABLES_A_LIMIT = 24
+_TABLES_A_LIMIT = 12
 
 
 class BandIndex:

@@ -64,6 +64,11 @@ class Database:
         with self._errors():
             self._journal.write(batch)
 
+    def limit_log(self, limit_bytes: int) -> None:
+        """The write-ahead log starts afresh at about this size."""
+        with self._errors():
+            self._journal.set_options({"write_buffer_size": str(max(limit_bytes, 2**16))})
+
     def tidy_journal(self) -> None:
         with self._errors():
             self._journal.flush()
@@ -153,8 +158,8 @@ def _options(budget: Budget) -> rocks.Options:
     # Sealing compacts the journal itself, and without automatic compaction writes never stall.
     options.set_disable_auto_compactions(True)
     options.set_keep_log_file_num(1)
-    options.set_max_log_file_size(100_000)
-    options.set_max_manifest_file_size(100_000)
+    options.set_max_log_file_size(30_000)
+    options.set_max_manifest_file_size(30_000)
     options.set_manifest_preallocation_size(0)
     options.set_stats_dump_period_sec(0)
     return options

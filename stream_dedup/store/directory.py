@@ -42,9 +42,11 @@ class StateDirectory:
             raise StateError(f"cannot use {self.path} for state: {error.strerror}") from None
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        except OSError as error:
             os.close(self._lock)
-            raise StateError(f"{self.path} is in use by another process") from None
+            if isinstance(error, BlockingIOError):
+                raise StateError(f"{self.path} is in use by another process") from None
+            raise StateError(f"cannot lock {self.path}: {error.strerror}") from None
 
     @property
     def is_temporary(self) -> bool:

@@ -17,7 +17,7 @@ from stream_dedup.store.bloom import Bloom
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.database import Database
 from stream_dedup.store.journal import Journal
-from stream_dedup.store.layout import Layout, Segment, file_range
+from stream_dedup.store.layout import Layout, Run, Segment, file_range
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ class Sealed:
         self._budget = budget
         self._searching = threading.Lock()  # keeps a search's pages from being dropped under it
         self._filters: dict[int, Bloom] = {}
+        self._merging: tuple[Segment, ...] = ()
         self.filters_folded = 0
         self.layout = journal.layout()
         self._drop_strays()
@@ -59,7 +60,8 @@ class Sealed:
             return layout.end_number, found
 
     def seal(self, table: Table, floor: int) -> None:
-        layout = replace(self.layout, end_number=table.end_number)
+        """Also drops what has expired, which a busy stream would leave no other time for."""
+        layout = replace(self._live(floor), end_number=table.end_number)
         if table.rows and table.end_number > floor:
             self.fit_filters(8 * Bloom.words_for(table.taken))
             run = writing.write_run(self._database, next(self._names), table)
@@ -69,12 +71,12 @@ class Sealed:
         self._install(layout, floor)
 
     def has_expired(self, floor: int) -> bool:
-        return any(run.end_number <= floor for run in self.layout.runs[:1])
+        layout = self.layout
+        oldest: tuple[Run | Segment, ...] = (*layout.runs[:1], *layout.segments[:1])
+        return any(part.end_number <= floor and part not in self._merging for part in oldest)
 
     def drop_expired(self, floor: int) -> None:
-        runs = tuple(run for run in self.layout.runs if run.end_number > floor)
-        segments = tuple(part for part in self.layout.segments if part.end_number > floor)
-        self._install(replace(self.layout, runs=runs, segments=segments), floor)
+        self._install(self._live(floor), floor)
 
     def worth_merging(self, ledger: Ledger) -> tuple[Segment, ...]:
         """Neighbours of one generation, so that a probe touches few filters. May be empty."""
@@ -92,9 +94,11 @@ class Sealed:
         return ()
 
     def merge(self, parts: tuple[Segment, ...], floor: int) -> Iterator[None]:
-        """Runs a slice at each step. Tables may be sealed in between, but nothing dropped."""
+        """Runs a slice at each step. Tables may be sealed, and other files dropped, in between."""
         self.fit_filters(_filter_bytes(parts))
+        self._merging = parts
         merged, bloom = yield from writing.merge(self._database, next(self._names), parts)
+        self._merging = ()
         self._filters[merged.name] = bloom
         segments = list(self.layout.segments)
         first = segments.index(parts[0])
@@ -115,6 +119,12 @@ class Sealed:
                 log.warning("the index's filters have outgrown --memory: lookups will be slower")
             self._filters[max(sizes, key=sizes.__getitem__)].fold()
             self.filters_folded += 1
+
+    def _live(self, floor: int) -> Layout:
+        layout = self.layout
+        runs = (run for run in layout.runs if run.end_number > floor)
+        segments = (s for s in layout.segments if s.end_number > floor or s in self._merging)
+        return replace(layout, runs=tuple(runs), segments=tuple(segments))
 
     def _install(self, layout: Layout, floor: int) -> None:
         self._journal.install(layout, floor)

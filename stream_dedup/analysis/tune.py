@@ -1,0 +1,65 @@
+"""What a shape of bands finds, what it costs, and which shape suits a threshold."""
+
+from dataclasses import dataclass
+from math import comb
+
+from stream_dedup.engine.records import HEADER
+from stream_dedup.errors import SettingsError
+from stream_dedup.sketch.curve import best_bands, chance_found
+from stream_dedup.sketch.recipe import Recipe
+
+BYTES_A_KEY = 10  # on disk, with its share of a filter
+_IDENTITY_KEYS = 2  # the exact text and the id
+_ANCHOR_KEYS = 2  # a text's first and last words
+
+
+@dataclass(frozen=True)
+class Plan:
+    k: int
+    s: int
+    m: int
+    samples: int
+    keys: int  # megashingles
+    index_bytes: int  # of an original, with the keys that do not come from the bands
+    most_bytes: int  # with its record, less its id, if it fills the stored sample
+
+    def chance(self, resemblance: float) -> float:
+        return chance_found(resemblance, self.k, self.s, self.m)
+
+    def resemblance_at(self, chance: float) -> float:
+        """Where the curve, which only rises, reaches this chance."""
+        low, high = 0.0, 1.0
+        while high - low > 1e-6:
+            middle = (low + high) / 2
+            low, high = (middle, high) if self.chance(middle) < chance else (low, middle)
+        return high
+
+
+def plan(recipe: Recipe, k: int, s: int, m: int) -> Plan:
+    has_anchors = recipe.verify != "none" and not recipe.features
+    index_bytes = BYTES_A_KEY * (comb(s, m) + _IDENTITY_KEYS + _ANCHOR_KEYS * has_anchors)
+    words = {
+        "sample": recipe.sample_size,
+        "bits": -(-recipe.sample_size * recipe.bits // 32),
+        "none": s,
+    }[recipe.verify]
+    return Plan(k, s, m, k * s, comb(s, m), index_bytes, index_bytes + HEADER.itemsize + 4 * words)
+
+
+def current(recipe: Recipe) -> Plan:
+    if recipe.sampler == "modulo":
+        raise SettingsError(
+            "sampler=modulo has no bands to tune: it makes a key of one shingle in "
+            f"{recipe.modulus}. Set --modulus, and try it with `eval`"
+        )
+    return plan(recipe, recipe.k, recipe.s, recipe.m)
+
+
+def recommended(recipe: Recipe, threshold: float, recall: float, most_keys: int) -> Plan:
+    shape = best_bands(threshold, recall, most_keys)
+    if shape is None:
+        raise SettingsError(
+            f"no bands of at most {most_keys} keys find {recall:g} of the pairs at a resemblance "
+            f"of {threshold:g}: raise --most-keys, or lower --recall"
+        )
+    return plan(recipe, *shape)

@@ -1,0 +1,149 @@
+"""`stream-dedup eval`: precision and recall on a labelled file."""
+
+from typing import Any
+
+import click
+from msgspec.structs import asdict
+from rich.table import Table
+
+from stream_dedup.analysis.evaluate import Pair, Score, score, worst
+from stream_dedup.cli import terminal
+from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.terminal import shown
+from stream_dedup.errors import InputError, SettingsError
+from stream_dedup.files.rows import STDIN, RowReader
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
+from stream_dedup.settings.load import Sources
+from stream_dedup.settings.tagging import Tagging
+
+_SHARES = ("precision", "recall", "near_recall", "f1")
+_LONGEST_TEXT = 240
+Errors = list[tuple[float, Pair]]
+
+
+@click.command("eval")
+@terminal.input_files
+@click.option(
+    "--label-field",
+    metavar="PATH",
+    default="cluster",
+    show_default=True,
+    help="Rows with the same value here are true copies of each other.",
+)
+@click.option(
+    "--sweep",
+    metavar="T,T,...",
+    default="0.3,0.4,0.5,0.6,0.7,0.8,0.9",
+    show_default=True,
+    help="More thresholds to score. '' is none.",
+)
+@click.option(
+    "--errors",
+    type=click.IntRange(0),
+    default=5,
+    show_default=True,
+    help="How many of the worst errors of each kind to list.",
+)
+@terminal.as_json
+@with_settings(Config, Fields, Tagging)
+def command(
+    sources: Sources,
+    files: tuple[str, ...],
+    label_field: str,
+    sweep: str,
+    errors: int,
+    as_json: bool,
+) -> None:
+    """Score the settings on a labelled file, over a sweep of thresholds.
+
+    \b
+    Examples:
+      stream-dedup eval labelled.jsonl
+      stream-dedup eval --preset article --label-field story --sweep 0.4,0.5,0.6 news.csv
+    """
+    config = sources.section(Config)
+    settings = {name: value for name, value in asdict(config).items() if name != "threshold"}
+    others = [Config(**settings, threshold=each) for each in _thresholds(sweep)]
+    extra = [label_field, *filter(None, [config.scope_field])]
+    fields, tagging = sources.section(Fields), sources.section(Tagging)
+    batches = list(RowReader(config, fields, tagging, extra, terminal.note).read(files or [STDIN]))
+    chosen = score(batches, config, label_field)
+    if not chosen.rows:
+        terminal.finish(chosen.invalid)
+        raise InputError("there are no rows to score")
+    scores = [
+        score(batches, other, label_field)
+        for other in others
+        if other.threshold != chosen.threshold
+    ]
+    scores = sorted([chosen, *scores], key=lambda each: each.threshold)
+    wrong = worst(chosen.wrong, config, errors, closest_first=False)
+    missed = worst(chosen.missed, config, errors, closest_first=True)
+    if as_json:
+        listed = {"worst_wrong": _documents(wrong), "worst_missed": _documents(missed)}
+        terminal.print_json(_figures(chosen) | {"sweep": list(map(_figures, scores))} | listed)
+    else:
+        _print(chosen, scores, wrong, missed)
+    terminal.finish(chosen.invalid)
+
+
+terminal.without(command, *terminal.NOT_FOR_STUDY)
+
+
+def _thresholds(sweep: str) -> list[float]:
+    try:
+        return sorted({float(part) for part in sweep.split(",") if part.strip()})
+    except ValueError:
+        raise SettingsError(f"--sweep takes numbers such as 0.5,0.7, not {sweep!r}") from None
+
+
+def _figures(result: Score) -> dict[str, Any]:
+    names = ("threshold", "rows", "repeats", "flagged", "right", *_SHARES)
+    counts = {"wrong": len(result.wrong), "missed": len(result.missed)}
+    return {name: getattr(result, name) for name in names} | counts
+
+
+def _documents(errors: Errors) -> list[dict[str, Any]]:
+    return [
+        {
+            "jaccard": resemblance,
+            "earlier": terminal.row_document(earlier) | {"content": earlier.content},
+            "later": terminal.row_document(later) | {"content": later.content},
+        }
+        for resemblance, (earlier, later) in errors
+    ]
+
+
+def _print(chosen: Score, scores: list[Score], wrong: Errors, missed: Errors) -> None:
+    out = terminal.console()
+    out.print(f"{chosen.rows:,} rows, of which {chosen.repeats:,} repeat an earlier row's label\n")
+    headers = ("threshold", "precision", "recall", "near recall", "F1", "wrong", "missed")
+    table = terminal.table(*(">" + header for header in headers), "")
+    best = max(scores, key=lambda each: (each.f1 or 0, each is chosen))
+    for each in scores:
+        shares = (getattr(each, name) for name in _SHARES)
+        marks = ["in use"] * (each is chosen) + ["best F1"] * bool(each is best and best.f1)
+        table.add_row(
+            f"{each.threshold:g}",
+            *("-" if share is None else f"{share:.4f}" for share in shares),
+            f"{len(each.wrong):,}",
+            f"{len(each.missed):,}",
+            ", ".join(marks),
+            style="bold" if each is chosen else None,
+        )
+    out.print(table)
+    titles = ("Wrongly flagged, the least alike first", "Missed, the most alike first")
+    for title, errors in zip(titles, (wrong, missed), strict=True):
+        if errors:
+            out.print(f"\n{title}", style="bold")
+            out.print(_errors(errors))
+
+
+def _errors(errors: Errors) -> Table:
+    table = terminal.table(">resemblance", "verdict", ">line", "id", "content")
+    for resemblance, (earlier, later) in errors:
+        for measure, row in ((f"{resemblance:.3f}", earlier), ("", later)):
+            content = shown(row.content, _LONGEST_TEXT)
+            table.add_row(measure, row.verdict.reason, str(row.line), shown(row.id, 24), content)
+    return table

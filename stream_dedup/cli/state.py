@@ -1,0 +1,143 @@
+"""`stream-dedup state`: looks into a state directory that no process is using."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from functools import wraps
+from typing import Any
+
+import click
+import msgspec
+
+from stream_dedup.cli import terminal
+from stream_dedup.cli.terminal import shown, shown_time
+from stream_dedup.errors import DamagedStateError, InputError, SettingsError, StateError
+from stream_dedup.formats.causes import listed
+from stream_dedup.formats.scalars import as_id
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.load import Sources
+from stream_dedup.settings.output import Output
+from stream_dedup.store.audit import audit
+from stream_dedup.store.inspect import Existing, count_originals, describe, forgetting
+
+
+@click.group("state")
+def command() -> None:
+    """Describe, check or edit a state directory.
+
+    The settings come from the directory itself. Stop the process that uses it first.
+
+    \b
+    Examples:
+      stream-dedup state info --state-dir seen
+      stream-dedup state forget --state-dir seen 1234
+    """
+
+
+def _with_state(action: Callable[..., None]) -> Callable[..., None]:
+    @click.option("--state-dir", metavar="DIR", help="The directory.")
+    @click.option("--memory", metavar="SIZE", help="The memory budget.  [default: 1GB]")
+    @click.option("--config", metavar="FILE.toml", help="Read those two settings from this file.")
+    @wraps(action)
+    def call(**arguments: Any) -> None:
+        flags = {name: arguments.pop(name) for name in ("state_dir", "memory", "config")}
+        sources = Sources(flags, os.environ)
+        path = sources.section(Output).state_dir
+        if not path:
+            raise SettingsError("name the directory with --state-dir")
+        with closing(Existing(path, sources.section(Config).memory_bytes)) as state:
+            action(state, **arguments)
+
+    return call
+
+
+@command.command()
+@terminal.as_json
+@_with_state
+def info(state: Existing, as_json: bool) -> None:
+    """Show the recipe, and how much each task holds.
+
+    \b
+    Example:
+      stream-dedup state info --state-dir seen --json
+    """
+    tasks = {}
+    for task in state.tasks:
+        with state.index(task) as index:
+            tasks[task] = describe(index)
+    manifest = msgspec.to_builtins(state.manifest)
+    if as_json:
+        rows = [{"task": task, **msgspec.to_builtins(each)} for task, each in tasks.items()]
+        terminal.print_json(manifest | {"tasks": rows})
+        return
+    about = terminal.table("", "")
+    about.add_row("format", str(manifest["format"]))
+    for name, value in (manifest["owner"] or {"owner": "tag or the Python API"}).items():
+        about.add_row(shown(name), shown(value))
+    for name, value in manifest["recipe"].items():
+        about.add_row("recipe version" if name == "version" else name, shown(value, 2000))
+    table = terminal.table(">task", ">messages", ">originals", ">evicted early", ">bytes", "clock")
+    for task, each in tasks.items():
+        counts = (task, each.messages, each.originals, each.evicted_early, each.disk_bytes)
+        table.add_row(*(f"{count:,}" for count in counts), shown_time(each.event_time_ms))
+    terminal.console().print(about, "", table)
+
+
+@command.command()
+@_with_state
+def check(state: Existing) -> None:
+    """Read everything, and exit with 1 if any of it is damaged.
+
+    \b
+    Example:
+      stream-dedup state check --state-dir seen
+    """
+    is_damaged = False
+    for task in state.tasks if state.manifest.owner else [0]:
+        try:
+            with state.index(task) as index:
+                audit(index)
+                click.echo(f"task {task}: sound, with {index.ledger.originals:,} original(s)")
+        except DamagedStateError as error:
+            click.echo(f"task {task}: {error}")
+            is_damaged = True
+    if is_damaged:
+        terminal.note(
+            "`run` rebuilds a damaged task from its changelog."
+            if state.manifest.owner
+            else "Restore the directory from a backup, or start afresh with an empty one."
+        )
+        sys.exit(1)
+
+
+@command.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@_with_state
+def forget(state: Existing, ids: tuple[str, ...]) -> None:
+    """Stop the originals with these ids from suppressing anything.
+
+    Exits with 1 if an id has no original, once the others are forgotten.
+
+    \b
+    Example:
+      stream-dedup state forget --state-dir seen 1234 5678
+    """
+    if state.manifest.owner:
+        raise StateError(
+            "this directory belongs to `run`, whose changelog would undo the change. "
+            "Use `run --forget-tombstones`, and send a tombstone for the message"
+        )
+    names = list(dict.fromkeys(as_id(id) or "" for id in ids))
+    with state.index(0) as index:
+        counts = dict(zip(names, count_originals(index, names), strict=True))
+        held = [name for name in names if counts[name]]
+        if held:
+            index.commit(forgetting(index.ledger, held), index.head.checkpoint)
+    for name in held:
+        click.echo(f"forgot {counts[name]} original(s) with the id {shown(name)}")
+    if unknown := [name for name in names if not counts[name]]:
+        raise InputError(
+            f"no original has the id {listed(unknown)}. Duplicates, and originals that have "
+            "expired or been forgotten, suppress nothing"
+        )

@@ -1,0 +1,70 @@
+"""Reads a whole index and checks that its parts agree. RocksDB checks each block's checksum."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stream_dedup.engine.records import HEADER, KEY_MASK, ROW_MASK
+from stream_dedup.engine.table import Table
+from stream_dedup.errors import DamagedStateError
+from stream_dedup.store import reading
+from stream_dedup.store.band_index import BandIndex
+from stream_dedup.store.inspect import id_hash
+from stream_dedup.store.layout import Segment
+
+_PAGES_A_READ = 512
+
+
+def audit(index: BandIndex) -> None:
+    """Raises DamagedStateError at the first fault. Nothing else may change the index meanwhile."""
+    index.settle()
+    try:
+        fault = next(_faults(index), None)
+    except ValueError as error:
+        fault = str(error)
+    if fault:
+        raise DamagedStateError(f"{index.database.path} is damaged: {fault}")
+
+
+def _faults(index: BandIndex) -> Iterator[str]:
+    ledger, layout = index.ledger, index.sealed.layout
+    reached = ledger.floor
+    for table in index.all_records():
+        if table.rows and table.first_number > reached:
+            yield f"originals {reached} to {table.first_number - 1} are missing"
+        reached = max(reached, table.end_number) if table.rows else reached
+        yield from _record_faults(table)
+    if reached != ledger.next_number:
+        yield f"it holds originals up to {reached}, and should up to {ledger.next_number}"
+    for run in layout.runs:
+        if not any(s.first_number <= run.first_number < s.end_number for s in layout.segments):
+            yield f"the originals from {run.first_number} on have no index keys"
+    for segment in layout.segments:
+        yield from _segment_faults(index, segment)
+
+
+def _record_faults(table: Table) -> Iterator[str]:
+    headers = table.headers()
+    id_starts = HEADER.itemsize + 4 * (headers["sample_length"].astype(int) + headers["fact_count"])
+    columns = id_starts.tolist(), headers["id_length"].tolist(), headers["id_hash"].tolist()
+    for row, (start, length, stored) in enumerate(zip(*columns, strict=True)):
+        if id_hash(table.records(row, row + 1)[start : start + length]) != stored:
+            yield f"the id of original {table.first_number + row} does not match its hash"
+
+
+def _segment_faults(index: BandIndex, segment: Segment) -> Iterator[str]:
+    bloom, pages = reading.read_filter(index.database, segment), range(1 << segment.page_bits)
+    for first in pages[::_PAGES_A_READ]:
+        part = pages[first : first + _PAGES_A_READ]
+        postings = reading.read_postings(index.database, segment, part)
+        homes = postings >> np.uint64(64 - segment.page_bits)
+        if (
+            (postings[1:] < postings[:-1]).any()
+            or (homes < part[0]).any()
+            or (homes > part[-1]).any()
+        ):
+            yield f"the keys of segment {segment.name} are out of order"
+        if (postings & ROW_MASK >= segment.rows).any():
+            yield f"a key of segment {segment.name} names no original"
+        if len(bloom.select(postings & KEY_MASK)) < np.count_nonzero(postings & KEY_MASK):
+            yield f"the filter of segment {segment.name} hides some of its keys"

@@ -1,0 +1,102 @@
+"""Describes, checks and edits an index without changing its clock or what has expired."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.forgotten import Forgotten
+from stream_dedup.engine.ledger import Ledger
+from stream_dedup.errors import StateError
+from stream_dedup.store.band_index import BandIndex
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.directory import MANIFEST, Manifest, StateDirectory
+
+
+class StateInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """An index in figures. Members may be added."""
+
+    messages: int  # judged so far
+    originals: int  # held now; those past the window go in batches, and count until they do
+    evicted_early: int  # by the size limit, from within the window
+    event_time_ms: int | None  # the clock that expires originals; None until it has started
+    disk_bytes: int
+
+
+def describe(index: BandIndex) -> StateInfo:
+    ledger = index.ledger
+    return StateInfo(
+        messages=ledger.messages,
+        originals=ledger.originals,
+        evicted_early=ledger.evicted_early,
+        event_time_ms=None if ledger.clock_ms == NO_TIME else ledger.clock_ms,
+        disk_bytes=index.disk_bytes,
+    )
+
+
+def id_hash(id: str | bytes) -> int:
+    return xxhash.xxh3_64_intdigest(id.encode() if isinstance(id, str) else id)
+
+
+def forgetting(ledger: Ledger, ids: list[str]) -> Changes:
+    """Unlike a message, these changes leave the ledger alone, so they need no window."""
+    forgets = [(id_hash(id), ledger.next_number) for id in ids]
+    return Changes(ledger.next_number, b"", b"", forgets, ledger)
+
+
+def count_originals(index: BandIndex, ids: list[str]) -> list[int]:
+    """For each id, its originals that have neither expired nor been forgotten. Reads them all."""
+    index.settle()
+    forgotten = Forgotten(index.forgets())
+    before = dict(zip(forgotten.hashes.tolist(), forgotten.before.tolist(), strict=True))
+    counts = dict.fromkeys(map(id_hash, ids), 0)
+    wanted = np.array(list(counts), np.uint64)
+    for table in index.all_records():
+        hashes: NDArray[Any] = table.headers()["id_hash"]
+        for row in np.flatnonzero(np.isin(hashes, wanted)).tolist():
+            found = int(hashes[row])
+            counts[found] += table.first_number + row >= max(
+                index.ledger.floor, before.get(found, 0)
+            )
+    return [counts[id_hash(id)] for id in ids]
+
+
+class Existing:
+    """A state directory that is already there, held until it is closed."""
+
+    def __init__(self, path: str | os.PathLike[str], memory_bytes: int) -> None:
+        if not os.fspath(path) or not Path(path).is_dir():
+            raise StateError(f"there is no directory {os.fspath(path)!r}")
+        self._directory, self._memory_bytes = StateDirectory(path), memory_bytes
+        try:
+            manifest = self._directory.manifest()
+            if manifest is None:
+                raise StateError(f"{os.fspath(path)} holds no state: it has no {MANIFEST}")
+        except BaseException:
+            self.close()
+            raise
+        self.manifest: Manifest = manifest
+
+    @property
+    def tasks(self) -> list[int]:
+        names = (path.name.removeprefix("task-") for path in self._directory.path.glob("task-*"))
+        return sorted(int(name) for name in names if name.isdecimal())
+
+    @contextmanager
+    def index(self, task: int) -> Iterator[BandIndex]:
+        path = self._directory.task_path(task)
+        if not path.exists():  # opening would create it
+            raise StateError(f"{path} is missing")
+        with closing(BandIndex(path, Budget(self._memory_bytes))) as index:
+            yield index
+
+    def close(self) -> None:
+        self._directory.close()
