@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt --editable
 SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/*)
 
-.PHONY: demo test lint sanitize broker bench clean
+.PHONY: demo test lint sanitize check-packages broker bench clean
 
 demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
 	$(BIN)/stream-dedup demo
@@ -19,6 +19,9 @@ lint: $(VENV)/.has-dev
 
 sanitize: $(VENV)/.has-dev  ## The C core under ASan and UBSan, and fuzzed. Needs clang
 	tests/native/sanitize.sh $(BIN)/python
+
+check-packages: $(VENV)/.has-dev  ## A wheel, an sdist and a git install each run the demo
+	tests/packaging/check.sh $(BIN)/python
 
 broker: $(VENV)/.has-dev  ## Apache Kafka on 127.0.0.1:9092, in the foreground
 	exec $(BIN)/python -m tests.broker

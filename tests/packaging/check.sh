@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Installs the committed tree as a wheel, as an sdist and from git, and runs the demo from each.
+set -euo pipefail
+python=$(realpath --no-symlinks "$1")
+checkout=$(git rev-parse --show-toplevel)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+git clone --quiet "$checkout" source
+"$python" -m build --outdir dist source >build.log 2>&1 || { cat build.log; exit 1; }
+"$python" -m venv venv
+for package in dist/*.whl dist/*.tar.gz "git+file://$scratch/source"; do
+    venv/bin/pip install --quiet --disable-pip-version-check -c source/constraints.txt "$package"
+    echo "$package"
+    venv/bin/stream-dedup demo --messages 2000 | grep 'reposts caught'
+    venv/bin/pip uninstall --quiet --yes stream-dedup
+done
