@@ -13,6 +13,7 @@ from stream_dedup.store.budget import Budget
 
 _SEALED = "sealed"
 _STAGING = "staging.tmp"
+_SIGNS_OF_NO_ROOM = ("No space left", "quota exceeded", "File too large")
 _SIGNS_OF_DAMAGE = ("Corruption", "No such file", "NotFound", "Invalid argument", "Not implemented")
 
 
@@ -121,7 +122,7 @@ class Database:
         except Exception as error:
             if type(error) is not Exception and not isinstance(error, OSError):
                 raise  # rocksdict raises plain Exceptions; anything else is a fault of ours
-            if "No space left" in str(error):
+            if any(sign in str(error) for sign in _SIGNS_OF_NO_ROOM):
                 raise StateError(
                     f"the disk of {self.path} is full. Free some space or set --max-state-size, "
                     "and start again: nothing is lost"
