@@ -1,15 +1,18 @@
 """Topics on a real broker, and the processor as a user runs it: in a process of its own."""
 
 import json
+import resource
 import subprocess
 import sys
 import time
 import urllib.request
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import islice
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
 from stream_dedup.demo.feed import posts
@@ -17,6 +20,7 @@ from tests.broker.jars import free_port
 
 COMMAND = [sys.executable, "-m", "stream_dedup"]
 PATIENCE_S = 90
+POST = "The harbour bridge stays closed until Monday while engineers inspect its northern cables"
 # A killed worker's task is free again sooner than with the default session.
 QUICK_SESSION = ["-X", "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=200"]
 
@@ -29,8 +33,14 @@ def wait_until(condition, what="the condition", patience_s=PATIENCE_S):
     return result
 
 
-def feed(count, seed=1):
-    return [as_json(post.id, post.text) for post in islice(posts(seed), count)]
+def feed(count, seed=1, **shape):
+    return [as_json(post.id, post.text) for post in islice(posts(seed, **shape), count)]
+
+
+def error_in(log):
+    assert "Traceback" not in log, log
+    [line] = [line for line in log.splitlines() if line.startswith("error: ")]
+    return line
 
 
 def as_json(id, text, **more):
@@ -58,12 +68,14 @@ def tagged_by_file(values, *options):
 
 
 class Worker:
-    def __init__(self, arguments, log):
+    def __init__(self, arguments, log, largest_file=None):
         self.port = free_port()
         self._log = log
         with log.open("a") as file:
             command = [*COMMAND, "run", "--http", f"127.0.0.1:{self.port}", *arguments]
             self.process = subprocess.Popen(command, stdout=file, stderr=file)
+        if largest_file:
+            resource.prlimit(self.process.pid, resource.RLIMIT_FSIZE, (largest_file, largest_file))
 
     @property
     def log(self):
@@ -129,12 +141,18 @@ class Pipeline:
         self.admin.create_topics([NewTopic(name, partitions, config=config or {})])[name].result()
         wait_until(lambda: name in self.admin.list_topics().topics)
 
+    def grow(self, name, partitions):
+        self.admin.create_partitions([NewPartitions(name, partitions)])[name].result()
+        wait_until(
+            lambda: len(self.producer.list_topics(name).topics[name].partitions) > partitions - 1
+        )
+
     def delete_topic(self, name):
         self.admin.delete_topics([name])[name].result()
         wait_until(lambda: name not in self.admin.list_topics().topics)
 
-    def send(self, values, topic=None, partitions=1, **record):
-        """Deals the values over the first `partitions`, unless `record` names one."""
+    def send(self, values, topic=None, partitions=1, is_keyed=False, **record):
+        """Deals the values over the first `partitions`. A keyed one's key is its partition."""
         failures = []
 
         def note(error, _):
@@ -142,16 +160,62 @@ class Pipeline:
 
         for number, value in enumerate(values):
             place = {"partition": number % partitions} | record
+            place |= {"key": str(place["partition"])} if is_keyed else {}
             self.producer.produce(topic or self.input, value, on_delivery=note, **place)
             if number % 20_000 == 19_999:
                 self.producer.flush()
         assert self.producer.flush(PATIENCE_S) == 0
         assert not failures
 
-    def start(self, *options, state="state"):
+    @contextmanager
+    def trickle(self, values, per_second=20_000, **how):
+        """Sends in the background. All is sent when the block ends."""
+
+        def send_slowly():
+            for first in range(0, len(values), 120):
+                self.send(values[first : first + 120], **how)
+                time.sleep(120 / per_second)
+
+        with ThreadPoolExecutor(1) as pool:
+            sending = pool.submit(send_slowly)
+            yield
+            sending.result()
+
+    def transactional_producer(self):
+        producer = Producer(self.client | {"transactional.id": self.input})
+        producer.init_transactions()
+        return producer
+
+    def wait_until_refused(self, topic, value):
+        """A topic's new limit takes hold a moment after it is set."""
+        producer = self.transactional_producer()
+
+        def is_refused():
+            errors = []
+            producer.begin_transaction()
+            producer.produce(topic, value, on_delivery=lambda error, _: errors.append(error))
+            producer.flush()
+            producer.abort_transaction()
+            return errors[0]
+
+        wait_until(is_refused, "the limit")
+
+    def wait_until_processed(self):
+        numbers = self.admin.list_topics(self.input).topics[self.input].partitions
+        partitions = [TopicPartition(self.input, number) for number in numbers]
+        with self.consumer(self.group) as consumer:
+            ends = [consumer.get_watermark_offsets(each)[1] for each in partitions]
+            wait_until(lambda: [each.offset for each in consumer.committed(partitions)] == ends)
+
+    def first_offset(self, topic):
+        with self.consumer("reader") as consumer:
+            return consumer.get_watermark_offsets(TopicPartition(topic, 0))[0]
+
+    def start(self, *options, state="state", **limits):
         arguments = ["-b", self.brokers, "--input-topic", self.input, "--output-topic", self.output]
         arguments += ["--state-dir", self.folder / state, *options]
-        self._workers.append(Worker(arguments, self.folder / f"{len(self._workers)}.log"))
+        log = self.folder / f"{len(self._workers)}.log"
+        self._workers.append(Worker(arguments, log, **limits))
         return self._workers[-1]
 
     def run(self, *options, state="state", code=0):
@@ -187,3 +251,4 @@ class Pipeline:
     def close(self):
         for worker in self._workers:
             worker.kill()
+            print(worker.log)  # pytest shows it for a test that failed
