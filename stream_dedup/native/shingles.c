@@ -7,7 +7,7 @@
 static const size_t WEIGHT[] = {6, 3, 2, 6, 6, 6}, PROSE[] = {6, 3, 2, 0, 0, 0},
                     WIDTH[] = {2, 2, 1, 2, 2, 2};
 static const int64_t CROWDING[] = {-12, -6, -4, -12, 6, 0};
-enum { SHORT_POST = 24, ANCHOR = 30, CUT_WITH_MARKER = 30, CUT_WITHOUT_MARKER = 42 };
+enum { SHORT_POST = 24, ANCHOR = 30, CUT_WITH_MARKER = 30, CUT_WITHOUT_MARKER = 54 };
 
 typedef struct {
     Scratch cells, tokens, hashes, spare;
@@ -17,7 +17,7 @@ typedef struct {
     Cell *cells;
     Token *tokens;
     size_t count, touched;
-    bool is_short, is_crowded;
+    bool is_short, is_crowded, is_cut;
 } Text;
 
 static bool weighs(const Token *tokens, size_t count, const size_t *weights, size_t least) {
@@ -91,7 +91,8 @@ static size_t character_shingles(const Shingling *how, const Text *text, uint32_
 
 static bool is_fact(const Shingling *how, const Text *text, const Token *token) {
     if (token->kind == LINK_TOKEN) return text->is_short;
-    if (text->is_crowded && token->kind != TAG_TOKEN) return true;
+    if (!text->is_cut && text->is_crowded && token->kind != TAG_TOKEN) return true;
+    if (!text->is_cut && text->is_short && PROSE[token->kind]) return true;
     const Cell *cells = text->cells + token->start;
     if (!how->distinct_numbers || (code(cells[0]) == '@' && kind(cells[1]) != DIGIT)) return false;
     for (size_t at = token->start; at < token->end; at++)
@@ -149,11 +150,11 @@ static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, si
         return NO_MEMORY;
 
     Scan found = scan(cells, length, how->seed, work->tokens.data);
-    Text text = {cells, work->tokens.data, found.count, found.touched, false, false};
+    Text text = {cells, work->tokens.data, found.count, found.touched, false, false, false};
     text.is_short = !weighs(text.tokens, text.count, PROSE, SHORT_POST);
     settle_tokens(how, &text);
     *summary = summarise(how, &text, found);
-    text.is_crowded &= !summary->is_cut;
+    text.is_cut = summary->is_cut;
 
     uint32_t *hashes = work->hashes.data, listed[MOST_FACTS];
     size_t count = (how->by_character ? character_shingles : word_shingles)(how, &text, hashes);

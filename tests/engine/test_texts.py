@@ -115,6 +115,9 @@ DIFFERENT = {
     ),
     "the same Weibo emoticons": ("赢[哈哈][偷笑][鼓掌]", "输[哈哈][偷笑][鼓掌]"),
     "a short phrase from a long post": (LONG, "The harbour bridge will stay"),
+    "a word before repeated emoji": ("😂😂😂 #final", "Boring 😂😂 #final"),
+    "one word among emoji": ("#final 🍀💪🔥 won", "#final 🍀💪🔥 lost"),
+    "a new last word, and dots": (LONG, "The harbour bridge will stay closed until May..."),
     "a short post that trails off": (LONG, "The harbour bridge will stay closed..."),
 }
 
@@ -197,7 +200,7 @@ def test_distinct_numbers_still_finds_reposts_that_add_no_number():
 
 
 def test_threshold_one_flags_only_equal_sets_of_shingles():
-    texts = [LONG, f"RT @a: {LONG.upper()}", LONG + " wow", LONG[:120] + "…", "a b a", "b a b"]
+    texts = [LONG, f"RT @a: {LONG.upper()}", LONG + " wow", LONG[:120] + "…", "a b a b", "b a b a"]
     assert reasons(texts, threshold=1.0) == ["new", "exact", "new", "new", "new", "near"]
 
 

@@ -18,11 +18,11 @@ _CROWDING = {kind: -2 * weight for kind, weight in _WEIGHT.items()} | {"tag": _W
 # A small alphabet makes few distinct pairs, so a shingle takes twice as many of its letters.
 _WIDTH = dict.fromkeys(_WEIGHT, 2) | {"syllable": 1}
 
-_SHORT_POST = 4 * _WORD  # with less prose than this, a link is the content
+_SHORT_POST = 4 * _WORD  # with less prose than this, each word and link is the content
 _ANCHOR = 5 * _WORD
 # People also end short posts with dots, so only a longer one counts as cut off.
 _CUT_WITH_MARKER = 5 * _WORD
-_CUT_WITHOUT_MARKER = 7 * _WORD
+_CUT_WITHOUT_MARKER = 9 * _WORD  # the 8 shingles that any other excerpt needs
 _MOST_FACTS = 64
 
 
@@ -35,8 +35,8 @@ class Shingled:
     # a word changed, whose resemblance is too low for the bands.
     anchors: tuple[int, int]
     is_cut: bool
-    # What a copy may not add or change: a short post's links, the words and emoji of a post that
-    # is mostly tags and, with distinct_numbers, the numbers.
+    # What a copy may not add or change: a short post's links and words, the words and emoji of a
+    # post that is mostly tags and, with distinct_numbers, the numbers.
     facts: list[int]
 
 
@@ -58,12 +58,13 @@ def shingle(text: str, recipe: Recipe) -> Shingled:
     tokens = [token for place, token in kept.items() if not (is_cut and place == end)]
 
     make = _character_shingles if recipe.by_character else _word_shingles
-    is_crowded = not is_cut and sum(_CROWDING[token.kind] for token in tokens) >= 0
+    is_crowded = sum(_CROWDING[token.kind] for token in tokens) >= 0
 
     def is_fact(token: Token) -> bool:
         if token.kind == "link":
             return is_short
-        return (is_crowded and token.kind != "tag") or (recipe.distinct_numbers and token.is_number)
+        is_content = (is_crowded and token.kind != "tag") or (is_short and _PROSE[token.kind] > 0)
+        return (is_content and not is_cut) or (recipe.distinct_numbers and token.is_number)
 
     return Shingled(
         tokens=[token.text for token in tokens],
