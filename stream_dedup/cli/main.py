@@ -7,6 +7,7 @@ import sys
 import click
 
 from stream_dedup.errors import DedupError
+from stream_dedup.formats.causes import printable
 from stream_dedup.version import VERSION
 
 # Each is the `command` of the module of that name, imported on use so that start-up stays quick.
@@ -43,5 +44,5 @@ def main() -> None:
     try:
         cli(prog_name="stream-dedup")
     except DedupError as error:
-        click.echo(f"error: {error}", err=True)
+        click.echo(f"error: {printable(str(error))}", err=True)
         sys.exit(error.exit_code)

@@ -2,20 +2,24 @@
 
 import logging
 import os
+import sys
 
 import click
-from prometheus_client import CollectorRegistry, start_http_server
 
 from stream_dedup.cli.options import with_settings
 from stream_dedup.cli.signals import stop_on_signal
+from stream_dedup.errors import DedupError
 from stream_dedup.kafka.run import Job, run
-from stream_dedup.monitor.metrics import Metrics
+from stream_dedup.monitor.logs import RateLimit, start_logging
+from stream_dedup.monitor.monitor import Monitor
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
+
+log = logging.getLogger(__name__)
 
 
 @click.command("run")
@@ -25,20 +29,30 @@ def command(sources: Sources) -> None:
 
     \b
     Examples:
-      stream-dedup run -b localhost:9092 --input-topic posts --output-topic tagged \\
-        --state-dir state --http 9464
-      stream-dedup run -F cloud.properties --input-topic news --output-topic fresh \\
-        --preset article --window 7d --drop-duplicates
+      stream-dedup run -b localhost:9092 --input-topic posts \\
+        --output-topic tagged --state-dir state --http 9464
+      stream-dedup run -F cloud.properties --input-topic news \\
+        --output-topic fresh --preset article --window 7d --drop-duplicates
     """
-    config, monitoring = sources.section(Config), sources.section(Monitoring)
-    job = Job(
-        config, sources.section(Fields), sources.section(Output), sources.section(KafkaSettings)
-    )
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    metrics = Metrics(config.max_state_bytes)
-    if monitoring.http:
-        registry = CollectorRegistry()
-        registry.register(metrics)
-        host, _, port = monitoring.http.rpartition(":")
-        start_http_server(int(port), host or "127.0.0.1", registry)
-    run(job, os.environ, metrics, stop_on_signal())
+    monitoring = sources.section(Monitoring)
+    log_limit = start_logging(monitoring.log_format)
+    try:
+        _process(sources, monitoring, log_limit)
+    except Exception as error:
+        if monitoring.log_format == "plain":
+            raise
+        # The cause of an exit is the line that a collector of JSON most needs.
+        is_expected = isinstance(error, DedupError)
+        log.error("%s", error, exc_info=not is_expected)
+        sys.exit(error.exit_code if isinstance(error, DedupError) else 1)
+
+
+def _process(sources: Sources, monitoring: Monitoring, log_limit: RateLimit) -> None:
+    config, kafka = sources.section(Config), sources.section(KafkaSettings)
+    job = Job(config, sources.section(Fields), sources.section(Output), kafka)
+    title = f"{', '.join(kafka.input_topic)} → {', '.join(kafka.verdict_topics)}"
+    stop = stop_on_signal()
+    with Monitor(monitoring, config.max_state_bytes, title, log_limit) as monitor:
+        if monitor.server:
+            log.info("the live page, metrics and health checks are at %s", monitor.server.url)
+        run(job, os.environ, monitor, stop)

@@ -1,10 +1,13 @@
 """A clean stop on TERM and Ctrl-C, for the commands that run on Kafka."""
 
+import logging
 import os
 import select
 import signal
 import threading
 from types import FrameType
+
+log = logging.getLogger(__name__)
 
 _DRAIN_S = 25  # Kubernetes kills after 30
 
@@ -26,7 +29,7 @@ def stop_on_signal() -> threading.Event:
         os.read(received, 1)
         stop.set()
         select.select([received], [], [], _DRAIN_S)
-        os.write(2, b"error: stopped before the work in hand was done; nothing is lost\n")
+        log.error("stopped before the work in hand was done; nothing is lost")
         os._exit(1)
 
     for number in (signal.SIGINT, signal.SIGTERM):

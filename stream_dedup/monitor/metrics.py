@@ -16,6 +16,7 @@ from stream_dedup import _native
 from stream_dedup.engine.verdict import Reason
 from stream_dedup.monitor.histogram import Histogram
 from stream_dedup.monitor.observer import STAGES, STATES, BatchReport, Status
+from stream_dedup.monitor.totals import Totals
 from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.version import VERSION
 
@@ -73,6 +74,18 @@ class Metrics(Collector):
 
     def aborted(self) -> None:
         self._totals["aborted"] += 1
+
+    def totals(self) -> Totals:
+        with self._lock:
+            tasks = self.status.tasks
+            return Totals(
+                messages=int(self.messages.sum()),
+                duplicates=int(self.messages[Reason.EXACT :].sum()),
+                dead_letters=self.dead_letters.total(),
+                lag=sum(sum(task.lags.values()) for task in tasks),
+                originals=sum(task.ledger.originals for task in tasks),
+                index_bytes=sum(task.disk_bytes for task in tasks),
+            )
 
     def collect(self) -> list[Metric]:
         with self._lock:

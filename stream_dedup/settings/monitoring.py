@@ -1,11 +1,46 @@
 """The HTTP endpoint and the log."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Literal
 
+from stream_dedup.errors import SettingsError
 from stream_dedup.settings.section import Section, about
+
+_LOOPBACK = "127.0.0.1"
+_ADDRESS = re.compile(r"(?:(?:\[([\w:.%]+)\]|([\w.-]*)):)?(\d{1,5})", re.ASCII)
 
 
 class Monitoring(Section, frozen=True, kw_only=True):
     http: Annotated[
-        str | None, about("Serve metrics, health checks and the live page here.", "HOST:PORT")
+        str | int | None,
+        about(
+            "Serve metrics, health checks and the live page. On 127.0.0.1 unless a host is given.",
+            "[HOST:]PORT",
+        ),
     ] = None
+    show_text: Annotated[
+        bool, about("Show message text on the live page, to anyone who can reach it.")
+    ] = False
+    log_format: Annotated[
+        Literal["plain", "json"], about("How the log on standard error is written.")
+    ] = "plain"
+
+    def __post_init__(self) -> None:
+        self._check_choices()
+        if self.http is not None:
+            _host_and_port(self.http)
+
+    @property
+    def address(self) -> tuple[str, int] | None:
+        """Port 0 stands for any free one."""
+        return None if self.http is None else _host_and_port(self.http)
+
+
+def _host_and_port(written: str | int) -> tuple[str, int]:
+    match = _ADDRESS.fullmatch(str(written))
+    if not match or int(match[3]) > 65535:
+        raise SettingsError(
+            "http must be a port up to 65535, after an optional host, such as 9464, "
+            f"0.0.0.0:9464 or [::1]:9464, not {written!r}"
+        )
+    return match[1] or match[2] or _LOOPBACK, int(match[3])

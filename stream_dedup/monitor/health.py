@@ -1,0 +1,39 @@
+"""Whether the loop advances, and whether the worker could do its job now."""
+
+import time
+from collections.abc import Callable
+
+from stream_dedup.monitor.observer import Status
+
+# Longer than the loop can wait on a dead broker in one step: a restart would not mend that.
+STALLED_AFTER_S = 120
+
+
+class Health:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._advanced_at = clock()
+        self._status = Status(is_ready=False, tasks=[])
+
+    def update(self, status: Status) -> None:
+        self._status, self._advanced_at = status, self._clock()
+
+    @property
+    def is_live(self) -> bool:
+        return self._clock() - self._advanced_at < STALLED_AFTER_S
+
+    @property
+    def is_ready(self) -> bool:
+        return self.is_live and self._status.is_ready
+
+    @property
+    def state(self) -> str:
+        """One of stalled, restoring, starting, active, standby and idle."""
+        states = {task.state for task in self._status.tasks}
+        if not self.is_live:
+            return "stalled"
+        if "restoring" in states:
+            return "restoring"
+        if not self._status.is_ready:
+            return "starting"
+        return next((state for state in ("active", "standby") if state in states), "idle")

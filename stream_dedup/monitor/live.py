@@ -1,0 +1,70 @@
+"""What the live page shows. The loop adds to it a batch at a time, and any thread may read it."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from stream_dedup.engine.verdict import Reason
+from stream_dedup.monitor.observer import BatchReport
+from stream_dedup.monitor.reposts import Reposts
+from stream_dedup.monitor.texts import RecentTexts, shortened
+from stream_dedup.monitor.totals import Totals
+
+_SAMPLE_EVERY_S = 1
+_SAMPLES = 300
+_SHOWN = 8  # leaders, and recent duplicates
+
+
+class Live:
+    """Without `shows_text` it never touches a message's content."""
+
+    def __init__(self, *, shows_text: bool, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._texts = RecentTexts() if shows_text else None
+        self._reposts = Reposts()
+        self._samples: deque[dict[str, float]] = deque(maxlen=_SAMPLES)
+        self._recent: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
+        self._leaders: list[dict[str, Any]] = []
+        self._view: dict[str, Any] = {"samples": [], "leaders": [], "recent": []}
+
+    def batch_done(self, report: BatchReport) -> None:
+        batch, verdicts = report.batch, report.verdicts
+        self._reposts.add(verdicts.duplicate_of, self._clock())
+        if self._texts:
+            self._texts.add(batch, verdicts)
+        for place in range(len(verdicts.duplicate_of))[-_SHOWN:]:
+            row, original = int(verdicts.duplicate_rows[place]), verdicts.duplicate_of[place]
+            self._recent.appendleft(
+                {
+                    "id": batch.ids[row],
+                    "text": shortened(batch.contents[row]) if self._texts else None,
+                    "original": original,
+                    "original_text": self._text_of(original),
+                    "reason": Reason(verdicts.reasons[row]).name.lower(),
+                    "similarity": float(verdicts.similarities[place]),
+                }
+            )
+
+    def sample(self, totals: Callable[[], Totals]) -> None:
+        now_s = self._clock()
+        if self._samples and now_s - self._samples[-1]["time"] < _SAMPLE_EVERY_S:
+            return
+        self._samples.append({"time": now_s, **totals()._asdict()})
+        self._leaders = [
+            {"id": id, "reposts": count, "text": self._text_of(id)}
+            for id, count in self._reposts.leaders(_SHOWN, now_s)
+        ]
+        # Replaced whole and never changed, so readers need no lock.
+        samples, recent = list(self._samples), list(self._recent)
+        self._view = {"samples": samples, "leaders": self._leaders, "recent": recent}
+
+    def view(self) -> dict[str, Any]:
+        return self._view | {"now": self._clock(), "shows_text": self._texts is not None}
+
+    def _text_of(self, id: str) -> str | None:
+        """A leader keeps its text after the buffer has moved on."""
+        if not self._texts:
+            return None
+        held = (leader["text"] for leader in self._leaders if leader["id"] == id)
+        return self._texts.get(id) or next(held, None)

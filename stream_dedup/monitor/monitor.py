@@ -1,0 +1,69 @@
+"""The Observer that the commands use: it feeds the metrics, the probes, the page and the log."""
+
+import threading
+from typing import Self
+
+from stream_dedup.monitor.health import Health
+from stream_dedup.monitor.live import Live
+from stream_dedup.monitor.logs import RateLimit
+from stream_dedup.monitor.metrics import Metrics
+from stream_dedup.monitor.observer import BatchReport, Status
+from stream_dedup.monitor.routes import routes
+from stream_dedup.monitor.server import Server
+from stream_dedup.monitor.summary import Summary
+from stream_dedup.settings.monitoring import Monitoring
+
+_SUMMARY_EVERY_S = 30
+
+
+class Monitor(Metrics):
+    """Serves HTTP from the moment it is made, if asked to. Summarises while it is entered."""
+
+    def __init__(
+        self,
+        settings: Monitoring,
+        state_limit_bytes: int | None,
+        title: str,
+        log_limit: RateLimit,
+        summary_every_s: float = _SUMMARY_EVERY_S,
+    ) -> None:
+        super().__init__(state_limit_bytes)
+        self._log_limit = log_limit
+        self._health, self._summary, self._done = Health(), Summary(), threading.Event()
+        # A thread of its own, so that the line still comes when the loop is stuck.
+        self._summariser = threading.Thread(target=self._summarise, args=(summary_every_s,))
+        self._live: Live | None = None
+        self.server: Server | None = None
+        if settings.address:
+            self._live = Live(shows_text=settings.show_text)
+            self.server = Server(*settings.address, routes(self, self._health, self._live, title))
+
+    def batch_done(self, report: BatchReport) -> None:
+        super().batch_done(report)
+        if self._live:
+            self._live.batch_done(report)
+
+    def update(self, status: Status) -> None:
+        super().update(status)
+        self._health.update(status)
+        if self._live:
+            self._live.sample(self.totals)
+
+    def __enter__(self) -> Self:
+        self._summariser.start()
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        self._done.set()
+        self._summariser.join()
+        self._log_limit.report()
+        totals = self.totals()
+        if not failure or totals.messages or totals.dead_letters:  # else the error says it all
+            self._summary.log_whole_run(totals)
+        if self.server:
+            self.server.close()
+
+    def _summarise(self, every_s: float) -> None:
+        while not self._done.wait(every_s):
+            self._log_limit.report()
+            self._summary.log_period(self._health.state, self.totals())
