@@ -1,41 +1,68 @@
 """`stream-dedup demo`: the whole pipeline, with nothing to set up."""
 
+import logging
+import math
 from itertools import islice
 
 import click
+from msgspec.structs import replace
 from rich.console import Console
 
+from stream_dedup.cli import terminal
 from stream_dedup.cli.options import with_settings
 from stream_dedup.cli.signals import stop_on_signal
-from stream_dedup.demo.feed import posts
-from stream_dedup.demo.pipeline import tag_through_kafka
+from stream_dedup.demo.feed import posts, with_trends
+from stream_dedup.demo.pipeline import INPUT, OUTPUT, tag_through_kafka
 from stream_dedup.demo.summary import Summary
-from stream_dedup.monitor.metrics import Metrics
+from stream_dedup.monitor.logs import start_logging
+from stream_dedup.monitor.monitor import Monitor
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.load import Sources
+from stream_dedup.settings.monitoring import Monitoring
+
+_MESSAGES = 20_000
+_POSTS_A_SECOND = 300
+_ANY_PORT = 0
 
 
 @click.command("demo")
 @click.option(
     "--messages",
     type=click.IntRange(min=1),
-    default=20_000,
-    show_default=True,
     metavar="N",
-    help="How many posts to generate.",
+    help=f"How many posts to generate; with --serve, to start with.  [default: {_MESSAGES}]",
 )
-@with_settings(Config)
-def command(sources: Sources, messages: int) -> None:
+@click.option("--serve", is_flag=True, help="Keep a feed running, and serve the live page.")
+@with_settings(Monitoring, Config)
+def command(sources: Sources, messages: int | None, serve: bool) -> None:
     """Run a generated feed through an embedded Kafka broker and the processor.
 
     \b
     Examples:
       stream-dedup demo
       stream-dedup demo --messages 100000 --threshold 0.8
+      stream-dedup demo --serve --http 9464
     """
-    config, console, summary = sources.section(Config), Console(), Summary()
-    click.echo(f"Sending {messages:,} posts through an embedded Kafka broker and the processor.")
-    feed, metrics = islice(posts(), messages), Metrics(config.max_state_bytes)
-    for post, verdict in tag_through_kafka(feed, config, metrics, stop_on_signal()):
-        summary.add(post, verdict)
-    summary.print(console)
+    config, summary = sources.section(Config), Summary()
+    monitoring = replace(sources.section(Monitoring), show_text=True)  # the posts are invented
+    if serve and not monitoring.address:
+        monitoring = replace(monitoring, http=_ANY_PORT)
+    log_limit, stop = start_logging(monitoring.log_format, logging.WARNING), stop_on_signal()
+
+    def due_by(seconds: float) -> int:
+        """The rate swells and ebbs, as a real feed's does."""
+        waves = 2 * math.sin(seconds / 7) + 0.4 * math.sin(seconds / 2.3)
+        return (messages or 0) + int(_POSTS_A_SECOND * (seconds + waves))
+
+    with Monitor(monitoring, config.max_state_bytes, f"{INPUT} → {OUTPUT}", log_limit) as monitor:
+        amount = "a feed of" if serve else f"{messages or _MESSAGES:,}"
+        click.echo(f"Sending {amount} posts through an embedded Kafka broker and the processor.")
+        if monitor.server:
+            click.echo(f"The live page is at {monitor.server.url} (Ctrl-C stops the demo).")
+        feed = with_trends(posts()) if serve else islice(posts(), messages or _MESSAGES)
+        for tagged in tag_through_kafka(feed, config, monitor, stop, due_by if serve else None):
+            summary.add(*tagged)
+    summary.print(Console())
+
+
+terminal.without(command, "show_text")

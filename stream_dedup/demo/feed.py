@@ -9,6 +9,7 @@ from typing import NamedTuple
 from stream_dedup.demo import words
 
 _RECENT = 5000
+_TRENDING = 8
 
 
 class Post(NamedTuple):
@@ -30,6 +31,20 @@ def posts(seed: int = 1, *, repost_share: float = 0.3, clauses: int = 2) -> Iter
         else:
             recent.append(Post(str(number), _new_text(rng, clauses), None, None))
             yield recent[-1]
+
+
+def with_trends(feed: Iterator[Post], seed: int = 1) -> Iterator[Post]:
+    """Adds reposts of a few posts that each go round for a while."""
+    rng = random.Random(seed)
+    trending: deque[Post] = deque(maxlen=_TRENDING)
+    for post in feed:
+        yield post
+        if post.original is None and (len(trending) < _TRENDING or rng.random() < 0.0005):
+            trending.appendleft(post)
+        if trending and rng.random() < 0.05:
+            original = trending[int(len(trending) * rng.random() ** 2)]
+            edit = rng.choice(list(EDITS))
+            yield Post(f"{post.id}b", EDITS[edit](original.text, rng), original.id, edit)
 
 
 def _name(rng: random.Random) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
@@ -31,9 +31,12 @@ def tag_through_kafka(
     config: Config,
     observer: Observer,
     stop: threading.Event,
-    posts_a_second: float | None = None,
+    due_by: Callable[[float], int] | None = None,
 ) -> Iterator[tuple[Post, Verdict]]:
-    """Yields each post once it is read from the output topic. Ends with the feed, or on `stop`."""
+    """Yields each post once it is read from the output topic. Ends with the feed, or on `stop`.
+
+    `due_by` paces the feed: it gives the number of posts to have sent after so many seconds.
+    """
     # The broker lives inside this client.
     producer = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     [broker] = producer.list_topics(INPUT, 10).brokers.values()
@@ -50,8 +53,8 @@ def tag_through_kafka(
         try:
             while (in_flight or not is_exhausted) and not processor.done():
                 due = _MOST_IN_FLIGHT - len(in_flight)
-                if posts_a_second:
-                    due = min(due, int((time.monotonic() - started) * posts_a_second) - sent)
+                if due_by:
+                    due = min(due, due_by(time.monotonic() - started) - sent)
                 fresh = {post.id: post for post in islice(feed, due)}
                 for post in fresh.values():
                     produce(producer, INPUT, post)
