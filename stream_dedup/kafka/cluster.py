@@ -46,18 +46,18 @@ class Cluster:
         self._admin = clients.admin(lambda error: self._errors.update({error.code(): error}))
         self.id = self._connect()
         # librdkafka's embedded broker makes topics on first mention, and has no admin calls.
-        self._is_embedded = self.id.startswith("mockCluster")
-        clients.checks_crcs = not self._is_embedded  # its transaction markers have no checksum
+        self.is_embedded = self.id.startswith("mockCluster")
+        clients.checks_crcs = not self.is_embedded  # its transaction markers have no checksum
 
     def topics(self, *, is_keyed: bool) -> Topics:
         """Creates the changelog and the dead-letter topic if they are missing."""
         settings = self._settings
         inputs = [self.require(name) for name in settings.input_topic]
-        outputs = [self._with_settings(self.require(name)) for name in settings.verdict_topics]
+        outputs = [self.with_settings(self.require(name)) for name in settings.verdict_topics]
         tasks = count_tasks(inputs, is_keyed=is_keyed)
         self._create([new for new in self.own_topics(tasks) if not self.find(new.topic)])
-        changelog = self._with_settings(self.require(settings.changelog_topic))
-        dead_letters = self._with_settings(self.require(settings.dead_letter_topic))
+        changelog = self.with_settings(self.require(settings.changelog_topic))
+        dead_letters = self.with_settings(self.require(settings.dead_letter_topic))
         check_changelog(changelog, tasks, is_keyed=is_keyed)
         named = {topic.name: topic for topic in inputs}
         return Topics(named, outputs[0], outputs[-1], changelog, dead_letters, tasks, is_keyed)
@@ -69,7 +69,7 @@ class Cluster:
         ]
 
     def find(self, name: str) -> Topic | None:
-        if self._is_embedded:
+        if self.is_embedded:
             listed = self._clients.admin(log.debug, creates_topics=True).list_topics(
                 name, _PATIENCE_S
             )
@@ -103,7 +103,7 @@ class Cluster:
 
     def trim_changelog(self, task: int, offset: int) -> None:
         """Does not wait. A later trim makes up for one that fails."""
-        if not self._is_embedded:
+        if not self.is_embedded:
             before = TopicPartition(self._settings.changelog_topic, task, offset)
             for asked in self._admin.delete_records([before]).values():
                 asked.add_done_callback(_warn_if_untrimmed)
@@ -140,8 +140,8 @@ class Cluster:
         while not all(self.find(new.topic) for new in missing) and time.monotonic() < deadline:
             time.sleep(0.05)
 
-    def _with_settings(self, topic: Topic) -> Topic:
-        if self._is_embedded:
+    def with_settings(self, topic: Topic) -> Topic:
+        if self.is_embedded:
             return topic
         resource = ConfigResource(ResourceType.TOPIC, topic.name)
         [asked] = self._admin.describe_configs([resource], request_timeout=_PATIENCE_S).values()
