@@ -77,6 +77,11 @@ class Clients:
         batching = {"batch.size": min(smallest_limit, _USUAL_BATCH) * 9 // 10}
         return self._make(Producer, _PRODUCER | batching, fixed)
 
+    def probe_producer(self) -> Producer:
+        """For `check`. No task has its transactional id, so it fences nobody."""
+        id = f"{self._settings.group_id}-check"
+        return self._make(Producer, _PRODUCER, {"transactional.id": id, "error_cb": log.debug})
+
     def describe(self, error: KafkaError) -> str:
         return without_secrets(" ".join(error.str().split()), self._properties)
 
