@@ -17,6 +17,9 @@ C = TypeVar("C")
 LARGEST_RECORD = 64 * 2**20  # the topics' own limits are the ones that count
 _USUAL_BATCH = 1_000_000
 
+# Even at level 0 librdkafka writes fatal errors to standard error, unless it has a logger.
+_UNHEARD = logging.Logger("librdkafka", logging.CRITICAL + 1)
+
 _COMMON = {
     "client.id": "stream-dedup",
     "allow.auto.create.topics": False,
@@ -91,7 +94,7 @@ class Clients:
 
     def _make(self, kind: Callable[..., C], defaults: dict[str, Any], fixed: dict[str, Any]) -> C:
         # librdkafka's own log repeats what reaches error_cb, so it is off unless asked for.
-        quiet = {} if "debug" in self._properties else {"log_level": 0}
+        quiet = {} if "debug" in self._properties else {"log_level": 0, "logger": _UNHEARD}
         reporting = {"error_cb": lambda error: log.warning("Kafka: %s", self.describe(error))}
         try:
             return kind(_COMMON | quiet | reporting | defaults | self._properties | fixed)
