@@ -11,7 +11,7 @@ from stream_dedup.formats.causes import printable
 from stream_dedup.version import VERSION
 
 # Each is the `command` of the module of that name, imported on use so that start-up stays quick.
-COMMANDS = ("run", "tag", "demo", "compare", "tune", "eval", "clusters", "state")
+COMMANDS = ("run", "check", "tag", "demo", "compare", "tune", "eval", "clusters", "state")
 
 
 class _Commands(click.Group):
@@ -34,6 +34,7 @@ def cli() -> None:
     Examples:
       stream-dedup demo
       stream-dedup tag posts.jsonl > tagged.jsonl
+      stream-dedup check --config dedup.toml
       stream-dedup run -b localhost:9092 --input-topic posts --output-topic tagged
     """
 

@@ -1,0 +1,178 @@
+"""Looks for what would stop a run. It writes nothing, joins no group and fences no worker."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, TopicCollection
+from confluent_kafka.admin import AclOperation, NewTopic
+
+from stream_dedup.errors import BrokerError
+from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.clients import Clients
+from stream_dedup.kafka.cluster import Cluster, check_changelog, instructions
+from stream_dedup.kafka.failures import is_denied
+from stream_dedup.kafka.findings import Finding
+from stream_dedup.kafka.sample import judge_sample, newest_records
+from stream_dedup.kafka.topics import Topic, count_tasks
+from stream_dedup.settings.kafka import KafkaSettings
+
+_PATIENCE_S = 10
+_READ, _WRITE = AclOperation.READ, AclOperation.WRITE
+# Rights that a run can do without, and at what cost.
+_OPTIONAL = {
+    AclOperation.DESCRIBE_CONFIGS: "its settings go unchecked",
+    AclOperation.DELETE: "it is never trimmed, and keeps growing",
+}
+# A broker checks the right to a transactional id first, then refuses this, and stores nothing.
+_IMPOSSIBLE_TIMEOUT_MS = 2**31 - 1
+
+
+class Preflight:
+    """Raises BrokerError if Kafka is out of reach or refuses the login."""
+
+    def __init__(self, settings: KafkaSettings, properties: dict[str, str]) -> None:
+        self._settings = settings
+        self._properties = properties
+        self._clients = Clients(settings, properties)
+        self._cluster = Cluster(self._clients, settings)
+        self._admin = self._clients.admin(lambda error: None)
+        self._inputs: list[Topic] = []
+        self._readable: list[Topic] = []
+        self.connection = Finding("ok", "brokers", f"reached the cluster {self._cluster.id}")
+
+    def findings(self, decoder: ValueDecoder, *, is_keyed: bool) -> Iterator[Finding]:
+        """One check's failure does not stop the others."""
+        settings = self._settings
+        checks: dict[str, Callable[[str], Iterator[Finding]]] = {}
+        checks |= {f"input {name}": partial(self._input, name) for name in settings.input_topic}
+        checks |= {f"output {n}": partial(self._output, n) for n in settings.verdict_topics}
+        if not self._cluster.is_embedded:  # which has no rights, and makes topics on mention
+            checks[f"changelog {settings.changelog_topic}"] = partial(self._changelog, is_keyed)
+            checks[f"dead letters {settings.dead_letter_topic}"] = self._dead_letters
+            checks[f"group {settings.group_id}"] = self._group
+            if settings.transactional:
+                checks[f"transactional ids {settings.group_id}-*"] = self._transactions
+        yield from self._attempt(checks)
+        sample = partial(self._sample, decoder)
+        yield from self._attempt(
+            {f"sample of {t.name}": partial(sample, t) for t in self._readable}
+        )
+
+    def _attempt(self, checks: dict[str, Callable[[str], Iterator[Finding]]]) -> Iterator[Finding]:
+        for subject, check in checks.items():
+            try:
+                yield from check(subject)
+            except BrokerError as error:
+                yield Finding("failed", subject, str(error))
+            except KafkaException as error:
+                yield Finding("failed", subject, self._clients.describe(error.args[0]))
+
+    def _input(self, name: str, subject: str) -> Iterator[Finding]:
+        topic = self._cluster.require(name)
+        self._inputs.append(topic)
+        yield from _judge_rights(subject, self._rights_to(topic), [_READ], topic)
+        self._readable.append(topic)
+
+    def _output(self, name: str, subject: str) -> Iterator[Finding]:
+        topic = self._cluster.require(name)
+        wanted = [_WRITE, AclOperation.DESCRIBE_CONFIGS]
+        yield from _judge_rights(subject, self._rights_to(topic), wanted, topic)
+
+    def _changelog(self, is_keyed: bool, subject: str) -> Iterator[Finding]:
+        if is_keyed and not self._inputs:
+            raise BrokerError("under --scope key it cannot be checked without the input")
+        tasks = count_tasks(self._inputs, is_keyed=is_keyed)
+        new, _ = self._cluster.own_topics(tasks)
+        topic = self._cluster.find(new.topic)
+        if topic is None:
+            yield self._creatable(subject, new)
+            return
+        rights = self._rights_to(topic)
+        if rights is None or AclOperation.DESCRIBE_CONFIGS in rights:
+            topic = self._cluster.with_settings(topic)
+        check_changelog(topic, tasks, is_keyed=is_keyed)
+        yield from _judge_rights(subject, rights, [_READ, _WRITE, *_OPTIONAL], topic)
+
+    def _dead_letters(self, subject: str) -> Iterator[Finding]:
+        _, new = self._cluster.own_topics(1)
+        if self._cluster.find(new.topic):
+            yield from self._output(new.topic, subject)
+        else:
+            yield self._creatable(subject, new)
+
+    def _creatable(self, subject: str, new: NewTopic) -> Finding:
+        asked = self._admin.create_topics([new], validate_only=True, request_timeout=_PATIENCE_S)
+        try:
+            asked[new.topic].result()
+        except KafkaException as error:
+            cause = self._clients.describe(error.args[0])
+            raise BrokerError(f"cannot create it ({cause}). Create {instructions(new)}") from None
+        return Finding("ok", subject, "`run` will create it; rights to use it show only then")
+
+    def _group(self, subject: str) -> Iterator[Finding]:
+        [asked] = self._admin.describe_consumer_groups(
+            [self._settings.group_id],
+            include_authorized_operations=True,
+            request_timeout=_PATIENCE_S,
+        ).values()
+        try:
+            group = asked.result()
+        except KafkaException as error:
+            if is_denied(error.args[0]):
+                raise BrokerError("lacks the right Read") from None
+            raise
+        yield from _judge_rights(subject, group.authorized_operations, [_READ])
+
+    def _transactions(self, subject: str) -> Iterator[Finding]:
+        """Under an id that no task has: starting under a task's own would fence its worker."""
+        probe = {"transaction.timeout.ms": str(_IMPOSSIBLE_TIMEOUT_MS)}
+        producer = Clients(self._settings, self._properties | probe).probe_producer()
+        try:
+            producer.init_transactions(_PATIENCE_S)
+        except KafkaException as error:
+            if is_denied(error.args[0]):
+                prefix = f"{self._settings.group_id}-"
+                raise BrokerError(f"lacks the right Write on the prefix {prefix}") from None
+            if error.args[0].code() != KafkaError.INVALID_TRANSACTION_TIMEOUT:
+                raise
+        yield Finding("ok", subject, "may Write")
+
+    def _sample(self, decoder: ValueDecoder, topic: Topic, subject: str) -> Iterator[Finding]:
+        with closing(self._clients.reader()) as reader:
+            records = newest_records(reader, topic)
+        yield from judge_sample(subject, records, decoder, self._settings.max_invalid_share)
+
+    def _rights_to(self, topic: Topic) -> list[AclOperation] | None:
+        """None where the broker does not say."""
+        if self._cluster.is_embedded:
+            return None
+        asked = self._admin.describe_topics(
+            TopicCollection([topic.name]),
+            include_authorized_operations=True,
+            request_timeout=_PATIENCE_S,
+        )
+        rights: list[AclOperation] | None = asked[topic.name].result().authorized_operations
+        return rights
+
+
+def _judge_rights(
+    subject: str, rights: Any, wanted: list[AclOperation], topic: Topic | None = None
+) -> Iterator[Finding]:
+    size = f"{topic.partitions} partition(s); " if topic else ""
+    if rights is None:
+        yield Finding("warning", subject, f"{size}the broker does not report rights")
+        return
+    lacking = [right for right in wanted if right not in rights]
+    if needed := [right for right in lacking if right not in _OPTIONAL]:
+        raise BrokerError(f"lacks the right {_named(needed)}")
+    for right in lacking:
+        yield Finding("warning", subject, f"without the right {_named([right])} {_OPTIONAL[right]}")
+    if not lacking:
+        yield Finding("ok", subject, f"{size}may {_named(wanted)}")
+
+
+def _named(rights: list[AclOperation]) -> str:
+    """As Kafka's own tools write them."""
+    return ", ".join(right.name.title().replace("_", "") for right in rights)
