@@ -1,0 +1,58 @@
+image:
+  # Required. No image is published: build deploy/Dockerfile and push it to your own registry.
+  repository: ""
+  tag: ""  # the chart's appVersion if empty
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# With scope `key` the tasks spread over the replicas. Otherwise one works and the rest stand by.
+replicaCount: 1
+
+# The settings of `stream-dedup run`, spelt as in its TOML file. They go into a ConfigMap.
+settings:
+  brokers: ""  # required, unless a Secret gives bootstrap.servers
+  input_topic: []  # required
+  output_topic: ""  # required
+  log_format: json
+  # window: 7d
+  # client: [security.protocol=SASL_SSL, sasl.mechanism=SCRAM-SHA-512]
+
+# Variables whose values come from Secrets.
+secretEnv: {}
+  # STREAM_DEDUP_X_SASL_PASSWORD: {name: kafka-user, key: password}
+
+# Secrets to mount, each at /etc/secrets/<its name>.
+secretFiles: []
+
+# Becomes --memory. The container requests a quarter more, and is limited to that.
+memoryMiB: 1024
+# A request. There is no limit, which would only throttle a worker that is catching up.
+cpu: 1
+
+persistence:
+  # Without a volume, each new pod rebuilds its index from the changelog.
+  enabled: true
+  # settings.max_state_size is nine tenths of this unless you set it.
+  sizeGiB: 10
+  storageClass: ""
+
+serviceMonitor:
+  enabled: false  # needs the Prometheus Operator
+  interval: 30s
+  labels: {}
+
+serviceAccountName: ""
+podAnnotations: {}
+podLabels: {}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile:
+    type: RuntimeDefault
+nodeSelector: {}
+tolerations: []
+# If empty, replicas prefer different nodes.
+affinity: {}

@@ -1,0 +1,104 @@
+# A namespace and job stand for one consumer group. docs/deployment.md says what to do about each alert.
+groups:
+  - name: stream-dedup
+    rules:
+      - alert: StreamDedupWorkerDown
+        expr: up{job=~".*stream-dedup.*"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer Prometheus."
+
+      # Looks back, because a deleted pod leaves no series to say that it is down.
+      - alert: StreamDedupNoActiveTask
+        expr: |
+          group by (namespace, job) (last_over_time(up{job=~".*stream-dedup.*"}[6h]))
+          unless
+          sum by (namespace, job) (stream_dedup_tasks{state="active"}) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "No worker of {{ $labels.job }} is processing its input."
+
+      - alert: StreamDedupLoopStuck
+        expr: time() - stream_dedup_last_progress_timestamp_seconds > 120
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The loop of {{ $labels.instance }} has stopped advancing."
+
+      # By worker, so that a busy one cannot hide another under --scope key.
+      - alert: StreamDedupStalled
+        expr: |
+          sum by (namespace, job, instance) (stream_dedup_consumer_lag_records) > 0
+          and
+          sum by (namespace, job, instance) (rate(stream_dedup_batch_duration_seconds_count[5m])) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has records waiting and commits none."
+
+      # The lag is as of the last fetch, so a worker cut off from Kafka can look merely idle.
+      - alert: StreamDedupIdle
+        expr: sum by (namespace, job) (rate(stream_dedup_messages_total[5m])) == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} has tagged nothing for half an hour."
+
+      # Goes by the trend, so that a backlog which is being worked off is no alarm.
+      - alert: StreamDedupLagGrowing
+        expr: |
+          sum by (namespace, job) (stream_dedup_consumer_lag_records) > 10000
+          and
+          deriv(sum by (namespace, job) (stream_dedup_consumer_lag_records)[10m:30s]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} is {{ $value | humanize }} records behind, and losing ground."
+
+      - alert: StreamDedupDeadLetters
+        expr: sum by (namespace, job, stage) (increase(stream_dedup_dead_letters_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} has written dead letters at the stage {{ $labels.stage }}."
+
+      - alert: StreamDedupDuplicateShareJumped
+        expr: |
+          (
+              sum by (namespace, job) (rate(stream_dedup_messages_total{status="duplicate"}[10m]))
+            / sum by (namespace, job) (rate(stream_dedup_messages_total[10m]))
+          -
+              sum by (namespace, job) (rate(stream_dedup_messages_total{status="duplicate"}[6h]))
+            / sum by (namespace, job) (rate(stream_dedup_messages_total[6h]))
+          ) > 0.2
+          and
+          sum by (namespace, job) (increase(stream_dedup_messages_total[10m])) > 500
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The duplicate share of {{ $labels.job }} is over 20 points above that of the last 6 hours.
+
+      # Live originals get half of the limit, so eviction starts near 0.5, not 1. The limit is for
+      # all tasks together, and a standby only holds a copy.
+      - alert: StreamDedupStateNearCap
+        expr: |
+          sum by (namespace, job) (
+            stream_dedup_index_bytes
+            and on (namespace, job, instance) stream_dedup_tasks{state="active"} > 0
+          )
+          / max by (namespace, job) (stream_dedup_index_limit_bytes > 0)
+          > 0.4
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The index of {{ $labels.job }} is at {{ $value | humanizePercentage }} of
+            --max-state-size. Originals are dropped early from about half.
+
+      - alert: StreamDedupEvicting
+        expr: sum by (namespace, job) (increase(stream_dedup_evicted_originals_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} drops originals early, so their copies will pass as unique."

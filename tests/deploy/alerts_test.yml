@@ -1,0 +1,175 @@
+# For `promtool test rules`. Each alert has a case that fires, and near misses that must not.
+rule_files: [../../deploy/prometheus/alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a worker that stays down alerts, but not a restart or another program
+    interval: 1m
+    input_series:
+      - {series: 'up{job="stream-dedup-news",instance="a"}', values: 1 0x20}
+      - {series: 'up{job="stream-dedup-news",instance="b"}', values: 1 1 1 1 1 0 0 0 1x10}
+      - {series: 'up{job="other",instance="c"}', values: 0x20}
+    alert_rule_test:
+      - alertname: StreamDedupWorkerDown
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: stream-dedup-news, instance: a}
+            exp_annotations: {summary: a does not answer Prometheus.}
+
+  - name: a group whose pods are gone or only restore alerts, but not one with a standby
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="gone",job="stream-dedup",instance="a"}', values: 1 1 stale}
+      - series: stream_dedup_tasks{namespace="gone",job="stream-dedup",instance="a",state="active"}
+        values: 1 1 stale
+      - {series: 'up{namespace="slow",job="stream-dedup",instance="b"}', values: 1x20}
+      - series: stream_dedup_tasks{namespace="slow",job="stream-dedup",instance="b",state="active"}
+        values: 0x20
+      - series: stream_dedup_tasks{namespace="slow",job="stream-dedup",instance="b",state="restoring"}
+        values: 1x20
+      - {series: 'up{namespace="fine",job="stream-dedup",instance="c"}', values: 1x20}
+      - {series: 'up{namespace="fine",job="stream-dedup",instance="d"}', values: 1x20}
+      - series: stream_dedup_tasks{namespace="fine",job="stream-dedup",instance="c",state="active"}
+        values: 1x20
+      - series: stream_dedup_tasks{namespace="fine",job="stream-dedup",instance="d",state="active"}
+        values: 0x20
+    alert_rule_test:
+      - {alertname: StreamDedupNoActiveTask, eval_time: 9m}
+      - alertname: StreamDedupNoActiveTask
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: gone, job: stream-dedup}
+            exp_annotations: &no-worker {summary: No worker of stream-dedup is processing its input.}
+          - exp_labels: {severity: critical, namespace: slow, job: stream-dedup}
+            exp_annotations: *no-worker
+
+  - name: a loop that stops alerts, but not one that advances
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_last_progress_timestamp_seconds{instance="a"}', values: 0 60x20}
+      - {series: 'stream_dedup_last_progress_timestamp_seconds{instance="b"}', values: 0+60x20}
+    alert_rule_test:
+      - alertname: StreamDedupLoopStuck
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: The loop of a has stopped advancing.}
+
+  - name: a worker with a backlog and no commits alerts beside a busy and an idle one
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_consumer_lag_records{job="j",instance="stuck"}', values: 5x20}
+      - {series: 'stream_dedup_batch_duration_seconds_count{job="j",instance="stuck"}', values: 9x20}
+      - {series: 'stream_dedup_consumer_lag_records{job="j",instance="busy"}', values: 5x20}
+      - {series: 'stream_dedup_batch_duration_seconds_count{job="j",instance="busy"}', values: 0+9x20}
+      - {series: 'stream_dedup_consumer_lag_records{job="j",instance="idle"}', values: 0x20}
+      - {series: 'stream_dedup_batch_duration_seconds_count{job="j",instance="idle"}', values: 9x20}
+    alert_rule_test:
+      - alertname: StreamDedupStalled
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: j, instance: stuck}
+            exp_annotations: {summary: stuck has records waiting and commits none.}
+
+  - name: a silent group alerts after half an hour, but not for its standby
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_messages_total{job="silent",instance="a"}', values: 7x40}
+      - {series: 'stream_dedup_messages_total{job="busy",instance="b"}', values: 0+9x40}
+      - {series: 'stream_dedup_messages_total{job="busy",instance="standby"}', values: 0x40}
+    alert_rule_test:
+      - {alertname: StreamDedupIdle, eval_time: 25m}
+      - alertname: StreamDedupIdle
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: silent}
+            exp_annotations: {summary: silent has tagged nothing for half an hour.}
+
+  - name: a large growing lag alerts, but not a small one or a backlog that shrinks
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_consumer_lag_records{job="losing",partition="0"}', values: 0+1000x30}
+      - {series: 'stream_dedup_consumer_lag_records{job="losing",partition="1"}', values: 0+1000x30}
+      - {series: 'stream_dedup_consumer_lag_records{job="small",partition="0"}', values: 0+10x30}
+      - series: stream_dedup_consumer_lag_records{job="gaining",partition="0"}
+        values: 900000-1000x30
+    alert_rule_test:
+      - alertname: StreamDedupLagGrowing
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: losing}
+            exp_annotations: {summary: "losing is 50k records behind, and losing ground."}
+
+  - name: one dead letter alerts for a while, and a restart's reset does not
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_dead_letters_total{job="j",stage="decode"}', values: 0 0 1x30}
+      - {series: 'stream_dedup_dead_letters_total{job="j",stage="produce"}', values: 4 4 0x30}
+    alert_rule_test:
+      - alertname: StreamDedupDeadLetters
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, stage: decode}
+            exp_annotations: {summary: j has written dead letters at the stage decode.}
+      - {alertname: StreamDedupDeadLetters, eval_time: 20m}
+
+  - name: a jump in the duplicate share alerts, but not a steady high share or a trickle
+    interval: 1m
+    input_series:
+      - series: stream_dedup_messages_total{job="jumped",status="duplicate"}
+        values: 0+100x120 12700+700x30
+      - series: stream_dedup_messages_total{job="jumped",status="unique"}
+        values: 0+900x120 108300+300x30
+      - {series: 'stream_dedup_messages_total{job="steady",status="duplicate"}', values: 0+900x150}
+      - {series: 'stream_dedup_messages_total{job="steady",status="unique"}', values: 0+100x150}
+      - {series: 'stream_dedup_messages_total{job="trickle",status="duplicate"}', values: 0x120 9+9x30}
+      - {series: 'stream_dedup_messages_total{job="trickle",status="unique"}', values: 0+1x150}
+    alert_rule_test:
+      - {alertname: StreamDedupDuplicateShareJumped, eval_time: 120m}
+      - alertname: StreamDedupDuplicateShareJumped
+        eval_time: 140m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: jumped}
+            exp_annotations:
+              summary: The duplicate share of jumped is over 20 points above that of the last 6 hours.
+
+  - name: the size of spread tasks adds up, but not a standby's, and no limit means no alert
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_index_bytes{job="keyed",instance="a"}', values: 20x20}
+      - {series: 'stream_dedup_index_bytes{job="keyed",instance="b"}', values: 25x20}
+      - {series: 'stream_dedup_tasks{job="keyed",instance="a",state="active"}', values: 2x20}
+      - {series: 'stream_dedup_tasks{job="keyed",instance="b",state="active"}', values: 2x20}
+      - {series: 'stream_dedup_index_limit_bytes{job="keyed",instance="a"}', values: 100x20}
+      - {series: 'stream_dedup_index_limit_bytes{job="keyed",instance="b"}', values: 100x20}
+      - {series: 'stream_dedup_index_bytes{job="global",instance="c"}', values: 30x20}
+      - {series: 'stream_dedup_index_bytes{job="global",instance="d"}', values: 30x20}
+      - {series: 'stream_dedup_tasks{job="global",instance="c",state="active"}', values: 1x20}
+      - {series: 'stream_dedup_tasks{job="global",instance="d",state="active"}', values: 0x20}
+      - {series: 'stream_dedup_index_limit_bytes{job="global",instance="c"}', values: 100x20}
+      - {series: 'stream_dedup_index_limit_bytes{job="global",instance="d"}', values: 100x20}
+      - {series: 'stream_dedup_index_bytes{job="unlimited",instance="e"}', values: 90x20}
+      - {series: 'stream_dedup_tasks{job="unlimited",instance="e",state="active"}', values: 1x20}
+      - {series: 'stream_dedup_index_limit_bytes{job="unlimited",instance="e"}', values: 0x20}
+    alert_rule_test:
+      - alertname: StreamDedupStateNearCap
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: keyed}
+            exp_annotations:
+              summary: >-
+                The index of keyed is at 45% of --max-state-size.
+                Originals are dropped early from about half.
+
+  - name: a new eviction alerts, but not an old count
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_evicted_originals_total{job="full"}', values: 0 0 900x10}
+      - {series: 'stream_dedup_evicted_originals_total{job="mended"}', values: 900x12}
+    alert_rule_test:
+      - alertname: StreamDedupEvicting
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: full}
+            exp_annotations:
+              summary: full drops originals early, so their copies will pass as unique.

@@ -1,0 +1,1 @@
+from tests.kafka.conftest import pipeline  # noqa: F401

@@ -1,0 +1,145 @@
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+import kubernetes_validate
+import pytest
+import yaml
+
+from stream_dedup.settings.units import size_bytes
+from stream_dedup.version import VERSION
+from tests.deploy.helpers import CHART, DOCKERFILE, call, guide_block, parse_run, render
+
+VALUES = {
+    file.stem: yaml.safe_load(file.read_text())
+    for file in sorted(Path(__file__).with_name("values").iterdir())
+} | {"guide": yaml.safe_load(guide_block("yaml"))}
+each_value_set = pytest.mark.parametrize("name", VALUES)
+
+
+@cache
+def rendered(name):
+    return render(VALUES[name])
+
+
+def pod_of(resources):
+    pod = resources["StatefulSet"]["spec"]["template"]["spec"]
+    [container] = pod["containers"]
+    return (
+        pod,
+        container,
+        {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]},
+    )
+
+
+def parse(resources, folder):
+    """What the pod's process would make of its arguments, ConfigMap and Secrets."""
+    _, container, mounts = pod_of(resources)
+    for file, text in resources["ConfigMap"]["data"].items():
+        (folder / file).write_text(text)
+    arguments = [each.replace(mounts["settings"], str(folder)) for each in container["args"]]
+    variables = {
+        variable["name"]: "{name}/{key}".format(**variable["valueFrom"]["secretKeyRef"])
+        for variable in container.get("env", [])
+    }
+    return parse_run(arguments, variables)
+
+
+@each_value_set
+def test_the_chart_lints_and_fits_kubernetes_schemas(name):
+    call("helm", "lint", "--strict", CHART, "-f", "-", input=json.dumps(VALUES[name]))
+    for kind, resource in rendered(name).items():
+        if kind != "ServiceMonitor":  # not Kubernetes' own
+            assert kubernetes_validate.validate(resource, "1.34", strict=True)
+
+
+@each_value_set
+def test_the_settings_parse_and_fit_the_pods_memory_disk_and_port(name, tmp_path):
+    spec = rendered(name)["StatefulSet"]["spec"]
+    pod, container, mounts = pod_of(rendered(name))
+    job, monitoring, _ = parse(rendered(name), tmp_path)
+
+    assert list(job.kafka.input_topic) == VALUES[name]["settings"]["input_topic"]
+    assert monitoring.http == f"0.0.0.0:{container['ports'][0]['containerPort']}"
+    for bound in ("requests", "limits"):
+        memory = size_bytes("memory", container["resources"][bound]["memory"])
+        assert memory == job.config.memory_bytes * 1.25
+    claims = {c["metadata"]["name"]: c["spec"] for c in spec.get("volumeClaimTemplates", [])}
+    volumes = {volume["name"]: volume for volume in pod["volumes"]}
+    assert sorted([*claims, *volumes]) == sorted(mounts)
+    assert job.output.state_dir == mounts["state"]
+    if claims:
+        disk = claims["state"]["resources"]["requests"]["storage"]
+    else:
+        disk = volumes["state"]["emptyDir"]["sizeLimit"]
+    assert 0.5 < job.config.max_state_bytes / size_bytes("disk", disk) <= 0.9
+
+
+def test_numbers_lists_and_tables_reach_the_settings_unchanged(tmp_path):
+    config = parse(rendered("keyed"), tmp_path)[0].config
+    assert (config.k, config.s, config.m, config.seed) == (3, 16, 1, 123456789)
+    assert (config.distinct_numbers, config.max_state_bytes) == (True, 2_000_000_000)
+    config = parse(rendered("features"), tmp_path)[0].config
+    assert (config.threshold, config.feature_fields) == (0.6, ("title", "price"))
+
+
+def test_credentials_come_from_secrets(tmp_path):
+    pod, _, mounts = pod_of(rendered("guide"))
+    _, _, properties = parse(rendered("guide"), tmp_path)
+    assert properties["sasl.password"] == "kafka-user/password"
+    [volume] = [volume for volume in pod["volumes"] if "secret" in volume]
+    assert volume["secret"] == {"secretName": "kafka-ca"}
+    assert properties["ssl.ca.location"] == mounts[volume["name"]] + "/ca.crt"
+
+
+def test_the_pod_runs_this_release_as_the_images_user_without_service_links():
+    pod, container, _ = pod_of(rendered("least"))
+    assert container["image"] == f"example/stream-dedup:{VERSION}"
+    assert "\nUSER {runAsUser}:{runAsGroup}\n".format(**pod["securityContext"]) in DOCKERFILE
+    assert pod["enableServiceLinks"] is False
+
+
+def test_optional_resources_appear_when_asked_for_and_select_the_pods():
+    assert rendered("least").keys() == {"ConfigMap", "Service", "StatefulSet"}
+    resources = rendered("guide")
+    service, monitor = resources["Service"], resources["ServiceMonitor"]["spec"]
+    labels = resources["StatefulSet"]["spec"]["template"]["metadata"]["labels"].items()
+    assert service["spec"]["selector"].items() <= labels
+    assert resources["PodDisruptionBudget"]["spec"]["selector"]["matchLabels"].items() <= labels
+    assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert monitor["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
+
+
+@pytest.mark.parametrize("release", ["stream-dedup", "1.2", "a" * 39])
+def test_any_release_gets_a_valid_job_name_that_the_alerts_match(release):
+    name = render(VALUES["least"], release)["Service"]["metadata"]["name"]
+    assert name.count("stream-dedup") == 1
+    assert re.fullmatch(r"[a-z][a-z0-9-]{,51}", name)
+
+
+def test_a_change_of_settings_restarts_the_pods():
+    changed = VALUES["least"] | {"settings": VALUES["least"]["settings"] | {"window": "1h"}}
+    before, after = rendered("least"), render(changed)
+    assert before["StatefulSet"]["spec"]["template"] != after["StatefulSet"]["spec"]["template"]
+
+
+@pytest.mark.parametrize(
+    ("assignment", "cause"),
+    [
+        ("image.repository=", "set image.repository"),
+        ("settings.output_topic=", "set settings.input_topic and settings.output_topic"),
+        ("settings.brokers=", "set settings.brokers"),
+        ("settings.memory=4GB", "see memoryMiB"),
+        ("settings.state-dir=/data", "state-dir"),
+        ("settings.client={sasl.password=hunter2}", "give it through secretEnv"),
+        ("settings.schema_registry=https://me:hunter2@example.com", "give it through secretEnv"),
+        ("memoryMiB=100", "memoryMiB"),
+        ("replicas=2", "replicas"),
+    ],
+)
+def test_values_that_would_fail_or_leak_are_refused_with_the_cause(assignment, cause):
+    arguments = ["template", "news", CHART, "-f", "-", "--set", assignment]
+    errors = call("helm", *arguments, input=json.dumps(VALUES["least"]), code=1)
+    assert cause in errors
+    assert "hunter2" not in errors
