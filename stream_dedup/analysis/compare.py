@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,14 +23,22 @@ from stream_dedup.sketch.sketcher import Sketcher, Sketches
 from stream_dedup.store.open import open_engine
 
 IDS = ("first", "second")
+_ADDS_FACTS = (
+    "They are close enough, but the second changes what a copy must keep: a word or link of "
+    "a post that is short or mostly tags or, with --distinct-numbers, a number."
+)
 
 
-@dataclass
-class Texts:
+class Texts(NamedTuple):
     normalised: tuple[str, str]
     shared: list[str]
     only_first: list[str]
     only_second: list[str]
+
+    @property
+    def overlap(self) -> Overlap:
+        shared = len(self.shared)
+        return Overlap(shared + len(self.only_first), shared + len(self.only_second), shared)
 
 
 @dataclass
@@ -48,10 +57,11 @@ class Comparison:
     rule: Rule
     verdict: Verdict
     overlap: Overlap
+    is_cut: bool  # the second says that it was cut short
     keys_shared: int
     stored_estimate: float | None  # what the verifier makes of the resemblance
     banding: Banding | None
-    texts: Texts | None = None
+    texts: Texts | None
     fields: list[tuple[str, Overlap]] = field(default_factory=list)
     explanation: str = ""
 
@@ -62,21 +72,21 @@ def compare(first: Content, second: Content, config: Config) -> Comparison:
     sketches = sketcher.sketch(sketcher.features(pair))
     is_empty = not sketches.sizes.all()
     keys = np.intersect1d(*sketches.keys)
+    texts = None if recipe.features else _texts(first, second, recipe)
     result = Comparison(
         recipe,
         rule,
         verdict=_verdict(pair, config),
-        overlap=overlap(sketches.sets),
+        overlap=texts.overlap if texts else overlap(sketches.sets),
+        is_cut=bool(sketches.sets.is_cut[1]),
         keys_shared=0 if is_empty else int(np.count_nonzero(keys)),
         stored_estimate=None if is_empty else _stored_estimate(recipe, sketcher, sketches),
         banding=None if is_empty or recipe.modulus else _banding(recipe, sketcher, sketches),
+        texts=texts,
     )
-    if recipe.features:
-        for feature in (feature for feature in recipe.features if feature.weight):
-            alone = Combined(replace(recipe, features=(feature,)))
-            result.fields.append((feature.field, overlap(alone(pair))))
-    else:
-        result.texts = _texts(first, second, recipe)
+    for feature in (feature for feature in recipe.features if feature.weight):
+        alone = Combined(replace(recipe, features=(feature,)))
+        result.fields.append((feature.field, overlap(alone(pair))))
     result.explanation = _explanation(result, _adds_facts(sketches))
     return result
 
@@ -113,13 +123,23 @@ def _banding(recipe: Recipe, sketcher: Sketcher, sketches: Sketches) -> Banding:
 
 
 def _texts(first: str, second: str, recipe: Recipe) -> Texts:
-    a, b = (shingle(page_text(text) if recipe.markup else text, recipe) for text in (first, second))
+    """Compares the shingles themselves, since among many their 32-bit hashes collide."""
+    (words_a, a), (words_b, b) = _shingled(first, recipe), _shingled(second, recipe)
     return Texts(
-        normalised=(" ".join(a.tokens), " ".join(b.tokens)),
-        shared=[text for key, text in a.shingles.items() if key in b.shingles],
-        only_first=[text for key, text in a.shingles.items() if key not in b.shingles],
-        only_second=[text for key, text in b.shingles.items() if key not in a.shingles],
+        normalised=(words_a, words_b),
+        shared=[text for text in a if text in b],
+        only_first=[text for text in a if text not in b],
+        only_second=[text for text in b if text not in a],
     )
+
+
+def _shingled(text: str, recipe: Recipe) -> tuple[str, dict[str, None]]:
+    """The normalised text, and its distinct shingles in order."""
+    text = page_text(text) if recipe.markup else text
+    # Shingles are kept by hash, so one that a collision hides takes another seed to show.
+    usual, other = (shingle(text, replace(recipe, seed=recipe.seed ^ flip)) for flip in (0, 1))
+    shingles = dict.fromkeys([*usual.shingles.values(), *other.shingles.values()])
+    return " ".join(usual.tokens), shingles
 
 
 def _adds_facts(sketches: Sketches) -> bool:
@@ -141,27 +161,40 @@ def _explanation(result: Comparison, adds_facts: bool) -> str:
         }[reason]
     if not shares.first:
         return "Nothing is left of the first after normalising."
-    if adds_facts:
-        return "The second has a link or a number that the first lacks."
     if result.recipe.verify == "none":
-        return f"Fewer than {result.recipe.m} supershingles agree."
-    return _why_too_far(result)
+        has_met = result.banding and result.banding.megashingles
+        if has_met and adds_facts:
+            return _ADDS_FACTS
+        return f"Too few supershingles agree: {result.recipe.m} must."
+    return _why_too_far(result) or _why_kept_apart(result, adds_facts)
 
 
-def _why_too_far(result: Comparison) -> str:
+def _why_too_far(result: Comparison) -> str | None:
+    """None if the exact figures meet the rule."""
     rule, shares = result.rule, result.overlap
-    is_near = shares.resemblance >= rule.threshold
     is_contained = 0 < rule.containment <= shares.second_in_first
     is_wrapped = 0 < rule.wrapping <= shares.first_in_second
-    if (is_near or is_contained or is_wrapped) and not result.keys_shared:
-        return "They are close enough, but share no index key, so they never meet. See `tune`."
-    if is_near:
-        return f"The stored sample puts the resemblance below the threshold, {rule.threshold:g}."
+    is_long_enough = result.is_cut or shares.second >= rule.least_shingles
+    has_overgrown = shares.second > rule.most_growth * shares.first
+    if (
+        shares.resemblance >= rule.threshold
+        or (is_contained and is_long_enough)
+        or (is_wrapped and shares.first >= rule.least_shingles and not has_overgrown)
+    ):
+        return None
     below = f"The resemblance is below the threshold, {rule.threshold:g}"
-    if is_contained and shares.second < rule.least_shingles:
+    if is_contained:
         return f"{below}, and the second is too short for containment to count."
-    if is_wrapped and shares.second > rule.most_growth * shares.first:
+    if is_wrapped and has_overgrown:
         return f"{below}, and the second is too much longer to be a wrapping of the first."
-    if is_contained or is_wrapped:
-        return f"{below}, and too little was sampled to show that one holds the other."
+    if is_wrapped:
+        return f"{below}, and the first is too short for wrapping to count."
     return below + "."
+
+
+def _why_kept_apart(result: Comparison, adds_facts: bool) -> str:
+    if adds_facts:
+        return _ADDS_FACTS
+    if not result.keys_shared:
+        return "They are close enough, but share no index key, so they never meet. See `tune`."
+    return "They are close enough, but what is stored does not show it. See --sample-size."

@@ -86,13 +86,19 @@ def score(batches: Sequence[Rows], config: Config, label_field: str) -> Score:
 
 
 def worst(
-    pairs: list[Pair], config: Config, most: int, *, closest_first: bool
+    pairs: list[Pair], config: Config, label_field: str, most: int, *, closest_first: bool
 ) -> list[tuple[float, Pair]]:
-    """With their exact resemblances."""
+    """With their exact resemblances. An error that is made again and again is listed once."""
     features = Sketcher(resolve(config)[0]).features
     measured = resemblances(features, [(a.content, b.content) for a, b in pairs] if most else [])
     order = sorted(range(len(measured)), key=measured.__getitem__, reverse=closest_first)
-    return [(measured[n], pairs[n]) for n in order[:most]]
+    distinct: dict[Hashable, tuple[float, Pair]] = {}
+    for n in order:
+        earlier, later = pairs[n]
+        distinct.setdefault(
+            (id(earlier), group_of(later, label_field) or n), (measured[n], pairs[n])
+        )
+    return list(distinct.values())[:most]
 
 
 def _judged(batches: Sequence[Rows], config: Config) -> Iterator[JudgedRow | InvalidRow]:

@@ -7,10 +7,10 @@ from stream_dedup.engine.records import HEADER
 from stream_dedup.errors import SettingsError
 from stream_dedup.sketch.curve import best_bands, chance_found
 from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.sketcher import Sketcher
 
 BYTES_A_KEY = 10  # on disk, with its share of a filter
 _IDENTITY_KEYS = 2  # the exact text and the id
-_ANCHOR_KEYS = 2  # a text's first and last words
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,14 @@ class Plan:
         return high
 
 
+def anchor_keys(recipe: Recipe) -> int:
+    """The keys that a sketch has beside its megashingles."""
+    keys: int = Sketcher(recipe)([""]).keys.shape[1]
+    return keys - comb(recipe.s, recipe.m)
+
+
 def plan(recipe: Recipe, k: int, s: int, m: int) -> Plan:
-    has_anchors = recipe.verify != "none" and not recipe.features
-    index_bytes = BYTES_A_KEY * (comb(s, m) + _IDENTITY_KEYS + _ANCHOR_KEYS * has_anchors)
+    index_bytes = BYTES_A_KEY * (comb(s, m) + _IDENTITY_KEYS + anchor_keys(recipe))
     words = {
         "sample": recipe.sample_size,
         "bits": -(-recipe.sample_size * recipe.bits // 32),

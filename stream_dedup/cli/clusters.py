@@ -78,6 +78,7 @@ def command(
         for each in holding:
             (_write_places if as_json else _print_places)(each, each.elsewhere(wanted), top)
     else:
+        terminal.report(invalid)
         raise InputError(f"no valid row has the id {quoted(wanted)}")
     terminal.finish(invalid)
 
@@ -97,23 +98,23 @@ def _document(group: Cluster) -> dict[str, Any]:
 
 
 def _print_largest(clusters: list[Cluster], top: int | None, rows: int) -> None:
-    out, held = terminal.console(), sum(len(each.rows) for each in clusters)
-    rest = f"; here are the {top} largest" if clusters[:top] != clusters else ""
-    out.print(f"{len(clusters):,} cluster(s) hold {held:,} of {rows:,} rows{rest}")
+    held = sum(len(each.rows) for each in clusters)
+    rest = f"; here are the {top} largest" if top and top < len(clusters) else ""
+    terminal.show(f"{len(clusters):,} cluster(s) hold {held:,} of {rows:,} rows{rest}")
     for each in clusters[:top]:
         ids = [shown(row.id, _LONGEST_ID) for row in each.rows[1 : 1 + _COPIES_SHOWN]]
         more = len(each.rows) - 1 - len(ids)
         _print_heading(each)
         if ids:
-            out.print(f"  copies: {', '.join(ids)}" + (f" and {more:,} more" if more else ""))
+            terminal.show(f"  copies: {', '.join(ids)}" + (f" and {more:,} more" if more else ""))
 
 
 def _print_heading(group: Cluster) -> None:
-    out, (first_ms, last_ms) = terminal.console(), group.span_ms
+    first_ms, last_ms = group.span_ms
     span = "" if first_ms is None else f", {shown_time(first_ms)} to {shown_time(last_ms)}"
     name = shown(group.original.id, _LONGEST_ID)
-    out.print(f"\n{len(group.rows):,} row(s) under {name}{span}", style="bold")
-    out.print("  " + shown(group.original.content, _LONGEST_TEXT), soft_wrap=True)
+    terminal.show(f"\n{len(group.rows):,} row(s) under {name}{span}", style="bold")
+    terminal.show("  " + shown(group.original.content, _LONGEST_TEXT))
 
 
 def _write_places(group: Cluster, others: list[JudgedRow], top: int | None) -> None:
@@ -124,17 +125,17 @@ def _write_places(group: Cluster, others: list[JudgedRow], top: int | None) -> N
 
 def _print_places(group: Cluster, others: list[JudgedRow], top: int | None) -> None:
     _print_heading(group)
-    out = terminal.console()
     if not others:
-        out.print("It appeared under no other id.")
+        within = "" if group.original.time_ms is None else " within the --window"
+        terminal.show(f"It appeared under no other id{within}.")
         return
-    out.print(f"Most recently at {shown(others[0].id, _LONGEST_ID)}", soft_wrap=True)
+    terminal.show(f"Most recently at {shown(others[0].id, _LONGEST_ID)}")
     table = terminal.table("id", "time", "place", "verdict")
     for row in others[:top]:
         place = f"{row.file}:{row.line}"
         table.add_row(
             shown(row.id, _LONGEST_ID), shown_time(row.time_ms), place, row.verdict.reason
         )
-    out.print(table)
+    terminal.show(table)
     if len(others) > table.row_count:
-        out.print(f"and {len(others) - table.row_count:,} more")
+        terminal.show(f"and {len(others) - table.row_count:,} more")

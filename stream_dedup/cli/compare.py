@@ -32,7 +32,8 @@ from stream_dedup.settings.load import Sources
 def command(sources: Sources, texts: tuple[str, str], files: bool, as_json: bool) -> None:
     """Show why the second text is, or is not, a duplicate of the first.
 
-    Under settings with `features`, each text is a JSON object.
+    Under settings with `features`, each text is a JSON object. Put -- before texts that start
+    with a dash.
 
     \b
     Examples:
@@ -73,10 +74,17 @@ def _content(raw: bytes, config: Config, strip_html: bool) -> Content:
         return html_to_text(text) if strip_html else text
     message: dict[str, Any] = {}
     if config.feature_fields != (VALUE,):
+        message = _fields(raw)
+    return FeatureReader(config, strip_html).of_message(message | {VALUE: raw})
+
+
+def _fields(raw: bytes) -> dict[str, Any]:
+    try:
         for cause in flaws([raw]).values():
             raise InputError(cause)
-        message = parse_object(raw)
-    return FeatureReader(config, strip_html).of_message(message | {VALUE: raw})
+        return parse_object(raw)
+    except InputError as error:
+        raise InputError(f"{error}. Settings with features compare JSON objects") from None
 
 
 def _document(result: Comparison) -> dict[str, Any]:
@@ -140,7 +148,7 @@ def _print(result: Comparison) -> None:
     similarity = "" if verdict.similarity is None else f", {verdict.similarity:g}"
     table.add_row("verdict", f"{verdict.status} ({verdict.reason}{similarity})", style="bold")
     table.add_row("", result.explanation)
-    terminal.console().print(table)
+    terminal.show(table)
 
 
 def _supershingles(banding: Banding, needed: int) -> str:

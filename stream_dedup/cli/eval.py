@@ -70,7 +70,7 @@ def command(
     batches = list(RowReader(config, fields, tagging, extra, terminal.note).read(files or [STDIN]))
     chosen = score(batches, config, label_field)
     if not chosen.rows:
-        terminal.finish(chosen.invalid)
+        terminal.report(chosen.invalid)
         raise InputError("there are no rows to score")
     scores = [
         score(batches, other, label_field)
@@ -78,8 +78,8 @@ def command(
         if other.threshold != chosen.threshold
     ]
     scores = sorted([chosen, *scores], key=lambda each: each.threshold)
-    wrong = worst(chosen.wrong, config, errors, closest_first=False)
-    missed = worst(chosen.missed, config, errors, closest_first=True)
+    wrong = worst(chosen.wrong, config, label_field, errors, closest_first=False)
+    missed = worst(chosen.missed, config, label_field, errors, closest_first=True)
     if as_json:
         listed = {"worst_wrong": _documents(wrong), "worst_missed": _documents(missed)}
         terminal.print_json(_figures(chosen) | {"sweep": list(map(_figures, scores))} | listed)
@@ -116,8 +116,7 @@ def _documents(errors: Errors) -> list[dict[str, Any]]:
 
 
 def _print(chosen: Score, scores: list[Score], wrong: Errors, missed: Errors) -> None:
-    out = terminal.console()
-    out.print(f"{chosen.rows:,} rows, of which {chosen.repeats:,} repeat an earlier row's label\n")
+    terminal.show(f"{chosen.rows:,} rows, of which {chosen.repeats:,} repeat an earlier label", "")
     headers = ("threshold", "precision", "recall", "near recall", "F1", "wrong", "missed")
     table = terminal.table(*(">" + header for header in headers), "")
     best = max(scores, key=lambda each: (each.f1 or 0, each is chosen))
@@ -132,12 +131,12 @@ def _print(chosen: Score, scores: list[Score], wrong: Errors, missed: Errors) ->
             ", ".join(marks),
             style="bold" if each is chosen else None,
         )
-    out.print(table)
+    terminal.show(table)
     titles = ("Wrongly flagged, the least alike first", "Missed, the most alike first")
     for title, errors in zip(titles, (wrong, missed), strict=True):
         if errors:
-            out.print(f"\n{title}", style="bold")
-            out.print(_errors(errors))
+            terminal.show(f"\n{title}", style="bold")
+            terminal.show(_errors(errors))
 
 
 def _errors(errors: Errors) -> Table:

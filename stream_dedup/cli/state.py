@@ -81,7 +81,9 @@ def info(state: Existing, as_json: bool) -> None:
     for task, each in tasks.items():
         counts = (task, each.messages, each.originals, each.evicted_early, each.disk_bytes)
         table.add_row(*(f"{count:,}" for count in counts), shown_time(each.event_time_ms))
-    terminal.console().print(about, "", table)
+    terminal.show(about, "", table)
+    if state.manifest.owner:
+        terminal.show("", "This is one worker's copy. The changelog may be ahead of it.")
 
 
 @command.command()
@@ -94,7 +96,9 @@ def check(state: Existing) -> None:
       stream-dedup state check --state-dir seen
     """
     is_damaged = False
-    for task in state.tasks if state.manifest.owner else [0]:
+    if not state.tasks:
+        click.echo("nothing to check: no task has been stored here")
+    for task in state.tasks:
         try:
             with state.index(task) as index:
                 audit(index)
@@ -126,7 +130,8 @@ def forget(state: Existing, ids: tuple[str, ...]) -> None:
     if state.manifest.owner:
         raise StateError(
             "this directory belongs to `run`, whose changelog would undo the change. "
-            "Use `run --forget-tombstones`, and send a tombstone for the message"
+            "Start `run` with --forget-tombstones and --id-field @key, and send a tombstone "
+            "with the message's key"
         )
     names = list(dict.fromkeys(as_id(id) or "" for id in ids))
     with state.index(0) as index:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import click
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.table import Column, Table
 
 from stream_dedup.files.judged import InvalidRow, JudgedRow
@@ -22,9 +22,15 @@ input_files = click.argument(
 NOT_FOR_STUDY = ("value_format", "schema_registry", "output_format")
 
 
-def console() -> Console:
+def show(*parts: RenderableType, style: str | None = None) -> None:
+    """Tables fit the terminal. Other lines stay whole, so that an id in one can be copied."""
     width = None if sys.stdout.isatty() else _WIDTH_OF_A_PIPE
-    return Console(markup=False, emoji=False, highlight=False, width=width)
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    with console.capture() as captured:
+        for part in parts:
+            console.print(part, style=style, soft_wrap=isinstance(part, str))
+    lines = "\n".join(line.rstrip() for line in captured.get().splitlines())
+    click.echo(lines.encode(console.encoding, "backslashreplace").decode(console.encoding))
 
 
 def table(*headers: str) -> Table:
@@ -70,12 +76,17 @@ def note(message: str) -> None:
     click.echo(message, err=True)
 
 
-def finish(invalid: list[InvalidRow]) -> None:
-    """Names the rows that could not be read, and exits with 1 if there are any."""
+def report(invalid: list[InvalidRow]) -> None:
     for row in invalid[:_MOST_REPORTED]:
         note(f"{row.file}: line {row.line}: {row.cause}")
     if invalid:
         note(f"{len(invalid):,} invalid row(s) were left out")
+
+
+def finish(invalid: list[InvalidRow]) -> None:
+    """Names the rows that could not be read, and exits with 1 if there are any."""
+    report(invalid)
+    if invalid:
         sys.exit(1)
 
 

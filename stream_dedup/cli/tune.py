@@ -6,7 +6,7 @@ from typing import Any
 import click
 from rich.table import Table
 
-from stream_dedup.analysis.tune import Plan, current, recommended
+from stream_dedup.analysis.tune import Plan, anchor_keys, current, recommended
 from stream_dedup.cli import terminal
 from stream_dedup.cli.options import with_settings
 from stream_dedup.settings.config import Config
@@ -54,13 +54,15 @@ def command(sources: Sources, recall: float, most_keys: int, as_json: bool) -> N
         described = {name: _document(plan, threshold) for name, plan in plans.items()}
         terminal.print_json({"threshold": threshold, **described})
         return
-    best, out = plans["recommended"], terminal.console()
+    best = plans["recommended"]
     is_set = best == plans["current"]
     if is_set:
         del plans["recommended"]
-    out.print(_curves(plans, threshold), "", _costs(plans, threshold), "")
+    terminal.show(_curves(plans, threshold), "", _costs(plans, threshold), "")
+    if anchor_keys(recipe):
+        terminal.show("Keys from a text's first and last words find more than the curves show.")
     flags = f"--threshold {threshold:g} --k {best.k} --s {best.s} --m {best.m}"
-    out.print(f"Recommended{', and in use already' if is_set else ''}: {flags}")
+    terminal.show(f"Recommended{', and in use already' if is_set else ''}: {flags}")
 
 
 terminal.without(command, "containment", "distinct_numbers", "window", "scope", "seed")

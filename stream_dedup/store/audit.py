@@ -28,6 +28,8 @@ def audit(index: BandIndex) -> None:
 
 def _faults(index: BandIndex) -> Iterator[str]:
     ledger, layout = index.ledger, index.sealed.layout
+    for _ in index.database.scan(b"", b"\xff"):  # the journal, which RAM would answer for
+        pass
     reached = ledger.floor
     for table in index.all_records():
         if table.rows and table.first_number > reached:

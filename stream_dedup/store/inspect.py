@@ -15,7 +15,7 @@ from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.forgotten import Forgotten
 from stream_dedup.engine.ledger import Ledger
-from stream_dedup.errors import StateError
+from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.directory import MANIFEST, Manifest, StateDirectory
@@ -87,6 +87,9 @@ class Existing:
 
     @property
     def tasks(self) -> list[int]:
+        """A worker has the tasks that it was given. Any other directory must have task 0."""
+        if not self.manifest.owner:
+            return [0]
         names = (path.name.removeprefix("task-") for path in self._directory.path.glob("task-*"))
         return sorted(int(name) for name in names if name.isdecimal())
 
@@ -94,7 +97,7 @@ class Existing:
     def index(self, task: int) -> Iterator[BandIndex]:
         path = self._directory.task_path(task)
         if not path.exists():  # opening would create it
-            raise StateError(f"{path} is missing")
+            raise DamagedStateError(f"{path} is missing")
         with closing(BandIndex(path, Budget(self._memory_bytes))) as index:
             yield index
 
