@@ -40,7 +40,7 @@ def test_one_permutation_samples_a_long_set_without_replacement():
 def test_one_permutation_stays_unbiased_when_most_bins_are_empty():
     estimates = agreement(sampler_named("one-permutation")(plain_pairs(2000, 6, 3), 64, 7))
     assert estimates.mean() == pytest.approx(0.5, abs=0.006)
-    assert estimates.var() < 1.5 * 0.25 / 64
+    assert 0.25 / 64 < estimates.var() < 1.5 * 0.25 / 64  # bins that copy add no evidence
 
 
 @pytest.mark.parametrize(
@@ -75,6 +75,16 @@ def test_bottom_k_is_exact_for_sets_that_fit():
     assert set(similarities(Config(**EVERY_PAIR), word_pairs(20, 30, 15))) == {0.5}
 
 
+def test_bottom_k_estimates_containment():
+    def pair(n):
+        words = [f"p{n}w{word}" for word in range(700)]
+        return " ".join(words[:640]), " ".join(words[400:])
+
+    # The first's 128 smallest reach a fifth of the way up, and so cover 60 of the second's 300.
+    config = Config(**EVERY_PAIR | {"threshold": 0.9}, containment=0.1, sample_size=128)
+    assert_estimates(similarities(config, map(pair, range(400))), 0.8, 0.16 / 60 * (1 - 1 / 5))
+
+
 def test_a_modulo_sample_estimates_from_one_feature_in_m():
     config = Config(sampler="modulo", modulus=4, shingle="word:1", threshold=0.01, sample_size=1)
     assert_estimates(similarities(config, word_pairs(500, 200, 100)), 0.5, 0.25 / 100 * 0.75)
@@ -92,10 +102,12 @@ def test_a_modulo_sample_estimates_containment():
 @pytest.mark.parametrize("bits", [1, 2, 4, 8, 16, 32])
 @pytest.mark.parametrize(("shared", "own"), [(2, 1), (30, 15)])
 def test_b_bit_signatures_are_corrected_for_luck(bits, shared, own):
-    luck, config = 0.5**bits, Config(**EVERY_PAIR, verify="bits", bits=bits, sample_size=125)
+    settings = {"verify": "bits", "bits": bits, "sample_size": 125}
+    luck, config = 0.5**bits, Config(**EVERY_PAIR, features=[Feature("set", "set")], **settings)
+    pairs = [[{"set": text.split()} for text in pair] for pair in word_pairs(600, shared, own)]
     agree = 0.5 + 0.5 * luck
     variance = agree * (1 - agree) / 125 / (1 - luck) ** 2
-    assert_estimates(similarities(config, word_pairs(600, shared, own)), 0.5, variance)
+    assert_estimates(similarities(config, pairs), 0.5, variance)
 
 
 def test_128_samples_of_2_bits_take_32_bytes():
@@ -111,6 +123,29 @@ def test_repeating_and_weighted_sampling_estimate_the_same_whole_weights(sampler
         for n in range(600)
     ]
     assert_estimates(similarities(config, pairs), 0.3, 0.21 / 128)
+
+
+@pytest.mark.parametrize(
+    ("weight", "sampler"), [(3, "minhash"), (3, "weighted"), (0.4, "weighted")]
+)
+def test_field_weights_are_estimated_as_the_weighted_resemblance(weight, sampler):
+    features = [Feature("title", weight=weight), Feature("body")]
+    config = Config(**EVERY_PAIR, features=features, sampler=sampler, verify="bits", bits=32)
+    pairs = [
+        tuple({"title": f"t{n}a t{n}b t{n}c t{n}d", "body": body} for body in bodies)
+        for n, bodies in enumerate(word_pairs(500, 2, 5))
+    ]
+    exact = (4 * weight + 2) / (4 * weight + 12)
+    assert_estimates(similarities(config, pairs), exact, exact * (1 - exact) / 128)
+
+
+def test_two_bits_of_weighted_samples_estimate_real_weights():
+    config = Config(**EVERY_PAIR, features=[Feature("bag", "weights")], bits=2)
+    pairs = [
+        ({"bag": {f"a{n}": 0.9, f"b{n}": 0.1}}, {"bag": {f"a{n}": 0.65, f"b{n}": 0.6}})
+        for n in range(600)
+    ]
+    assert_estimates(similarities(config, pairs), 0.5, 0.625 * 0.375 / 128 / 0.75**2)
 
 
 @pytest.mark.parametrize(

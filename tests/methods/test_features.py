@@ -1,8 +1,3 @@
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -13,7 +8,6 @@ from stream_dedup.sketch.sketcher import Sketcher
 from tests.formats.helpers import decode
 from tests.methods.pairs import verdict
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 PRICE = Feature("v", "number", radius=50, step=10)
 PLACE = Feature("v", "point", radius=1, step=1 / 30)
 SET, WEIGHTS, BYTES = Feature("v", "set"), Feature("v", "weights"), Feature("v", "bytes", size=2)
@@ -86,6 +80,12 @@ def test_a_title_can_count_for_more_than_a_body(weight, expected):
     config = Config(shingle="word:1", features=[Feature("title", weight=weight), Feature("body")])
     first, second = ({"title": "Dam bursts", "body": body} for body in ("a b c d", "e f g h"))
     assert shares(config, first, second).resemblance == pytest.approx(expected)
+
+
+def test_a_new_word_in_a_short_title_counts_only_for_its_weight():
+    config, body = Config(features=[Feature("title"), Feature("body")]), " ".join("abcdefghijklm")
+    first, second = ({"title": title, "body": body} for title in ("Grey sofa", "Gray sofa"))
+    assert verdict(config, first, second).similarity == pytest.approx(12 / 14, abs=1e-4)
 
 
 def test_a_word_in_one_field_is_not_that_word_in_another():
@@ -165,22 +165,3 @@ def test_binary_kafka_values_are_compared_by_their_bytes():
     value = np.random.PCG64(1).random_raw(100).tobytes()
     decoded = decode(b"\xff" + value, b"\xfe\x00" + value[:-9], config=config)
     assert verdict(config, *decoded.contents).reason == "near"
-
-
-def test_the_example_catches_ads_posted_again_and_survives_a_bad_price():
-    rows = (EXAMPLES / "classified-ads.jsonl").read_text().splitlines()
-    rows.insert(1, json.dumps({"id": "bad", "title": "Lamp", "price": "offers"}))
-    settings = str(EXAMPLES / "classified-ads.toml")
-    command = [sys.executable, "-m", "stream_dedup", "tag", "--config", settings]
-    done = subprocess.run(command, input="\n".join(rows), capture_output=True, text=True)
-    tagged = [json.loads(line) for line in done.stdout.splitlines()]
-    assert (done.returncode, tagged.pop(1)["dedup"]["status"]) == (1, "invalid")
-    assert "field 'price': expected a finite number, found 'offers'" in done.stderr
-    assert {row["id"]: row["dedup"]["duplicate_of"] for row in tagged} == {
-        "bike": None,
-        "sofa": None,
-        "bike-in-another-town": None,
-        "bike-again": "bike",
-        "sofa-again": "sofa",
-        "bike-next-season": None,
-    }

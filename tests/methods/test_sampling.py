@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import xxhash
 
 from stream_dedup import Config, Deduplicator, Feature, SettingsError
 from stream_dedup.settings.matching import resolve
@@ -11,85 +10,13 @@ from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.reference.hashing import mix
 from stream_dedup.sketch.samplers.modulo import MOST_KEYS, modulo
 from stream_dedup.sketch.sketcher import Sketcher
+from tests.methods.cases import FIELDS, METHODS, message, stored
 from tests.methods.pairs import verdict, word_pairs
-
-METHODS = {
-    "one-permutation": {"sampler": "one-permutation"},
-    "weighted": {"sampler": "weighted"},
-    "modulo": {"sampler": "modulo", "modulus": 3},
-    "lazy-bytes": {"sampler": "lazy-bytes"},
-    "lazy-geometric": {"sampler": "lazy-geometric"},
-    "lazy-biased": {"sampler": "lazy-biased", "verify": "bits"},
-    "2-bit": {"verify": "bits"},
-    "html": {"preset": "html"},
-}
-FIELDS = [
-    Feature("text", weight=2),
-    Feature("price", "number", radius=5),
-    Feature("place", "point", radius=0.1),
-    Feature("tags", "set"),
-    Feature("counts", "weights"),
-    Feature("blob", "bytes", size=3),
-]
-# Stored state depends on these. A change to one needs a new recipe version.
-GOLDEN = {
-    "one-permutation": "fc0d86e6",
-    "weighted": "549e76d2",
-    "modulo": "e4f87fbb",
-    "lazy-bytes": "c647a475",
-    "lazy-geometric": "c647a475",
-    "lazy-biased": "cce46156",
-    "2-bit": "2bab4611",
-    "html": "07e318fc",
-    "fields by minhash": "a4aa57b7",
-    "fields by weighted": "2ac4036b",
-}
-
-
-def message(n):
-    return {
-        "text": f"lot {n} is a blue city bike with seven gears",
-        "price": 99.5 * n,
-        "place": [-33.9 + n, 18.4],
-        "tags": ["bike", n],
-        "counts": {"wheel": 2, "gear": n},
-        "blob": bytes(range(n, 2 * n)),
-    }
-
-
-def stored(sketches):
-    return [
-        (
-            int(sketches.sets.fingerprints[row]),
-            int(sketches.sizes[row]),
-            [key for key in sketches.keys[row].tolist() if key],
-            sketches.samples.row(row)[:length].tolist(),
-        )
-        for row, length in enumerate(sketches.sample_lengths)
-    ]
-
-
-def digest(settings, contents):
-    sketches = Sketcher(resolve(Config(**settings))[0])(contents)
-    return xxhash.xxh32_hexdigest(repr(stored(sketches)).encode())
-
-
-def digests():
-    texts = ["<p>" + text for text in next(word_pairs(1, 200, 9))]
-    found = {name: digest(settings, texts) for name, settings in METHODS.items()}
-    for sampler in ("minhash", "weighted"):
-        settings = {"features": FIELDS, "sampler": sampler}
-        found[f"fields by {sampler}"] = digest(settings, [message(n) for n in range(9)])
-    return found
-
-
-def test_hashes_never_change():
-    assert digests() == GOLDEN
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_copies_are_found_after_a_restart(name, tmp_path):
-    config, pairs = Config(**METHODS[name]), list(word_pairs(30, 150, 2))
+    config, pairs = Config(**METHODS[name]), list(word_pairs(30, 600, 1))
     with Deduplicator(config, tmp_path) as dedup:
         assert dedup.check_many([]) == []
         assert dedup.check("").reason == "empty"

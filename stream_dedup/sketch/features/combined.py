@@ -44,6 +44,8 @@ class Combined:
             for feature in recipe.features
             if feature.weight
         ]
+        # A short title is no short post: one new word in it must not outvote every other field.
+        self._keeps_facts = recipe.distinct_numbers or len(self._fields) == 1
 
     def read(self, content: Any) -> tuple[list[Any], int]:
         """Each field's value in its kind's form, and their features. Raises InputError."""
@@ -88,7 +90,7 @@ class Combined:
             fingerprints,
             None if self._repeats else _joined(weights),
         )
-        if any(len(field.facts.data) for field in fields):
+        if self._keeps_facts and any(len(field.facts.data) for field in fields):
             sets.facts = Ragged.of_rows([_facts(fields, row) for row in range(len(rows))])
         return sets
 
