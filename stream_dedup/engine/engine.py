@@ -1,8 +1,10 @@
 """Judges batches of messages against the originals before them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from stream_dedup import _native
@@ -54,20 +56,25 @@ class Engine:
         self._judge(judging, 0, len(batch.headers), store=False)
         return judging.verdicts()
 
-    def decide(self, batch: Prepared, forget_rows: frozenset[int] = frozenset()) -> Decision:
+    def decide(
+        self,
+        batch: Prepared,
+        forget_rows: frozenset[int] = frozenset(),
+        forget_first: Sequence[str] = (),
+    ) -> Decision:
         """Each of `forget_rows` also forgets the originals so far that have its id."""
         count, first_number = len(batch.headers), self.ledger.next_number
         table = self._index.table_for(first_number, batch.most_record_bytes, batch.keys.size)
         table.reserve(count, batch.most_record_bytes, batch.keys.size)
-        judging, first_row, forgets = self._start_judging(batch), table.rows, []
+        judging, first_row = self._start_judging(batch), table.rows
+        forgets = [self._forget(xxhash.xxh3_64_intdigest(id.encode())) for id in forget_first]
 
         ticks = range(self.ledger.until_tick, count, TICK)
         start = 0
         for end in sorted({*ticks, *(row + 1 for row in forget_rows), count} - {0}):
             self._judge_and_count(judging, start, end)
             if end - 1 in forget_rows:
-                forgets.append((int(batch.headers["id_hash"][end - 1]), self.ledger.next_number))
-                self._forgotten.add(*forgets[-1])
+                forgets.append(self._forget(int(batch.headers["id_hash"][end - 1])))
             start = end
 
         records = table.records(first_row, table.rows)
@@ -88,6 +95,10 @@ class Engine:
         self._forgotten.expire(changes.ledger.floor)
         self.ledger = changes.ledger
         self.commit(changes, checkpoint)
+
+    def _forget(self, id_hash: int) -> tuple[int, int]:
+        self._forgotten.add(id_hash, self.ledger.next_number)
+        return id_hash, self.ledger.next_number
 
     def _start_judging(self, batch: Prepared) -> "_Judging":
         return _Judging(batch, self._index.search(batch.keys.reshape(-1), self.ledger.floor))

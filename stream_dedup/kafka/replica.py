@@ -67,7 +67,7 @@ class Replica:
         """Stores what it read in the changelog."""
         changes, ledger = written.commit.changes, self.engine.ledger
         self.recipe.require_same(written.commit.recipe, "the changelog", "another --group")
-        if changes.ledger.messages <= ledger.messages:
+        if changes.ledger.messages < ledger.messages or changes.first_number < ledger.next_number:
             return  # sent twice by a producer that is not idempotent
         if ledger.messages and changes.first_number != ledger.next_number:
             raise StateError(

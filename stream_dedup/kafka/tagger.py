@@ -31,6 +31,7 @@ class Tagger:
     ) -> None:
         self._decoder = decoder
         self._is_keyed = topics.is_keyed
+        self._transactional = settings.transactional
         self._forgets = settings.forget_tombstones
         self._router = Router(topics, decoder if settings.emit == "json" else None, drops=drops)
         self._breaker = Breaker(settings.max_invalid_share)
@@ -47,7 +48,11 @@ class Tagger:
         batch = incoming.batch(decoded, rows, is_keyed=self._is_keyed)
         values = pick(incoming.values, rows) if self._forgets else []
         tombstones = frozenset(place for place, value in enumerate(values) if value is None)
-        decision = engine.decide(engine.prepare(batch), tombstones)
+        # Without a transaction, an earlier try may have stored what the output then refused.
+        refused = [row for row, (stage, _) in incoming.faults.items() if stage == "produce"]
+        withdrawn = [decoded.ids[row] or incoming.position(row) for row in refused]
+        prepared = engine.prepare(batch)
+        decision = engine.decide(prepared, tombstones, () if self._transactional else withdrawn)
 
         outputs = self._router.outputs(incoming, rows, decision.verdicts)
         if incoming.faults:

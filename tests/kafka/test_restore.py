@@ -1,0 +1,94 @@
+"""The disk is disposable, and offsets may be reset."""
+
+import shutil
+
+import pytest
+
+from tests.kafka.harness import POST, as_json, feed, statuses, tagged_by_file, verdict_of
+
+
+def wipe(state, _):
+    shutil.rmtree(state)
+
+
+def make_stale(state, earlier):
+    shutil.rmtree(state)
+    earlier.rename(state)
+
+
+def overwrite_the_index(state, _):
+    for file in (state / "task-0").iterdir():
+        file.write_bytes(b"\x07" * 100)
+
+
+def overwrite_the_manifest(state, _):
+    (state / "stream-dedup.json").write_text("{")
+
+
+@pytest.mark.parametrize("harm", [wipe, make_stale, overwrite_the_index, overwrite_the_manifest])
+def test_a_harmed_directory_is_rebuilt_and_no_verdict_changes(pipeline, harm):
+    values, state, earlier = feed(6000), pipeline.folder / "state", pipeline.folder / "earlier"
+    pipeline.create().send(values[:2000])
+    pipeline.run()
+    shutil.copytree(state, earlier)
+    pipeline.send(values[2000:4000])
+    pipeline.run()
+
+    harm(state, earlier)
+    pipeline.send(values[4000:])
+    pipeline.run()
+    assert list(map(verdict_of, pipeline.read())) == tagged_by_file(values)
+
+
+def test_after_an_offset_reset_every_verdict_comes_out_the_same_again(pipeline):
+    pipeline.create().send(feed(3000))
+    pipeline.run()
+    pipeline.set_offset(0)
+    assert "was reset" in pipeline.run()
+    verdicts = list(map(verdict_of, pipeline.read()))
+    assert verdicts[3000:] == verdicts[:3000]
+
+
+def test_offsets_that_kafka_has_expired_resume_from_the_changelog(pipeline):
+    values = feed(200)
+    pipeline.create().send(values[:100])
+    pipeline.run()
+    pipeline.admin.delete_consumer_groups([pipeline.group])[pipeline.group].result()
+    pipeline.send(values[100:])
+    pipeline.run(state="empty")
+    assert [message.value() for message in pipeline.read()] == values
+
+
+def test_a_recreated_input_is_read_from_its_start_and_is_no_replay(pipeline):
+    pipeline.create().send([as_json("first", POST), *feed(5)])
+    pipeline.run()
+    pipeline.delete_topic(pipeline.input)
+    pipeline.create_topic(pipeline.input)
+    pipeline.send([as_json("second", POST), *feed(9, seed=2)])
+    assert "created again" in pipeline.run()
+    output = pipeline.read()
+    assert len(output) == 16
+    assert verdict_of(output[6])["duplicate_of"] == "first"
+
+
+def test_a_tombstone_forgets_its_message_even_after_a_restore(pipeline):
+    options = "--id-field", "@key", "--forget-tombstones"
+    pipeline.create()
+    for key, value in ("a", POST), ("b", POST), ("a", None):
+        pipeline.send([value], key=key)
+    pipeline.run(*options)
+    for key in "c", "d":
+        pipeline.send([POST], key=key)
+    pipeline.run(*options, state="empty")
+
+    output = pipeline.read()
+    assert statuses(output) == "uduud"
+    assert verdict_of(output[-1])["duplicate_of"] == "c"
+
+
+def test_without_the_setting_a_tombstone_forgets_nothing(pipeline):
+    pipeline.create()
+    for key, value in ("a", POST), ("a", None), ("b", POST):
+        pipeline.send([value], key=key)
+    pipeline.run("--id-field", "@key")
+    assert statuses(pipeline.read()) == "uud"

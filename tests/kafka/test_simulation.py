@@ -1,0 +1,178 @@
+"""The real worker and RocksDB on a simulated Kafka, with a fault at every step of the commit."""
+
+import json
+import random
+import shutil
+import threading
+from collections import Counter, defaultdict
+
+import pytest
+from confluent_kafka import KafkaError, KafkaException
+
+from stream_dedup import Config
+from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.inbox import Inbox
+from stream_dedup.kafka.membership import Membership
+from stream_dedup.kafka.replica import Replica
+from stream_dedup.kafka.tagger import Tagger
+from stream_dedup.kafka.task import Surroundings
+from stream_dedup.kafka.topics import Topic, Topics
+from stream_dedup.kafka.worker import Worker
+from stream_dedup.monitor.metrics import Metrics
+from stream_dedup.settings.fields import Fields
+from stream_dedup.settings.kafka import KafkaSettings
+from stream_dedup.store.budget import Budget
+from tests.kafka.harness import as_json, verdict_of
+from tests.kafka.simulated import SimulatedKafka
+
+IN, OUT, CHANGELOG, LETTERS = (Topic(name, "", 2) for name in ("in", "out", "changelog", "letters"))
+TOPICS = Topics({"in": IN}, OUT, OUT, CHANGELOG, LETTERS, tasks=1, is_keyed=False)
+
+RECORDS = [f"before a record to {topic.name}" for topic in (CHANGELOG, OUT, LETTERS)]
+SHARED_STEPS = [*RECORDS, "before offsets", "before the disk", "after the disk"]
+STEPS = {
+    "exactly-once": [*SHARED_STEPS, "before init", "before begin", "before commit", "after commit"],
+    "at-least-once": [*SHARED_STEPS, "after offsets"],
+}
+
+
+class Crash(BaseException):
+    pass
+
+
+def error(**kind):
+    return KafkaException(KafkaError(KafkaError.REQUEST_TIMED_OUT, "simulated", **kind))
+
+
+class Simulation:
+    """Posts come in families of near copies, which share no word with any other family."""
+
+    def __init__(self, folder, seed, guarantee):
+        self.rng, self.path = random.Random(seed), folder / "task"
+        self.settings = KafkaSettings(guarantee=guarantee, max_invalid_share=1)
+        self.kafka = SimulatedKafka(self.rng, self._step)
+        self.family_of, self.bad_values = {}, []
+        self._fault = self._worker = None
+
+    def suffer(self, step, fault):
+        """Runs until the fault has struck, at one of the next few times that the step comes."""
+        self._fault = [step, self.rng.randint(1, 1 if step == "before init" else 4), fault]
+        if step == "before init":
+            self._die()
+        while self._fault:
+            if self._is_done():
+                self._send_more()
+            try:
+                self._turn()
+            except Crash:
+                self._die()
+
+    def finish(self):
+        for _ in range(10_000):
+            if self._is_done():
+                return self._die()
+            self._turn()
+        pytest.fail("the worker makes no progress")
+
+    def _step(self, name):
+        if self._fault and self._fault[0] == name:
+            self._fault[1] -= 1
+            if not self._fault[1]:
+                fault, self._fault = self._fault[2], None
+                raise fault
+
+    def _send_more(self):
+        for _ in range(12):
+            id = str(len(self.family_of) + len(self.bad_values))
+            if self.rng.random() < 0.15:
+                self.bad_values.append(value := b"{" + id.encode())
+            else:
+                family = self.family_of[id] = max(int(id) // 3 - self.rng.randrange(6), 0)
+                value = as_json(id, " ".join(f"f{family}w{n}" for n in range(20)) + f" own{id}")
+            self.kafka.append("in", self.rng.randrange(2), value)
+
+    def _is_done(self):
+        logs, offsets = self.kafka.logs, self.kafka.offsets
+        return all(offsets.get(("in", n), 0) == len(logs["in", n]) for n in range(2))
+
+    def _turn(self):
+        if self._worker is None:
+            tagger = Tagger(self.settings, TOPICS, ValueDecoder(Fields(), Config()), drops=False)
+            clients = Membership(self.kafka, "changelog"), Inbox(self.kafka.reader())
+            around = Surroundings(
+                self.kafka, TOPICS, *clients, tagger, Metrics(None), self.settings.transactional
+            )
+            no_waits = threading.Event()
+            no_waits.set()
+            self._worker = Worker(around, self._open_replica, no_waits)
+        self._worker.step()
+
+    def _open_replica(self, _):
+        step = self._step
+
+        class Watched(Replica):
+            def commit(self, written):
+                step("before the disk")
+                super().commit(written)
+                step("after the disk")
+
+        return Watched(self.path, Config(), Budget(256 * 10**6), tasks=1)
+
+    def _die(self):
+        """Kafka is told nothing. The disk is kept, lost, or put back as it once was."""
+        for task in self._worker.tasks.values() if self._worker else ():
+            task.replica.close()
+        self._worker, fate, earlier = None, self.rng.random(), self.path.with_name("earlier")
+        if fate < 0.3:
+            shutil.rmtree(self.path, ignore_errors=True)
+            if fate < 0.2 and earlier.exists():
+                earlier.rename(self.path)
+        elif self.path.exists() and not earlier.exists():
+            shutil.copytree(self.path, earlier)
+
+
+def check_against_the_model(simulation):
+    """Each family has one original, which all the others name. Returns how often each came out."""
+    verdicts, counts = {}, Counter()
+    for message in simulation.kafka.visible("out"):
+        id = json.loads(message.value())["id"]
+        assert verdicts.setdefault(id, verdict_of(message)) == verdict_of(message)
+        counts[id] += 1
+    assert verdicts.keys() == simulation.family_of.keys()
+
+    families = defaultdict(list)
+    for id, family in simulation.family_of.items():
+        families[family].append(id)
+    for ids in families.values():
+        [original] = [id for id in ids if verdicts[id]["status"] == "unique"]
+        assert {verdicts[id]["duplicate_of"] for id in ids if id != original} <= {original}
+
+    letters = Counter(message.value() for message in simulation.kafka.visible("letters"))
+    assert letters.keys() == set(simulation.bad_values)
+    return [*counts.values(), *letters.values()]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("guarantee", STEPS)
+def test_a_crash_at_any_step_hides_nothing(tmp_path, guarantee, seed):
+    simulation = Simulation(tmp_path, seed, guarantee)
+    for step in simulation.rng.sample(3 * STEPS[guarantee], 3 * len(STEPS[guarantee])):
+        simulation.suffer(step, Crash())
+    simulation.finish()
+    is_once = set(check_against_the_model(simulation)) == {1}
+    assert is_once == (guarantee == "exactly-once")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_retriable_abortable_and_fatal_errors_leave_every_record_once(tmp_path, seed):
+    simulation = Simulation(tmp_path, seed, "exactly-once")
+    calls = ["before offsets", "before commit"]
+    faults = [
+        *((step, {"retriable": True}) for step in [*calls, "before init", "after commit"]),
+        *((step, {"txn_requires_abort": True}) for step in [*calls, *RECORDS]),
+        *((step, {"fatal": True}) for step in [*calls, *RECORDS, "before init", "after commit"]),
+    ]
+    for step, kind in simulation.rng.sample(2 * faults, 2 * len(faults)):
+        simulation.suffer(step, error(**kind))
+    simulation.finish()
+    assert set(check_against_the_model(simulation)) == {1}
