@@ -84,6 +84,12 @@ class Inbox:
             partitions=np.array([lane.partition[1] for lane in ready])[lane_of[order]],
         )
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether half a batch or more is waiting, here or on the broker."""
+        waiting = sum(max(self.end_of(lane) - lane.position, 0) for lane in self._lanes.values())
+        return 2 * waiting >= self._rows
+
     def end_of(self, lane: Lane) -> int:
         """As of the last fetch, and negative before the first."""
         return self.consumer.get_watermark_offsets(TopicPartition(*lane.partition), cached=True)[1]

@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.changelog import CLAIM
+from stream_dedup.kafka.courier import Courier
 from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, stop_if_denied
 from stream_dedup.kafka.membership import Membership
 
 # A topic, a value, a key, a partition, a timestamp and headers.
 Outgoing = tuple[str, bytes | None, bytes | None, int, int, Any]
+# Waits until Kafka has a batch, and returns the offsets of its changelog records.
+Receipt = Callable[[], list[int]]
 
 _PATIENCE_S = 15  # after which the task is given up and taken afresh
 _REJECTIONS = {
@@ -24,7 +28,7 @@ _REJECTIONS = {
 
 
 class Publisher:
-    """Its methods block until Kafka has the records, or raise Aborted, Rejected or Fenced."""
+    """Its methods, and its receipts, may raise Aborted, Rejected or Fenced."""
 
     def __init__(self, producer: Producer, member: Membership, changelog: str, task: int) -> None:
         self._producer = producer
@@ -40,8 +44,8 @@ class Publisher:
 
     def publish(
         self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
-    ) -> list[int]:
-        """Returns the offsets of the changelog records."""
+    ) -> Receipt:
+        """May return before Kafka has the batch. Call the receipt before publishing again."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -82,7 +86,10 @@ class Publisher:
 class ExactlyOnce(Publisher):
     """Everything goes in one transaction."""
 
-    _is_initialised = False
+    def __init__(self, producer: Producer, member: Membership, changelog: str, task: int) -> None:
+        super().__init__(producer, member, changelog, task)
+        self._is_initialised = False
+        self._courier = Courier(_PATIENCE_S + 5)
 
     def claim(self) -> int:
         if not self._is_initialised:
@@ -91,10 +98,24 @@ class ExactlyOnce(Publisher):
             except KafkaException as error:
                 raise self._fatal(error.args[0]) from None
             self._is_initialised = True
-        return self.publish([], [CLAIM], [])[0]
+        return self.publish([], [CLAIM], [])()[0]
 
     def publish(
         self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
+    ) -> Receipt:
+        group = self._member.metadata()
+        return self._courier.start(partial(self._transact, outputs, changelog, offsets, group))
+
+    def close(self) -> None:
+        self._courier.close()
+        super().close()
+
+    def _transact(
+        self,
+        outputs: Iterable[Outgoing],
+        changelog: list[bytes],
+        offsets: list[TopicPartition],
+        group: Any,
     ) -> list[int]:
         producer = self._producer
         try:
@@ -102,7 +123,7 @@ class ExactlyOnce(Publisher):
             self._send_to_changelog(changelog)
             self._send(outputs, reported=False)  # a failed delivery fails the commit
             if offsets:
-                self._retry(producer.send_offsets_to_transaction, offsets, self._member.metadata())
+                self._retry(producer.send_offsets_to_transaction, offsets, group)
             self._retry(producer.commit_transaction)
         except KafkaException as error:
             raise self._abort(error.args[0]) from None
@@ -149,7 +170,7 @@ class AtLeastOnce(Publisher):
 
     def publish(
         self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
-    ) -> list[int]:
+    ) -> Receipt:
         self._deliver(self._send_to_changelog, changelog)
         if self._logged != list(range(self._next_offset, self._next_offset + len(changelog))):
             raise Fenced("another worker has written to the changelog")
@@ -157,7 +178,7 @@ class AtLeastOnce(Publisher):
         self._deliver(self._send, outputs)
         if not self._member.commit(offsets):
             raise Aborted("the group refused the offsets")
-        return self._logged
+        return self._logged.copy
 
     def _deliver(self, send: Callable[[Any], None], records: Any) -> None:
         try:

@@ -115,6 +115,7 @@ class _Session:
             while current:
                 with closing(self._worker(current, member, inbox, budget)) as worker:
                     current = self._work(worker, current, ends)
+                    worker.drain()
                     worker.report()
 
     def _worker(self, topics: Topics, member: Membership, inbox: Inbox, budget: Budget) -> Worker:

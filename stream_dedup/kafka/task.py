@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,7 +18,7 @@ from stream_dedup.kafka.inbox import MOST_ROWS, Inbox, Records
 from stream_dedup.kafka.incoming import Incoming
 from stream_dedup.kafka.lane import Lane
 from stream_dedup.kafka.membership import Membership
-from stream_dedup.kafka.publisher import AtLeastOnce, ExactlyOnce, Outgoing, Publisher
+from stream_dedup.kafka.publisher import AtLeastOnce, ExactlyOnce, Outgoing, Publisher, Receipt
 from stream_dedup.kafka.replica import Replica
 from stream_dedup.kafka.tagger import Tagger
 from stream_dedup.kafka.topics import Partition, Topics
@@ -54,6 +55,7 @@ class Task:
         self._publisher: Publisher | None = None
         self._term: int | None = None
         self._committed_at = 0.0
+        self._finish: Callable[[], None] | None = None  # the batch that is on its way to Kafka
         self._most_rows = MOST_ROWS
         self._refused: dict[str, str] = {}  # the one record that the broker last rejected, and why
 
@@ -77,14 +79,20 @@ class Task:
             self._activate()
 
     def work(self) -> None:
-        """Processes one batch, if there is one."""
+        """Starts one batch on its way, if there is one. `settle` finishes it, as does the next."""
         records = self._around.inbox.take(self.lanes, self._most_rows)
         if records:
             self._process(records)
             return
+        self.settle()
         waited_s = time.monotonic() - self._committed_at
         if waited_s > (_RECOMMIT_S if self._positions() == self.committed else _IDLE_COMMIT_S):
-            self._publish([], [])
+            self._commit_positions()
+
+    def settle(self) -> None:
+        finish, self._finish = self._finish, None
+        if finish:
+            finish()
 
     def restart(self, damage: str | None = None) -> None:
         """Goes back to what Kafka has committed."""
@@ -106,47 +114,59 @@ class Task:
             if cause := self._refused.get(incoming.position(row)):
                 incoming.faults[row] = "produce", cause
 
-        # 1. Decide, in RAM alone.
+        # 1. Decide, in RAM alone. The batch before may still be on its way to Kafka.
         tagged = self._around.tagger.tag(incoming, self.replica.engine)
+        self.settle()
         # 2. Give Kafka the outputs, the changes and the offsets. Without a transaction the changes
         #    arrive first, so they may vouch only for the offsets committed before.
-        safe = self._positions() if self._around.transactional else self.committed
-        positions = {lane.log_name: safe[lane.partition] for lane in self.lanes}
-        commit = changelog.Commit(self.replica.recipe, tagged.decision.changes, positions)
-        assert self._term is not None
-        try:
-            logged = self._publish(tagged.outputs, changelog.encode(commit, self._term))
-        except Rejected as rejection:
-            self._narrow_down(incoming, str(rejection))
-            raise
-        # 3. Only now change the disk, which may lag Kafka but never lead it.
-        self.replica.commit(changelog.Written(commit, self._term, logged[0], logged[-1] + 1))
+        positions, term = self._positions(), self._term
+        safe = positions if self._around.transactional else self.committed
+        logged_positions = {lane.log_name: safe[lane.partition] for lane in self.lanes}
+        commit = changelog.Commit(self.replica.recipe, tagged.decision.changes, logged_positions)
+        assert term is not None
+        with self._narrowing_down(incoming):
+            receipt = self._publish(tagged.outputs, changelog.encode(commit, term))
 
-        self._most_rows = min(self._most_rows + self._most_rows // 4 + 1, MOST_ROWS)
-        stages = [stage for stage, _ in incoming.faults.values()]
-        verdicts, took_s = tagged.decision.verdicts, time.monotonic() - started
-        report = BatchReport(tagged.batch, verdicts, stages, records.times_ms, took_s)
-        self._around.observer.batch_done(report)
+        def finish() -> None:
+            # 3. Wait until Kafka has them.
+            with self._narrowing_down(incoming):
+                logged = receipt()
+            # 4. Only now change the disk, which may lag Kafka but never lead it.
+            self.replica.commit(changelog.Written(commit, term, logged[0], logged[-1] + 1))
+            self.committed, self._committed_at = positions, time.monotonic()
 
-    def _publish(self, outputs: Iterable[Outgoing], records: list[bytes]) -> list[int]:
+            self._most_rows = min(self._most_rows + self._most_rows // 4 + 1, MOST_ROWS)
+            stages = [stage for stage, _ in incoming.faults.values()]
+            verdicts, took_s = tagged.decision.verdicts, time.monotonic() - started
+            report = BatchReport(tagged.batch, verdicts, stages, records.times_ms, took_s)
+            self._around.observer.batch_done(report)
+
+        self._finish = finish
+
+    def _publish(self, outputs: Iterable[Outgoing], records: list[bytes]) -> Receipt:
         assert self._publisher is not None
-        positions = self._positions()
-        commits = [TopicPartition(*partition, offset) for partition, offset in positions.items()]
-        logged = self._publisher.publish(outputs, records, commits)
-        self.committed, self._committed_at = positions, time.monotonic()
-        return logged
+        commits = [TopicPartition(*partition, at) for partition, at in self._positions().items()]
+        return self._publisher.publish(outputs, records, commits)
 
-    def _narrow_down(self, incoming: Incoming, cause: str) -> None:
+    def _commit_positions(self) -> None:
+        self._publish([], [])()
+        self.committed, self._committed_at = self._positions(), time.monotonic()
+
+    @contextmanager
+    def _narrowing_down(self, incoming: Incoming) -> Iterator[None]:
         """The broker does not say which record it rejects, so halve the batch until one is left."""
-        self._most_rows = max(len(incoming.values) // 2, 1)
-        if len(incoming.values) > 1:
-            return
-        if incoming.faults:
-            raise BrokerError(
-                f"{self._around.topics.dead_letters.name} rejects the dead letter for "
-                f"{incoming.position(0)}: {cause}. Raise that topic's limits and start again"
-            )
-        self._refused = {incoming.position(0): f"the broker rejected it: {cause}"}
+        try:
+            yield
+        except Rejected as cause:
+            self._most_rows = max(len(incoming.values) // 2, 1)
+            if len(incoming.values) == 1 and incoming.faults:
+                raise BrokerError(
+                    f"{self._around.topics.dead_letters.name} rejects the dead letter for "
+                    f"{incoming.position(0)}: {cause}. Raise that topic's limits and start again"
+                ) from None
+            if len(incoming.values) == 1:
+                self._refused = {incoming.position(0): f"the broker rejected it: {cause}"}
+            raise
 
     def _positions(self) -> dict[Partition, int]:
         return {lane.partition: lane.position for lane in self.lanes}
@@ -171,13 +191,13 @@ class Task:
         self.lanes = offsets.resume(reader, around.topics, self.number, logged, at_end=at_end)
         around.inbox.open(self.lanes)
         self._stop_following()
-        self._publish([], [])  # fixes the starting point of a new group
+        self._commit_positions()  # fixes the starting point of a new group
         originals = self.replica.engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
 
     def _stand_down(self) -> None:
         self._around.inbox.close(self.lanes)
-        self.lanes, self.committed, self._term = [], {}, None
+        self.lanes, self.committed, self._term, self._finish = [], {}, None, None
         self._stop_following()
 
     def _stop_following(self) -> None:

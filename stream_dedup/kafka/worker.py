@@ -41,15 +41,22 @@ class Worker:
     def step(self) -> None:
         """Takes a few milliseconds, unless the broker keeps it waiting."""
         self._follow_group()
+        self._unless_fenced(self._give_turns)
+        if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
+            self.report()
+
+    def drain(self) -> None:
+        """Finishes the batches that are on their way to Kafka."""
+        self._unless_fenced(self._settle)
+
+    def _unless_fenced(self, action: Callable[[], None]) -> None:
         try:
-            self._give_turns()
+            action()
         except Fenced as setback:
             log.warning("giving up the tasks and rejoining the group: %s", setback)
             self._around.observer.aborted()
             self.close()
             self._around.member.rejoin()
-        if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
-            self.report()
 
     def _give_turns(self) -> None:
         active = [task for task in self.tasks.values() if task.lanes]
@@ -62,8 +69,15 @@ class Worker:
             self._around.inbox.fill(_BATCH_WAIT_S)
             for task in active:
                 self._attempt(task, task.work)
+            # Deciding the next batch meanwhile raises throughput, and would delay a live stream.
+            if not self._around.inbox.is_behind:
+                self._settle()
         elif not following:
             self._stop.wait(_IDLE_WAIT_S)
+
+    def _settle(self) -> None:
+        for task in self.tasks.values():
+            self._attempt(task, task.settle)
 
     def has_reached(self, ends: dict[Partition, int]) -> bool:
         """Whether the group has committed up to these offsets."""

@@ -40,6 +40,25 @@ class Crash(BaseException):
     pass
 
 
+class LateCourier:
+    """Runs an errand only when it is waited for: repeatable, and as late as can be."""
+
+    def __init__(self, _):
+        pass
+
+    def start(self, errand):
+        return errand
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def without_threads(monkeypatch):
+    monkeypatch.setattr("stream_dedup.kafka.publisher.Courier", LateCourier)
+    monkeypatch.setattr(Inbox, "is_behind", True)  # so that deciding runs ahead of committing
+
+
 def error(**kind):
     return KafkaException(KafkaError(KafkaError.REQUEST_TIMED_OUT, "simulated", **kind))
 
