@@ -1,13 +1,13 @@
 """`python -m stream_dedup.demo`: writes the generated feed to a topic of a real broker."""
 
-import signal
+import threading
 import time
-from contextlib import suppress
 from itertools import islice
 
 import click
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
+from stream_dedup.cli.signals import stop_on_signal
 from stream_dedup.demo.feed import Post, posts
 from stream_dedup.demo.pipeline import produce
 
@@ -30,14 +30,13 @@ def command(brokers: str, topic: str, rate: int, messages: int | None) -> None:
             raise KafkaException(error)
         written += 1
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop = stop_on_signal()
     usual = {"enable.idempotence": True, "allow.auto.create.topics": False, "log_level": 0}
     producer = Producer(usual | {"bootstrap.servers": brokers, "on_delivery": count})
     try:
         if error := producer.list_topics(topic, _PATIENCE_S).topics[topic].error:
             raise KafkaException(error)
-        with suppress(KeyboardInterrupt):
-            _write(producer, topic, rate, messages)
+        _write(producer, topic, rate, messages, stop)
         if unsent := producer.flush(_PATIENCE_S):
             raise click.ClickException(f"{brokers} did not confirm the last {unsent:,} posts")
     except KafkaException as failure:
@@ -46,15 +45,18 @@ def command(brokers: str, topic: str, rate: int, messages: int | None) -> None:
     click.echo(f"{written:,} posts written to {topic}")
 
 
-def _write(producer: Producer, topic: str, rate: int, messages: int | None) -> None:
+def _write(
+    producer: Producer, topic: str, rate: int, messages: int | None, stop: threading.Event
+) -> None:
     # Each run has its own texts and ids. Otherwise a restart would write nothing but copies.
     run, started = time.time_ns() // 10**6, time.monotonic()
     for number, post in enumerate(islice(posts(seed=run), messages)):
-        time.sleep(max(started + number / rate - time.monotonic(), 0))
+        if stop.wait(started + number / rate - time.monotonic()):
+            return
         original = post.original and f"{run}-{post.original}"
         produce(producer, topic, Post(f"{run}-{post.id}", post.text, original, post.edit))
         producer.poll(0)
-        while len(producer) >= _MOST_QUEUED:
+        while len(producer) >= _MOST_QUEUED and not stop.is_set():
             producer.poll(0.1)
 
 
