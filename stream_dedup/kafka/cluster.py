@@ -123,6 +123,8 @@ class Cluster:
                 raise BrokerError(f"the login was refused: {self._clients.describe(refusal)}")
             if time.monotonic() > deadline:
                 where, why = self._clients.brokers, self._clients.describe(cause)
+                if cause not in self._errors.values():  # a secured listener hangs up without a word
+                    why += ". If the broker is up and wants SSL or SASL, set security.protocol"
                 raise BrokerError(f"cannot reach Kafka at {where}: {why}")
 
     def _create(self, missing: list[NewTopic]) -> None:

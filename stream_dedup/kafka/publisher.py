@@ -135,6 +135,8 @@ class ExactlyOnce(Publisher):
         try:
             self._retry(self._producer.abort_transaction)
         except KafkaException as failure:
+            # A transaction that was denied its first partition never began, and cannot be aborted.
+            stop_if_denied(error, "write the output, the changelog or the offsets")
             return self._fatal(failure.args[0])
         return self._setback(error)
 
