@@ -37,8 +37,9 @@ def tag_through_kafka(
 
     `due_by` paces the feed: it gives the number of posts to have sent after so many seconds.
     """
-    # The broker lives inside this client.
-    producer = Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    # The broker lives inside this client. It serves one batch a fetch, so a trickle must linger.
+    lingering = {"linger.ms": 200} if due_by else {}
+    producer = Producer({"test.mock.num.brokers": 1, "log_level": 0, **lingering})
     [broker] = producer.list_topics(INPUT, 10).brokers.values()
     address = f"{broker.host}:{broker.port}"
     partitions = producer.list_topics(OUTPUT, 10).topics[OUTPUT].partitions

@@ -1,0 +1,65 @@
+import json
+import re
+import signal
+import subprocess
+from collections import Counter
+from itertools import islice
+
+from stream_dedup.demo.feed import EDITS, posts, with_trends
+from tests.kafka.harness import COMMAND, PATIENCE_S, wait_until
+from tests.monitor.commands import get, stream_dedup
+
+LAST_LINE = r"(\d+) messages: (\d+) of (\d+) reposts caught (\d+) of (\d+) new posts wrongly"
+
+
+def figures(output):
+    return map(int, re.search(LAST_LINE, output.replace(",", "")).groups())
+
+
+def test_the_feed_is_seeded_and_every_repost_names_an_earlier_new_post():
+    feed = list(islice(with_trends(posts()), 3000))
+    assert feed == list(islice(with_trends(posts()), 3000))
+    assert len({post.id for post in feed}) == len(feed)
+    assert {post.edit for post in feed} == {None, *EDITS}
+    seen = {None}
+    for post in feed:
+        assert post.original in seen
+        seen.add(None if post.original else post.id)
+    assert Counter(post.original for post in feed).most_common(2)[1][1] > 20
+
+
+def test_the_demo_tags_every_post_and_reports_against_the_feeds_answers():
+    done = stream_dedup("demo", "--messages", "5000")
+    total, caught, reposts, hidden, _ = figures(done.stdout)
+    assert (total, hidden) == (5000, 0)
+    assert reposts == sum(post.original is not None for post in islice(posts(), 5000))
+    assert caught >= 0.99 * reposts
+    assert done.stderr == ""
+
+
+def test_a_strict_threshold_shows_in_the_report():
+    output = stream_dedup("demo", "--messages", "300", "--threshold", "1").stdout
+    _, caught, reposts, _, _ = figures(output)
+    assert 0 < caught < 0.75 * reposts  # half of the feed's kinds of edit change some words
+
+
+def test_serve_prints_an_address_keeps_feeding_and_stops_cleanly_on_ctrl_c():
+    command = [*COMMAND, "demo", "--serve", "--messages", "100"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            process.stdout.readline()
+            port = int(re.search(r"http://127.0.0.1:(\d+)/", process.stdout.readline())[1])
+
+            def view_past_the_start():
+                view = json.loads(get(port, "/page/data").text)
+                return any(each["messages"] > 500 for each in view["samples"]) and view
+
+            view = wait_until(view_past_the_start)
+            assert all(each["original_text"] for each in view["recent"])
+            assert view["leaders"][0]["reposts"] > 1
+            process.send_signal(signal.SIGINT)
+            output, _ = process.communicate(timeout=PATIENCE_S)
+        finally:
+            process.kill()
+    assert process.returncode == 0
+    assert "wrongly flagged" in output

@@ -1,0 +1,108 @@
+import json
+import sys
+import tracemalloc
+
+import pytest
+
+from stream_dedup.monitor.live import Live
+from stream_dedup.monitor.reposts import Reposts
+from stream_dedup.monitor.texts import LONGEST_TEXT, RecentTexts
+from stream_dedup.monitor.totals import Totals
+from tests.monitor.reports import Clock, monitor, report
+
+
+def view_after(*reports, shows_text=True):
+    live = Live(shows_text=shows_text)
+    for each in reports:
+        live.batch_done(each)
+    live.sample(lambda: Totals(0, 0, 0, 0, 0, 0))
+    return live.view()
+
+
+def pairs(count, start=0):
+    numbers = range(start, start + count)
+    return report(*(m for n in numbers for m in ((f"{n}", f"{n:400}"), (f"{n}b", "x", f"{n}"))))
+
+
+def test_without_the_flag_no_text_reaches_the_page():
+    view = view_after(report(("1", "private"), ("2", "private", "1")), shows_text=False)
+    assert [(each["id"], each["original"]) for each in view["recent"]] == [("2", "1")]
+    assert "private" not in json.dumps(view)
+
+
+def test_a_duplicate_under_its_originals_id_does_not_replace_that_text():
+    [shown] = view_after(report(("1", "First")), report(("1", "first!", "1")))["recent"]
+    assert (shown["original_text"], shown["text"]) == ("First", "first!")
+
+
+def test_long_texts_are_cut_and_features_are_shown_as_text():
+    [shown] = view_after(report(("1", "a" * 10_000), ("2", {"price": 5}, "1")))["recent"]
+    assert shown["original_text"] == "a" * LONGEST_TEXT + " […]"
+    assert shown["text"] == "{'price': 5}"
+
+
+def test_old_texts_make_way_for_new_ones():
+    texts = RecentTexts(generation_bytes=10_000)
+    for start in range(0, 100, 10):
+        made = pairs(10, start)
+        texts.add(made.batch, made.verdicts)
+    assert texts.get("0") is None
+    assert texts.get("99").strip() == "99"
+
+
+def test_a_leader_keeps_its_text_after_the_buffer_has_moved_on():
+    clock = Clock()
+    live = Live(shows_text=True, clock=clock)
+    live.batch_done(report(("viral", "Seen everywhere"), *[("2", "copy", "viral")] * 3))
+    for step in range(3):
+        live.sample(lambda: Totals(0, 0, 0, 0, 0, 0))
+        live.batch_done(pairs(20_000, 20_000 * step))
+        clock.now += 1
+    live.sample(lambda: Totals(0, 0, 0, 0, 0, 0))
+    assert live.view()["leaders"][0] == {"id": "viral", "reposts": 3, "text": "Seen everywhere"}
+
+
+def test_a_much_reposted_original_leads_through_a_flood_of_others_then_ages_out():
+    reposts = Reposts()
+    for second in range(30):
+        reposts.add([*(f"{second}-{n}" for n in range(4000)), "viral", "viral"], second)
+    assert reposts.leaders(1, 30) == [("viral", 60)]
+    assert reposts.leaders(1, 75) == [("viral", 20)]
+    assert reposts.leaders(1, 90) == []
+
+
+def test_memory_stays_bounded_over_a_feed_several_times_the_buffer():
+    clock = Clock()
+    live = Live(shows_text=True, clock=clock)
+    tracemalloc.start()
+    try:
+        for step in range(400):
+            live.batch_done(pairs(300, 300 * step))
+            live.sample(lambda: Totals(step, 0, 0, 0, 0, 0))  # noqa: B023
+            clock.now += 1
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 20 * 10**6  # the feed's texts alone are 54 MB
+    assert len(live.view()["samples"]) == 300
+
+
+@pytest.mark.parametrize("settings", [{}, {"http": "0"}, {"http": "0", "show_text": True}])
+def test_a_larger_batch_runs_no_more_lines_of_python(settings):
+    def lines_run(batch):
+        events = []
+
+        def trace(frame, event, argument):
+            events.append(event)
+            return trace
+
+        with monitor(**settings) as watching:
+            watching.batch_done(pairs(10))
+            earlier = sys.gettrace()
+            sys.settrace(trace)
+            watching.batch_done(batch)
+            sys.settrace(earlier)
+        return events.count("line")
+
+    # The slack is for pruning the counts, which some batches do once.
+    assert lines_run(pairs(8000)) < lines_run(pairs(10)) + 200

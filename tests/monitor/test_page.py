@@ -1,0 +1,88 @@
+import time
+
+import pytest
+
+from tests.kafka.harness import wait_until
+from tests.monitor.browser import open_browser, why_no_browser
+from tests.monitor.reports import monitor, report, status
+
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp;'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if reason := why_no_browser():
+        pytest.skip(reason)
+    with open_browser() as opened:
+        yield opened
+
+
+def texts(browser, selector):
+    script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
+    return browser.execute_script(script, selector)
+
+
+def visit(browser, watching, *messages):
+    watching.batch_done(report(*messages))
+    watching.update(status("active", lag=1234, next_number=56))
+    browser.get("about:blank")
+    browser.get_log("browser")
+    browser.get(watching.server.url)
+    wait_until(lambda: texts(browser, "#state") == ["active"], "the page to fill")
+
+
+def test_the_page_shows_figures_leaders_and_marked_differences_from_its_own_files(browser):
+    with monitor(http="0", show_text=True) as watching:
+        watching.update(status("active"))
+        time.sleep(1)  # a rate takes two samples
+        visit(
+            browser,
+            watching,
+            ("1", "The bridge is closed until Monday"),
+            ("2", "大桥周一关闭"),
+            ("3", "大桥周五关闭", "2"),
+            ("4", "RT @x: the BRIDGE is shut until Monday", "1"),
+            ("5", "The bridge is closed until Monday", "1"),
+        )
+        assert texts(browser, "#share strong, #lag strong, #index strong") == ["60%", "1,234", "56"]
+        assert texts(browser, "#leaders .label") == ["original 12 ×", "original 21 ×"]
+        assert texts(browser, "#recent del") == ["closed", "一"]
+        assert texts(browser, "#recent ins") == ["RT @x:", "shut", "五"]
+        assert "RT @x: the BRIDGE is shut until Monday" in texts(browser, "#recent p")
+        assert len(texts(browser, "svg path.line")) == 4
+        loaded = browser.execute_script("return performance.getEntriesByType('resource')")
+        assert {each["name"].partition("page/")[0] for each in loaded} == {watching.server.url}
+        assert browser.get_log("browser") == []
+
+
+def test_markup_in_texts_ids_and_topics_stays_text(browser):
+    with monitor(MARKUP, http="0", show_text=True) as watching:
+        visit(browser, watching, (MARKUP, MARKUP), (MARKUP + "2", f"{MARKUP} <b>", MARKUP))
+        assert texts(browser, "#recent p") == [MARKUP, f"{MARKUP} <b>"]
+        assert texts(browser, "#title, #leaders bdi, #leaders p") == [MARKUP] * 3
+        assert texts(browser, "img, body script, p b") == []
+        assert browser.title == "stream-dedup"
+        assert browser.get_log("browser") == []
+
+
+def test_without_text_the_page_shows_ids_and_it_says_when_the_worker_has_gone(browser):
+    with monitor(http="0") as watching:
+        visit(browser, watching, ("1", "private"), ("2", "private", "1"))
+        shown = browser.find_element("tag name", "body").text
+        assert "duplicate 2" in shown
+        assert "--show-text" in shown
+        assert "private" not in browser.page_source
+    wait_until(lambda: texts(browser, "#state") == ["unreachable"])
+
+
+def test_pausing_holds_the_lists_still_while_the_state_stays_current(browser):
+    with monitor(http="0") as watching:
+        visit(browser, watching, ("1", "a"), ("2", "a", "1"))
+        browser.find_element("id", "pause").click()
+        watching.batch_done(report(("3", "a", "1")))
+        time.sleep(1)  # the view is renewed once a second
+        watching.update(status("standby"))
+        wait_until(lambda: texts(browser, "#state") == ["standby"])
+        assert len(texts(browser, "#recent li")) == 1
+        browser.find_element("id", "pause").click()
+        wait_until(lambda: len(texts(browser, "#recent li")) == 2)

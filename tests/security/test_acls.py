@@ -1,0 +1,143 @@
+"""The rights come from the table in docs/security.md, so these tests prove that table."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+import pytest
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import (
+    AclBinding,
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    ResourcePatternType,
+    ResourceType,
+)
+
+from stream_dedup.demo.feed import posts
+from tests.docs.pages import rows
+from tests.kafka.harness import as_json, feed, wait_until
+from tests.monitor.commands import stream_dedup, topics_of
+from tests.security.cluster import LIMITED, as_flags
+
+
+class Right(NamedTuple):
+    operation: str
+    resource: str
+    name: str
+    pattern: str
+
+
+def documented(column):
+    return [
+        Right(operation, row["resource"], row["name"].strip("`"), row["pattern"])
+        for row in rows("security.md", "resource", "name")
+        for operation in re.findall(r"\w+", row[column])
+    ]
+
+
+NEEDED, OPTIONAL = documented("needed"), documented("optional")
+CREATE = [right for right in OPTIONAL if right.operation == "Create"]
+
+
+def constant(name):
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper()
+
+
+def grant(pipeline, rights):
+    names = {"INPUT": pipeline.input, "OUTPUT": pipeline.output, "GROUP": pipeline.group}
+    bindings = [
+        AclBinding(
+            ResourceType[constant(right.resource)],
+            re.sub("[A-Z]+", lambda word: names[word[0]], right.name),
+            ResourcePatternType[constant(right.pattern)],
+            f"User:{LIMITED}",
+            "*",
+            AclOperation[constant(right.operation)],
+            AclPermissionType.ALLOW,
+        )
+        for right in rights
+    ]
+    for asked in pipeline.admin.create_acls(bindings).values():
+        asked.result()
+    every = AclBindingFilter("ANY", None, "ANY", None, None, "ANY", "ANY")
+    wait_until(lambda: set(bindings) <= set(pipeline.admin.describe_acls(every).result()))
+
+
+@pytest.fixture
+def login(cluster):
+    return as_flags(cluster.login(LIMITED))
+
+
+def check(pipeline, login, code=0):
+    """Returns the findings other than ok."""
+    output = stream_dedup("check", *topics_of(pipeline), *login, code=code).stdout
+    return re.findall(r"^(?:failed|warning) .*", output, re.MULTILINE)
+
+
+def test_the_documented_rights_suffice_to_create_tag_trim_and_restore(pipeline, login):
+    grant(pipeline, NEEDED + OPTIONAL)
+    timed = [as_json(post.id, post.text, at=int(post.id)) for post in islice(posts(), 8000)]
+    pipeline.send([*timed, b"{broken"])
+    options = [*login, "--time-field", "at", "--time-unit", "s", "--window", "10m"]
+
+    worker = pipeline.start(*options).wait_for("dead_letters_total")
+    with pipeline.consumer("reader") as reader:
+        changelog = TopicPartition(pipeline.changelog, 0)
+        wait_until(lambda: reader.get_watermark_offsets(changelog)[0] > 0, "a trim")
+    log = worker.stop()
+    pipeline.send(timed[-1:])
+    log += pipeline.run(*options, state="another")
+
+    assert [line for line in log.splitlines() if "INFO" not in line and "dead" not in line] == []
+    tagged = pipeline.read()
+    assert len(tagged) == 8001
+    assert ("dedup.status", b"duplicate") in tagged[-1].headers()
+    assert len(pipeline.read(pipeline.dead_letters)) == 1
+    assert check(pipeline, login) == [
+        f"warning sample of {pipeline.input}: 1 of the newest 200 records cannot be read: 1 × "
+        "not valid JSON: Expecting property name enclosed in double quotes at character 2"
+    ]
+
+
+def test_without_create_the_error_says_what_to_create_and_that_is_enough(pipeline, login):
+    grant(pipeline, NEEDED)
+    pipeline.send(feed(20))
+    error = pipeline.run(*login, code=1).splitlines()[-1]
+    wanted = re.findall(r"(\S+) with (\d+) partition\(s\) and ([^;]+)", error)
+    assert [name for name, _, _ in wanted] == [pipeline.changelog, pipeline.dead_letters]
+    found = "\n".join(check(pipeline, login, code=1))
+    assert all(f"Create {name} with {count}" in found for name, count, _ in wanted)
+
+    for name, count, settings in wanted:
+        pipeline.create_topic(name, int(count), dict(s.split("=") for s in settings.split(", ")))
+    pipeline.run(*login)
+    assert len(pipeline.read()) == 20
+    missed = [re.search(r"without the right (\w+)", line)[1] for line in check(pipeline, login)]
+    assert sorted(missed) == sorted(right.operation for right in OPTIONAL if right not in CREATE)
+
+
+def test_at_least_once_needs_no_transactional_id(pipeline, login):
+    grant(pipeline, [right for right in NEEDED + CREATE if right.resource != "TransactionalId"])
+    pipeline.send(feed(20))
+    pipeline.run(*login, "--guarantee", "at-least-once")
+    assert len(pipeline.read()) == 20
+
+
+@pytest.mark.parametrize("lacking", NEEDED, ids=lambda right: f"{right.operation} {right.name}")
+def test_without_a_needed_right_the_run_stops_and_check_names_it(pipeline, login, lacking):
+    visible = lacking._replace(operation="Describe")
+    grant(pipeline, [visible, *(right for right in NEEDED + OPTIONAL if right != lacking)])
+    pipeline.send([*feed(20), b"{broken"])
+
+    log = pipeline.run(*login, code=1)
+    assert log.splitlines()[-1].startswith("error: not allowed to")
+    assert pipeline.read() == []
+    [failure] = [line for line in check(pipeline, login, code=1) if line.startswith("failed")]
+    assert f"lacks the right {lacking.operation}" in failure
+
+
+def test_with_no_rights_at_all_check_lists_every_resource(pipeline, login):
+    subjects = [line.split()[1] for line in check(pipeline, login, code=1)]
+    assert subjects == ["input", "output", "changelog", "dead", "group", "transactional"]
