@@ -1,18 +1,21 @@
 """The filter as a library."""
 
+import math
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
+from uuid import UUID
 
 import numpy as np
 
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, Batch, Content
 from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.verdict import Verdict
-from stream_dedup.errors import InputError, StateError
+from stream_dedup.errors import InputError, SettingsError, StateError
+from stream_dedup.formats.scalars import as_id, as_scope
 from stream_dedup.formats.times import to_epoch_ms
 from stream_dedup.settings.config import Config
 from stream_dedup.store.audit import audit
@@ -20,9 +23,9 @@ from stream_dedup.store.inspect import StateInfo, describe, forgetting
 from stream_dedup.store.open import engine_on, open_index
 
 T = TypeVar("T")
-Id = str | int
+Id = str | int | bytes | UUID
 Time = datetime | float | str
-Scope = str | bytes | int
+Scope = Id
 
 _ROWS_A_BATCH = 4096
 
@@ -38,6 +41,8 @@ class Deduplicator:
     def __init__(
         self, config: Config | None = None, state_dir: str | os.PathLike[str] | None = None
     ) -> None:
+        if config is not None and not isinstance(config, Config):
+            raise SettingsError(f"config must be a Config, not {type(config).__name__}")
         self._config = config or Config()
         self._turn = threading.RLock()
         self._features = None
@@ -99,15 +104,16 @@ class Deduplicator:
 
     def forget(self, id: Id) -> None:
         """The originals so far with this id, in any scope, no longer suppress anything."""
-        if id is None:
+        name = _name(id)
+        if name is None:
             raise InputError("forget needs an id")
-        name = _name(id, 0)
         with self._turn:
             engine = self._open_engine()
             with self._closed_on_failure():
                 engine.apply(forgetting(engine.ledger, [name]), b"")
 
     def info(self) -> StateInfo:
+        """Counts and sizes, without reading the index."""
         with self._turn:
             self._open_engine()
             return describe(self._index)
@@ -119,6 +125,7 @@ class Deduplicator:
             audit(self._index)
 
     def close(self) -> None:
+        """Frees the state directory. Closing twice does no harm."""
         with self._turn:
             self._engine = None
             self._resources.close()
@@ -150,13 +157,11 @@ class Deduplicator:
         scopes: Iterable[Scope | None] | None,
     ) -> list[Batch]:
         first = self._open_engine().ledger.messages + 1
-        contents = [self._content(text) for text in texts]
-        names = [_name(id, place) for place, id in enumerate(_column("ids", ids, texts), first)]
-        times_ms = np.array(
-            [NO_TIME if t is None else to_epoch_ms(t) for t in _column("times", times, texts)],
-            np.int64,
-        )
-        groups = [_scope(scope) for scope in _column("scopes", scopes, texts)]
+        contents = _column("texts", texts, len(texts), self._content)
+        given = _column("ids", ids, len(texts), _name)
+        names = [name or f"#{place}" for place, name in enumerate(given, first)]
+        times_ms = np.array(_column("times", times, len(texts), _time_ms), np.int64)
+        groups = _column("scopes", scopes, len(texts), _scope)
         parts = (slice(at, at + _ROWS_A_BATCH) for at in range(0, len(texts), _ROWS_A_BATCH))
         return [Batch(contents[part], names[part], times_ms[part], groups[part]) for part in parts]
 
@@ -170,21 +175,45 @@ class Deduplicator:
         return text or ""
 
 
-def _column(name: str, given: Iterable[T] | None, texts: Sequence[Content]) -> list[T | None]:
-    values: list[T | None] = [None] * len(texts) if given is None else list(given)
-    if len(values) != len(texts):
-        raise InputError(f"there are {len(texts)} texts but {len(values)} {name}")
+def _column(
+    name: str, given: Iterable[Any] | None, count: int, read: Callable[[Any], T]
+) -> list[T]:
+    """An error names the place of the value that caused it."""
+    if given is None:
+        return [read(None)] * count
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise InputError(f"{name} must be a list, with an item for each text")
+    values: list[T] = []
+    for value in list(given):
+        try:
+            values.append(read(value))
+        except InputError as error:
+            place = f"{name}[{len(values)}]: " if count > 1 else ""
+            raise InputError(f"{place}{error}") from None
+    if len(values) != count:
+        raise InputError(f"there are {count} texts but {len(values)} {name}")
     return values
 
 
-def _name(id: Id | None, place: int) -> str:
-    name = f"#{place}" if id is None else str(id)
-    if len(name) > LONGEST_ID:
-        raise InputError(f"an id has {len(name)} characters; the most is {LONGEST_ID}")
-    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
+def _name(id: Id | None) -> str | None:
+    """As `tag` spells it, so that both can use one state directory."""
+    if type(id) is str and id.isascii() and len(id) <= LONGEST_ID:
+        return id or None
+    return as_id(_plain(id))
 
 
 def _scope(scope: Scope | None) -> bytes:
-    if scope is None or isinstance(scope, bytes):
-        return scope or b""
-    return str(scope).encode(errors="surrogatepass")
+    return as_scope(_plain(scope))
+
+
+def _time_ms(time: Time | None) -> int:
+    return NO_TIME if time is None else to_epoch_ms(time)
+
+
+def _plain(value: object) -> object:
+    """A data frame turns a column of whole numbers with gaps into floats and NaNs."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return None if math.isnan(value) else int(value) if value.is_integer() else repr(value)
+    return str(value) if isinstance(value, UUID) else value
