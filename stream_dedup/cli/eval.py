@@ -120,9 +120,10 @@ def _print(chosen: Score, scores: list[Score], wrong: Errors, missed: Errors) ->
     headers = ("threshold", "precision", "recall", "near recall", "F1", "wrong", "missed")
     table = terminal.table(*(">" + header for header in headers), "")
     best = max(scores, key=lambda each: (each.f1 or 0, each is chosen))
+    can_rank = len(scores) > 1 and bool(best.f1)
     for each in scores:
         shares = (getattr(each, name) for name in _SHARES)
-        marks = ["in use"] * (each is chosen) + ["best F1"] * bool(each is best and best.f1)
+        marks = ["in use"] * (each is chosen) + ["best F1"] * (each is best and can_rank)
         table.add_row(
             f"{each.threshold:g}",
             *("-" if share is None else f"{share:.4f}" for share in shares),

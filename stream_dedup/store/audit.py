@@ -31,10 +31,12 @@ def _faults(index: BandIndex) -> Iterator[str]:
     for _ in index.database.scan(b"", b"\xff"):  # the journal, which RAM would answer for
         pass
     reached = ledger.floor
-    for table in index.all_records():
-        if table.rows and table.first_number > reached:
+    # A restore starts where the changelog was trimmed, and its floor gets there only later.
+    may_start_late = bool(index.head.checkpoint)
+    for table in (table for table in index.all_records() if table.rows):
+        if table.first_number > reached and not may_start_late:
             yield f"originals {reached} to {table.first_number - 1} are missing"
-        reached = max(reached, table.end_number) if table.rows else reached
+        reached, may_start_late = max(reached, table.end_number), False
         yield from _record_faults(table)
     if reached != ledger.next_number:
         yield f"it holds originals up to {reached}, and should up to {ledger.next_number}"

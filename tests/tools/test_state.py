@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from stream_dedup import Config, Deduplicator, StateError
+from stream_dedup.engine.batch import Batch
 from stream_dedup.store import reading
 from stream_dedup.store.audit import audit
 from stream_dedup.store.bloom import Bloom
-from stream_dedup.store.inspect import Existing
+from stream_dedup.store.inspect import Existing, forgetting
+from stream_dedup.store.open import engine_on, open_engine, open_index
 from tests.files.helpers import BREAD, STORM, jsonl, statuses, tag
 from tests.kafka import harness
 from tests.tools.texts import AD_SETTINGS, ADS, words
@@ -112,6 +114,17 @@ def test_an_index_that_has_expired_originals_is_sound_and_cannot_forget_them(too
     tool("state", "check", *HERE)
     done = tool("state", "forget", *HERE, 0, ORIGINALS - 1, code=1)
     assert "no original has the id '0'." in done.err
+
+
+def test_a_restore_that_has_only_begun_from_a_trimmed_changelog_is_sound(tmp_path):
+    with open_engine(SMALL, None) as source, open_index(SMALL, tmp_path) as index:
+        batches = (Batch([text(n)], [str(n)]) for n in range(2))
+        _, kept = (source.decide(source.prepare(batch)).changes for batch in batches)
+        engine_on(index, SMALL).apply(kept, checkpoint=b"a place in the changelog")
+        audit(index)
+        index.commit(forgetting(index.ledger, []), checkpoint=b"")
+        with pytest.raises(StateError, match="originals 0 to 0 are missing"):
+            audit(index)
 
 
 def test_check_passes_a_sound_index(tool, sealed):

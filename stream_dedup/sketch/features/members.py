@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -49,7 +48,7 @@ class Members:
         return collect(rows_of(each.lengths), items["hash"], fingerprints, weights)
 
     def _hash(self, member: Any) -> int:
-        if isinstance(member, Integral) and not isinstance(member, bool):
+        if isinstance(member, int | np.integer) and not isinstance(member, bool):
             member = _digits(int(member))
         elif isinstance(member, float):
             member = str(int(member)) if member.is_integer() else repr(float(member))

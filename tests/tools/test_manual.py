@@ -1,0 +1,44 @@
+"""The examples in docs/tools.md and docs/methods.md."""
+
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from stream_dedup import Config
+from stream_dedup.settings.matching import resolve
+from stream_dedup.settings.presets import PRESETS
+from tests.files.helpers import PROCESS
+from tests.tools.texts import EXAMPLES
+
+TOOLS, METHODS = (
+    (EXAMPLES.parent / "docs" / name).read_text() for name in ("tools.md", "methods.md")
+)
+SESSIONS = re.findall(r"```console\n\$ stream-dedup ([^\n]*)\n(.*?)```", TOOLS, re.DOTALL)
+
+
+@pytest.mark.parametrize("name", ["compare", "tune", "eval", "clusters"])
+def test_a_command_prints_what_the_page_shows(tool, monkeypatch, name):
+    monkeypatch.chdir(EXAMPLES.parent)
+    [(command, shown)] = [session for session in SESSIONS if session[0].startswith(name)]
+    assert tool(*shlex.split(command)).out.endswith(shown.removeprefix("...\n"))
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_table_of_presets_is_true(preset):
+    recipe, _ = resolve(Config(preset=preset))
+    bands = f"{recipe.k}, {recipe.s}, {recipe.m}"
+    assert f"| `{preset}` | `{recipe.shingle}` | {bands} | `{recipe.sampler}` |" in METHODS
+
+
+def test_the_features_on_the_page_are_valid():
+    [settings] = re.findall(r"```toml\n(.*?)```", METHODS, re.DOTALL)
+    assert Config(**tomllib.loads(settings)).feature_fields == ("title", "price", "place")
+
+
+def test_the_benchmark_behind_the_page_runs():
+    command = [sys.executable, "-m", "benchmarks.methods", "--count", "2"]
+    assert "| lazy-biased |" in subprocess.check_output(command, text=True, **PROCESS)
