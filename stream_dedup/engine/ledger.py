@@ -80,7 +80,8 @@ class Ledger(msgspec.Struct, frozen=True):
         if not self.votes:
             return self
         median = statistics.median_low(self.votes)
-        clock = median if self.median_ms == NO_TIME else min(median, self.median_ms)
+        confirmed = min(median, self.median_ms)  # NO_TIME at first: that may be the burst
+        clock = median if confirmed == NO_TIME else confirmed
         has_stepped = abs(clock - self.step_ms) * _EPOCHS_A_WINDOW >= window_ms
         settling = self.messages // TICK - _SETTLING_TICKS
         return replace(
@@ -90,9 +91,9 @@ class Ledger(msgspec.Struct, frozen=True):
             clock_ms=clock,
             steps=self.steps + has_stepped,
             step_ms=clock if has_stepped else self.step_ms,
-            open_latest_ms=max(self.open_latest_ms, clock),
+            open_latest_ms=max(self.open_latest_ms, confirmed),
             epochs=tuple(
-                replace(epoch, latest_ms=max(epoch.latest_ms, clock))
+                replace(epoch, latest_ms=max(epoch.latest_ms, confirmed))
                 if epoch.closed_at_tick >= settling or epoch.latest_ms == NO_TIME
                 else epoch
                 for epoch in self.epochs
@@ -129,6 +130,8 @@ class Ledger(msgspec.Struct, frozen=True):
         return ledger
 
     def _has_expired(self, epoch: Epoch, window_ms: int) -> bool:
+        if epoch.latest_ms == NO_TIME:
+            return False
         if epoch.latest_ms > self.clock_ms + window_ms:
             # The clock has gone back. Two windows later that is no glitch, and must not pin.
             return self.steps - epoch.closed_at_step > 2 * _EPOCHS_A_WINDOW
