@@ -20,9 +20,9 @@ from stream_dedup.store.sealed import LARGEST_SHARE, Sealed
 
 _COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
 _MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
-# Under a disk limit a table takes this fraction of it. A table is on disk twice while it is sealed,
-# the next one fills meanwhile, and an expired one awaits its drop.
-_TABLES_A_LIMIT = 12
+# Under a disk limit a table takes this fraction of it. Beside the live half, the disk may hold six
+# tables' worth: one being sealed, two copies of the next in the journal, and three that expired.
+_TABLES_A_LIMIT = 24
 
 
 class BandIndex:
@@ -151,7 +151,8 @@ class BandIndex:
         return table.rows > 0 and (
             table.taken + postings >= FULLEST * self._most_slots
             or table.record_bytes + record_bytes > self._budget.table_bytes
-            or table.record_bytes + record_bytes + 8 * table.taken > self._most_disk_bytes
+            or table.record_bytes + record_bytes + 8 * (table.taken + postings)
+            > self._most_disk_bytes
         )
 
     def _read_journal(self) -> Table:

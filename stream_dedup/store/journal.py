@@ -62,8 +62,9 @@ class Journal:
 
     def install(self, layout: Layout, floor: int) -> None:
         """Drops what the layout has sealed or the floor has passed, and waits for the disk."""
-        done = [(b"e", _ENTRY.pack(b"e", layout.end_number)), (b"f", _FORGET.pack(b"f", floor, 0))]
-        self._database.write([(_LAYOUT, msgspec.msgpack.encode(layout))], done)
+        sealed = b"e", _ENTRY.pack(b"e", layout.end_number)
+        passed = b"f", _FORGET.pack(b"f", floor + 1, 0)
+        self._database.write([(_LAYOUT, msgspec.msgpack.encode(layout))], [sealed, passed])
         self._database.tidy_journal()
 
     def _decode(self, stored: bytes, kind: type[T]) -> T:

@@ -1,0 +1,127 @@
+"""Seeded streams of messages, and an engine on RocksDB whose conditions a test can choose."""
+
+import random
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.store.band_index import BandIndex
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.open import engine_on
+
+START_MS = 1_700_000_000_000
+YEAR_MS = 365 * 86_400_000
+WORDS = [f"word{number}" for number in range(5000)]
+
+
+class Message(NamedTuple):
+    text: str
+    id: str
+    time_ms: int = NO_TIME
+    scope: bytes = b""
+    offset: int | None = None  # in the one log that there is
+    forgets: bool = False
+
+
+def new_text(rng, words=14):
+    return " ".join(rng.choices(WORDS, k=words))
+
+
+def new_posts(count, seed=0, words=14):
+    """None is like another. One comes each second."""
+    rng = random.Random(seed)
+    return [Message(new_text(rng, words), f"{seed}-{n}", START_MS + 1000 * n) for n in range(count)]
+
+
+def reworded(text, rng):
+    words = text.split() or [""]
+    at = rng.randrange(len(words))
+    return rng.choice(
+        [
+            text,
+            f"RT @name: {text.upper()}",
+            f"RT @name: {' '.join(words[:8])}…",
+            f"{text} {new_text(rng, 3)}",
+            " ".join([*words[:at], rng.choice(WORDS), *words[at + 1 :]]),
+        ]
+    )
+
+
+def busy_feed(count, seed):
+    """Reposts of reposts, a template's flood, edits, tombstones, late and wild times."""
+    rng, feed = random.Random(seed), []
+    for n in range(count):
+        time_ms = START_MS + 1000 * (n - rng.randrange(10))
+        if rng.random() < 0.01:
+            time_ms += rng.choice([-1, 1]) * (n + 1) * YEAR_MS
+        message = Message(new_text(rng), str(n), time_ms, rng.choice([b"", b"", b"b"]), n)
+        earlier = feed[-1 - int(n * rng.random() ** 3)] if feed else message
+        kind = rng.random()
+        if kind < 0.35:
+            message = message._replace(text=reworded(earlier.text, rng))
+        elif kind < 0.45:
+            message = message._replace(text=f"I just took a photo at {new_text(rng, 4)}")
+        elif kind < 0.50:
+            message = message._replace(text=reworded(earlier.text, rng), id=earlier.id)
+        elif kind < 0.52:
+            message = message._replace(text="", id=earlier.id, forgets=True)
+        feed.append(message)
+    return feed
+
+
+def batch_of(messages):
+    return Batch(
+        [message.text for message in messages],
+        [message.id for message in messages],
+        np.array([message.time_ms for message in messages], np.int64),
+        [message.scope for message in messages],
+        np.array([message.offset is not None for message in messages], np.uint32),
+        np.array([message.offset or 0 for message in messages], np.int64),
+    )
+
+
+class ChosenBudget(Budget):
+    """Far below what --memory allows, so that a short stream seals, merges and folds."""
+
+    table_bytes = filter_bytes = 0
+
+    def __init__(self, table_bytes=10**7, filter_bytes=10**7):
+        super().__init__(256 * 10**6)
+        self.table_bytes, self.filter_bytes = table_bytes, filter_bytes
+
+
+class Driver:
+    def __init__(self, path, config, budget=None):
+        self._path, self._config = path, config
+        self._budget = budget or Budget(config.memory_bytes)
+        self._open()
+
+    def decide(self, messages):
+        forgets = frozenset(row for row, message in enumerate(messages) if message.forgets)
+        return self.engine.decide(self.engine.prepare(batch_of(messages)), forgets)
+
+    def check(self, messages, batch_size=500):
+        verdicts = []
+        for first in range(0, len(messages), batch_size):
+            decision = self.decide(messages[first : first + batch_size])
+            self.engine.commit(decision.changes)
+            verdicts += decision.verdicts.to_list()
+        return verdicts
+
+    def query(self, messages):
+        return self.engine.query(self.engine.prepare(batch_of(messages))).to_list()
+
+    def restart(self):
+        self.index.close()
+        self._open()
+
+    def _open(self):
+        self.index = BandIndex(self._path, self._budget)
+        self.engine = engine_on(self.index, self._config)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.index.close()

@@ -1,0 +1,103 @@
+"""What the index takes on disk, and what it never holds."""
+
+import os
+import threading
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from stream_dedup import Config
+from tests.engine.streams import ChosenBudget, Driver, Message, new_posts
+
+
+def bytes_on_disk(path):
+    total = 0
+    for entry in os.scandir(path):
+        with suppress(FileNotFoundError):
+            total += max(entry.stat().st_size, 512 * entry.stat().st_blocks)
+    return total
+
+
+@contextmanager
+def watching(path):
+    """Samples the directory's size all the time, as its peaks fall within sealing and merging."""
+    sizes, done = [], threading.Event()
+
+    def watch():
+        while not done.wait(0.002):
+            sizes.append(bytes_on_disk(path))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield sizes
+    finally:
+        done.set()
+        watcher.join()
+
+
+@pytest.mark.parametrize(
+    ("preset", "words", "count", "batch_size"),
+    [("social", 14, 42_000, 1000), ("article", 60, 24_000, 500)],
+)
+def test_the_directory_never_outgrows_max_state_size(tmp_path, preset, words, count, batch_size):
+    limit, path, posts = 8 * 10**6, tmp_path / "index", new_posts(count, words=words)
+    config = Config(preset=preset, max_state_size=limit)
+    with Driver(path, config) as driver, watching(path) as sizes:
+        driver.check(posts, batch_size)
+        driver.index.settle()
+        ledger = driver.engine.ledger
+        oldest, newest = driver.query([posts[0], posts[-1]])
+    assert limit * 0.4 < max(sizes) <= limit
+    assert ledger.evicted_early == ledger.floor > 2 * ledger.originals
+    assert (oldest.is_duplicate, newest.is_duplicate) == (False, True)
+
+
+def test_a_lower_limit_shrinks_an_index_that_is_there(tmp_path):
+    path, posts = tmp_path / "index", new_posts(22_000)
+    with Driver(path, Config()) as driver:
+        driver.check(posts[:18_000], 1000)
+    assert bytes_on_disk(path) > 4 * 10**6
+    with Driver(path, Config(max_state_size="3MB")) as driver:
+        driver.check(posts[18_000:], 400)
+        driver.index.settle()
+        assert bytes_on_disk(path) < 3 * 10**6
+
+
+def test_disk_and_filters_level_off_with_the_window(tmp_path):
+    window, path = 3000, tmp_path / "index"
+    posts, disk, filters = new_posts(12 * window), [], []
+    with Driver(path, Config(window=f"{window}s")) as driver:
+        for first in range(0, len(posts), window):
+            driver.check(posts[first : first + window])
+            driver.index.settle()
+            disk.append(bytes_on_disk(path))
+            filters.append(driver.index.sealed.filter_bytes)
+    assert max(disk[8:]) < 1.25 * max(disk[2:6])
+    assert max(filters[8:]) < 1.25 * max(filters[2:6])
+
+
+def test_forgotten_ids_leave_the_disk_with_their_originals(tmp_path):
+    posts = new_posts(9000)
+    tombstones = [post._replace(text="", forgets=True) for post in posts[:100]]
+    with Driver(tmp_path / "index", Config(window="100s")) as driver:
+        driver.check(posts[:100] + tombstones)
+        assert len(driver.index.forgets()) == 100
+        driver.check(posts[100:])
+        driver.index.settle()
+        assert driver.index.forgets() == []
+
+
+def test_no_word_or_scope_of_a_message_is_on_disk(tmp_path):
+    posts = [post._replace(scope=b"private") for post in new_posts(2000)]
+    posts.append(Message("Look https://example.org/secret", "the-last-id"))
+    with Driver(tmp_path / "index", Config(), ChosenBudget(table_bytes=2**16)) as driver:
+        driver.check(posts, 100)
+        driver.index.settle()
+        assert driver.index.sealed.layout.runs
+        files = [file for file in (tmp_path / "index").iterdir() if file.suffix in (".sst", ".log")]
+        stored = b"".join(file.read_bytes() for file in files)
+    assert b"the-last-id" in stored
+    assert b"0-17" in stored
+    for word in "word1", "word2", "private", "example", "secret":
+        assert not any(word.encode(code) in stored for code in ("utf-8", "utf-16-le", "utf-32-le"))
