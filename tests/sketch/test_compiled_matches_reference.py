@@ -11,17 +11,10 @@ from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.reference import signatures
 from stream_dedup.sketch.reference.shingles import shingle
+from tests.sketch.instruction_sets import instruction_set  # noqa: F401
 from tests.sketch.texts import awkward_text
 
 SOCIAL = PRESETS["social"].recipe
-
-
-@pytest.fixture(params=["avx2", "portable"], autouse=True)
-def instruction_set(request):
-    """On a CPU without AVX2 both are the portable loops."""
-    _native.allow_avx2(request.param == "avx2")
-    yield
-    _native.allow_avx2(True)
 
 
 def assert_identical(texts, recipe):

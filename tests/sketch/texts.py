@@ -15,3 +15,23 @@ PIECES = [
 
 def awkward_text(rng, most_pieces=40):
     return "".join(rng.choices(PIECES, k=rng.randint(0, most_pieces)))
+
+
+# Each of these, repeated, makes one of the scanner's rules look far ahead.
+REPEATED = [
+    *["a", " ", ".", "#", "@", "&", "1,", "a.", "a-", "a'", "@a", "@a.", "#a", "#a_", "a#", "h"],
+    *[
+        "RT ",
+        "RT @a ",
+        "via @a.",
+        '"@a',
+        "//@",
+        "http://",
+        "www.",
+        "t.co/a?&",
+        "&amp;",
+        "&#1",
+        "… ",
+    ],
+    *["中", "#中", "中#", "_#", "[中", "ก", "\u0301", "\u200b", "👩\u200d", "🇺", "㍿", "\ud83d"],
+]
