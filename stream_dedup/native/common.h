@@ -52,7 +52,11 @@ typedef struct {
 
 static inline bool reserve(Scratch *scratch, size_t bytes) {
     if (scratch->data && bytes <= scratch->capacity) return true;
+#ifdef EXACT_SCRATCH /* for the fuzzer, as room to spare would hide an overrun */
+    size_t capacity = bytes ? bytes : 1;
+#else
     size_t capacity = bytes + bytes / 2 + 64;
+#endif
     void *grown = realloc(scratch->data, capacity);
     if (grown) *scratch = (Scratch){grown, capacity};
     return grown != NULL;

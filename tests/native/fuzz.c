@@ -1,0 +1,138 @@
+/* A libFuzzer target: any bytes as a stream of texts, and as stored records. See sanitize.sh.
+   An input is two bytes of settings, then texts with 0xFF between them. Every buffer has its
+   exact size, so that the sanitizer sees one step outside. */
+#undef NDEBUG
+#include <assert.h>
+#include <stdio.h>
+
+#include "judge.h"
+#include "minhash.h"
+#include "shingles.h"
+#include "vector.h"
+
+enum { MOST_TEXTS = 12, SAMPLES = 6, KEYS = FIRST_BAND_KEY + SAMPLES, SLOTS = 256 };
+
+static UnicodeTable unicode;
+
+static void *copy_of(const void *bytes, size_t length) { return memcpy(malloc(length), bytes, length); }
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    (void)argc, (void)argv;
+    static uint32_t words[CODE_POINTS];
+    FILE *file = fopen(getenv("UNICODE_TABLE"), "rb");
+    assert(file);
+    size_t length = fread(words, sizeof *words, COUNT(words), file);
+    unicode = (UnicodeTable){copy_of(words, length * sizeof *words), length};
+    return fclose(file);
+}
+
+typedef struct {
+    Summary summary;
+    uint32_t *shingles, *facts, signature[SAMPLES];
+    int64_t shingle_offsets[2], fact_offsets[2];
+} Sketch;
+
+static Sketch sketch_of(const Shingling *how, bool by_bins, Utf8 text) {
+    Sketch sketch = {.facts = malloc(MOST_FACTS * sizeof(uint32_t))};
+    Status status = NO_ROOM;
+    for (size_t room = text.length / 2 + 1; status == NO_ROOM; room *= 2) {
+        sketch.shingles = realloc(sketch.shingles, room * sizeof(uint32_t));
+        status = shingle_texts(how, &text, 1, &sketch.summary,
+                               (Filling){sketch.shingles, room, sketch.shingle_offsets},
+                               (Filling){sketch.facts, MOST_FACTS, sketch.fact_offsets});
+    }
+    assert(status == OK);
+    for (int64_t i = 1; i < sketch.shingle_offsets[1]; i++)
+        assert(sketch.shingles[i - 1] < sketch.shingles[i]);
+    (by_bins ? one_permutation : minhash)((Ragged){sketch.shingles, sketch.shingle_offsets, 1},
+                                          how->seed, SAMPLES, sketch.signature);
+    return sketch;
+}
+
+static void release(Sketch sketch) {
+    free(sketch.shingles);
+    free(sketch.facts);
+}
+
+static Sketch sketch_both_ways(const Shingling *how, bool by_bins, Utf8 text) {
+    use_avx2 = false;
+    Sketch portable = sketch_of(how, by_bins, text);
+    use_avx2 = HAS_AVX2();
+    Sketch vector = sketch_of(how, by_bins, text);
+    assert(portable.shingle_offsets[1] == vector.shingle_offsets[1]);
+    assert(!memcmp(portable.shingles, vector.shingles, 4 * (size_t)vector.shingle_offsets[1]));
+    assert(!memcmp(portable.signature, vector.signature, sizeof vector.signature));
+    release(portable);
+    return vector;
+}
+
+static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64_t sample_size) {
+    static const Rule rule = {0.6, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0};
+    Header header = {.fingerprint = sketch->summary.fingerprint, .id_hash = mix(id + 1u), .id_length = 1,
+                     .size = (uint32_t)sketch->shingle_offsets[1],
+                     .sample_length = (uint16_t)MIN(sketch->shingle_offsets[1], sample_size),
+                     .fact_count = (uint8_t)sketch->fact_offsets[1],
+                     .is_cut = (uint8_t)sketch->summary.is_cut};
+    uint64_t keys[KEYS] = {header.fingerprint, header.id_hash};
+    hash_groups(sketch->signature, 1, SAMPLES, (uint32_t[]){0, 1, 2, 3, 4, 5}, SAMPLES, 1,
+                keys + FIRST_BAND_KEY);
+    Messages messages = {&header, keys, KEYS, {sketch->shingles, sketch->shingle_offsets, 1},
+                         {sketch->facts, sketch->fact_offsets, 1}, {&id, (int64_t[]){0, 1}, 1}};
+    Table *table = index->tables;
+    table->arena_capacity = (size_t)table->starts[table->rows] + record_size(&header);
+    table->arena = realloc(table->arena, table->arena_capacity);
+
+    uint8_t reason;
+    double similarity;
+    Outcome outcome = {.reasons = &reason, .similarities = &similarity};
+    assert(judge(&rule, &messages, 0, 1, true, index, &outcome) == OK);
+    assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
+    assert(reason < EXACT || *(uint8_t *)outcome.originals.data < id);
+    free(outcome.originals.data);
+    return reason;
+}
+
+static void fuzz_stream(const uint8_t *at, const uint8_t *end) {
+    uint8_t options = *at++, sample_size = *at++;
+    Shingling how = {unicode, options, 1u + (options & 7), options & 8, options & 16, options & 32};
+    Index index = {.table_count = 1};
+    Table *table = index.tables;
+    *table = (Table){.slots = {calloc(SLOTS, sizeof(uint64_t)), SLOTS},
+                     .starts = calloc(MOST_TEXTS + 1, sizeof(int64_t)), .row_capacity = MOST_TEXTS};
+    for (uint8_t id = 0; id < MOST_TEXTS && at < end; id += 2) {
+        const uint8_t *stop = memchr(at, 0xFF, (size_t)(end - at));
+        size_t length = (size_t)((stop ? stop : end) - at);
+        uint8_t *text = copy_of(at, length);
+        Sketch sketch = sketch_both_ways(&how, options & 64, (Utf8){text, length});
+        if (judge_sketch(&index, &sketch, id, sample_size + 1) == NEW)
+            assert(judge_sketch(&index, &sketch, id + 1, sample_size + 1) == EXACT);
+        release(sketch);
+        free(text);
+        at = stop ? stop + 1 : end;
+    }
+    assert(locate_records(table->arena, (size_t)table->starts[table->rows], table->starts,
+                          table->rows) == OK);
+    free(table->slots.data);
+    free(table->starts);
+    free(table->arena);
+}
+
+/* Records come from disk and from Kafka. Those that are accepted must be safe to compare. */
+static void fuzz_records(const uint8_t *data, size_t size) {
+    static const double estimates[] = {1, 0.5};
+    uint8_t *bytes = copy_of(data, size);
+    int64_t starts[3];
+    if (locate_records(bytes, size, starts, 2) == OK)
+        for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1)
+            verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates)},
+                   read_record(bytes), read_record(bytes + starts[1]));
+    hash_spelling((const char *)bytes, size);
+    free(bytes);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < 2) return 0;
+    fuzz_stream(data, data + size);
+    fuzz_records(data, size);
+    return 0;
+}

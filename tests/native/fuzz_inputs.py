@@ -1,0 +1,29 @@
+"""Writes what fuzz.c starts from into the working directory."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+
+from stream_dedup.engine.records import HEADER
+from stream_dedup.sketch import unicode
+from tests.sketch.texts import PIECES, awkward_text
+
+
+def utf8(text):
+    return text.encode(errors="surrogatepass")
+
+
+if __name__ == "__main__":
+    Path("unicode.bin").write_bytes(unicode.table().tobytes())
+    escaped = ("".join(f"\\x{byte:02x}" for byte in utf8(piece)) for piece in PIECES)
+    Path("pieces.dict").write_text("".join(f'"{piece}"\n' for piece in escaped))
+    Path("corpus").mkdir()
+    rng = random.Random(1)
+    for number in range(200):
+        first, second = utf8(awkward_text(rng)), utf8(awkward_text(rng, 5))
+        texts = b"\xff".join([first, first + second, second, first])
+        Path("corpus", str(number)).write_bytes(rng.randbytes(2) + texts)
+    header = np.zeros(1, HEADER)
+    header["size"], header["sample_length"], header["fact_count"] = 9, 3, 1
+    Path("corpus", "records").write_bytes(2 * (header.tobytes() + bytes(range(16))))

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Usage: tests/native/sanitize.sh PYTHON
+# Builds the C core in a temporary folder with warnings as errors, runs its tests under ASan and
+# UBSan, and fuzzes it for FUZZ_SECONDS. Needs Linux, and clang with its sanitizer runtimes.
+set -euo pipefail
+
+python=$("${1:?usage: $0 PYTHON}" -c 'import sys; print(sys.executable)')
+root=$(cd "$(dirname "$0")/../.." && pwd)
+clang=${CLANG:-clang}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+include=$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
+strict=(-std=c11 -ffp-contract=off -DPy_LIMITED_API=0x030B0000 -isystem "$include"
+        -Wall -Wextra -Wconversion -Wshadow -Werror)
+checked=(-g -O1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sanitize-recover=all)
+
+# A copy, so that the checkout's own build is neither used nor replaced.
+tar -C "$root" --exclude='*.so' --exclude=__pycache__ -c stream_dedup tests pyproject.toml |
+    tar -C "$work" -x
+cd "$work"
+sources=(stream_dedup/native/*.c)
+loops=()  # the files that need no Python
+for source in "${sources[@]}"; do
+    grep -q '"arguments.h"' "$source" || loops+=("$source")
+done
+
+echo "== Warnings, from ${CC:-cc} and from $clang"
+"${CC:-cc}" "${strict[@]}" -O3 -fPIC -shared "${sources[@]}" -o optimised.so
+"$clang" "${strict[@]}" "${checked[@]}" -shared-libasan -fPIC -shared "${sources[@]}" \
+    -o stream_dedup/_native.abi3.so
+
+echo "== Arm"
+if [ -d /usr/aarch64-linux-gnu/include ]; then
+    "$clang" --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include "${strict[@]}" \
+        -O3 -c "${loops[@]}"
+elif [ "$(uname -m)" != aarch64 ]; then
+    echo "Skipped: no headers for aarch64 (Debian's libc6-dev-arm64-cross)"
+    [ -z "${CI:-}" ]
+fi
+
+# Older sanitizer runtimes crash at random under the wide address randomisation of newer kernels.
+steady=(setarch "$(uname -m)" --addr-no-randomize)
+"${steady[@]}" true 2>/dev/null || steady=(env)
+
+runtime=$("$clang" -print-file-name=libclang_rt.asan.so)
+[ -f "$runtime" ] || runtime=$("$clang" -print-file-name="libclang_rt.asan-$(uname -m).so")
+# Python frees little at exit, so finding leaks is left to the fuzzer.
+sanitized() {
+    "${steady[@]}" env LD_PRELOAD="$runtime" ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+        "$python" "$@"
+}
+export UBSAN_OPTIONS=print_stacktrace=1
+
+echo "== Tests, with and without AVX2"
+sanitized -c 'import os, stream_dedup._native as core; assert os.path.samefile(
+    core.__file__, "stream_dedup/_native.abi3.so"), f"{core.__file__} is not the sanitized build"'
+sanitized -m pytest -q --capture=sys -p no:cacheprovider tests/native \
+    tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py
+
+echo "== Fuzzing"
+"$clang" "${strict[@]}" "${checked[@]}" -fsanitize=fuzzer -DEXACT_SCRATCH -I stream_dedup/native \
+    tests/native/fuzz.c "${loops[@]}" -o fuzz
+sanitized -m tests.native.fuzz_inputs
+UNICODE_TABLE=unicode.bin "${steady[@]}" ./fuzz corpus -dict=pieces.dict -max_len=2048 \
+    -timeout=20 -max_total_time="${FUZZ_SECONDS:-15}" -verbosity=0 -print_final_stats=1 \
+    -artifact_prefix="${TMPDIR:-/tmp}/stream-dedup-" 2>&1 | grep -v '# Uses: '
