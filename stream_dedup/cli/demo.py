@@ -35,7 +35,7 @@ _ANY_PORT = 0
 @click.option("--serve", is_flag=True, help="Keep a feed running, and serve the live page.")
 @with_settings(Monitoring, Config)
 def command(sources: Sources, messages: int | None, serve: bool) -> None:
-    """Run a generated feed through an embedded Kafka broker and the processor.
+    """Tag a generated feed on an embedded Kafka broker.
 
     \b
     Examples:

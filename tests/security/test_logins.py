@@ -1,4 +1,5 @@
 import base64
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -67,9 +68,9 @@ def test_secrets_from_variables_work_and_show_nowhere(cluster, pipeline, monkeyp
         assert secret not in "".join(seen)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", autouse=True)
 def refusals(cluster):
-    """Started together, since some wait 10 s for the broker."""
+    """Started first and together, since some wait 10 s for the broker."""
     no_certificate = {k: v for k, v in cluster.certificate().items() if "ssl.key" not in k}
     del no_certificate["ssl.certificate.location"]
     by_name = cluster.address("SASL_SSL").replace("127.0.0.1", "localhost")
@@ -85,9 +86,10 @@ def refusals(cluster):
         "no login": {"bootstrap.servers": cluster.address("SASL_PLAINTEXT")},
     }
     command = ["run", "--input-topic", "in", "--output-topic", "out"]
+    unchanged = dict(os.environ)
     with ThreadPoolExecutor(len(attempts)) as pool:
-        return {
-            name: pool.submit(stream_dedup, *command, *as_flags(properties), code=1)
+        yield {
+            name: pool.submit(stream_dedup, *command, *as_flags(properties), code=1, env=unchanged)
             for name, properties in attempts.items()
         }
 
