@@ -251,7 +251,7 @@ def test_info_counts_and_shows_the_clock(dedup):
     dedup.check_many([STORM, STORM, "", BREAD])
     info = dedup.info()
     assert (info.messages, info.originals, info.event_time_ms) == (4, 2, None)
-    dedup.check_many([STORM] * 1024, times=[NOON] * 1024)
+    dedup.check_many([STORM] * 4096, times=[NOON] * 4096)
     assert dedup.info().event_time_ms == NOON.timestamp() * 1000
 
 
