@@ -37,8 +37,10 @@ $(BIN)/python:
 
 $(VENV)/.has-core: $(SOURCES) | $(BIN)/python
 	$(INSTALL) .
+	$(BIN)/python -m compileall -q stream_dedup
 	touch $@
 
 $(VENV)/.has-%: $(SOURCES) | $(BIN)/python
 	$(INSTALL) '.[$*]'
+	$(BIN)/python -m compileall -q stream_dedup
 	touch $@ $(VENV)/.has-core

@@ -1,4 +1,4 @@
-"""The C core. Its functions fill the buffers that they are given, without the GIL."""
+"""The C core. Its functions fill the buffers that they are given, most without the GIL."""
 
 from typing import Any, TypeAlias
 
@@ -14,6 +14,13 @@ def instruction_set() -> str: ...
 def allow_avx2(allowed: bool, /) -> bool:
     """Lets tests reach the portable loops. Returns whether AVX2 is now in use."""
 
+def screen(documents: list[bytes], brackets: _U64, is_utf8: NDArray[np.bool_], /) -> None:
+    """Counts each document's opening brackets, and checks its encoding."""
+
+def find_objects(block: bytes, most_brackets: int, starts_and_ends: _I64, /) -> int:
+    """Returns the number of lines, or 0 if any is not fit for `formats.packed.Packed`."""
+
+def replace_endings(block: bytes, starts_and_ends: _I64, endings: list[bytes], /) -> bytes: ...
 def shingle(
     texts: tuple[str | bytes, ...],
     unicode_table: _U32,
@@ -49,6 +56,7 @@ def judge(
     tables_floor_forgotten: tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64]],
     reasons: NDArray[np.uint8],
     similarities: NDArray[np.float64],
+    postings: _U64,
     /,
-) -> tuple[bytes, int, int, int]:
-    """Returns the originals' ids, the candidates checked, and the first table's rows and slots."""
+) -> tuple[bytes, int, int, int, int]:
+    """Returns the originals' ids, and counts of candidates, postings, table rows and slots."""

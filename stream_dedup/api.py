@@ -33,9 +33,9 @@ _ROWS_A_BATCH = 4096
 class Deduplicator:
     """Tells whether a text copies one that it was given earlier. Threads may share one.
 
-    With `state_dir` the index outlives the process; without, it is temporary. A message without
-    a time never expires, and one without an id is named `#<its place in the stream>`. Messages
-    match only within one scope. Under `features` settings, a text is a mapping of fields.
+    With `state_dir` the index outlives the process; without, it is temporary. If no message has
+    a time, none expires. One without an id is named `#<its place in the stream>`. Messages match
+    only within one scope. Under `features` settings, a text is a mapping of fields.
     """
 
     def __init__(

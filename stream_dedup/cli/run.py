@@ -9,6 +9,7 @@ import click
 from stream_dedup.cli.options import with_settings
 from stream_dedup.cli.signals import stop_on_signal
 from stream_dedup.errors import DedupError
+from stream_dedup.files.threads import tune_process
 from stream_dedup.kafka.run import Job, run
 from stream_dedup.monitor.logs import RateLimit, start_logging
 from stream_dedup.monitor.monitor import Monitor
@@ -51,6 +52,7 @@ def _process(sources: Sources, monitoring: Monitoring, log_limit: RateLimit) -> 
     config, kafka = sources.section(Config), sources.section(KafkaSettings)
     job = Job(config, sources.section(Fields), sources.section(Output), kafka)
     title = f"{', '.join(kafka.input_topic)} → {', '.join(kafka.verdict_topics)}"
+    tune_process()
     stop = stop_on_signal()
     with Monitor(monitoring, config.max_state_bytes, title, log_limit) as monitor:
         if monitor.server:

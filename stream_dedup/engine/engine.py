@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.forgotten import Forgotten
-from stream_dedup.engine.index import Index
+from stream_dedup.engine.index import Index, Lookup
 from stream_dedup.engine.ledger import TICK
 from stream_dedup.engine.records import Prepared, pack
 from stream_dedup.engine.rule import Rule
@@ -48,11 +47,15 @@ class Engine:
 
     def prepare(self, batch: Batch) -> Prepared:
         """Pure, so any thread may call it at any time."""
-        return pack(batch, self._sketch(batch.contents))
+        return pack(batch, self._sketch)
+
+    def look_up(self, batch: Prepared) -> Lookup:
+        """Does the reading that `decide` would do. Any thread may call it, ahead of time."""
+        return self._index.look_up(batch.keys.reshape(-1), self.ledger.floor)
 
     def query(self, batch: Prepared) -> Verdicts:
         """Judges each message as if it came next, and stores none."""
-        judging = self._start_judging(batch)
+        judging = _Judging(batch, self.look_up(batch).tables())
         self._judge(judging, 0, len(batch.headers), store=False)
         return judging.verdicts()
 
@@ -61,12 +64,13 @@ class Engine:
         batch: Prepared,
         forget_rows: frozenset[int] = frozenset(),
         forget_first: Sequence[str] = (),
+        lookup: Lookup | None = None,
     ) -> Decision:
         """Each of `forget_rows` also forgets the originals so far that have its id."""
         count, first_number = len(batch.headers), self.ledger.next_number
         table = self._index.table_for(first_number, batch.most_record_bytes, batch.keys.size)
         table.reserve(count, batch.most_record_bytes, batch.keys.size)
-        judging, first_row = self._start_judging(batch), table.rows
+        judging, first_row = _Judging(batch, (lookup or self.look_up(batch)).tables()), table.rows
         forgets = [self._forget(xxhash.xxh3_64_intdigest(id.encode())) for id in forget_first]
 
         ticks = range(self.ledger.until_tick, count, TICK)
@@ -78,7 +82,8 @@ class Engine:
             start = end
 
         records = table.records(first_row, table.rows)
-        postings = _postings(batch.keys[_is_stored(judging.reasons)])
+        postings = judging.postings[: judging.posted]
+        postings -= np.uint64(first_row)
         changes = Changes(first_number, records, postings.tobytes(), forgets, self.ledger)
         return Decision(judging.verdicts(), changes)
 
@@ -100,12 +105,9 @@ class Engine:
         self._forgotten.add(id_hash, self.ledger.next_number)
         return id_hash, self.ledger.next_number
 
-    def _start_judging(self, batch: Prepared) -> "_Judging":
-        return _Judging(batch, self._index.search(batch.keys.reshape(-1), self.ledger.floor))
-
     def _judge(self, judging: "_Judging", start: int, end: int, *, store: bool) -> None:
         tables, forgotten = judging.tables, (self._forgotten.hashes, self._forgotten.before)
-        originals, checked, tables[0].rows, tables[0].taken = _native.judge(
+        originals, checked, posted, tables[0].rows, tables[0].taken = _native.judge(
             (self._applied_rule, self._sketch.slot_bits, self._sketch.estimates),
             judging.batch,
             start,
@@ -114,16 +116,17 @@ class Engine:
             ([table.native for table in tables], self.ledger.floor, forgotten),
             judging.reasons,
             judging.similarities,
+            judging.postings[judging.posted :],
         )
         judging.originals.append(originals)
         judging.checked += checked
+        judging.posted += posted
 
     def _judge_and_count(self, judging: "_Judging", start: int, end: int) -> None:
         table = judging.tables[0]
-        rows, record_bytes = table.rows, table.record_bytes
+        rows, record_bytes, posted = table.rows, table.record_bytes, judging.posted
         self._judge(judging, start, end, store=True)
-        keys = judging.batch.keys[start:end][_is_stored(judging.reasons[start:end])]
-        size = table.record_bytes - record_bytes + _POSTING_BYTES * int(np.count_nonzero(keys))
+        size = table.record_bytes - record_bytes + _POSTING_BYTES * (judging.posted - posted)
         times_ms = judging.batch.headers["time_ms"][start:end]
         self.ledger = self.ledger.after(times_ms, table.rows - rows, size)
         if self.ledger.until_tick == TICK:
@@ -140,20 +143,10 @@ class _Judging:
         self.reasons = np.empty(len(batch.headers), np.uint8)
         self.similarities = np.empty(len(batch.headers))
         self.originals: list[bytes] = []
-        self.checked = 0
+        self.postings = np.empty(batch.keys.size, np.uint64)
+        self.checked = self.posted = 0
 
     def verdicts(self) -> Verdicts:
         rows = np.flatnonzero(self.reasons >= Reason.EXACT)
         ids = list(map(bytes.decode, b"".join(self.originals).split(b"\xff")[:-1]))
         return Verdicts(self.reasons, rows, ids, self.similarities[rows].round(4), self.checked)
-
-
-def _is_stored(reasons: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    stored: NDArray[np.bool_] = (reasons == Reason.NEW) | (reasons == Reason.EDIT)
-    return stored
-
-
-def _postings(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    rows = np.arange(len(keys), dtype=np.uint64)[:, None]
-    postings: NDArray[np.uint64] = (keys | rows)[keys != 0]
-    return postings

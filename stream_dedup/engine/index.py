@@ -1,6 +1,6 @@
 """What the engine needs of the place where originals are kept."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,22 @@ from numpy.typing import NDArray
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.ledger import Ledger
 from stream_dedup.engine.table import Table
+
+
+class Lookup(NamedTuple):
+    """What an index held of a batch's keys at one moment. It stays valid as the index grows."""
+
+    found: Table | None  # at least the newest originals of each key, of those below `end_number`
+    end_number: int
+    oldest_in_ram: Table
+
+    def tables(self) -> list[Table]:
+        """Newest first, with all that has been added since."""
+        chain = [self.oldest_in_ram]
+        while chain[0].successor:
+            chain.insert(0, chain[0].successor)
+        unseen = (table for table in chain[1:] if table.end_number > self.end_number)
+        return [chain[0], *unseen, *filter(None, [self.found])]
 
 
 class Index(Protocol):
@@ -20,8 +36,8 @@ class Index(Protocol):
     def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
         """The newest table, once it is one that may take this much more."""
 
-    def search(self, keys: NDArray[np.uint64], floor: int) -> list[Table]:
-        """Tables, newest first, that hold at least the newest originals of each key."""
+    def look_up(self, keys: NDArray[np.uint64], floor: int) -> Lookup:
+        """Any thread may call it at any time."""
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         """Stores changes that the newest tables already hold, with the caller's own position."""

@@ -1,6 +1,6 @@
 """The stored form of an original and of its index entries. Persisted; see native/records.h."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stream_dedup import _native
 from stream_dedup.engine.batch import NO_TIME, Batch, Content
 from stream_dedup.sketch.ragged import Ragged, lengths_of
-from stream_dedup.sketch.sketcher import Sketches
+from stream_dedup.sketch.sketcher import Sketcher
 
 # A record is this header, then the sample, the facts and the id, padded to 4 bytes.
 HEADER = np.dtype(
@@ -55,7 +55,9 @@ class Prepared(NamedTuple):
         return (HEADER.itemsize + 3) * len(self.headers) + 4 * words + len(self.ids.data)
 
 
-def pack(batch: Batch, sketches: Sketches) -> Prepared:
+def pack(batch: Batch, sketch: Sketcher) -> Prepared:
+    spellings = _spellings(batch.contents)  # first, as it leaves each text's UTF-8 cached
+    sketches = sketch(batch.contents)
     ids = list(map(str.encode, batch.ids))
     id_lengths = lengths_of(ids)
     headers = np.zeros(len(batch), HEADER)
@@ -64,7 +66,7 @@ def pack(batch: Batch, sketches: Sketches) -> Prepared:
     headers["time_ms"] = NO_TIME if batch.times_ms is None else batch.times_ms
     headers["size"] = sketches.sizes
     headers["id_length"] = id_lengths
-    headers["spelling"] = _spellings(batch.contents)
+    headers["spelling"] = spellings
     headers["sample_length"] = sketches.sample_lengths
     headers["fact_count"] = sketches.sets.facts.lengths
     headers["is_cut"] = sketches.sets.is_cut
@@ -83,6 +85,9 @@ def pack(batch: Batch, sketches: Sketches) -> Prepared:
 
 
 def _spellings(contents: Sequence[Content]) -> NDArray[np.uint32]:
+    if contents and isinstance(contents[0], Mapping):
+        texts = ((value for value in each.values() if isinstance(value, str)) for each in contents)
+        contents = list(map("\n".join, texts))
     hashes = np.empty(len(contents), np.uint32)
     _native.hash_spellings(tuple(contents), hashes)
     return hashes

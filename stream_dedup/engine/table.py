@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup import _native
+from stream_dedup.engine.pages import zeroed_words
 from stream_dedup.engine.records import HEADER, ROW_MASK
 
 FULLEST = 0.6  # linear probing slows sharply past this load
@@ -16,13 +17,14 @@ _NO_NUMBERS = np.empty(0, np.int64)
 class Table:
     """Row r is the original numbered `first_number + r`, or `numbers[r]` in a table `of_found`."""
 
-    def __init__(self, first_number: int, most_slots: int = 2**32) -> None:
+    def __init__(self, first_number: int, most_slots: int = 2**32, slots: int = 16) -> None:
         self.first_number = first_number
+        self.successor: Table | None = None
         self.rows = 0
         self.taken = 0
         self._most_slots = most_slots
         self._numbers = _NO_NUMBERS
-        self._slots = np.zeros(16, np.uint64)
+        self._slots = zeroed_words(slots)
         self._arena = np.empty(0, np.uint8)
         self._starts = np.zeros(1, np.int64)
 
@@ -34,6 +36,13 @@ class Table:
         table.extend(records, len(numbers), postings)
         table._numbers = numbers
         return table
+
+    def follow_with(self, first_number: int, most_slots: int) -> "Table":
+        """The next table. It starts at the size that this one reached, which spares it growing."""
+        following = Table(first_number, most_slots, min(len(self._slots), most_slots))
+        following.reserve(self.rows + self.rows // 8, self.record_bytes * 9 // 8, 0)
+        self.successor = following
+        return following
 
     @property
     def end_number(self) -> int:
@@ -56,7 +65,7 @@ class Table:
         if needed > len(self._slots):
             roomy = min(_GROWTH * len(self._slots), self._most_slots)
             held = self.postings()
-            self._slots = np.zeros(max(roomy, 1 << (needed - 1).bit_length()), np.uint64)
+            self._slots = zeroed_words(max(roomy, 1 << (needed - 1).bit_length()))
             self.taken = _native.insert_postings(self._slots, 0, held)
 
     def extend(self, records: bytes, count: int, postings: NDArray[np.uint64]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from stream_dedup.formats.limits import LARGEST_MESSAGE, TOO_LARGE
+from stream_dedup.formats.packed import Packed
 
 MOST_ROWS = 8192
 KEPT_OF_OVERSIZE = 1024  # bytes; the rest is not held in memory, and stays in the input
@@ -11,20 +12,22 @@ KEPT_OF_OVERSIZE = 1024  # bytes; the rest is not held in memory, and stays in t
 
 @dataclass
 class Chunk:
-    documents: list[bytes]
-    raws: list[bytes]  # each row as the file has it
+    documents: Sequence[bytes]
+    raws: Sequence[bytes]  # each row as the file has it
     lines: Sequence[int]  # where each starts, from 1
     errors: dict[int, str] = field(default_factory=dict)
     # The number in a nameless row's name, where rows may share a line.
     items: Sequence[int] | None = None
 
     def refuse_oversize(self) -> None:
-        if max(map(len, self.raws), default=0) <= LARGEST_MESSAGE:
+        if isinstance(self.raws, Packed) or max(map(len, self.raws), default=0) <= LARGEST_MESSAGE:
             return
+        documents, raws = list(self.documents), list(self.raws)
         for row, raw in enumerate(self.raws):
             if len(raw) > LARGEST_MESSAGE:
                 self.errors[row] = f"{TOO_LARGE}; only its start is kept"
-                self.documents[row] = self.raws[row] = raw[:KEPT_OF_OVERSIZE]
+                documents[row] = raws[row] = raw[:KEPT_OF_OVERSIZE]
+        self.documents, self.raws = documents, raws
 
     def pieces(self) -> Iterator["Chunk"]:
         """The same rows, in chunks that are neither empty nor too many for one batch."""

@@ -90,7 +90,7 @@ class RowReader:
             for chunk in whole.pieces():
                 columns = decoder.decode(chunk.documents, chunk.errors)
                 if VALUE in columns:
-                    columns[VALUE] = chunk.raws
+                    columns[VALUE] = list(chunk.raws)
                 unseen = [p for p in unseen if all(v is MISSING for v in p.pick(columns))]
                 rows = self._rows(name, chunk, columns, self._bytes_read + source.bytes_read)
                 any_valid |= bool(rows.valid)

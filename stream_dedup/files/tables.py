@@ -53,8 +53,7 @@ class Table:
         self.title_lines = 0
         self._header = self._find_header(wanted, delimiters)
         self.names = distinct_names(self._header.names)
-        self._chunk = Chunk([], [], [])
-        self._lines: list[int] = []
+        self._start_chunk()
 
     def __iter__(self) -> Iterator[Chunk]:
         feed, size = self._feed, 0
@@ -136,14 +135,20 @@ class Table:
 
     def _append(self, document: bytes, raw: bytes, line: int, cause: str | None = None) -> None:
         if cause:
-            self._chunk.errors[len(self._lines)] = cause
-        self._chunk.documents.append(document)
-        self._chunk.raws.append(raw.rstrip(b"\r\n"))
+            self._errors[len(self._lines)] = cause
+        self._documents.append(document)
+        self._raws.append(raw.rstrip(b"\r\n"))
         self._lines.append(line)
 
+    def _start_chunk(self) -> None:
+        self._documents: list[bytes] = []
+        self._raws: list[bytes] = []
+        self._lines: list[int] = []
+        self._errors: dict[int, str] = {}
+
     def _take(self) -> Chunk:
-        chunk, chunk.lines = self._chunk, self._lines
-        self._chunk, self._lines = Chunk([], [], []), []
+        chunk = Chunk(self._documents, self._raws, self._lines, self._errors)
+        self._start_chunk()
         return chunk
 
 

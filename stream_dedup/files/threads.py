@@ -1,5 +1,6 @@
 """Runs the stages of a pipeline side by side, with short queues between them."""
 
+import gc
 import queue
 import sys
 import threading
@@ -17,10 +18,11 @@ _POLL_SECONDS = 0.05
 def tune_process() -> None:
     """Suits the whole process to passing batches between threads. For commands, not libraries."""
     # A thread that comes back from C waits this long for the GIL. Python's 5 ms is a whole batch.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.001)
     # Once glibc has freed a block this large, it reuses smaller ones. Until then it gives each
     # batch's buffers back to the system, and faulting them in again costs more than decoding.
     bytes(30 * 2**20)
+    gc.freeze()  # or every full collection, and the exit, walks all that the imports made
 
 
 def ahead(items: Iterator[T], stop: threading.Event) -> Iterator[T]:

@@ -1,7 +1,8 @@
 """Decodes chosen members of many JSON objects into columns, and skips the rest."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ import msgspec
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
 from stream_dedup.formats.limits import NOT_UTF8
+from stream_dedup.formats.packed import Packed
 from stream_dedup.formats.structure import flaws
 
 MISSING = msgspec.UNSET  # a member that is absent, where None is one that is null
@@ -49,22 +51,31 @@ class DocumentDecoder:
             rename={slot: name for name, slot in self._slots.items()},
             gc=False,
         )
-        self._decode = msgspec.json.Decoder(self._record, float_hook=Number).decode
+        decoder = msgspec.json.Decoder(self._record, float_hook=Number)
+        self._decode, self._decode_lines = decoder.decode, decoder.decode_lines
 
-    def decode(self, documents: list[bytes], errors: dict[int, str]) -> Columns:
+    def decode(self, documents: Sequence[bytes], errors: dict[int, str]) -> Columns:
         """Adds to `errors` the rows that fail. They and those already there come out MISSING."""
+        records = []
+        if isinstance(documents, Packed):
+            with suppress(*REFUSALS):
+                records = self._decode_lines(documents.text)
+        if len(records) != len(documents):
+            records = self._decode_each(list(documents), errors)
+        return {
+            key: list(map(attrgetter(self._slots[name]), records))
+            for key, name in self._names.items()
+        }
+
+    def _decode_each(self, documents: list[bytes], errors: dict[int, str]) -> list[msgspec.Struct]:
         for row, cause in flaws(documents).items():
             errors.setdefault(row, cause)
         if errors:
             documents = [b"{}" if row in errors else each for row, each in enumerate(documents)]
         try:
-            records = list(map(self._decode, documents))
+            return list(map(self._decode, documents))
         except REFUSALS:
-            records = [self._decode_one(each, row, errors) for row, each in enumerate(documents)]
-        return {
-            key: list(map(attrgetter(self._slots[name]), records))
-            for key, name in self._names.items()
-        }
+            return [self._decode_one(each, row, errors) for row, each in enumerate(documents)]
 
     def _decode_one(self, document: bytes, row: int, errors: dict[int, str]) -> msgspec.Struct:
         try:

@@ -1,6 +1,6 @@
 """Picks the content, id, time and scope out of decoded messages, a column at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -53,7 +53,9 @@ class Extractor:
     def paths(self) -> list[FieldPath]:
         return [*self.content, *filter(None, (self.id, self.time, self.scope))]
 
-    def extract(self, columns: Columns, documents: list[bytes], errors: dict[int, str]) -> Decoded:
+    def extract(
+        self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
+    ) -> Decoded:
         """`columns` has the keys of `paths`. Adds to `errors`; a row keeps its first cause."""
         if self._features:
             contents: list[Content] = self._features.of_columns(columns, errors)
@@ -66,7 +68,9 @@ class Extractor:
             scopes = _each(as_scope, self.scope.pick(columns), self.scope, errors, b"")
         return Decoded(contents, ids, times_ms, scopes, errors)
 
-    def _texts(self, columns: Columns, documents: list[bytes], errors: dict[int, str]) -> list[str]:
+    def _texts(
+        self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
+    ) -> list[str]:
         parts = [path.pick(columns) for path in self.content]
         irregular = [n for n, part in enumerate(parts) if set(map(type, part)) != {str}]
         if len(irregular) == len(parts) and not all(path.optional for path in self.content):

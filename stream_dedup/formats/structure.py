@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_dedup import _native
 from stream_dedup.formats.limits import DEEPEST_NESTING, NOT_UTF8, TOO_DEEP
 
 _QUOTE = ord('"')
@@ -54,16 +55,14 @@ def without_escapes(data: bytes) -> bytes:
 
 def flaws(documents: list[bytes]) -> dict[int, str]:
     """The rows that nest too deep or are not UTF-8. msgspec misses both in what it skips."""
-    # Checks on all the rows at once clear nearly every one of them.
-    joined = np.frombuffer(b"\n".join(documents), np.uint8)
-    found = {
+    brackets, is_encoded = np.empty(len(documents), np.uint64), np.empty(len(documents), np.bool_)
+    _native.screen(documents, brackets, is_encoded)
+    too_deep = {
         row: TOO_DEEP
-        for row in _with_many_brackets(documents, joined)
+        for row in np.flatnonzero(brackets > DEEPEST_NESTING).tolist()
         if Scanner().scan(documents[row]).depths.max(initial=0) > DEEPEST_NESTING
     }
-    if not is_utf8(_without_most_ascii(joined)):
-        found |= {row: NOT_UTF8 for row, each in enumerate(documents) if not is_utf8(each)}
-    return found
+    return too_deep | dict.fromkeys(np.flatnonzero(~is_encoded).tolist(), NOT_UTF8)
 
 
 def is_utf8(data: bytes) -> bool:
@@ -72,18 +71,3 @@ def is_utf8(data: bytes) -> bool:
     except UnicodeDecodeError:
         return False
     return True
-
-
-def _with_many_brackets(documents: list[bytes], joined: NDArray[np.uint8]) -> list[int]:
-    opens = np.flatnonzero((joined | 0x20) == ord("{"))  # [ and { differ in that bit
-    ends = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)) + 1)
-    counts = np.diff(np.searchsorted(opens, ends), prepend=0)
-    rows: list[int] = np.flatnonzero(counts > DEEPEST_NESTING).tolist()
-    return rows
-
-
-def _without_most_ascii(data: NDArray[np.uint8]) -> bytes:
-    """Keeps the first byte of each run of ASCII, which is all that validity depends on."""
-    keep = data >= 0x80
-    keep[1:] |= keep[:-1].copy()
-    return data[keep].tobytes()

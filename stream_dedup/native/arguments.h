@@ -43,6 +43,6 @@ PyObject *finish(Loans *loans, PyObject *result);
         Py_END_ALLOW_THREADS   \
     } while (0)
 
-extern PyMethodDef sketch_functions[], index_functions[];
+extern PyMethodDef format_functions[], sketch_functions[], index_functions[];
 
 #endif

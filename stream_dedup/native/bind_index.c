@@ -155,11 +155,12 @@ static void borrow_index(Loans *loans, PyObject *object, Index *index) {
 }
 
 static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *result = NULL;
+    PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *postings_out;
+    PyObject *result = NULL;
     Py_ssize_t first, end;
     int store;
-    if (!PyArg_ParseTuple(args, "OOnnpOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
-                          &reasons_out, &similarities_out))
+    if (!PyArg_ParseTuple(args, "OOnnpOOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
+                          &reasons_out, &similarities_out, &postings_out))
         return NULL;
     OPEN_LOANS(loans);
     Index index;
@@ -168,16 +169,18 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     borrow_index(&loans, index_in, &index);
     Array reasons = borrow_writable(&loans, reasons_out, 1);
     Array similarities = borrow_writable(&loans, similarities_out, sizeof(double));
-    Outcome outcome = {.reasons = reasons.data, .similarities = similarities.data};
+    Array postings = borrow_writable(&loans, postings_out, sizeof(uint64_t));
+    Outcome outcome = {.reasons = reasons.data, .similarities = similarities.data, .postings = postings.data};
     size_t rows = MIN(messages.ids.rows, MIN(reasons.count, similarities.count));
     Status status = OK;
-    if (require(&loans, first >= 0 && (size_t)end <= rows, "rows within the batch"))
+    require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch");
+    if (require(&loans, postings.count >= (size_t)(end - first) * messages.keys_each, "room for postings"))
         WITHOUT_GIL(status = judge(&rule, &messages, (size_t)first, (size_t)end, store, &index, &outcome));
     if (require_ok(&loans, status))
-        result = Py_BuildValue("Nnnn",
+        result = Py_BuildValue("Nnnnn",
             PyBytes_FromStringAndSize(outcome.originals.data, (Py_ssize_t)outcome.originals_length),
-            (Py_ssize_t)outcome.checked, (Py_ssize_t)index.tables[0].rows,
-            (Py_ssize_t)index.tables[0].taken);
+            (Py_ssize_t)outcome.checked, (Py_ssize_t)outcome.posting_count,
+            (Py_ssize_t)index.tables[0].rows, (Py_ssize_t)index.tables[0].taken);
     free(outcome.originals.data);
     return finish(&loans, result);
 }

@@ -33,12 +33,27 @@ static inline uint32_t next_point(Utf8 text, size_t *at) {
     return point;
 }
 
+enum { RUN = 8 };
+
+/* Whether the next RUN bytes are all from ' ' to '~', and so one cell each. */
+static inline bool are_printable(const uint8_t *bytes) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word;
+    memcpy(&word, bytes, RUN);
+    return !(((word - ' ' * ones) | (word + ones) | word) & 0x80 * ones);
+}
+
 size_t fold(UnicodeTable table, Utf8 text, Cell *out) {
     const uint32_t *ascii = table.words + table.words[0];
     Cell *next = out;
     for (size_t at = 0; at < text.length;) {
         uint32_t point = text.bytes[at];
-        if (point - ' ' < ASCII - ' ' - 1) { /* printable, so one cell */
+        if (point - ' ' < ASCII - ' ' - 1) {
+            if (text.length - at >= RUN && are_printable(text.bytes + at)) {
+                for (size_t i = 0; i < RUN; i++) next[i] = ascii[text.bytes[at + i]] ^ text.bytes[at + i];
+                next += RUN, at += RUN;
+                continue;
+            }
             *next++ = ascii[point] ^ point;
             at++;
             continue;

@@ -136,14 +136,19 @@ static Finding judge_one(const Rule *rule, const Index *index, Record message, c
     return best;
 }
 
-static Status store_original(Table *table, Record record, const uint64_t *keys, size_t key_count) {
+static Status store_original(Table *table, Record record, const uint64_t *keys, size_t key_count,
+                             Outcome *outcome) {
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record.header);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
         table->taken + key_count >= table->slots.count)
         return NO_ROOM;
     write_record(record, table->arena + start);
-    for (size_t i = 0; i < key_count; i++)
-        if (key_of(keys[i])) table->taken += insert_posting(table->slots, key_of(keys[i]) | table->rows);
+    for (size_t i = 0; i < key_count; i++) {
+        if (!key_of(keys[i])) continue;
+        uint64_t posting = key_of(keys[i]) | table->rows;
+        outcome->postings[outcome->posting_count++] = posting;
+        table->taken += insert_posting(table->slots, posting);
+    }
     table->starts[++table->rows] = (int64_t)end;
     return OK;
 }
@@ -198,7 +203,7 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
         if (best.match.reason >= EXACT)
             status = note_original(outcome, read_record(best.original.bytes));
         else if (store && best.match.reason != EMPTY)
-            status = store_original(&index->tables[0], message, keys, key_count);
+            status = store_original(&index->tables[0], message, keys, key_count, outcome);
     }
     free(found);
     return status;

@@ -40,6 +40,8 @@ typedef struct {
     double *similarities;
     Scratch originals; /* the duplicates' originals' ids, each ended by 0xFF, which UTF-8 lacks */
     size_t originals_length, checked;
+    uint64_t *postings; /* of the new originals; has room for all the messages' keys */
+    size_t posting_count;
 } Outcome;
 
 Status judge(const Rule *rule, const Messages *messages, size_t first, size_t end, bool store,

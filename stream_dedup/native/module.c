@@ -22,7 +22,8 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "stream_dedup.
 PyMODINIT_FUNC PyInit__native(void) {
     use_avx2 = HAS_AVX2();
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddFunctions(module, sketch_functions) < 0 ||
+    if (module && (PyModule_AddFunctions(module, format_functions) < 0 ||
+                   PyModule_AddFunctions(module, sketch_functions) < 0 ||
                    PyModule_AddFunctions(module, index_functions) < 0))
         Py_CLEAR(module);
     return module;

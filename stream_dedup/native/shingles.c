@@ -92,7 +92,7 @@ static size_t character_shingles(const Shingling *how, const Text *text, uint32_
 static bool is_fact(const Shingling *how, const Text *text, const Token *token) {
     if (token->kind == LINK_TOKEN) return text->is_short;
     if (!text->is_cut && text->is_crowded && token->kind != TAG_TOKEN) return true;
-    if (!text->is_cut && text->is_short && PROSE[token->kind]) return true;
+    if (!text->is_cut && text->is_short && !how->by_character && PROSE[token->kind]) return true;
     const Cell *cells = text->cells + token->start;
     if (!how->distinct_numbers || (code(cells[0]) == '@' && kind(cells[1]) != DIGIT)) return false;
     for (size_t at = token->start; at < token->end; at++)

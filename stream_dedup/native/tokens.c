@@ -14,9 +14,25 @@ static inline bool is_alnum(Cell cell) { return kind(cell) - LETTER < 2; }
 static inline bool is_in_word(Cell cell) { return kind(cell) - LETTER < 3; }
 
 /* Punctuation that means nothing between a word and a space. "www." would be a link. */
-static inline bool is_closing(Cell cell) {
+static inline bool is_closing(const Cell *word, size_t length) {
+    uint32_t point = code(word[length]);
     const uint64_t closing = 1ull << ',' | 1ull << '!' | 1ull << '?' | 1ull << ':' | 1ull << ')';
-    return code(cell) < 64 && closing >> code(cell) & 1;
+    return ((point < 64) & closing >> (point & 63)) | ((point == '.') & (code(word[0]) != 'w'));
+}
+
+/* Hashes the first cells whatever the word's length, because a branch on it is mispredicted. */
+static inline uint64_t absorb_word(const Cell *cells, uint64_t seed, size_t *length) {
+    uint64_t states[CELLS_AFTER + 1] = {seed};
+    uint32_t ends = 1u << CELLS_AFTER;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < CELLS_AFTER; i++) {
+        states[i + 1] = absorb(states[i], code(cells[i]));
+        ends |= (uint32_t)!is_in_word(cells[i]) << i;
+    }
+    *length = (size_t)__builtin_ctz(ends);
+    uint64_t state = states[*length];
+    while (is_in_word(cells[*length])) state = absorb(state, code(cells[(*length)++]));
+    return state;
 }
 
 static size_t gap_length(const Cell *cells) {
@@ -209,10 +225,9 @@ Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens) {
         size_t span = 0;
         if (is_alnum(*here)) {
             /* Most tokens are a word and then a space, and need none of the rules below. */
-            uint64_t state = seed;
-            while (is_in_word(here[span])) state = absorb(state, code(here[span++]));
-            size_t gap = span + is_closing(here[span]);
-            if (kind(here[gap]) == SPACE && (kind(here[gap + 1]) <= SYLLABLE || span > LONGEST_MARKER)) {
+            uint64_t state = absorb_word(here, seed, &span);
+            size_t gap = span + is_closing(here, span);
+            if ((kind(here[gap]) == SPACE) & ((kind(here[gap + 1]) <= SYLLABLE) | (span > LONGEST_MARKER))) {
                 tokens[result.count++] =
                     (Token){mix(state), (uint32_t)at, (uint32_t)(at + span), word_kind(here)};
                 result.trails_off = false;

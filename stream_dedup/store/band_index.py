@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.index import Lookup
 from stream_dedup.engine.ledger import TICK, Ledger
 from stream_dedup.engine.table import FULLEST, Table
 from stream_dedup.errors import DamagedStateError, StateError
@@ -42,6 +43,8 @@ class BandIndex:
         self._closing = False
         self._untidy_commits = 0
         self._working = False
+        # Most copies are of recent originals, and each would read a page for each of its keys.
+        self._last_sealed: Table | None = None
         self._most_disk_bytes = 2**63  # of one table
         budget.indexes += 1
         try:
@@ -86,18 +89,18 @@ class BandIndex:
         with self._changed:
             self._changed.wait_for(lambda: self._failure or not self._sealable())
             self._raise_failure()
-            self._tables = [Table(first_number, self._most_slots), *self._tables]
+            self._last_sealed = None
+            self._tables = [table.follow_with(first_number, self._most_slots), *self._tables]
             self._changed.notify_all()
             return self._tables[0]
 
-    def search(self, keys: NDArray[np.uint64], floor: int) -> list[Table]:
-        newest, *waiting = self._tables  # read first: sealing adds a segment, then drops a table
+    def look_up(self, keys: NDArray[np.uint64], floor: int) -> Lookup:
+        oldest = self._last_sealed or self._tables[-1]  # all before either one is sealed
         try:
-            sealed_up_to, found = self.sealed.search(keys, floor)
+            sealed_up_to, found = self.sealed.search(keys, floor, oldest.first_number)
         except ValueError as error:
             raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
-        unsealed = [table for table in waiting if table.end_number > sealed_up_to]
-        return [newest, *unsealed, *([found] if found else [])]
+        return Lookup(found, sealed_up_to, oldest)
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         self._raise_failure()
@@ -218,7 +221,7 @@ class BandIndex:
         if table:
             self.sealed.seal(table, floor)
             with self._changed:
-                self._tables = self._tables[:-1]
+                self._last_sealed, self._tables = table, self._tables[:-1]
                 self._changed.notify_all()
         elif self.sealed.has_expired(floor) or self._untidy_commits >= _COMMITS_A_TIDY:
             self.sealed.drop_expired(floor)

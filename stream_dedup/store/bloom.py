@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup import _native
+from stream_dedup.engine.pages import zeroed_words
 
 _BITS_A_KEY = 15  # about one false hit in 800 probes
 _BLOCK_WORDS = 8
@@ -12,7 +13,7 @@ _MOST_FOLDS = 6
 
 class Bloom:
     def __init__(self, words: int) -> None:
-        self.words = np.zeros(words, np.uint64)
+        self.words = zeroed_words(words)
 
     @staticmethod
     def words_for(keys: int) -> int:
@@ -33,7 +34,9 @@ class Bloom:
             self.words = np.full(_BLOCK_WORDS, 2**64 - 1, np.uint64)
         else:
             pairs = self.words.reshape(-1, 2, _BLOCK_WORDS)
-            self.words = (pairs[:, 0] | pairs[:, 1]).reshape(-1)
+            folded = zeroed_words(len(self.words) // 2)
+            np.bitwise_or(pairs[:, 0], pairs[:, 1], out=folded.reshape(-1, _BLOCK_WORDS))
+            self.words = folded
 
     @property
     def can_fold(self) -> bool:

@@ -21,7 +21,7 @@ class Budget:
 
     @property
     def table_bytes(self) -> int:
-        """For an index's slots, and as much for its records. It holds two tables while sealing."""
+        """For an index's slots, and as much for its records. It holds two tables."""
         return min(self._spare // 24 // max(self.indexes, 1), 128 * _MB)
 
     @property

@@ -91,6 +91,7 @@ class Database:
             writer.open(staged)
             yield writer
             writer.finish()
+            _read_through(staged)
             moving = rocks.IngestExternalFileOptions()
             moving.set_move_files(True)
             self._sealed.ingest_external_file([staged], moving)
@@ -138,6 +139,14 @@ def _create(path: Path, options: rocks.Options) -> None:
     families = {"default": options, _SEALED: options}
     rocks.Rdict(str(unfinished), options, column_families=families).close()
     unfinished.rename(path)
+
+
+def _read_through(path: str) -> None:
+    """RocksDB drops a file that it writes from the system's cache, and these are read next."""
+    with open(path, "rb", buffering=0) as file:
+        buffer = bytearray(2**18)
+        while file.readinto(buffer):
+            pass
 
 
 def _options(budget: Budget) -> rocks.Options:

@@ -29,7 +29,7 @@ _MERGE_ROOM = 6
 
 
 class Sealed:
-    """One thread searches and one other makes the changes."""
+    """Any thread may search, and one makes the changes."""
 
     def __init__(self, database: Database, journal: Journal, budget: Budget) -> None:
         self._database = database
@@ -50,14 +50,16 @@ class Sealed:
     def filter_bytes(self) -> int:
         return sum(bloom.words.nbytes for bloom in list(self._filters.values()))
 
-    def search(self, keys: NDArray[np.uint64], floor: int) -> tuple[int, Table | None]:
-        """Also returns the number up to which it searched."""
+    def search(self, keys: NDArray[np.uint64], floor: int, end: int) -> tuple[int, Table | None]:
+        """Looks among the originals from `floor` to at least `end`. Also returns how far it did."""
         with self._searching:
-            layout = self.layout
-            if not layout.segments:
-                return layout.end_number, None
+            segments = tuple(part for part in self.layout.segments if part.first_number < end)
+            layout = replace(self.layout, segments=segments)
+            if not layout.runs or not segments:
+                return end, None
+            floor = max(floor, layout.runs[0].first_number)  # it may have risen since it was read
             found = reading.search(self._database, layout, self._filters, keys, floor)
-            return layout.end_number, found
+            return max(end, segments[-1].end_number), found
 
     def seal(self, table: Table, floor: int) -> None:
         """Also drops what has expired, which a busy stream would leave no other time for."""
@@ -80,7 +82,7 @@ class Sealed:
 
     def worth_merging(self, ledger: Ledger) -> tuple[Segment, ...]:
         """Neighbours of one generation, so that a probe touches few filters. May be empty."""
-        segments = self.layout.segments
+        segments = self.layout.segments[:-1]  # the last is searched in RAM
         most_rows = min(ledger.originals // LARGEST_SHARE, 2**ROW_BITS)
         for first in range(len(segments) - _FAN_IN + 1):
             parts = segments[first : first + _FAN_IN]

@@ -109,6 +109,22 @@ class Driver:
             verdicts += decision.verdicts.to_list()
         return verdicts
 
+    def check_with_early_lookups(self, messages, batch_size, lead):
+        """Each batch is looked up `lead` batches before its turn, as `tag` does."""
+        verdicts, waiting = [], []
+        for first in range(0, len(messages) + lead * batch_size, batch_size):
+            if part := messages[first : first + batch_size]:
+                prepared = self.engine.prepare(batch_of(part))
+                waiting.append((part, prepared, self.engine.look_up(prepared)))
+            if first >= lead * batch_size:
+                part, prepared, lookup = waiting.pop(0)
+                forgets = frozenset(row for row, message in enumerate(part) if message.forgets)
+                decision = self.engine.decide(prepared, forgets, lookup=lookup)
+                self.engine.commit(decision.changes)
+                self.index.settle()
+                verdicts += decision.verdicts.to_list()
+        return verdicts
+
     def query(self, messages):
         return self.engine.query(self.engine.prepare(batch_of(messages))).to_list()
 

@@ -211,3 +211,15 @@ def test_an_article_is_wrapped_by_boilerplate_but_not_by_a_longer_article():
     body = words("body", 400)
     texts = [body, f"{words('menu', 500)} {body}", f"{words('essay', 1000)} {body}", body[:1300]]
     assert reasons(texts, preset="article") == ["new", "wrapped", "new", "contained"]
+
+
+def test_character_shingles_see_through_a_typo_in_a_name():
+    with Deduplicator(Config(shingle="char:2", threshold=0.5)) as dedup:
+        assert dedup.check_many(["jonathan smith", "jonathon smith"])[1].reason == "near"
+
+
+def test_a_field_whose_capitals_changed_is_an_edit():
+    with Deduplicator(Config(features=[{"field": "title"}])) as dedup:
+        titles = [{"title": POST}, {"title": POST.upper()}, {"title": POST}]
+        verdicts = dedup.check_many(titles, ids=["a"] * 3)
+    assert [verdict.reason for verdict in verdicts] == ["new", "edit", "exact"]

@@ -93,7 +93,8 @@ class Worker:
             sample.value
             for family in families
             for sample in family.samples
-            if sample.name == "stream_dedup_" + name and labels.items() <= sample.labels.items()
+            if sample.name.removeprefix("stream_dedup_") == name
+            and labels.items() <= sample.labels.items()
         )
 
     def wait_for(self, name, least=1, **labels):

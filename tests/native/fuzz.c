@@ -6,7 +6,9 @@
 #include <stdio.h>
 
 #include "judge.h"
+#include "lines.h"
 #include "minhash.h"
+#include "screen.h"
 #include "shingles.h"
 #include "vector.h"
 
@@ -84,7 +86,8 @@ static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64
 
     uint8_t reason;
     double similarity;
-    Outcome outcome = {.reasons = &reason, .similarities = &similarity};
+    uint64_t postings[KEYS];
+    Outcome outcome = {.reasons = &reason, .similarities = &similarity, .postings = postings};
     assert(judge(&rule, &messages, 0, 1, true, index, &outcome) == OK);
     assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
     assert(reason < EXACT || *(uint8_t *)outcome.originals.data < id);
@@ -134,5 +137,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2) return 0;
     fuzz_stream(data, data + size);
     fuzz_records(data, size);
+    screen(data, size);
+    find_objects(data, size, 4, (Line[3]){{0}}, 3);
     return 0;
 }

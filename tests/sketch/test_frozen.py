@@ -31,7 +31,7 @@ GOLDEN = [
     ({"preset": "html"}, "84e49a4c28511ae9"),
     ({"preset": "altavista"}, "67c30ea7482b7d0c"),
     ({"preset": "bing"}, "e77c079a7c69ce5f"),
-    ({"shingle": "char:4"}, "64ddca5b8afba2b2"),
+    ({"shingle": "char:4"}, "77e0cf6fa83722c7"),
     ({"distinct_numbers": True}, "b673980814f441b3"),
     ({"threshold": 0.8, "seed": 7}, "33ff3812f449b559"),
 ]
@@ -39,8 +39,8 @@ GOLDEN = [
 
 def digest(settings):
     """Of all that is stored or looked up for TEXTS."""
-    sketches = Sketcher(resolve(Config(**settings))[0])(TEXTS)
-    prepared = pack(Batch(TEXTS, ["id"] * len(TEXTS), scopes=[b"scope"] * len(TEXTS)), sketches)
+    sketcher = Sketcher(resolve(Config(**settings))[0])
+    prepared = pack(Batch(TEXTS, ["id"] * len(TEXTS), scopes=[b"scope"] * len(TEXTS)), sketcher)
     arrays = prepared.headers, prepared.keys, prepared.samples.data, prepared.facts.data
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
 

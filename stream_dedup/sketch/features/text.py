@@ -7,7 +7,7 @@ import numpy as np
 from stream_dedup import _native
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.features.base import FeatureSets
-from stream_dedup.sketch.features.entities import decode_entities
+from stream_dedup.sketch.features.entities import without_entities
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
 
@@ -23,11 +23,10 @@ class TextShingles:
         )
 
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
-        texts = [decode_entities(text) if "&" in text else text for text in texts]
         try:
-            return self._shingle(tuple(texts))
-        except UnicodeEncodeError:
-            return self._shingle(tuple(text.encode(errors="surrogatepass") for text in texts))
+            return self._shingle(tuple([without_entities(t) if "&" in t else t for t in texts]))
+        except UnicodeEncodeError:  # a lone surrogate
+            return self._shingle(tuple(map(without_entities, texts)))
 
     def _shingle(self, texts: tuple[str | bytes, ...]) -> FeatureSets:
         summaries = np.empty((len(texts), 4), np.uint64)

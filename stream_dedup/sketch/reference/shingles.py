@@ -63,7 +63,9 @@ def shingle(text: str, recipe: Recipe) -> Shingled:
     def is_fact(token: Token) -> bool:
         if token.kind == "link":
             return is_short
-        is_content = (is_crowded and token.kind != "tag") or (is_short and _PROSE[token.kind] > 0)
+        # Character shingles are chosen to see through a typo, in a name or a short title too.
+        is_one_of_few = is_short and _PROSE[token.kind] > 0 and not recipe.by_character
+        is_content = (is_crowded and token.kind != "tag") or is_one_of_few
         return (is_content and not is_cut) or (recipe.distinct_numbers and token.is_number)
 
     return Shingled(

@@ -1,0 +1,51 @@
+#include "screen.h"
+
+#include "vector.h"
+
+enum { RUN = 224 }; /* whole vectors, and few enough to count in a byte */
+
+VECTOR_LOOP survey_loop(const uint8_t *bytes, size_t length, size_t *brackets, uint8_t *all_bits) {
+    uint8_t bits = 0;
+    for (size_t start = 0; start < length; start += RUN) {
+        uint8_t count = 0;
+        for (size_t at = start; at < MIN(start + RUN, length); at++) {
+            count = (uint8_t)(count + ((bytes[at] | 0x20) == '{')); /* [ and { differ in that bit */
+            bits |= bytes[at];
+        }
+        *brackets += count;
+    }
+    *all_bits = bits;
+}
+DISPATCHED(survey, (const uint8_t *bytes, size_t length, size_t *brackets, uint8_t *all_bits),
+           (bytes, length, brackets, all_bits))
+
+/* 0 if the character is cut short, overlong, a surrogate or past U+10FFFF. */
+static size_t character_length(const uint8_t *bytes, size_t left) {
+    static const uint32_t LEAST[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t length = bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
+    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8 || length > left) return 0;
+    uint32_t point = bytes[0] & 0x7Fu >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80) return 0;
+        point = point << 6 | (bytes[i] & 0x3Fu);
+    }
+    return point >= LEAST[length] && point <= 0x10FFFF && point - 0xD800 >= 0x800 ? length : 0;
+}
+
+static bool is_utf8(const uint8_t *bytes, size_t length) {
+    for (size_t at = 0, step; at < length; at += step) {
+        uint64_t word = UINT64_MAX;
+        if (length - at >= sizeof word) memcpy(&word, bytes + at, sizeof word);
+        if (bytes[at] >= 0x80) step = character_length(bytes + at, length - at);
+        else step = word & 0x8080808080808080 ? 1 : sizeof word;
+        if (!step) return false;
+    }
+    return true;
+}
+
+Screening screen(const uint8_t *bytes, size_t length) {
+    size_t brackets = 0;
+    uint8_t all_bits;
+    survey(bytes, length, &brackets, &all_bits);
+    return (Screening){brackets, all_bits < 0x80 || is_utf8(bytes, length)};
+}
