@@ -1,0 +1,123 @@
+"""`run` on a real broker: throughput and latency."""
+
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, redirect_stdout
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from confluent_kafka import OFFSET_BEGINNING, TopicPartition
+
+from benchmarks.measure import COMMAND, Bench, median_ratio, table, timed
+from tests.broker.choice import any_broker
+from tests.kafka.harness import Pipeline, Worker
+
+PARTITIONS = 4
+_RATE = 5000
+_WARM_UP_S = 5
+
+
+@contextmanager
+def new_pipeline(bench: Bench, brokers: str, partitions: int) -> Iterator[Pipeline]:
+    bench.feeds.folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=bench.feeds.folder) as folder:
+        pipeline = Pipeline(brokers, Path(folder)).create(partitions)
+        try:
+            yield pipeline
+        finally:
+            with redirect_stdout(None):  # it prints the workers' logs
+                pipeline.close()
+            for topic in pipeline.admin.list_topics().topics:
+                if pipeline.output in topic or topic == pipeline.input:
+                    pipeline.delete_topic(topic)
+
+
+def throughput(bench: Bench) -> None:
+    """Exactly once, against a transactional loop that does no work."""
+    values = bench.feeds.posts(bench.size(2_000_000)).read_bytes().splitlines()
+    with any_broker() as brokers, new_pipeline(bench, brokers, PARTITIONS) as pipeline:
+        pipeline.send(values, partitions=PARTITIONS)
+
+        def new_output() -> str:
+            pipeline.create_topic(name := f"{pipeline.output}-{uuid.uuid4().hex[:6]}", PARTITIONS)
+            return name
+
+        def copy() -> float:
+            arguments = brokers, pipeline.input, new_output(), str(len(values))
+            return timed([sys.executable, "-m", "benchmarks.copy_loop", *arguments]).seconds
+
+        def run() -> float:
+            output = new_output()
+            arguments = ["-b", brokers, "--input-topic", pipeline.input, "--output-topic", output]
+            arguments += ["--state-dir", pipeline.folder / output, "--exit-at-end"]
+            return timed([*COMMAND, "run", *arguments]).seconds
+
+        copy()  # warms the broker up
+        times = bench.alternate({"no work": copy, "run": run})
+    table(
+        f"{len(values):,} posts on {PARTITIONS} partitions",
+        ("", "posts/s", "speed against no work"),
+        *(
+            (
+                name,
+                f"{len(values) / median(own):,.0f}",
+                f"{median_ratio(times['no work'], own):.0%}",
+            )
+            for name, own in times.items()
+        ),
+    )
+
+
+def latency(bench: Bench) -> None:
+    """From the producer's call to a read_committed consumer, at 5,000 posts a second."""
+    # Long enough for the index to seal a table.
+    values = bench.feeds.posts(bench.size(120 * _RATE) + _WARM_UP_S * _RATE).read_bytes()
+    values = values.splitlines()
+    with any_broker() as brokers, new_pipeline(bench, brokers, PARTITIONS) as pipeline:
+        worker = pipeline.start().wait_for("tasks", state="active")
+        with ThreadPoolExecutor(2) as pool:
+            sending = pool.submit(_send_steadily, pipeline, values)
+            scraping = pool.submit(_longest_scrape_s, worker, sending.done)
+            delays_ms = _receive(pipeline, len(values))[_WARM_UP_S * _RATE :]
+    p50, p99, longest = np.percentile(delays_ms, [50, 99, 100])
+    table(
+        f"{len(delays_ms):,} posts at {_RATE:,} a second",
+        ("p50", "p99", "longest", "longest scrape of /metrics"),
+        tuple(f"{ms:.0f} ms" for ms in (p50, p99, longest, 1000 * scraping.result())),
+    )
+
+
+def _send_steadily(pipeline: Pipeline, values: list[bytes]) -> None:
+    started = time.monotonic()
+    for number, value in enumerate(values):
+        if number % 10 == 0:
+            time.sleep(max(started + number / _RATE - time.monotonic(), 0))
+        pipeline.producer.produce(pipeline.input, value, partition=number % PARTITIONS)
+    pipeline.producer.flush()
+
+
+def _receive(pipeline: Pipeline, count: int) -> list[float]:
+    delays_ms = list[float]()
+    with closing(pipeline.consumer("reader")) as consumer:
+        starts = (TopicPartition(pipeline.output, n, OFFSET_BEGINNING) for n in range(PARTITIONS))
+        consumer.assign(list(starts))
+        while len(delays_ms) < count:
+            messages = consumer.consume(1000, 0.002)
+            now_ms = time.time() * 1000
+            delays_ms += [now_ms - message.timestamp()[1] for message in messages]
+    return delays_ms
+
+
+def _longest_scrape_s(worker: Worker, is_over: Callable[[], bool]) -> float:
+    longest = 0.0
+    while not is_over():
+        started = time.monotonic()
+        worker.metric("tasks")
+        longest = max(longest, time.monotonic() - started)
+        time.sleep(0.25)
+    return longest
