@@ -10,7 +10,7 @@ demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
 	$(BIN)/stream-dedup demo
 
 test: $(VENV)/.has-dev  ## Every test. Those on Kafka need Docker, or Java 17 and Maven
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -47,8 +48,8 @@ def throughput(bench: Bench) -> None:
             pipeline.create_topic(name := f"{pipeline.output}-{uuid.uuid4().hex[:6]}", PARTITIONS)
             return name
 
-        def copy() -> float:
-            arguments = brokers, pipeline.input, new_output(), str(len(values))
+        def copy(headers: int) -> float:
+            arguments = brokers, pipeline.input, new_output(), str(len(values)), str(headers)
             return timed([sys.executable, "-m", "benchmarks.copy_loop", *arguments]).seconds
 
         def run() -> float:
@@ -57,17 +58,14 @@ def throughput(bench: Bench) -> None:
             arguments += ["--state-dir", pipeline.folder / output, "--exit-at-end"]
             return timed([*COMMAND, "run", *arguments]).seconds
 
-        copy()  # warms the broker up
-        times = bench.alternate({"no work": copy, "run": run})
+        copy(0)  # warms the broker up
+        loops = {"no work": partial(copy, 0), "no work, 4 fixed headers": partial(copy, 4)}
+        times = bench.alternate(loops | {"run": run})
     table(
         f"{len(values):,} posts on {PARTITIONS} partitions",
-        ("", "posts/s", "speed against no work"),
+        ("", "posts/s", "run's speed against it"),
         *(
-            (
-                name,
-                f"{len(values) / median(own):,.0f}",
-                f"{median_ratio(times['no work'], own):.0%}",
-            )
+            (name, f"{len(values) / median(own):,.0f}", f"{median_ratio(own, times['run']):.0%}")
             for name, own in times.items()
         ),
     )
@@ -96,6 +94,7 @@ def _send_steadily(pipeline: Pipeline, values: list[bytes]) -> None:
     started = time.monotonic()
     for number, value in enumerate(values):
         if number % 10 == 0:
+            pipeline.producer.poll(0)
             time.sleep(max(started + number / _RATE - time.monotonic(), 0))
         pipeline.producer.produce(pipeline.input, value, partition=number % PARTITIONS)
     pipeline.producer.flush()
@@ -106,7 +105,10 @@ def _receive(pipeline: Pipeline, count: int) -> list[float]:
     with closing(pipeline.consumer("reader")) as consumer:
         starts = (TopicPartition(pipeline.output, n, OFFSET_BEGINNING) for n in range(PARTITIONS))
         consumer.assign(list(starts))
+        deadline = time.monotonic() + count / _RATE + 60
         while len(delays_ms) < count:
+            if time.monotonic() > deadline:
+                raise SystemExit(f"error: only {len(delays_ms):,} of {count:,} posts came out")
             messages = consumer.consume(1000, 0.002)
             now_ms = time.time() * 1000
             delays_ms += [now_ms - message.timestamp()[1] for message in messages]

@@ -1,8 +1,18 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 
-from tests.broker.choice import any_broker, why_no_broker
+from tests.broker.choice import ADDRESS_VARIABLE, any_broker, why_no_broker
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """The processes of `pytest -n` share one broker."""
+    if session.config.getoption("numprocesses", None) and not why_no_broker():
+        resources = ExitStack()
+        session.config.add_cleanup(resources.close)
+        os.environ[ADDRESS_VARIABLE] = resources.enter_context(any_broker())
 
 
 @pytest.fixture(scope="session")

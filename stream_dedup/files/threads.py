@@ -2,7 +2,6 @@
 
 import gc
 import queue
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,12 +16,12 @@ _POLL_SECONDS = 0.05
 
 def tune_process() -> None:
     """Suits the whole process to passing batches between threads. For commands, not libraries."""
-    # A thread that comes back from C waits this long for the GIL. Python's 5 ms is a whole batch.
-    sys.setswitchinterval(0.001)
     # Once glibc has freed a block this large, it reuses smaller ones. Until then it gives each
     # batch's buffers back to the system, and faulting them in again costs more than decoding.
     bytes(30 * 2**20)
-    gc.freeze()  # or every full collection, and the exit, walks all that the imports made
+    # A batch is thousands of small objects in no cycle, which each collection would walk in vain.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def ahead(items: Iterator[T], stop: threading.Event) -> Iterator[T]:

@@ -30,13 +30,13 @@ class Follower:
         _, end = self._consumer.get_watermark_offsets(self._partition, cached=True)
         return max(end - self.offset, 0)
 
-    def start_over(self) -> None:
-        """From wherever the replica stands."""
+    def start_over(self, *, at_earliest: bool = False) -> None:
+        """From where the replica stands. A new client is slow to find the earliest offset."""
         checkpoint, topic = self._replica.checkpoint, self._partition.topic
         self.offset = checkpoint.offset
         self.has_caught_up = False
         self._assembler = Assembler(topic, checkpoint.term)
-        start = checkpoint.offset or OFFSET_BEGINNING
+        start = OFFSET_BEGINNING if at_earliest else checkpoint.offset
         self._consumer.assign([TopicPartition(topic, self._partition.partition, start)])
 
     def read_slice(self, wait_s: float) -> int:
@@ -49,8 +49,9 @@ class Follower:
             elif error.code() == KafkaError._PARTITION_EOF:
                 self.offset, self.has_caught_up = message.offset() or 0, True
             elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-                self._replica.wipe("the local index lies outside what the changelog holds")
-                self.start_over()
+                if self._replica.checkpoint.offset:
+                    self._replica.wipe("the local index lies outside what the changelog holds")
+                self.start_over(at_earliest=True)
                 break
             else:
                 stop_if_denied(error, f"read {self._partition.topic}")

@@ -89,6 +89,7 @@ class ExactlyOnce(Publisher):
     def __init__(self, producer: Producer, member: Membership, changelog: str, task: int) -> None:
         super().__init__(producer, member, changelog, task)
         self._is_initialised = False
+        self._receipt: Receipt | None = None
         self._courier = Courier(_PATIENCE_S + 5)
 
     def claim(self) -> int:
@@ -98,33 +99,36 @@ class ExactlyOnce(Publisher):
             except KafkaException as error:
                 raise self._fatal(error.args[0]) from None
             self._is_initialised = True
+        if self._receipt:  # of a batch that was abandoned on its way
+            self._settle()
         return self.publish([], [CLAIM], [])()[0]
 
     def publish(
         self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
     ) -> Receipt:
-        group = self._member.metadata()
-        return self._courier.start(partial(self._transact, outputs, changelog, offsets, group))
+        try:
+            self._producer.begin_transaction()
+            self._send_to_changelog(changelog)
+            self._send(outputs, reported=False)  # a failed delivery fails the commit
+        except KafkaException as error:
+            raise self._abort(error.args[0]) from None
+        self._receipt = self._courier.start(partial(self._commit, offsets, self._member.metadata()))
+        return self._settle
 
     def close(self) -> None:
         self._courier.close()
         super().close()
 
-    def _transact(
-        self,
-        outputs: Iterable[Outgoing],
-        changelog: list[bytes],
-        offsets: list[TopicPartition],
-        group: Any,
-    ) -> list[int]:
-        producer = self._producer
+    def _settle(self) -> list[int]:
+        receipt, self._receipt = self._receipt, None
+        assert receipt is not None
+        return receipt()
+
+    def _commit(self, offsets: list[TopicPartition], group: Any) -> list[int]:
         try:
-            producer.begin_transaction()
-            self._send_to_changelog(changelog)
-            self._send(outputs, reported=False)  # a failed delivery fails the commit
             if offsets:
-                self._retry(producer.send_offsets_to_transaction, offsets, group)
-            self._retry(producer.commit_transaction)
+                self._retry(self._producer.send_offsets_to_transaction, offsets, group)
+            self._retry(self._producer.commit_transaction)
         except KafkaException as error:
             raise self._abort(error.args[0]) from None
         return self._logged

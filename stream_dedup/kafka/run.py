@@ -18,8 +18,8 @@ from stream_dedup.kafka.inbox import Inbox
 from stream_dedup.kafka.membership import Membership
 from stream_dedup.kafka.properties import user_properties
 from stream_dedup.kafka.replica import Replica
+from stream_dedup.kafka.surroundings import Surroundings
 from stream_dedup.kafka.tagger import Tagger
-from stream_dedup.kafka.task import Surroundings
 from stream_dedup.kafka.topics import Partition, Topics
 from stream_dedup.kafka.worker import Worker
 from stream_dedup.monitor.observer import Observer
@@ -138,7 +138,7 @@ class _Session:
         while not self.stop.is_set() and not (ends is not None and worker.has_reached(ends)):
             worker.step()
             for number, task in worker.tasks.items():
-                if task.lanes and task.replica.trim_offset > trimmed.get(number, 0):
+                if task.flow and task.replica.trim_offset > trimmed.get(number, 0):
                     trimmed[number] = task.replica.trim_offset
                     self.cluster.trim_changelog(number, trimmed[number])
             if time.monotonic() > check_at:

@@ -1,9 +1,13 @@
 """Decides a batch of input records: which are sound, their verdicts, and what to send."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision, Engine
@@ -35,9 +39,13 @@ class Tagger:
         self._forgets = settings.forget_tombstones
         self._router = Router(topics, decoder if settings.emit == "json" else None, drops=drops)
         self._breaker = Breaker(settings.max_invalid_share)
+        self._thread = ThreadPoolExecutor(1, "decide")  # the engine works mostly without the GIL
 
-    def tag(self, incoming: Incoming, engine: Engine) -> Tagged:
-        """Adds to `incoming.faults`. Raises InputError if nearly all recent records are bad."""
+    def start(self, incoming: Incoming, engine: Engine) -> Callable[[], Tagged]:
+        """Decides in another thread, and returns a function that waits for it.
+
+        Both add to `incoming.faults`. Raises InputError if nearly all recent records are bad.
+        """
         decoded = self._decoder.decode(incoming.values, incoming.keys, incoming.headers)
         causes = list(decoded.errors.values())
         self._breaker.check(len(incoming.values), causes, has_passed_any=engine.ledger.messages > 0)
@@ -51,9 +59,19 @@ class Tagger:
         # Without a transaction, an earlier try may have stored what the output then refused.
         refused = [row for row, (stage, _) in incoming.faults.items() if stage == "produce"]
         withdrawn = [decoded.ids[row] or incoming.position(row) for row in refused]
-        prepared = engine.prepare(batch)
-        decision = engine.decide(prepared, tombstones, () if self._transactional else withdrawn)
+        withdrawn = [] if self._transactional else withdrawn
+        deciding = self._thread.submit(
+            lambda: engine.decide(engine.prepare(batch), tombstones, withdrawn)
+        )
+        return lambda: self._finish(incoming, rows, batch, deciding.result())
 
+    def wait(self) -> None:
+        """Until no batch is being decided."""
+        self._thread.submit(lambda: None).result()
+
+    def _finish(
+        self, incoming: Incoming, rows: NDArray[np.intp], batch: Batch, decision: Decision
+    ) -> Tagged:
         outputs = self._router.outputs(incoming, rows, decision.verdicts)
         if incoming.faults:
             row, (_, cause) = next(iter(incoming.faults.items()))

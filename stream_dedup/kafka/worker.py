@@ -10,8 +10,10 @@ from functools import partial
 from stream_dedup.errors import DamagedStateError
 from stream_dedup.kafka import offsets
 from stream_dedup.kafka.failures import Aborted, Fenced
+from stream_dedup.kafka.flow import Flow
 from stream_dedup.kafka.replica import Replica
-from stream_dedup.kafka.task import Surroundings, Task
+from stream_dedup.kafka.surroundings import Surroundings
+from stream_dedup.kafka.task import Task
 from stream_dedup.kafka.topics import Partition
 from stream_dedup.monitor.observer import Status, TaskStatus
 
@@ -46,7 +48,7 @@ class Worker:
             self.report()
 
     def drain(self) -> None:
-        """Finishes the batches that are on their way to Kafka."""
+        """Finishes the batches under way."""
         self._unless_fenced(self._settle)
 
     def _unless_fenced(self, action: Callable[[], None]) -> None:
@@ -59,29 +61,32 @@ class Worker:
             self._around.member.rejoin()
 
     def _give_turns(self) -> None:
-        active = [task for task in self.tasks.values() if task.lanes]
+        active = self._flows()
         # One restore at a time bounds the memory that its buffers take.
-        following = next((task for task in self.tasks.values() if not task.lanes), None)
+        following = next((task for task in self.tasks.values() if not task.flow), None)
         if following:
             wait_s = 0 if active else _BATCH_WAIT_S if following.is_owned else _IDLE_WAIT_S
             self._attempt(following, partial(following.follow, wait_s))
         if active:
             self._around.inbox.fill(_BATCH_WAIT_S)
-            for task in active:
-                self._attempt(task, task.work)
-            # Deciding the next batch meanwhile raises throughput, and would delay a live stream.
+            for task, flow in active:
+                self._attempt(task, flow.advance)
+            # Overlapping batches raises throughput, and would delay a live stream.
             if not self._around.inbox.is_behind:
                 self._settle()
         elif not following:
             self._stop.wait(_IDLE_WAIT_S)
 
     def _settle(self) -> None:
-        for task in self.tasks.values():
-            self._attempt(task, task.settle)
+        for task, flow in self._flows():
+            self._attempt(task, flow.settle)
+
+    def _flows(self) -> list[tuple[Task, Flow]]:
+        return [(task, task.flow) for task in self.tasks.values() if task.flow]
 
     def has_reached(self, ends: dict[Partition, int]) -> bool:
         """Whether the group has committed up to these offsets."""
-        reached = {p: at for task in self.tasks.values() for p, at in task.committed.items()}
+        reached = {p: at for _, flow in self._flows() for p, at in flow.committed.items()}
         if not self.is_ready or any(reached.get(p, end) < end for p, end in ends.items()):
             return False
         if others := [partition for partition in ends if partition not in reached]:
@@ -122,7 +127,8 @@ class Worker:
 
     def _status_of(self, task: Task) -> TaskStatus:
         inbox, index = self._around.inbox, task.replica.index
-        lags = {lane.partition: max(inbox.end_of(lane) - lane.position, 0) for lane in task.lanes}
+        lanes = task.flow.lanes if task.flow else []
+        lags = {lane.partition: max(inbox.end_of(lane) - lane.position, 0) for lane in lanes}
         return TaskStatus(
             number=task.number,
             state=task.state,

@@ -14,8 +14,8 @@ from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.inbox import Inbox
 from stream_dedup.kafka.membership import Membership
 from stream_dedup.kafka.replica import Replica
+from stream_dedup.kafka.surroundings import Surroundings
 from stream_dedup.kafka.tagger import Tagger
-from stream_dedup.kafka.task import Surroundings
 from stream_dedup.kafka.topics import Topic, Topics
 from stream_dedup.kafka.worker import Worker
 from stream_dedup.monitor.metrics import Metrics
@@ -117,6 +117,7 @@ class Simulation:
     def _turn(self):
         if self._worker is None:
             tagger = Tagger(self.settings, TOPICS, ValueDecoder(Fields(), Config()), drops=False)
+            self._tagger = tagger
             clients = Membership(self.kafka, "changelog"), Inbox(self.kafka.reader())
             around = Surroundings(
                 self.kafka, TOPICS, *clients, tagger, Metrics(None), self.settings.transactional
@@ -140,6 +141,7 @@ class Simulation:
     def _die(self):
         """Kafka is told nothing. The disk is kept, lost, or put back as it once was."""
         for task in self._worker.tasks.values() if self._worker else ():
+            self._tagger.wait()
             task.replica.close()
         self._worker, fate, earlier = None, self.rng.random(), self.path.with_name("earlier")
         if fate < 0.3:
