@@ -1,6 +1,6 @@
 """Shares one memory setting among a process's indexes."""
 
-from rocksdict import Cache, WriteBufferManager
+from rocksdict import WriteBufferManager
 
 _MB = 10**6
 _UNCOUNTED = 160 * _MB  # the interpreter, its libraries and the batches under way
@@ -13,11 +13,7 @@ class Budget:
         self.indexes = 0  # that are open now
         self._spare = total_bytes - _UNCOUNTED
         self.write_buffer_bytes = min(self._spare // 32, 16 * _MB)
-        # RocksDB charges its write buffers to the cache, so one size bounds both.
-        self.cache = Cache(self._spare // 12)
-        self.write_buffers = WriteBufferManager.new_write_buffer_manager_with_cache(
-            2 * self.write_buffer_bytes, False, self.cache
-        )
+        self.write_buffers = WriteBufferManager(2 * self.write_buffer_bytes, False)
 
     @property
     def table_bytes(self) -> int:

@@ -151,12 +151,10 @@ def _read_through(path: str) -> None:
 
 def _options(budget: Budget) -> rocks.Options:
     blocks = rocks.BlockBasedOptions()
-    blocks.set_block_cache(budget.cache)
+    # The system caches the files. A block cache on top of that nearly doubles the cost of a read.
+    blocks.disable_cache()
     blocks.set_block_size(1024)  # below a page, so that reading one reads no other
-    blocks.set_cache_index_and_filter_blocks(True)
-    blocks.set_index_type(rocks.BlockBasedIndexType.two_level_index_search())
-    blocks.set_index_block_restart_interval(8)
-    blocks.set_pin_top_level_index_and_filter(True)
+    blocks.set_index_block_restart_interval(8)  # the index is in RAM, at about 8 bytes a page
 
     options = rocks.Options(raw_mode=True)
     options.create_missing_column_families(True)

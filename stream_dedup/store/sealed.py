@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import threading
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,6 +17,7 @@ from stream_dedup.store.budget import Budget
 from stream_dedup.store.database import Database
 from stream_dedup.store.journal import Journal
 from stream_dedup.store.layout import Layout, Run, Segment, file_range
+from stream_dedup.store.readers import Readers
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Sealed:
         self._database = database
         self._journal = journal
         self._budget = budget
-        self._searching = threading.Lock()  # keeps a search's pages from being dropped under it
+        self._readers = Readers()
         self._filters: dict[int, Bloom] = {}
         self._merging: tuple[Segment, ...] = ()
         self.filters_folded = 0
@@ -52,9 +52,10 @@ class Sealed:
 
     def search(self, keys: NDArray[np.uint64], floor: int, end: int) -> tuple[int, Table | None]:
         """Looks among the originals from `floor` to at least `end`. Also returns how far it did."""
-        with self._searching:
-            segments = tuple(part for part in self.layout.segments if part.first_number < end)
-            layout = replace(self.layout, segments=segments)
+        with self._readers.reading():
+            layout = self.layout
+            segments = tuple(part for part in layout.segments if part.first_number < end)
+            layout = replace(layout, segments=segments)
             if not layout.runs or not segments:
                 return end, None
             floor = max(floor, layout.runs[0].first_number)  # it may have risen since it was read
@@ -130,8 +131,8 @@ class Sealed:
 
     def _install(self, layout: Layout, floor: int) -> None:
         self._journal.install(layout, floor)
-        with self._searching:
-            gone, self.layout = self.layout.names - layout.names, layout
+        gone, self.layout = self.layout.names - layout.names, layout
+        self._readers.wait()  # they may have the earlier layout
         for name in gone:
             self._filters.pop(name, None)
         for name in gone:
