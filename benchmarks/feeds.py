@@ -5,7 +5,7 @@ import string
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -109,7 +109,16 @@ def _emoji(text: str) -> str:
     return " ".join(map(replaced, text.split()))
 
 
-def _from_template(rng: random.Random) -> str:
+def _template_of_codes(rng: random.Random) -> str:
+    code = partial(rng.randrange, 10**8)
+    return (
+        f"Parcel {code()} from seller {code()} has left depot {code()} "
+        f"on route {code()} and your code is {code()}"
+    )
+
+
+def _template_of_words(rng: random.Random) -> str:
+    """The hard kind: most keys are shared with a few earlier posts, so each is looked up."""
     pick = rng.choice
     return (
         f"I just scored {rng.randrange(10**6)} points at the {pick(words.ADJECTIVES)} "
@@ -134,4 +143,4 @@ SCRIPTS: dict[str, Callable[[str], str]] = {
     "Arabic": _arabic,
     "emoji": _emoji,
 }
-FLOODS = {"template": _from_template, "edits": _edit_of_one_post}
+FLOODS = {"codes": _template_of_codes, "words": _template_of_words, "edits": _edit_of_one_post}

@@ -42,6 +42,9 @@ def insert_postings(slots: _U64, taken: int, postings: _U64, /) -> int:
 def locate_records(records: bytes | NDArray[np.uint8], starts: _I64, /) -> None:
     """Raises ValueError unless the bytes are exactly len(starts) - 1 records."""
 
+def pick_records(pages: list[bytes], pages_and_rows: _I64, /) -> bytes:
+    """Joins the records at these places. Raises ValueError if one is missing."""
+
 def hash_spellings(contents: tuple[Any, ...], out: _U32, /) -> None:
     """Hashes each text's UTF-8. A content that has none gets 0."""
 

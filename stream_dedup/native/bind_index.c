@@ -33,6 +33,29 @@ static PyObject *call_locate_records(PyObject *Py_UNUSED(module), PyObject *args
     return finish(&loans, Py_NewRef(Py_None));
 }
 
+static PyObject *call_pick_records(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *pages, *places_in, *result = NULL;
+    if (!PyArg_ParseTuple(args, "O!O", &PyList_Type, &pages, &places_in)) return NULL;
+    OPEN_LOANS(loans);
+    Array places = borrow(&loans, places_in, 2 * sizeof(int64_t));
+    Scratch picked = {0};
+    size_t used = 0;
+    for (size_t i = 0; i < places.count && !loans.failed; i++) {
+        const int64_t *place = (const int64_t *)places.data + 2 * i;
+        PyObject *page = PyList_GetItem(pages, (Py_ssize_t)place[0]);
+        char *bytes;
+        Py_ssize_t length;
+        if ((loans.failed = !page || PyBytes_AsStringAndSize(page, &bytes, &length) < 0)) break;
+        size_t start, size = find_record((uint8_t *)bytes, (size_t)length, (size_t)place[1], &start);
+        if (!require_ok(&loans, !size ? MALFORMED : reserve(&picked, used + size) ? OK : NO_MEMORY)) break;
+        memcpy((char *)picked.data + used, bytes + start, size);
+        used += size;
+    }
+    if (!loans.failed) result = PyBytes_FromStringAndSize(picked.data, (Py_ssize_t)used);
+    free(picked.data);
+    return finish(&loans, result);
+}
+
 static PyObject *call_hash_spellings(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *contents, *hashes_out;
     if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &contents, &hashes_out)) return NULL;
@@ -188,6 +211,7 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef index_functions[] = {
     {"insert_postings", call_insert_postings, METH_VARARGS, NULL},
     {"locate_records", call_locate_records, METH_VARARGS, NULL},
+    {"pick_records", call_pick_records, METH_VARARGS, NULL},
     {"hash_spellings", call_hash_spellings, METH_VARARGS, NULL},
     {"bloom_add", call_bloom_add, METH_VARARGS, NULL},
     {"bloom_select", call_bloom_select, METH_VARARGS, NULL},

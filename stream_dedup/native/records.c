@@ -21,6 +21,15 @@ void write_record(Record record, uint8_t *bytes) {
     memcpy(bytes + 4 * (size_t)header->fact_count, record.id, header->id_length);
 }
 
+size_t find_record(const uint8_t *bytes, size_t length, size_t skipped, size_t *start) {
+    for (*start = 0; *start + sizeof(Header) <= length; skipped--) {
+        size_t size = record_size((const Header *)(bytes + *start));
+        if (!skipped) return size <= length - *start ? size : 0;
+        *start += size;
+    }
+    return 0;
+}
+
 Status locate_records(const uint8_t *bytes, size_t length, int64_t *starts, size_t count) {
     size_t at = 0;
     for (size_t i = 0; i < count; i++) {

@@ -36,6 +36,9 @@ uint32_t hash_spelling(const char *bytes, size_t length);
 
 void write_record(Record record, uint8_t *bytes);
 
+/* The size of the record that comes after `skipped` others, and its start. 0 if there is none. */
+size_t find_record(const uint8_t *bytes, size_t length, size_t skipped, size_t *start);
+
 /* Finds where each record starts, and where the last ends. `starts` has `count` + 1 items. */
 Status locate_records(const uint8_t *bytes, size_t length, int64_t *starts, size_t count);
 

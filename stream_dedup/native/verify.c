@@ -1,5 +1,7 @@
 #include "verify.h"
 
+#include "vector.h"
+
 static const Match NO_MATCH = {NEW, 0};
 
 /* The message may leave out facts at either end, but adds none and changes none. */
@@ -22,8 +24,33 @@ static size_t count_up_to(Record record, uint32_t limit) {
     return count;
 }
 
+enum { FEW = 48, LANES = 8 };
+
+/* For a post's few hashes, comparing all pairs beats a merge, whose steps wait for each other. */
+VECTOR_LOOP count_pairs_loop(const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count,
+                             size_t *shared) {
+    uint32_t pairs[LANES] = {0};
+    for (size_t first = 0; first < a_count; first += LANES) {
+        size_t start = MIN(first, a_count - LANES); /* the last lanes overlap those before */
+        uint32_t equal[LANES] = {0};
+        for (size_t i = 0; i < b_count; i++)
+#pragma GCC unroll 1
+            for (size_t lane = 0; lane < LANES; lane++) equal[lane] += a[start + lane] == b[i];
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            pairs[lane] += lane >= (uint32_t)(first - start) ? equal[lane] : 0;
+    }
+    for (size_t lane = 0; lane < LANES; lane++) *shared += pairs[lane];
+}
+DISPATCHED(count_pairs,
+           (const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count, size_t *shared),
+           (a, a_count, b, b_count, shared))
+
 static size_t count_shared(const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count) {
     size_t shared = 0;
+    if (a_count >= LANES && a_count <= FEW && b_count <= FEW) {
+        count_pairs(a, a_count, b, b_count, &shared);
+        return shared;
+    }
     for (size_t i = 0, j = 0; i < a_count && j < b_count;) {
         uint32_t x = a[i], y = b[j];
         shared += x == y;

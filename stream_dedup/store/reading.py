@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_dedup import _native
 from stream_dedup.engine.records import KEY_CAP, KEY_MASK, ROW_MASK
 from stream_dedup.engine.table import Table
 from stream_dedup.sketch.ragged import ranges
@@ -24,7 +25,7 @@ from stream_dedup.store.layout import (
 
 T = TypeVar("T", bound=np.generic)
 
-_KEYS_A_READ = 1024  # bounds the pages in RAM when filters are too small to help
+_KEYS_A_READ = 1024  # bounds the pages in RAM, in a flood or when filters are too small to help
 
 
 def search(
@@ -47,7 +48,10 @@ def search(
     order = order[is_among_newest(found_keys[order]) & (numbers[order] >= floor)]
     if not len(order):
         return None
-    records, held = _records_around(database, layout.runs, numbers[order])
+    order = order[np.argsort(numbers[order])]
+    held = _distinct(numbers[order])
+    slices = (held[first : first + _KEYS_A_READ] for first in range(0, len(held), _KEYS_A_READ))
+    records = b"".join(_records(database, layout.runs, each) for each in slices)
     rows = held.searchsorted(numbers[order]).astype(np.uint64)
     return Table.of_found(records, held, found_keys[order] | rows)
 
@@ -74,10 +78,9 @@ def read_filter(database: Database, segment: Segment) -> Bloom:
 
 def read_run(database: Database, run: Run) -> Table:
     """Its records, without postings."""
-    firsts = np.arange(run.first_number, run.end_number, RECORDS_A_PAGE)
-    records, numbers = _records_around(database, (run,), firsts)
-    table = Table(run.first_number)
-    table.extend(records, len(numbers), np.empty(0, np.uint64))
+    count, table = run.end_number - run.first_number, Table(run.first_number)
+    keys = [page_key(run.name, DATA, page) for page in range(-(-count // RECORDS_A_PAGE))]
+    table.extend(b"".join(database.read_pages(keys)), count, np.empty(0, np.uint64))
     return table
 
 
@@ -90,21 +93,15 @@ def _postings_of(
     return postings[ranges(starts, postings.searchsorted(keys | ROW_MASK, "right") - starts)]
 
 
-def _records_around(
-    database: Database, runs: tuple[Run, ...], numbers: NDArray[np.int64]
-) -> tuple[bytes, NDArray[np.int64]]:
-    """The pages that hold these originals, joined, and the number of every record in them."""
+def _records(database: Database, runs: tuple[Run, ...], numbers: NDArray[np.int64]) -> bytes:
+    """`numbers` must rise."""
     names, firsts, ends = np.array([(run.name, run.first_number, run.end_number) for run in runs]).T
-    within = numbers - firsts[ends.searchsorted(numbers, "right")]
-    starts = _distinct(numbers - within % RECORDS_A_PAGE)
-    run_of = ends.searchsorted(starts, "right")
-    pages = (starts - firsts[run_of]) // RECORDS_A_PAGE
-    keys = [
-        page_key(name, DATA, page)
-        for name, page in zip(names[run_of].tolist(), pages.tolist(), strict=True)
-    ]
-    counts = np.minimum(ends[run_of] - starts, RECORDS_A_PAGE)
-    return b"".join(database.read_pages(keys)), ranges(starts, counts)
+    run_of = ends.searchsorted(numbers, "right")
+    pages, rows = np.divmod(numbers - firsts[run_of], RECORDS_A_PAGE)
+    is_first = np.diff(numbers - rows, prepend=-1) != 0  # of those on its page
+    wanted = zip(names[run_of[is_first]].tolist(), pages[is_first].tolist(), strict=True)
+    read = database.read_pages([page_key(name, DATA, page) for name, page in wanted])
+    return _native.pick_records(read, np.column_stack([is_first.cumsum() - 1, rows]))
 
 
 def _distinct(values: NDArray[T]) -> NDArray[T]:

@@ -138,6 +138,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_stream(data, data + size);
     fuzz_records(data, size);
     screen(data, size);
+    uint8_t *aligned = copy_of(data, size);
+    find_record(aligned, size, data[0] % 4, &(size_t){0});
+    free(aligned);
     find_objects(data, size, 4, (Line[3]){{0}}, 3);
     return 0;
 }
