@@ -24,7 +24,7 @@ check-packages: $(VENV)/.has-dev  ## A wheel, an sdist and a git install each ru
 	tests/packaging/check.sh $(BIN)/python
 
 broker: $(VENV)/.has-dev  ## Apache Kafka on 127.0.0.1:9092, in the foreground
-	exec $(BIN)/python -m tests.broker
+	exec $(BIN)/python -m tests.broker $(TOPICS)
 
 bench: $(VENV)/.has-bench  ## Speed against the peers
 	$(BIN)/python -m benchmarks $(ARGS)

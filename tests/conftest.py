@@ -1,9 +1,10 @@
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from tests.broker.choice import ADDRESS_VARIABLE, any_broker, why_no_broker
+from tests.kafka.harness import Pipeline
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -22,6 +23,12 @@ def brokers():
         pytest.skip(reason)
     with any_broker() as address:
         yield address
+
+
+@pytest.fixture
+def pipeline(brokers, tmp_path):
+    with closing(Pipeline(brokers, tmp_path)) as made:
+        yield made
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -23,6 +24,17 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"stream_dedup.cli.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            # click would quote it, and after `-X sasl.password` without "=" it is the password.
+            if error.message.startswith("Got unexpected extra") and {"-X", "--client"} & {
+                *sys.argv
+            }:
+                error.message = "Got an unexpected argument. Write each -X as key=value."
+            raise
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -113,6 +113,6 @@ def _connect(url: str) -> "Registry":
         from stream_dedup.formats.registry import Registry
     except ImportError:
         raise SettingsError(
-            "--schema-registry needs an extra: pip install 'stream-dedup[registry]'"
+            "--schema-registry needs an extra: in the checkout, pip install '.[registry]'"
         ) from None
     return Registry(url)

@@ -4,6 +4,7 @@ from stream_dedup.errors import SettingsError
 from stream_dedup.kafka.properties import _RESERVED, redacted, user_properties, without_secrets
 from stream_dedup.settings.kafka import KafkaSettings
 from tests.docs.pages import code_in, rows
+from tests.monitor.commands import stream_dedup
 
 SECRET = "hunter2-hunter2"
 REFUSED = {
@@ -83,3 +84,7 @@ def test_a_secret_is_hidden_in_settings_and_in_errors(name):
     given = {name: SECRET, "client.id": "mine"}
     assert redacted(given) == {name: "[redacted]", "client.id": "mine"}
     assert without_secrets(f"mine sent {SECRET}", given) == "mine sent [redacted]"
+
+
+def test_a_secret_that_lost_its_equals_sign_is_not_repeated():
+    assert SECRET not in stream_dedup("run", "-X", "sasl.password", SECRET, code=2).stderr

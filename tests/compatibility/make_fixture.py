@@ -1,0 +1,53 @@
+"""`python -m tests.compatibility.make_fixture`: stores a sample of a new format, once.
+
+The state directory has merged and unmerged segments, a journal, a forgotten id and a checkpoint.
+"""
+
+import json
+import tarfile
+import tempfile
+from contextlib import chdir, closing
+from pathlib import Path
+
+import msgspec
+
+from stream_dedup import Config
+from stream_dedup.kafka import changelog
+from stream_dedup.kafka.replica import Replica
+from stream_dedup.settings.matching import resolve
+from stream_dedup.store.directory import FORMAT_VERSION, StateDirectory
+from tests.engine.streams import ChosenBudget, Message, batch_of, new_posts
+
+POSITION = "posts:0:topic-id"
+
+
+def write(folder):
+    posts, records = new_posts(500, words=10), [changelog.CLAIM]
+    messages = [*posts, Message("", posts[0].id, forgets=True)]
+    with StateDirectory("state") as directory:
+        directory.claim(resolve(Config())[0], owner={})
+        replica = Replica(directory.task_path(0), Config(), ChosenBudget(2**13), tasks=1)
+        with closing(replica):
+            for first in range(0, len(messages), 20):
+                part = messages[first : first + 20]
+                forgets = frozenset(row for row, message in enumerate(part) if message.forgets)
+                changes = replica.engine.decide(replica.engine.prepare(batch_of(part)), forgets)
+                positions = {POSITION: first + len(part)}
+                commit = changelog.Commit(replica.recipe, changes.changes, positions)
+                start = len(records)
+                records += changelog.encode(commit, term=0)
+                replica.commit(changelog.Written(commit, 0, start, len(records)))
+                replica.index.settle()
+            assert {part.merges for part in replica.index.sealed.layout.segments} >= {0, 1}
+
+    Path("changelog.msgpack").write_bytes(msgspec.msgpack.encode(records))
+    Path("posts.json").write_text(json.dumps([post[:3] for post in posts]))
+    with tarfile.open(folder / f"format-{FORMAT_VERSION}.tar.xz", "x:xz") as archive:
+        for name in "state", "changelog.msgpack", "posts.json":
+            archive.add(name, filter=lambda file: None if "/LOG" in file.name else file)
+
+
+if __name__ == "__main__":
+    here = Path(__file__).resolve().parent
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        write(here)

@@ -1,0 +1,53 @@
+"""What a release wrote opens in every later one. Never replace a fixture: add another."""
+
+import json
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from stream_dedup import Config, Deduplicator
+from stream_dedup.kafka.replica import Replica
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.directory import FORMAT_VERSION
+from tests.compatibility.make_fixture import POSITION
+from tests.kafka.harness import as_json, verdict_of
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"format-{request.param}.tar.xz")) as archive:
+        archive.extractall(tmp_path / "stored", filter="data")
+    return tmp_path / "stored"
+
+
+def copies_and_originals(stored):
+    """A near and an exact copy of every post. The first post was forgotten."""
+    ids, texts, times_ms = zip(*json.loads((stored / "posts.json").read_text()), strict=True)
+    copies = [f"{text} again" for text in texts] + list(texts[1:])
+    return copies, times_ms + times_ms[1:], [None, *ids[1:], *ids[1:]]
+
+
+def test_a_stored_directory_is_whole_and_knows_its_originals(stored):
+    copies, _, originals = copies_and_originals(stored)
+    with Deduplicator(state_dir=stored / "state") as dedup:
+        dedup.check_state()
+        assert [verdict.duplicate_of for verdict in dedup.check_many(copies)] == originals
+
+
+def test_a_stored_directory_knows_its_place_in_kafka(stored):
+    with closing(Replica(stored / "state" / "task-0", Config(), Budget(10**9), 1)) as replica:
+        assert (replica.checkpoint.offset, replica.checkpoint.positions) == (27, {POSITION: 501})
+
+
+def test_a_worker_restores_from_a_stored_changelog(stored, pipeline):
+    copies, times_ms, originals = copies_and_originals(stored)
+    pipeline.create().create_topic(pipeline.changelog, config={"retention.ms": "-1"})
+    records = msgspec.msgpack.decode((stored / "changelog.msgpack").read_bytes())
+    pipeline.send(records, topic=pipeline.changelog)
+    timed = enumerate(zip(copies, times_ms, strict=True))
+    pipeline.send([as_json(number, text, ts=time_ms) for number, (text, time_ms) in timed])
+    pipeline.run("--time-field", "ts")
+    assert [verdict_of(message)["duplicate_of"] for message in pipeline.read()] == originals
