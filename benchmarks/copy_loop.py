@@ -5,6 +5,8 @@
 
 import sys
 
+from confluent_kafka import TopicPartition
+
 from stream_dedup import Verdict
 from stream_dedup.kafka.clients import Clients
 from stream_dedup.kafka.inbox import MOST_ROWS
@@ -18,7 +20,8 @@ def main(brokers: str, source: str, target: str, count: str, header_count: str) 
     """Its clients have the processor's own properties, and its batches the same size."""
     clients = Clients(KafkaSettings(output_topic=target), {"bootstrap.servers": brokers})
     consumer, producer = clients.reader(), clients.producer(0, 10**6)
-    consumer.subscribe([source])
+    partitions = consumer.list_topics(source).topics[source].partitions
+    consumer.assign([TopicPartition(source, number, 0) for number in partitions])
     producer.init_transactions()
     headers = _HEADERS[: int(header_count)] or None
     remaining, produce = int(count), producer.produce

@@ -33,7 +33,8 @@ class _Commands(click.Group):
             if error.message.startswith("Got unexpected extra") and {"-X", "--client"} & {
                 *sys.argv
             }:
-                error.message = "Got an unexpected argument. Write each -X as key=value."
+                message = "Got an unexpected argument. Write each -X as key=value."
+                raise click.UsageError(message, error.ctx) from None
             raise
 
 

@@ -96,13 +96,12 @@ class Engine:
         table = self._index.table_for(changes.first_number, len(changes.records), len(postings))
         table.extend(changes.records, changes.count, postings)
         for forget in changes.forgets:
-            self._forgotten.add(*forget)
-        self._forgotten.expire(changes.ledger.floor)
+            self._forgotten.add(*forget, self.ledger.floor)
         self.ledger = changes.ledger
         self.commit(changes, checkpoint)
 
     def _forget(self, id_hash: int) -> tuple[int, int]:
-        self._forgotten.add(id_hash, self.ledger.next_number)
+        self._forgotten.add(id_hash, self.ledger.next_number, self.ledger.floor)
         return id_hash, self.ledger.next_number
 
     def _judge(self, judging: "_Judging", start: int, end: int, *, store: bool) -> None:
@@ -131,7 +130,6 @@ class Engine:
         self.ledger = self.ledger.after(times_ms, table.rows - rows, size)
         if self.ledger.until_tick == TICK:
             self.ledger = self.ledger.ticked(self._rule.window_ms, self._size_limit)
-            self._forgotten.expire(self.ledger.floor)
 
 
 class _Judging:

@@ -4,21 +4,33 @@ import numpy as np
 
 
 class Forgotten:
-    """Sorted hashes of ids, each with the number below which its originals are forgotten."""
+    """Hashes of ids, each with the number below which its originals are forgotten.
+
+    An open-addressed table, which native/judge.c probes too. A slot is empty if its number is 0.
+    """
 
     def __init__(self, forgets: list[tuple[int, int]]) -> None:
-        latest = sorted(dict(sorted(forgets)).items())
-        self.hashes = np.array([id_hash for id_hash, _ in latest], np.uint64)
-        self.before = np.array([before for _, before in latest], np.int64)
+        self._fill(forgets)
 
-    def add(self, id_hash: int, before: int) -> None:
-        at = int(self.hashes.searchsorted(np.uint64(id_hash)))
-        if at < len(self.hashes) and self.hashes[at] == id_hash:
-            self.before[at] = before
-        else:
-            self.hashes = np.insert(self.hashes, at, np.uint64(id_hash))
-            self.before = np.insert(self.before, at, before)
+    def add(self, id_hash: int, before: int, floor: int) -> None:
+        """What is forgotten only below `floor` has expired anyway, and goes when room is short."""
+        if 2 * self._taken >= len(self.hashes):
+            live = self.before > floor
+            self._fill(
+                list(zip(self.hashes[live].tolist(), self.before[live].tolist(), strict=True))
+            )
+        self._put(id_hash, before)
 
-    def expire(self, floor: int) -> None:
-        live = self.before > floor
-        self.hashes, self.before = self.hashes[live], self.before[live]
+    def _fill(self, forgets: list[tuple[int, int]]) -> None:
+        slots = 4 << len(forgets).bit_length()
+        self.hashes, self.before = np.zeros(slots, np.uint64), np.zeros(slots, np.int64)
+        self._taken = 0
+        for forget in forgets:
+            self._put(*forget)
+
+    def _put(self, id_hash: int, before: int) -> None:
+        at = id_hash % len(self.hashes)
+        while self.before.item(at) and self.hashes.item(at) != id_hash:
+            at = (at + 1) % len(self.hashes)
+        self._taken += not self.before.item(at)
+        self.hashes[at], self.before[at] = id_hash, max(before, self.before.item(at))

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
-from confluent_kafka.admin import AdminClient
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.kafka.properties import without_secrets
@@ -63,11 +63,18 @@ class Clients:
         fixed = {"error_cb": on_error, "allow.auto.create.topics": creates_topics}
         return self._make(AdminClient, {}, fixed)
 
+    def last_offset(self, partition: TopicPartition) -> int:
+        """Past open transactions too, where the consumers' end stops before them."""
+        admin = self.admin(log.debug)
+        latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+        [asked] = admin.list_offsets({partition: latest}, request_timeout=10).values()
+        return int(asked.result().offset)
+
     def member(self) -> Consumer:
         return self._consumer(_MEMBER, {})
 
     def reader(self) -> Consumer:
-        return self._consumer({}, {"auto.offset.reset": "earliest"})
+        return self._consumer({}, {"auto.offset.reset": "error"})
 
     def follower(self) -> Consumer:
         return self._consumer({"check.crcs": self.checks_crcs}, {"auto.offset.reset": "error"})

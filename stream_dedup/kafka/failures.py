@@ -24,6 +24,10 @@ class Fenced(Exception):
     """Another worker may own the task. This one must rejoin the group before it writes again."""
 
 
+class Displaced(Exception):
+    """An input no longer has the offset that was being read. Its topic may be a new one."""
+
+
 def is_denied(error: KafkaError) -> bool:
     return error.code() in _DENIED
 

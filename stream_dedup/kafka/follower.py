@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterator
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
@@ -11,7 +12,8 @@ from stream_dedup.kafka.replica import Replica
 
 log = logging.getLogger(__name__)
 
-_RECORDS_A_SLICE = 32  # at most 16 MB, and short enough to keep polling the group in between
+_RECORDS_A_READ = 32  # at most 16 MB
+_SLICE_S = 0.1  # then the group is polled, and the active tasks have their turn
 _REPORT_EVERY_S = 5
 
 
@@ -42,7 +44,7 @@ class Follower:
     def read_slice(self, wait_s: float) -> int:
         """Returns the number of originals restored."""
         restored = 0
-        for message in self._consumer.consume(_RECORDS_A_SLICE, wait_s):
+        for message in self._slice(wait_s):
             error = message.error()
             if error is None:
                 restored += self._take(message)
@@ -63,6 +65,14 @@ class Follower:
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _slice(self, wait_s: float) -> Iterator[Message]:
+        deadline = time.monotonic() + _SLICE_S
+        while True:
+            messages = self._consumer.consume(_RECORDS_A_READ, wait_s)
+            yield from messages
+            if len(messages) < _RECORDS_A_READ or time.monotonic() > deadline:
+                return
 
     def _take(self, message: Message) -> int:
         offset = message.offset() or 0

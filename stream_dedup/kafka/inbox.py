@@ -9,7 +9,7 @@ import numpy as np
 from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 from numpy.typing import NDArray
 
-from stream_dedup.kafka.failures import stop_if_denied
+from stream_dedup.kafka.failures import Displaced, stop_if_denied
 from stream_dedup.kafka.lane import Lane
 from stream_dedup.kafka.topics import Partition
 
@@ -104,6 +104,8 @@ class Inbox:
         error = event.error()
         assert error is not None
         lane = self._lanes.get((event.topic() or "", event.partition() or 0))
+        if error.code() == KafkaError._AUTO_OFFSET_RESET:
+            raise Displaced(f"{event.topic()}:{event.partition()}")
         if error.code() != KafkaError._PARTITION_EOF:
             stop_if_denied(error, f"read {event.topic()}")
             log.warning("reading the input: %s", error.str())

@@ -4,6 +4,8 @@ import logging
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
+from stream_dedup.errors import BrokerError
+from stream_dedup.kafka.clients import Clients
 from stream_dedup.kafka.failures import Aborted, stop_if_denied
 from stream_dedup.kafka.lane import Lane
 from stream_dedup.kafka.topics import Partition, Topics
@@ -14,21 +16,28 @@ _PATIENCE_S = 10
 
 
 def resume(
-    consumer: Consumer, topics: Topics, task: int, logged: dict[str, int], *, at_end: bool
+    clients: Clients, consumer: Consumer, topics: Topics, task: int, logged: dict[str, int]
 ) -> list[Lane]:
     """The group's offsets count first. Kafka expires those, so the changelog's stand in."""
-    lanes = []
-    for partition, offset in committed(consumer, topics.partitions_of(task)).items():
+    lanes, offsets = [], committed(consumer, topics.partitions_of(task))
+    is_new = not logged and max(offsets.values()) < 0
+    for partition, offset in offsets.items():
         name, label = topics.log_name(partition), "{}:{}".format(*partition)
         first, end = watermarks(consumer, partition)
         if name not in logged and any(known.startswith(label + ":") for known in logged):
             log.warning("%s was deleted and created again; its old offsets no longer count", label)
-        if offset < 0:
-            offset = logged.get(name, end if at_end else first)
+            offset = first
+        elif offset < 0:
+            offset = logged.get(name, end if is_new and clients.starts_at_end else first)
         elif offset < logged.get(name, 0):
             log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
         if offset < first:
             log.warning("%s lost offsets %d to %d before they were read", label, offset, first - 1)
+        if offset > end and offset > _last_offset(clients, partition):
+            raise BrokerError(
+                f"the group's offset for {label} is {offset}, past its end at {end}. "
+                "Reset the group's offsets to where it should go on"
+            )
         lanes.append(Lane(partition, name, max(offset, first)))
     return lanes
 
@@ -51,3 +60,10 @@ def watermarks(consumer: Consumer, partition: Partition) -> tuple[int, int]:
     except KafkaException as error:
         stop_if_denied(error.args[0], f"read {partition[0]}")
         raise Aborted(f"cannot find the ends of {partition[0]}: {error.args[0].str()}") from None
+
+
+def _last_offset(clients: Clients, partition: Partition) -> int:
+    try:
+        return clients.last_offset(TopicPartition(*partition))
+    except KafkaException as error:
+        raise Aborted(f"cannot find the end of {partition[0]}: {error.args[0].str()}") from None

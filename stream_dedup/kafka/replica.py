@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -56,7 +57,9 @@ class Replica:
         self.close()
         doomed = self._path.with_name("new-" + self._path.name)  # never opened, if we die now
         shutil.rmtree(doomed, ignore_errors=True)
-        shutil.rmtree(self._path.rename(doomed))
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._path.rename(doomed))
+        self._path.parent.mkdir(parents=True, exist_ok=True)
         self._open()
 
     def commit(self, written: Written) -> None:

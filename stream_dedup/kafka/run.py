@@ -13,7 +13,7 @@ from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka import offsets
 from stream_dedup.kafka.clients import Clients
 from stream_dedup.kafka.cluster import Cluster
-from stream_dedup.kafka.failures import Aborted
+from stream_dedup.kafka.failures import Aborted, Displaced
 from stream_dedup.kafka.inbox import Inbox
 from stream_dedup.kafka.membership import Membership
 from stream_dedup.kafka.properties import user_properties
@@ -136,7 +136,11 @@ class _Session:
         """Returns the topics if they have changed, and None when it is time to exit."""
         check_at, trimmed = time.monotonic() + _CHECK_TOPICS_EVERY_S, dict[int, int]()
         while not self.stop.is_set() and not (ends is not None and worker.has_reached(ends)):
-            worker.step()
+            try:
+                worker.step()
+            except Displaced as partition:
+                log.warning("%s no longer has our offset; taking up the tasks afresh", partition)
+                return self.cluster.topics(is_keyed=topics.is_keyed)
             for number, task in worker.tasks.items():
                 if task.flow and task.replica.trim_offset > trimmed.get(number, 0):
                     trimmed[number] = task.replica.trim_offset

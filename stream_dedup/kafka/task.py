@@ -75,8 +75,8 @@ class Task:
 
     def _activate(self, publisher: Publisher, term: int) -> None:
         around, logged = self._around, self.replica.checkpoint.positions
-        reader, at_end = around.inbox.consumer, around.clients.starts_at_end
-        lanes = offsets.resume(reader, around.topics, self.number, logged, at_end=at_end)
+        reader = around.inbox.consumer
+        lanes = offsets.resume(around.clients, reader, around.topics, self.number, logged)
         around.inbox.open(lanes)
         self.flow = Flow(lanes, term, self.replica, publisher, self._narrowing, around)
         self._stop_following()

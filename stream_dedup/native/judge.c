@@ -62,12 +62,10 @@ static void gather(const Index *index, const uint64_t *keys, size_t count, Candi
 }
 
 static bool is_forgotten(const Index *index, uint64_t id_hash, int64_t number) {
-    size_t low = 0, high = index->forgotten_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (index->forgotten[middle] == id_hash) return number < index->forgotten_before[middle];
-        if (index->forgotten[middle] < id_hash) low = middle + 1;
-        else high = middle;
+    for (size_t step = 0; step < index->forgotten_count; step++) {
+        size_t at = (id_hash + step) & (index->forgotten_count - 1);
+        if (!index->forgotten_before[at]) break;
+        if (index->forgotten[at] == id_hash) return number < index->forgotten_before[at];
     }
     return false;
 }

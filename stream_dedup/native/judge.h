@@ -29,7 +29,7 @@ typedef struct {
     Table tables[MOST_TABLES]; /* newest first; the first takes the new originals */
     size_t table_count;
     int64_t floor;
-    /* Sorted hashes of ids, each forgotten in the originals numbered below its `before`. */
+    /* The table of engine/forgotten.py: an id is forgotten in the originals below its `before`. */
     const uint64_t *forgotten;
     const int64_t *forgotten_before;
     size_t forgotten_count;

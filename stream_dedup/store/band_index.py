@@ -68,7 +68,7 @@ class BandIndex:
     @property
     def disk_bytes(self) -> int:
         total = 0
-        for file in self._database.path.iterdir():
+        for file in self._database.path.glob("*"):
             with suppress(FileNotFoundError):
                 total += file.stat().st_size
         return total

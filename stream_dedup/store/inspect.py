@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.forgotten import Forgotten
 from stream_dedup.engine.ledger import Ledger
 from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.store.band_index import BandIndex
@@ -55,8 +54,7 @@ def forgetting(ledger: Ledger, ids: list[str]) -> Changes:
 def count_originals(index: BandIndex, ids: list[str]) -> list[int]:
     """For each id, its originals that have neither expired nor been forgotten. Reads them all."""
     index.settle()
-    forgotten = Forgotten(index.forgets())
-    before = dict(zip(forgotten.hashes.tolist(), forgotten.before.tolist(), strict=True))
+    before = dict(sorted(index.forgets()))
     counts = dict.fromkeys(map(id_hash, ids), 0)
     wanted = np.array(list(counts), np.uint64)
     for table in index.all_records():

@@ -1,10 +1,12 @@
 """The disk is disposable, and offsets may be reset."""
 
 import shutil
+import signal
 
 import pytest
+from confluent_kafka import TopicPartition
 
-from tests.kafka.harness import POST, as_json, feed, statuses, tagged_by_file, verdict_of
+from tests.kafka.harness import POST, as_json, error_in, feed, statuses, tagged_by_file, verdict_of
 
 
 def wipe(state, _):
@@ -69,6 +71,59 @@ def test_a_recreated_input_is_read_from_its_start_and_is_no_replay(pipeline):
     output = pipeline.read()
     assert len(output) == 16
     assert verdict_of(output[6])["duplicate_of"] == "first"
+
+
+def test_an_input_recreated_under_a_running_worker_loses_nothing(pipeline):
+    pipeline.create(inputs=2).send(feed(1), partition=0)
+    pipeline.send(feed(5, seed=2), partition=1)
+    worker = pipeline.start().wait_for("messages_total", 6)
+    pipeline.delete_topic(pipeline.input)
+    pipeline.create_topic(pipeline.input, 2)
+    early, late = feed(3, seed=3), feed(8, seed=4)
+    pipeline.send(early, partition=0)
+    worker.wait_for("messages_total", 7).stop()
+    pipeline.send(late, partition=1)
+    pipeline.run()
+    assert {message.value() for message in pipeline.read()} >= {*early, *late}
+
+
+def test_only_a_new_group_starts_at_the_end(pipeline):
+    latest, values = ["-X", "auto.offset.reset=latest"], feed(9)
+    pipeline.create().send(values[:3])
+    pipeline.run(*latest)
+    pipeline.grow(pipeline.input, 2)
+    pipeline.send(values[3:], partition=1)
+    pipeline.run(*latest)
+    assert [message.value() for message in pipeline.read()] == values[3:]
+
+
+def test_an_offset_past_the_end_is_refused(pipeline):
+    pipeline.create().send(feed(3))
+    pipeline.set_offset(50)
+    assert "is 50, past its end at 3" in error_in(pipeline.run(code=1))
+
+
+def test_records_that_retention_took_unread_are_named(pipeline):
+    worker = pipeline.create().start().wait_for("tasks", state="active")
+    worker.process.send_signal(signal.SIGSTOP)
+    pipeline.send(feed(30_000))  # more than a fetch under way can bring
+    [deleted] = pipeline.admin.delete_records([TopicPartition(pipeline.input, 0, 29_999)]).values()
+    deleted.result()
+    worker.process.send_signal(signal.SIGCONT)
+    pipeline.wait_until_processed()
+    assert "to 29998 before they were read" in worker.stop()
+
+
+def test_a_directory_deleted_under_a_running_worker_does_no_harm(pipeline):
+    values = feed(200)
+    pipeline.create().send(values[:100])
+    worker = pipeline.start().wait_for("messages_total", 100)
+    shutil.rmtree(pipeline.folder / "state")
+    pipeline.send(values[100:150])
+    assert "Traceback" not in worker.wait_for("messages_total", 150).stop()
+    pipeline.send(values[150:])
+    pipeline.run()
+    assert list(map(verdict_of, pipeline.read())) == tagged_by_file(values)
 
 
 def test_a_tombstone_forgets_its_message_even_after_a_restore(pipeline):
