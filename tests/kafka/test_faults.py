@@ -3,6 +3,7 @@
 import random
 import shutil
 import signal
+import sys
 import time
 from contextlib import closing
 
@@ -120,6 +121,7 @@ def test_a_worker_rides_out_a_broker_restart(tmp_path):
         assert_undisturbed(pipeline, values)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
 def test_a_full_disk_stops_the_worker_and_a_restart_loses_nothing(pipeline):
     values = feed(20_000)
     pipeline.create().send(values)
