@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import msgspec
+from confluent_kafka import TopicPartition
 
 from benchmarks.kafka import new_pipeline
 from benchmarks.measure import COMMAND, Bench, bytes_under, table, timed
@@ -22,7 +23,7 @@ _OPTIONS = ["--window", "1h", "--time-field", "ts"]
 
 def soak(bench: Bench) -> None:
     """100 kills in 10 windows of traffic. Every seventh also wipes the disk."""
-    lines = bench.feeds.posts(bench.size(3_000_000)).read_bytes().splitlines()
+    lines = bench.feeds.posts(bench.size(1_500_000)).read_bytes().splitlines()
     step_ms, start_ms = _WINDOWS * _WINDOW_MS / len(lines), 1_700_000_000_000
     values = [
         msgspec.json.encode(msgspec.json.decode(line) | {"ts": start_ms + int(n * step_ms)})
@@ -43,10 +44,10 @@ def _kill_on_and_on(pipeline: Pipeline, values: list[bytes]) -> list[tuple[objec
     state = pipeline.folder / "state"
     for kill in range(kills):
         worker = pipeline.start(*QUICK_SESSION, *_OPTIONS).wait_for("tasks", state="active")
-        share = values[len(values) * kill // kills : len(values) * (kill + 1) // kills]
-        with pipeline.trickle(share, per_second=100_000):
-            worker.wait_for("messages_total")
-            time.sleep(rng.uniform(0, len(share) / 100_000))
+        first, end = len(values) * kill // kills, len(values) * (kill + 1) // kills
+        with pipeline.trickle(values[first:end], per_second=50_000):
+            _wait_for_offset(pipeline, rng.randrange(first, (first + end) // 2) + 1)
+            time.sleep(rng.uniform(0, 0.05))
             if (kill + 1) % _KILLS_A_WINDOW == 0:
                 sizes = bytes_under(state), worker.metric("process_resident_memory_bytes")
                 originals = f"{worker.metric('index_entries'):,.0f}"
@@ -55,6 +56,12 @@ def _kill_on_and_on(pipeline: Pipeline, values: list[bytes]) -> list[tuple[objec
         if kill % 7 == 6:
             shutil.rmtree(state)
     return rows
+
+
+def _wait_for_offset(pipeline: Pipeline, offset: int) -> None:
+    with pipeline.consumer(pipeline.group) as consumer:
+        partition = TopicPartition(pipeline.input, 0)
+        wait_until(lambda: consumer.committed([partition])[0].offset >= offset)
 
 
 def _compare_with_tag(pipeline: Pipeline, values: list[bytes]) -> dict[str, int]:
