@@ -227,7 +227,8 @@ Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens) {
             /* Most tokens are a word and then a space, and need none of the rules below. */
             uint64_t state = absorb_word(here, seed, &span);
             size_t gap = span + is_closing(here, span);
-            if ((kind(here[gap]) == SPACE) & ((kind(here[gap + 1]) <= SYLLABLE) | (span > LONGEST_MARKER))) {
+            bool spaced = kind(here[gap]) == SPACE, before_word = kind(here[gap + 1]) <= SYLLABLE;
+            if (spaced & (before_word | (span > LONGEST_MARKER))) {
                 tokens[result.count++] =
                     (Token){mix(state), (uint32_t)at, (uint32_t)(at + span), word_kind(here)};
                 result.trails_off = false;
