@@ -36,22 +36,25 @@ def search(
     floor: int,
 ) -> Table | None:
     """A table of each key's newest sealed originals, or None if there are none."""
-    found = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
-    for segment in layout.segments:
-        likely = _distinct(filters[segment.name].select(keys))
-        for first in range(0, len(likely), _KEYS_A_READ):
-            postings = _postings_of(database, segment, likely[first : first + _KEYS_A_READ])
-            found[0].append(postings & KEY_MASK)
-            found[1].append((postings & ROW_MASK).astype(np.int64) + segment.first_number)
-    found_keys, numbers = np.concatenate(found[0]), np.concatenate(found[1])
-    order = np.argsort(found_keys, kind="stable")  # leaves each key's originals oldest first
-    order = order[is_among_newest(found_keys[order]) & (numbers[order] >= floor)]
+    keys = _distinct(keys)  # in order, they sweep each filter from end to end, which is quicker
+    found_keys, numbers = np.empty(0, np.uint64), np.empty(0, np.int64)
+    for segment in reversed(layout.segments):
+        likely = filters[segment.name].select(keys)
+        # A common key is in every segment, and has all its originals after the first few.
+        counts = found_keys.searchsorted(likely, "right") - found_keys.searchsorted(likely)
+        if not len(wanted := likely[counts < KEY_CAP]):
+            continue
+        postings = np.concatenate([_postings_of(database, segment, s) for s in _slices(wanted)])
+        found_keys = np.append(postings & KEY_MASK, found_keys)
+        numbers = np.append((postings & ROW_MASK).astype(np.int64) + segment.first_number, numbers)
+        order = np.argsort(found_keys, kind="stable")  # leaves each key's originals oldest first
+        found_keys, numbers = found_keys[order], numbers[order]
+    order = np.flatnonzero(is_among_newest(found_keys) & (numbers >= floor))
     if not len(order):
         return None
     order = order[np.argsort(numbers[order])]
     held = _distinct(numbers[order])
-    slices = (held[first : first + _KEYS_A_READ] for first in range(0, len(held), _KEYS_A_READ))
-    records = b"".join(_records(database, layout.runs, each) for each in slices)
+    records = b"".join(_records(database, layout.runs, each) for each in _slices(held))
     rows = held.searchsorted(numbers[order]).astype(np.uint64)
     return Table.of_found(records, held, found_keys[order] | rows)
 
@@ -102,6 +105,10 @@ def _records(database: Database, runs: tuple[Run, ...], numbers: NDArray[np.int6
     wanted = zip(names[run_of[is_first]].tolist(), pages[is_first].tolist(), strict=True)
     read = database.read_pages([page_key(name, DATA, page) for name, page in wanted])
     return _native.pick_records(read, np.column_stack([is_first.cumsum() - 1, rows]))
+
+
+def _slices(values: NDArray[T]) -> list[NDArray[T]]:
+    return [values[first : first + _KEYS_A_READ] for first in range(0, len(values), _KEYS_A_READ)]
 
 
 def _distinct(values: NDArray[T]) -> NDArray[T]:
