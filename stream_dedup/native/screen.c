@@ -32,13 +32,18 @@ static size_t character_length(const uint8_t *bytes, size_t left) {
     return point >= LEAST[length] && point <= 0x10FFFF && point - 0xD800 >= 0x800 ? length : 0;
 }
 
+static inline bool starts_with_ascii_word(const uint8_t *bytes, size_t left) {
+    uint64_t word = UINT64_MAX;
+    if (left >= sizeof word) memcpy(&word, bytes, sizeof word);
+    return !(word & 0x8080808080808080);
+}
+
 static bool is_utf8(const uint8_t *bytes, size_t length) {
     for (size_t at = 0, step; at < length; at += step) {
-        uint64_t word = UINT64_MAX;
-        if (length - at >= sizeof word) memcpy(&word, bytes + at, sizeof word);
-        if (bytes[at] >= 0x80) step = character_length(bytes + at, length - at);
-        else step = word & 0x8080808080808080 ? 1 : sizeof word;
-        if (!step) return false;
+        while (starts_with_ascii_word(bytes + at, length - at)) at += sizeof(uint64_t);
+        while (at < length && bytes[at] < 0x80) at++;
+        if (at == length) break;
+        if (!(step = character_length(bytes + at, length - at))) return false;
     }
     return true;
 }

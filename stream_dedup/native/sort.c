@@ -2,7 +2,7 @@
 
 #include "vector.h"
 
-enum { FEW = 64, LANES = 8, DIGITS = 4, RADIX = 256 };
+enum { FEW = 64, LANES = 8, BUCKET_BITS = 11, BUCKETS = 1 << BUCKET_BITS, DIGITS = 4, RADIX = 256 };
 
 /* Comparing all pairs has no branch to mispredict, which wins for a post's few shingles. */
 VECTOR_LOOP rank_sort_loop(uint32_t *values, size_t count) {
@@ -21,6 +21,26 @@ VECTOR_LOOP rank_sort_loop(uint32_t *values, size_t count) {
     for (size_t i = 1; i < count; i++) values[i] = values[i] ? values[i] : values[i - 1];
 }
 DISPATCHED(rank_sort, (uint32_t *values, size_t count), (values, count))
+
+/* Hashes spread evenly, so one pass by their top bits leaves few out of order. Returns false, and
+   changes nothing, if a bucket is crowded: repeats or crafted text would make this quadratic. */
+static bool bucket_sort(uint32_t *values, size_t count, uint32_t *spare) {
+    uint16_t starts[BUCKETS] = {0}, total = 0;
+    for (size_t i = 0; i < count; i++)
+        if (++starts[values[i] >> (32 - BUCKET_BITS)] > FEW) return false;
+    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
+        uint16_t size = starts[bucket];
+        starts[bucket] = total;
+        total = (uint16_t)(total + size);
+    }
+    for (size_t i = 0; i < count; i++) spare[starts[values[i] >> (32 - BUCKET_BITS)]++] = values[i];
+    for (size_t i = 0; i < count; i++) {
+        size_t to = i;
+        for (; to && values[to - 1] > spare[i]; to--) values[to] = values[to - 1];
+        values[to] = spare[i];
+    }
+    return true;
+}
 
 /* Linear whatever the values are. An even number of passes ends in `values`. */
 static void radix_sort(uint32_t *values, size_t count, uint32_t *spare) {
@@ -42,7 +62,7 @@ static void radix_sort(uint32_t *values, size_t count, uint32_t *spare) {
 size_t sort_distinct(uint32_t *values, size_t count, uint32_t *spare) {
     if (count < 2) return count;
     if (count <= FEW) rank_sort(values, count);
-    else radix_sort(values, count, spare);
+    else if (count > 2 * BUCKETS || !bucket_sort(values, count, spare)) radix_sort(values, count, spare);
     size_t kept = 1;
     for (size_t i = 1; i < count; i++)
         if (values[i] != values[kept - 1]) values[kept++] = values[i];

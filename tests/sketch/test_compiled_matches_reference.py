@@ -43,6 +43,14 @@ def test_shingles_of_awkward_texts(changes):
     assert_identical(texts, replace(SOCIAL, **changes))
 
 
+@pytest.mark.parametrize("words", [64, 65, 700, 4096, 4097])
+@pytest.mark.parametrize("vocabulary", [3, 300, 10**6])
+def test_each_way_of_sorting_a_set(words, vocabulary):
+    rng = random.Random(words)
+    text = " ".join(f"w{rng.randrange(vocabulary)}" for _ in range(words))
+    assert_identical([text], replace(SOCIAL, shingle="word:1"))
+
+
 def test_shingles_across_the_code_points():
     points = [*range(0x3400), *range(0x3400, 0x110000, 97)]
     texts = ["".join(map(chr, points[at : at + 50])) for at in range(0, len(points), 50)]
