@@ -10,6 +10,8 @@ _U64: TypeAlias = NDArray[np.uint64]
 _I64: TypeAlias = NDArray[np.int64]
 _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
 
+POSTING_BYTES: int
+
 def instruction_set() -> str: ...
 def allow_avx2(allowed: bool, /) -> bool:
     """Lets tests reach the portable loops. Returns whether AVX2 is now in use."""
@@ -59,6 +61,7 @@ def judge(
     tables_floor_forgotten: tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64]],
     reasons: NDArray[np.uint8],
     similarities: NDArray[np.float64],
+    sizes: NDArray[np.uint32],
     postings: _U64,
     /,
 ) -> tuple[bytes, int, int, int, int]:

@@ -11,15 +11,13 @@ from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.forgotten import Forgotten
 from stream_dedup.engine.index import Index, Lookup
-from stream_dedup.engine.ledger import TICK
+from stream_dedup.engine.ledger import TICK, Limits
 from stream_dedup.engine.records import Prepared, pack
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.table import Table
 from stream_dedup.engine.verdict import Reason, Verdicts
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
-
-_POSTING_BYTES = 10  # on disk, with its share of a filter
 
 
 @dataclass
@@ -39,7 +37,7 @@ class Engine:
         self._sketch = Sketcher(recipe)
         self._rule = rule
         self._index = index
-        self._size_limit = size_limit
+        self._limits = Limits(rule.window_ms, size_limit)
         self._forgotten = Forgotten(index.forgets())
         self.ledger = index.ledger
         # Without verification the bands alone decide.
@@ -68,15 +66,21 @@ class Engine:
     ) -> Decision:
         """Each of `forget_rows` also forgets the originals so far that have its id."""
         count, first_number = len(batch.headers), self.ledger.next_number
-        table = self._index.table_for(first_number, batch.most_record_bytes, batch.keys.size)
-        table.reserve(count, batch.most_record_bytes, batch.keys.size)
+        record_bytes, times_ms = batch.most_record_bytes, batch.headers["time_ms"]
+        table = self._index.table_for(first_number, record_bytes, batch.keys.size)
+        table.reserve(count, record_bytes, batch.keys.size)
         judging, first_row = _Judging(batch, (lookup or self.look_up(batch)).tables()), table.rows
         forgets = [self._forget(xxhash.xxh3_64_intdigest(id.encode())) for id in forget_first]
 
-        ticks = range(self.ledger.until_tick, count, TICK)
+        # Stop at the ticks only if one may expire something: each stop waits for the GIL.
+        most_size = record_bytes + _native.POSTING_BYTES * batch.keys.size
+        is_steady = self.ledger.keeps_floor(times_ms, most_size, self._limits)
+        ticks = () if is_steady else range(self.ledger.until_tick, count, TICK)
         start = 0
         for end in sorted({*ticks, *(row + 1 for row in forget_rows), count} - {0}):
-            self._judge_and_count(judging, start, end)
+            self._judge(judging, start, end, store=True)
+            sizes = judging.sizes[start:end].tolist()
+            self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
             if end - 1 in forget_rows:
                 forgets.append(self._forget(int(batch.headers["id_hash"][end - 1])))
             start = end
@@ -115,21 +119,12 @@ class Engine:
             ([table.native for table in tables], self.ledger.floor, forgotten),
             judging.reasons,
             judging.similarities,
+            judging.sizes,
             judging.postings[judging.posted :],
         )
         judging.originals.append(originals)
         judging.checked += checked
         judging.posted += posted
-
-    def _judge_and_count(self, judging: "_Judging", start: int, end: int) -> None:
-        table = judging.tables[0]
-        rows, record_bytes, posted = table.rows, table.record_bytes, judging.posted
-        self._judge(judging, start, end, store=True)
-        size = table.record_bytes - record_bytes + _POSTING_BYTES * (judging.posted - posted)
-        times_ms = judging.batch.headers["time_ms"][start:end]
-        self.ledger = self.ledger.after(times_ms, table.rows - rows, size)
-        if self.ledger.until_tick == TICK:
-            self.ledger = self.ledger.ticked(self._rule.window_ms, self._size_limit)
 
 
 class _Judging:
@@ -140,6 +135,7 @@ class _Judging:
         self.tables = tables
         self.reasons = np.empty(len(batch.headers), np.uint8)
         self.similarities = np.empty(len(batch.headers))
+        self.sizes = np.empty(len(batch.headers), np.uint32)
         self.originals: list[bytes] = []
         self.postings = np.empty(batch.keys.size, np.uint64)
         self.checked = self.posted = 0

@@ -5,6 +5,7 @@ only at a tick, after every 1,024th message, so batch sizes and restarts cannot 
 """
 
 import statistics
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -19,6 +20,11 @@ _EPOCHS_A_WINDOW = 16
 _MOST_EPOCHS = 40
 _SETTLING_TICKS = 2  # the clock's lag; after them it has passed an ordered epoch's last time
 _GRACE = 8  # originals outlive the window by this fraction of it, for messages that come late
+
+
+class Limits(NamedTuple):
+    window_ms: int
+    size: int | None
 
 
 class Epoch(msgspec.Struct, frozen=True, array_like=True):
@@ -57,23 +63,45 @@ class Ledger(msgspec.Struct, frozen=True):
     def until_tick(self) -> int:
         return TICK - self.messages % TICK
 
-    def after(self, times_ms: NDArray[np.int64], stored: int, size: int) -> "Ledger":
-        """Counts messages that reach no further than the next tick."""
-        votes = times_ms[-self.messages % _VOTE_STRIDE :: _VOTE_STRIDE].tolist()
-        return replace(
-            self,
-            messages=self.messages + len(times_ms),
-            next_number=self.next_number + stored,
-            open_size=self.open_size + size,
-            votes=(*self.votes, *(vote for vote in votes if vote != NO_TIME)),
-        )
+    def after(self, times_ms: NDArray[np.int64], sizes: list[int], limits: Limits) -> "Ledger":
+        """Counts messages. `sizes` has the bytes stored for each, and 0 if it was not stored."""
+        ledger, start = self, 0
+        while own := sizes[start : start + ledger.until_tick]:
+            ledger = replace(
+                ledger,
+                messages=ledger.messages + len(own),
+                next_number=ledger.next_number + len(own) - own.count(0),
+                open_size=ledger.open_size + sum(own),
+                votes=ledger._votes_with(times_ms[start : start + len(own)]),
+            )
+            start += len(own)
+            if ledger.until_tick == TICK:
+                ledger = ledger._ticked(limits)
+        return ledger
 
-    def ticked(self, window_ms: int, size_limit: int | None) -> "Ledger":
-        ledger = self._with_clock(window_ms)
+    def keeps_floor(self, times_ms: NDArray[np.int64], most_size: int, limits: Limits) -> bool:
+        """True only if these messages cannot move the floor, whichever of them are stored."""
+        if limits.size is not None and self.size + most_size > limits.size:
+            return False
+        # The clock only takes values of the votes, and an epoch's time only those of the clock.
+        clocks = {*self._votes_with(times_ms), self.median_ms, self.clock_ms} - {NO_TIME}
+        if not clocks:
+            return True
+        marks = {*clocks, self.open_latest_ms, *(each.latest_ms for each in self.epochs)}
+        marks.discard(NO_TIME)
+        has_future = max(marks) > min(clocks) + limits.window_ms
+        return not has_future and not _is_past(min(marks), max(clocks), limits.window_ms)
+
+    def _votes_with(self, times_ms: NDArray[np.int64]) -> tuple[int, ...]:
+        votes = times_ms[-self.messages % _VOTE_STRIDE :: _VOTE_STRIDE].tolist()
+        return *self.votes, *(vote for vote in votes if vote != NO_TIME)
+
+    def _ticked(self, limits: Limits) -> "Ledger":
+        ledger = self._with_clock(limits.window_ms)
         has_grown = ledger.open_size * _EPOCHS_A_WINDOW > ledger.size
         if has_grown or ledger.steps != self.steps:
             ledger = ledger._with_epoch_closed()
-        return ledger._without_expired(window_ms, size_limit)
+        return ledger._without_expired(*limits)
 
     def _with_clock(self, window_ms: int) -> "Ledger":
         """A median ignores scattered wrong times. The lower of two also ignores one burst."""
@@ -135,4 +163,8 @@ class Ledger(msgspec.Struct, frozen=True):
         if epoch.latest_ms > self.clock_ms + window_ms:
             # The clock has gone back. Two windows later that is no glitch, and must not pin.
             return self.steps - epoch.closed_at_step > 2 * _EPOCHS_A_WINDOW
-        return epoch.latest_ms + window_ms + window_ms // _GRACE < self.clock_ms
+        return _is_past(epoch.latest_ms, self.clock_ms, window_ms)
+
+
+def _is_past(time_ms: int, clock_ms: int, window_ms: int) -> bool:
+    return time_ms + window_ms + window_ms // _GRACE < clock_ms

@@ -178,12 +178,12 @@ static void borrow_index(Loans *loans, PyObject *object, Index *index) {
 }
 
 static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *postings_out;
+    PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *sizes_out, *postings_out;
     PyObject *result = NULL;
     Py_ssize_t first, end;
     int store;
-    if (!PyArg_ParseTuple(args, "OOnnpOOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
-                          &reasons_out, &similarities_out, &postings_out))
+    if (!PyArg_ParseTuple(args, "OOnnpOOOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
+                          &reasons_out, &similarities_out, &sizes_out, &postings_out))
         return NULL;
     OPEN_LOANS(loans);
     Index index;
@@ -192,9 +192,11 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     borrow_index(&loans, index_in, &index);
     Array reasons = borrow_writable(&loans, reasons_out, 1);
     Array similarities = borrow_writable(&loans, similarities_out, sizeof(double));
+    Array sizes = borrow_writable(&loans, sizes_out, sizeof(uint32_t));
     Array postings = borrow_writable(&loans, postings_out, sizeof(uint64_t));
-    Outcome outcome = {.reasons = reasons.data, .similarities = similarities.data, .postings = postings.data};
-    size_t rows = MIN(messages.ids.rows, MIN(reasons.count, similarities.count));
+    Outcome outcome = {.reasons = reasons.data, .similarities = similarities.data, .sizes = sizes.data,
+                       .postings = postings.data};
+    size_t rows = MIN(MIN(messages.ids.rows, sizes.count), MIN(reasons.count, similarities.count));
     Status status = OK;
     require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch");
     if (require(&loans, postings.count >= (size_t)(end - first) * messages.keys_each, "room for postings"))

@@ -135,12 +135,13 @@ static Finding judge_one(const Rule *rule, const Index *index, Record message, c
 }
 
 static Status store_original(Table *table, Record record, const uint64_t *keys, size_t key_count,
-                             Outcome *outcome) {
+                             Outcome *outcome, uint32_t *size) {
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record.header);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
         table->taken + key_count >= table->slots.count)
         return NO_ROOM;
     write_record(record, table->arena + start);
+    size_t posted_before = outcome->posting_count;
     for (size_t i = 0; i < key_count; i++) {
         if (!key_of(keys[i])) continue;
         uint64_t posting = key_of(keys[i]) | table->rows;
@@ -148,6 +149,7 @@ static Status store_original(Table *table, Record record, const uint64_t *keys, 
         table->taken += insert_posting(table->slots, posting);
     }
     table->starts[++table->rows] = (int64_t)end;
+    *size = (uint32_t)(end - start + POSTING_BYTES * (outcome->posting_count - posted_before));
     return OK;
 }
 
@@ -198,10 +200,11 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
         Finding best = judge_one(rule, index, message, keys, key_count, found, &outcome->checked);
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
+        outcome->sizes[row] = 0;
         if (best.match.reason >= EXACT)
             status = note_original(outcome, read_record(best.original.bytes));
         else if (store && best.match.reason != EMPTY)
-            status = store_original(&index->tables[0], message, keys, key_count, outcome);
+            status = store_original(&index->tables[0], message, keys, key_count, outcome, outcome->sizes + row);
     }
     free(found);
     return status;

@@ -7,6 +7,7 @@
 
 /* A message's first two keys come from its fingerprint and its id. */
 enum { EXACT_KEY, ID_KEY, FIRST_BAND_KEY, MOST_KEYS = 512, MOST_TABLES = 16 };
+enum { POSTING_BYTES = 10 }; /* on disk, with its share of a filter */
 
 typedef struct {
     Slots slots;
@@ -38,6 +39,7 @@ typedef struct {
 typedef struct {
     uint8_t *reasons;
     double *similarities;
+    uint32_t *sizes; /* the bytes that each message adds to the index; 0 if it is not stored */
     Scratch originals; /* the duplicates' originals' ids, each ended by 0xFF, which UTF-8 lacks */
     size_t originals_length, checked;
     uint64_t *postings; /* of the new originals; has room for all the messages' keys */

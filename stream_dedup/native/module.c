@@ -1,4 +1,5 @@
 #include "arguments.h"
+#include "judge.h"
 #include "vector.h"
 
 static PyObject *call_allow_avx2(PyObject *Py_UNUSED(module), PyObject *allowed) {
@@ -24,7 +25,8 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddFunctions(module, format_functions) < 0 ||
                    PyModule_AddFunctions(module, sketch_functions) < 0 ||
-                   PyModule_AddFunctions(module, index_functions) < 0))
+                   PyModule_AddFunctions(module, index_functions) < 0 ||
+                   PyModule_AddIntMacro(module, POSTING_BYTES) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -86,11 +86,13 @@ static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64
 
     uint8_t reason;
     double similarity;
+    uint32_t size;
     uint64_t postings[KEYS];
-    Outcome outcome = {.reasons = &reason, .similarities = &similarity, .postings = postings};
+    Outcome outcome = {.reasons = &reason, .similarities = &similarity, .sizes = &size, .postings = postings};
     assert(judge(&rule, &messages, 0, 1, true, index, &outcome) == OK);
     assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
     assert(reason < EXACT || *(uint8_t *)outcome.originals.data < id);
+    assert((size > 0) == (reason == NEW || reason == EDIT));
     free(outcome.originals.data);
     return reason;
 }
