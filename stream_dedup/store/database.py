@@ -1,5 +1,6 @@
 """One RocksDB directory, with its options and its errors in our terms."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -90,6 +91,7 @@ class Database:
             writer = rocks.SstFileWriter(self._options)
             writer.open(staged)
             yield writer
+            _sync(staged)
             writer.finish()
             _read_through(staged)
             moving = rocks.IngestExternalFileOptions()
@@ -139,6 +141,12 @@ def _create(path: Path, options: rocks.Options) -> None:
     families = {"default": options, _SEALED: options}
     rocks.Rdict(str(unfinished), options, column_families=families).close()
     unfinished.rename(path)
+
+
+def _sync(path: str) -> None:
+    """Else `finish` would wait for the disk with the GIL held, and stall the stream."""
+    with open(path, "rb", buffering=0) as file:
+        os.fsync(file.fileno())
 
 
 def _read_through(path: str) -> None:
