@@ -13,10 +13,11 @@ from benchmarks.files import floods, peers, scripts
 from benchmarks.growth import growth
 from benchmarks.kafka import latency, throughput
 from benchmarks.measure import Bench
+from benchmarks.outages import outages
 from benchmarks.soak import recovery, soak
 
 USUAL = peers, scripts, floods, throughput, latency
-LONG = growth, recovery, soak
+LONG = growth, recovery, soak, outages
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -38,7 +39,7 @@ def main(
     scale: float,
     folder: str,
 ) -> None:
-    """Without names, runs all but growth, recovery and soak, which take long."""
+    """Without names, runs all but growth, recovery, soak and outages, which take long."""
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     compileall.compile_dir(stream_dedup.__path__[0], quiet=1)  # as pip has done for the peers
     bench = Bench(Feeds(Path(folder), posts, articles), rounds, scale)

@@ -32,7 +32,7 @@ def soak(bench: Bench) -> None:
     with any_broker() as brokers, new_pipeline(bench, brokers, 1) as pipeline:
         table("Soak", ("window", "originals", "disk", "RSS"), *_kill_on_and_on(pipeline, values))
         pipeline.run(*QUICK_SESSION, *_OPTIONS)
-        faults = _compare_with_tag(pipeline, values)
+        faults = compare_with_tag(pipeline, values, *_OPTIONS)
     kills = _WINDOWS * _KILLS_A_WINDOW
     table(f"{len(values):,} posts, {kills} kills", tuple(faults), tuple(faults.values()))
     if any(faults.values()):
@@ -64,10 +64,10 @@ def _wait_for_offset(pipeline: Pipeline, offset: int) -> None:
         wait_until(lambda: consumer.committed([partition])[0].offset >= offset)
 
 
-def _compare_with_tag(pipeline: Pipeline, values: list[bytes]) -> dict[str, int]:
+def compare_with_tag(pipeline: Pipeline, values: list[bytes], *options: str) -> dict[str, int]:
     path, tagged = Path(pipeline.folder, "all.jsonl"), bytearray()
     path.write_bytes(b"\n".join(values))
-    timed([*COMMAND, "tag", *_OPTIONS, path], tagged.extend)
+    timed([*COMMAND, "tag", *options, path], tagged.extend)
     expected = dict(zip(values, tagged.splitlines(), strict=True))
     seen, changed = Counter[bytes](), 0
     for message in pipeline.stream():

@@ -1,4 +1,4 @@
-"""Runs a single-node Apache Kafka from its own jars, which Maven fetches once."""
+"""Runs a node of Apache Kafka from its own jars, which Maven fetches once."""
 
 import base64
 import hashlib
@@ -42,21 +42,32 @@ def free_port():
         return probe.getsockname()[1]
 
 
+class Quorum:
+    """What the nodes of one cluster must know of each other."""
+
+    def __init__(self, nodes):
+        self.cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        self.ports = {node + 1: free_port() for node in range(nodes)}
+        self.voters = ",".join(f"{node}@127.0.0.1:{port}" for node, port in self.ports.items())
+
+
 class JarBroker:
     """`listeners` maps more listeners' names to their protocols; see `ports` for where they are."""
 
-    def __init__(self, port=None, *, listeners=None, properties=None):
+    def __init__(self, port=None, *, listeners=None, properties=None, quorum=None, node=1):
+        self._quorum = quorum or Quorum(1)
         self._folder = tempfile.TemporaryDirectory(prefix="kafka-")
         self._process = None
         self.log = Path(self._folder.name, "broker.log")
         protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
         self.ports = {name: free_port() for name in protocols}
         self.ports["PLAINTEXT"] = port or self.ports["PLAINTEXT"]
+        self.ports["CONTROLLER"] = self._quorum.ports[node]
         self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
         settings = {
             "process.roles": "broker,controller",
-            "node.id": 1,
-            "controller.quorum.voters": f"1@127.0.0.1:{self.ports['CONTROLLER']}",
+            "node.id": node,
+            "controller.quorum.voters": self._quorum.voters,
             "controller.listener.names": "CONTROLLER",
             "listeners": ",".join(f"{name}://127.0.0.1:{at}" for name, at in self.ports.items()),
             "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
@@ -74,8 +85,7 @@ class JarBroker:
         self._settings.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
 
     def __enter__(self):
-        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        formatting = ["format", f"--cluster-id={cluster_id}", "-c", self._settings]
+        formatting = ["format", f"--cluster-id={self._quorum.cluster_id}", "-c", self._settings]
         if self._java("kafka.tools.StorageTool", *formatting).wait():
             raise RuntimeError(f"Kafka could not format its storage:\n{self.log.read_text()}")
         self.start()
