@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from math import comb
 
+from stream_dedup._native import POSTING_BYTES
 from stream_dedup.engine.records import HEADER
 from stream_dedup.errors import SettingsError
 from stream_dedup.sketch.curve import best_bands, chance_found
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 
-BYTES_A_KEY = 10  # on disk, with its share of a filter
 _IDENTITY_KEYS = 2  # the exact text and the id
 
 
@@ -42,7 +42,7 @@ def anchor_keys(recipe: Recipe) -> int:
 
 
 def plan(recipe: Recipe, k: int, s: int, m: int) -> Plan:
-    index_bytes = BYTES_A_KEY * (comb(s, m) + _IDENTITY_KEYS + anchor_keys(recipe))
+    index_bytes = POSTING_BYTES * (comb(s, m) + _IDENTITY_KEYS + anchor_keys(recipe))
     words = {
         "sample": recipe.sample_size,
         "bits": -(-recipe.sample_size * recipe.bits // 32),
