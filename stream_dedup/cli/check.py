@@ -19,10 +19,10 @@ from stream_dedup.cli.options import with_settings
 from stream_dedup.errors import BrokerError
 from stream_dedup.formats.causes import printable
 from stream_dedup.formats.values import ValueDecoder
-from stream_dedup.kafka.clients import Clients
-from stream_dedup.kafka.findings import Finding
-from stream_dedup.kafka.preflight import Preflight
-from stream_dedup.kafka.properties import REDACTED, given_properties, redacted
+from stream_dedup.kafka.check.findings import Finding
+from stream_dedup.kafka.check.preflight import Preflight
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.properties import REDACTED, given_properties, redacted
 from stream_dedup.kafka.run import Job
 from stream_dedup.monitor.logs import start_logging
 from stream_dedup.settings.config import Config

@@ -10,18 +10,18 @@ from dataclasses import dataclass
 from stream_dedup.errors import BrokerError, DamagedStateError, SettingsError
 from stream_dedup.formats.paths import KEY
 from stream_dedup.formats.values import ValueDecoder
-from stream_dedup.kafka import offsets
-from stream_dedup.kafka.clients import Clients
-from stream_dedup.kafka.cluster import Cluster
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster.admin import Cluster
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.membership import Membership
+from stream_dedup.kafka.cluster.properties import user_properties
+from stream_dedup.kafka.cluster.topics import Partition, Topics
 from stream_dedup.kafka.failures import Aborted, Displaced
-from stream_dedup.kafka.inbox import Inbox
-from stream_dedup.kafka.membership import Membership
-from stream_dedup.kafka.properties import user_properties
-from stream_dedup.kafka.replica import Replica
-from stream_dedup.kafka.surroundings import Surroundings
-from stream_dedup.kafka.tagger import Tagger
-from stream_dedup.kafka.topics import Partition, Topics
-from stream_dedup.kafka.worker import Worker
+from stream_dedup.kafka.input import offsets
+from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.tagger import Tagger
+from stream_dedup.kafka.processing.worker import Worker
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -34,7 +34,7 @@ from stream_dedup.store.directory import StateDirectory
 log = logging.getLogger(__name__)
 
 _CHECK_TOPICS_EVERY_S = 10
-_CLIENT_BUFFER_BYTES = 64 * 10**6  # librdkafka's queues and the waiting lanes
+_CLIENT_BUFFER_BYTES = 64 * 10**6  # librdkafka's queues and the waiting queues
 
 
 @dataclass(frozen=True)
@@ -109,26 +109,28 @@ class _Session:
             member = resources.enter_context(
                 closing(Membership(self.clients, topics.changelog.name))
             )
-            inbox = Inbox(reader)
-            ends = _ends(inbox, topics) if self.job.kafka.exit_at_end else None
+            inputs = PartitionGroup(reader)
+            ends = _ends(inputs, topics) if self.job.kafka.exit_at_end else None
             current: Topics | None = topics
             while current:
-                with closing(self._worker(current, member, inbox, budget)) as worker:
+                with closing(self._worker(current, member, inputs, budget)) as worker:
                     current = self._work(worker, current, ends)
                     worker.drain()
                     worker.report()
 
-    def _worker(self, topics: Topics, member: Membership, inbox: Inbox, budget: Budget) -> Worker:
+    def _worker(
+        self, topics: Topics, member: Membership, inputs: PartitionGroup, budget: Budget
+    ) -> Worker:
         job = self.job
         tagger = Tagger(job.kafka, topics, self.decoder, drops=job.output.drop_duplicates)
-        around = Surroundings(
-            self.clients, topics, member, inbox, tagger, self.observer, job.kafka.transactional
+        context = TaskContext(
+            self.clients, topics, member, inputs, tagger, self.observer, job.kafka.transactional
         )
 
         def open_replica(task: int) -> Replica:
             return Replica(self.directory.task_path(task), job.config, budget, topics.tasks)
 
-        return Worker(around, open_replica, self.stop)
+        return Worker(context, open_replica, self.stop)
 
     def _work(
         self, worker: Worker, topics: Topics, ends: dict[Partition, int] | None
@@ -142,7 +144,7 @@ class _Session:
                 log.warning("%s no longer has our offset; taking up the tasks afresh", partition)
                 return self.cluster.topics(is_keyed=topics.is_keyed)
             for number, task in worker.tasks.items():
-                if task.flow and task.replica.trim_offset > trimmed.get(number, 0):
+                if task.pipeline and task.replica.trim_offset > trimmed.get(number, 0):
                     trimmed[number] = task.replica.trim_offset
                     self.cluster.trim_changelog(number, trimmed[number])
             if time.monotonic() > check_at:
@@ -153,11 +155,11 @@ class _Session:
         return None
 
 
-def _ends(inbox: Inbox, topics: Topics) -> dict[Partition, int]:
+def _ends(inputs: PartitionGroup, topics: Topics) -> dict[Partition, int]:
     """Of the input partitions that hold anything."""
     partitions = [each for task in range(topics.tasks) for each in topics.partitions_of(task)]
     try:
-        spans = {each: offsets.watermarks(inbox.consumer, each) for each in partitions}
+        spans = {each: offsets.watermarks(inputs.consumer, each) for each in partitions}
     except Aborted as error:
         raise BrokerError(str(error)) from None
     return {partition: end for partition, (first, end) in spans.items() if end > first}

@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 
 from stream_dedup import Config
-from stream_dedup.kafka import changelog
-from stream_dedup.kafka.replica import Replica
+from stream_dedup.kafka.changelog import records as changelog
+from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store.directory import FORMAT_VERSION, StateDirectory
 from tests.engine.streams import ChosenBudget, Message, batch_of, new_posts

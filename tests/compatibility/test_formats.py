@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from stream_dedup import Config, Deduplicator
-from stream_dedup.kafka.replica import Replica
+from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.directory import FORMAT_VERSION
 from tests.compatibility.make_fixture import POSITION

@@ -11,13 +11,13 @@ from confluent_kafka import KafkaError, KafkaException
 
 from stream_dedup import Config
 from stream_dedup.formats.values import ValueDecoder
-from stream_dedup.kafka.inbox import Inbox
-from stream_dedup.kafka.membership import Membership
-from stream_dedup.kafka.replica import Replica
-from stream_dedup.kafka.surroundings import Surroundings
-from stream_dedup.kafka.tagger import Tagger
-from stream_dedup.kafka.topics import Topic, Topics
-from stream_dedup.kafka.worker import Worker
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster.membership import Membership
+from stream_dedup.kafka.cluster.topics import Topic, Topics
+from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.tagger import Tagger
+from stream_dedup.kafka.processing.worker import Worker
 from stream_dedup.monitor.metrics import Metrics
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
@@ -40,14 +40,14 @@ class Crash(BaseException):
     pass
 
 
-class LateCourier:
-    """Runs an errand only when it is waited for: repeatable, and as late as can be."""
+class LateCommitThread:
+    """Runs a call only when it is waited for: repeatable, and as late as can be."""
 
     def __init__(self, _):
         pass
 
-    def start(self, errand):
-        return errand
+    def start(self, call):
+        return call
 
     def close(self):
         pass
@@ -55,8 +55,10 @@ class LateCourier:
 
 @pytest.fixture(autouse=True)
 def without_threads(monkeypatch):
-    monkeypatch.setattr("stream_dedup.kafka.publisher.Courier", LateCourier)
-    monkeypatch.setattr(Inbox, "is_behind", True)  # so that deciding runs ahead of committing
+    monkeypatch.setattr("stream_dedup.kafka.output.publisher.CommitThread", LateCommitThread)
+    monkeypatch.setattr(
+        PartitionGroup, "is_behind", True
+    )  # so that deciding runs ahead of committing
 
 
 def error(**kind):
@@ -118,13 +120,13 @@ class Simulation:
         if self._worker is None:
             tagger = Tagger(self.settings, TOPICS, ValueDecoder(Fields(), Config()), drops=False)
             self._tagger = tagger
-            clients = Membership(self.kafka, "changelog"), Inbox(self.kafka.reader())
-            around = Surroundings(
+            clients = Membership(self.kafka, "changelog"), PartitionGroup(self.kafka.reader())
+            context = TaskContext(
                 self.kafka, TOPICS, *clients, tagger, Metrics(None), self.settings.transactional
             )
             no_waits = threading.Event()
             no_waits.set()
-            self._worker = Worker(around, self._open_replica, no_waits)
+            self._worker = Worker(context, self._open_replica, no_waits)
         self._worker.step()
 
     def _open_replica(self, _):

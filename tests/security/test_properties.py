@@ -1,7 +1,12 @@
 import pytest
 
 from stream_dedup.errors import SettingsError
-from stream_dedup.kafka.properties import _RESERVED, redacted, user_properties, without_secrets
+from stream_dedup.kafka.cluster.properties import (
+    _RESERVED,
+    redacted,
+    user_properties,
+    without_secrets,
+)
 from stream_dedup.settings.kafka import KafkaSettings
 from tests.docs.pages import code_in, rows
 from tests.monitor.commands import stream_dedup

@@ -8,7 +8,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, Topi
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from stream_dedup.errors import SettingsError
-from stream_dedup.kafka.properties import without_secrets
+from stream_dedup.kafka.cluster.properties import without_secrets
 from stream_dedup.settings.kafka import KafkaSettings
 
 log = logging.getLogger(__name__)

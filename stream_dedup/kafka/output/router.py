@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict, Verdicts
 from stream_dedup.formats.values import Headers, ValueDecoder
-from stream_dedup.kafka.incoming import Incoming, pick
-from stream_dedup.kafka.publisher import Outgoing
-from stream_dedup.kafka.topics import Topic, Topics
+from stream_dedup.kafka.cluster.topics import Topic, Topics
+from stream_dedup.kafka.input.batch import InputBatch, pick
+from stream_dedup.kafka.output.publisher import OutputRecord
 
 Header = tuple[str, bytes | None]
 
@@ -44,44 +44,44 @@ class Router:
         self._embedder = embedder
         self._drops = drops
 
-    def screen(self, incoming: Incoming) -> None:
+    def screen(self, batch: InputBatch) -> None:
         """Faults the rows that the output would refuse, before they can be stored as originals."""
-        for row in self._suspects(incoming, self._topics.output):
-            if row not in incoming.faults:
-                self._check(incoming, row, UNIQUE[Reason.EMPTY], self._topics.output)
+        for row in self._suspects(batch, self._topics.output):
+            if row not in batch.faults:
+                self._check(batch, row, UNIQUE[Reason.EMPTY], self._topics.output)
 
     def outputs(
-        self, incoming: Incoming, rows: NDArray[np.intp], verdicts: Verdicts
-    ) -> Iterable[Outgoing]:
+        self, batch: InputBatch, rows: NDArray[np.intp], verdicts: Verdicts
+    ) -> Iterable[OutputRecord]:
         """Also faults the duplicates that their topic would refuse."""
         output, duplicates = self._topics.output, self._topics.duplicates
         is_duplicate = verdicts.reasons >= Reason.EXACT
         is_sent = ~is_duplicate if self._drops else np.ones(len(rows), np.bool_)
-        suspects = set() if self._drops else self._suspects(incoming, duplicates)
+        suspects = set() if self._drops else self._suspects(batch, duplicates)
         headers = list(map(_UNIQUE_HEADERS.__getitem__, verdicts.reasons.tolist()))
         topics = [output.name] * len(rows)
         for place, verdict in () if self._drops else verdicts.duplicates():
             headers[place], topics[place] = verdict_headers(verdict), duplicates.name
             if suspects and rows[place] in suspects:
-                is_sent[place] = self._check(incoming, int(rows[place]), verdict, duplicates)
+                is_sent[place] = self._check(batch, int(rows[place]), verdict, duplicates)
 
-        if any(incoming.headers):
-            own = pick(incoming.headers, rows)
+        if any(batch.headers):
+            own = pick(batch.headers, rows)
             headers = [_joined(old, _PREFIX, new) for old, new in zip(own, headers, strict=True)]
-        values = pick(incoming.values, rows)
+        values = pick(batch.values, rows)
         if self._embedder:
             values = list(map(self._embedder.with_verdict, values, verdicts.to_list()))
         counts = np.where(is_duplicate, duplicates.partitions, output.partitions)
-        partitions = (incoming.records.partitions[rows] % counts).tolist()
-        stamps = incoming.records.times_ms[rows].clip(min=0).tolist()
-        columns = topics, values, pick(incoming.keys, rows), partitions, stamps, headers
+        partitions = (batch.records.partitions[rows] % counts).tolist()
+        stamps = batch.records.times_ms[rows].clip(min=0).tolist()
+        columns = topics, values, pick(batch.keys, rows), partitions, stamps, headers
         every = zip(*columns, strict=True)
         return every if is_sent.all() else compress(every, is_sent.tolist())
 
-    def dead_letters(self, incoming: Incoming) -> Iterator[Outgoing]:
+    def dead_letters(self, batch: InputBatch) -> Iterator[OutputRecord]:
         topic = self._topics.dead_letters
-        for row, (stage, cause) in sorted(incoming.faults.items()):
-            message, stamp = incoming.records.messages[row], int(incoming.records.times_ms[row])
+        for row, (stage, cause) in sorted(batch.faults.items()):
+            message, stamp = batch.records.messages[row], int(batch.records.times_ms[row])
             facts = {
                 "topic": message.topic(),
                 "partition": message.partition(),
@@ -92,43 +92,43 @@ class Router:
             added: list[Header] = [
                 (_ERROR_PREFIX + name, str(fact).encode()) for name, fact in facts.items()
             ]
-            headers = _joined(incoming.headers[row], _ERROR_PREFIX, added)
+            headers = _joined(batch.headers[row], _ERROR_PREFIX, added)
             partition = (message.partition() or 0) % topic.partitions
             stamp = stamp if stamp > 0 and _takes_time(topic, stamp) else 0  # 0 stands for now
-            yield topic.name, incoming.values[row], incoming.keys[row], partition, stamp, headers
+            yield topic.name, batch.values[row], batch.keys[row], partition, stamp, headers
 
-    def _suspects(self, incoming: Incoming, topic: Topic) -> set[int]:
+    def _suspects(self, batch: InputBatch, topic: Topic) -> set[int]:
         """A quick first look, that most batches pass whole."""
         # Escapes and Avro make a value grow when it is written as JSON.
         safe_bytes = (topic.largest_record - _LARGEST_VERDICT) // (48 if self._embedder else 1)
-        times_ms = incoming.records.times_ms
+        times_ms = batch.records.times_ms
         most_bytes = (
-            max(map(len, incoming.records.messages))
-            + max(map(len, filter(None, incoming.keys)), default=0)
-            + max(map(_header_bytes, filter(None, incoming.headers)), default=0)
+            max(map(len, batch.records.messages))
+            + max(map(len, filter(None, batch.keys)), default=0)
+            + max(map(_header_bytes, filter(None, batch.headers)), default=0)
         )
         is_safe = (
             most_bytes < safe_bytes
             and _takes_time(topic, int(times_ms.min()))
             and _takes_time(topic, int(times_ms.max()))
-            and not (topic.is_compacted and None in incoming.keys)
+            and not (topic.is_compacted and None in batch.keys)
         )
         return set() if is_safe else set(range(len(times_ms)))
 
-    def _check(self, incoming: Incoming, row: int, verdict: Verdict, topic: Topic) -> bool:
-        value, key = incoming.values[row], incoming.keys[row]
+    def _check(self, batch: InputBatch, row: int, verdict: Verdict, topic: Topic) -> bool:
+        value, key = batch.values[row], batch.keys[row]
         value = self._embedder.with_verdict(value, verdict) if self._embedder else value
-        headers = _joined(incoming.headers[row], _PREFIX, verdict_headers(verdict))
+        headers = _joined(batch.headers[row], _PREFIX, verdict_headers(verdict))
         size = _RECORD_FRAMING + len(value or b"") + len(key or b"") + _header_bytes(headers)
         if size > topic.largest_record:
             cause = f"tagged it has {size} bytes, and {topic.name} takes {topic.largest_record}"
-        elif not _takes_time(topic, int(incoming.records.times_ms[row])):
+        elif not _takes_time(topic, int(batch.records.times_ms[row])):
             cause = f"its timestamp is further from now than {topic.name} allows"
         elif topic.is_compacted and key is None:
             cause = f"it has no key, and {topic.name} is compacted"
         else:
             return True
-        incoming.faults[row] = "produce", cause
+        batch.faults[row] = "produce", cause
         return False
 
 

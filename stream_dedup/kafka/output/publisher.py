@@ -8,13 +8,13 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
 
 from stream_dedup.errors import BrokerError
-from stream_dedup.kafka.changelog import CLAIM
-from stream_dedup.kafka.courier import Courier
+from stream_dedup.kafka.changelog.records import CLAIM
+from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, stop_if_denied
-from stream_dedup.kafka.membership import Membership
+from stream_dedup.kafka.output.commit_thread import CommitThread
 
 # A topic, a value, a key, a partition, a timestamp and headers.
-Outgoing = tuple[str, bytes | None, bytes | None, int, int, Any]
+OutputRecord = tuple[str, bytes | None, bytes | None, int, int, Any]
 # Waits until Kafka has a batch, and returns the offsets of its changelog records.
 Receipt = Callable[[], list[int]]
 
@@ -43,7 +43,7 @@ class Publisher:
         raise NotImplementedError
 
     def publish(
-        self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
+        self, outputs: Iterable[OutputRecord], changelog: list[bytes], offsets: list[TopicPartition]
     ) -> Receipt:
         """May return before Kafka has the batch. Call the receipt before publishing again."""
         raise NotImplementedError
@@ -51,7 +51,7 @@ class Publisher:
     def close(self) -> None:
         self._producer.purge(blocking=False)
 
-    def _send(self, outputs: Iterable[Outgoing], *, reported: bool = True) -> None:
+    def _send(self, outputs: Iterable[OutputRecord], *, reported: bool = True) -> None:
         produce, note = self._producer.produce, self._note_failure if reported else None
         for topic, value, key, partition, timestamp, headers in outputs:
             while True:
@@ -90,7 +90,7 @@ class ExactlyOnce(Publisher):
         super().__init__(producer, member, changelog, task)
         self._is_initialised = False
         self._receipt: Receipt | None = None
-        self._courier = Courier(_PATIENCE_S + 5)
+        self._commit_thread = CommitThread(_PATIENCE_S + 5)
 
     def claim(self) -> int:
         if not self._is_initialised:
@@ -104,7 +104,7 @@ class ExactlyOnce(Publisher):
         return self.publish([], [CLAIM], [])()[0]
 
     def publish(
-        self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
+        self, outputs: Iterable[OutputRecord], changelog: list[bytes], offsets: list[TopicPartition]
     ) -> Receipt:
         try:
             self._producer.begin_transaction()
@@ -112,11 +112,13 @@ class ExactlyOnce(Publisher):
             self._send(outputs, reported=False)  # a failed delivery fails the commit
         except KafkaException as error:
             raise self._abort(error.args[0]) from None
-        self._receipt = self._courier.start(partial(self._commit, offsets, self._member.metadata()))
+        self._receipt = self._commit_thread.start(
+            partial(self._commit, offsets, self._member.metadata())
+        )
         return self._settle
 
     def close(self) -> None:
-        self._courier.close()
+        self._commit_thread.close()
         super().close()
 
     def _settle(self) -> list[int]:
@@ -175,7 +177,7 @@ class AtLeastOnce(Publisher):
         return self._logged[0]
 
     def publish(
-        self, outputs: Iterable[Outgoing], changelog: list[bytes], offsets: list[TopicPartition]
+        self, outputs: Iterable[OutputRecord], changelog: list[bytes], offsets: list[TopicPartition]
     ) -> Receipt:
         self._deliver(self._send_to_changelog, changelog)
         if self._logged != list(range(self._next_offset, self._next_offset + len(changelog))):

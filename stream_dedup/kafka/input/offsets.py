@@ -5,10 +5,10 @@ import logging
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from stream_dedup.errors import BrokerError
-from stream_dedup.kafka.clients import Clients
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.topics import Partition, Topics
 from stream_dedup.kafka.failures import Aborted, stop_if_denied
-from stream_dedup.kafka.lane import Lane
-from stream_dedup.kafka.topics import Partition, Topics
+from stream_dedup.kafka.input.record_queue import RecordQueue
 
 log = logging.getLogger(__name__)
 
@@ -17,9 +17,9 @@ _PATIENCE_S = 10
 
 def resume(
     clients: Clients, consumer: Consumer, topics: Topics, task: int, logged: dict[str, int]
-) -> list[Lane]:
+) -> list[RecordQueue]:
     """The group's offsets count first. Kafka expires those, so the changelog's stand in."""
-    lanes, offsets = [], committed(consumer, topics.partitions_of(task))
+    queues, offsets = [], committed(consumer, topics.partitions_of(task))
     is_new = not logged and max(offsets.values()) < 0
     for partition, offset in offsets.items():
         name, label = topics.log_name(partition), "{}:{}".format(*partition)
@@ -38,8 +38,8 @@ def resume(
                 f"the group's offset for {label} is {offset}, past its end at {end}. "
                 "Reset the group's offsets to where it should go on"
             )
-        lanes.append(Lane(partition, name, max(offset, first)))
-    return lanes
+        queues.append(RecordQueue(partition, name, max(offset, first)))
+    return queues
 
 
 def committed(consumer: Consumer, partitions: list[Partition]) -> dict[Partition, int]:

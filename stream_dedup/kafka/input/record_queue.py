@@ -8,12 +8,12 @@ import xxhash
 from confluent_kafka import Message
 from numpy.typing import NDArray
 
-from stream_dedup.kafka.topics import Partition
+from stream_dedup.kafka.cluster.topics import Partition
 
 _timestamp = itemgetter(1)
 
 
-class Lane:
+class RecordQueue:
     def __init__(self, partition: Partition, log_name: str, offset: int) -> None:
         self.partition = partition
         self.log_name = log_name

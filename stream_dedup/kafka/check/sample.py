@@ -8,8 +8,8 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Topic
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.formats.values import Decoded, Headers, ValueDecoder
-from stream_dedup.kafka.findings import Finding
-from stream_dedup.kafka.topics import Topic
+from stream_dedup.kafka.check.findings import Finding
+from stream_dedup.kafka.cluster.topics import Topic
 
 _SAMPLE_SIZE = 200
 _LEAST_OFFSETS = 10  # of a partition; transaction markers take offsets too

@@ -11,8 +11,8 @@ from stream_dedup.kafka.failures import Fenced
 T = TypeVar("T")
 
 
-class Courier:
-    """Runs errands in order.
+class CommitThread:
+    """Runs calls in order.
 
     librdkafka can block for ever in send_offsets_to_transaction, whatever its timeout, when the
     group's coordinator restarts. A thread pool would then keep the process from exiting.
@@ -20,14 +20,14 @@ class Courier:
 
     def __init__(self, patience_s: float) -> None:
         self._patience_s = patience_s
-        self._errands: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
-        self._errands = queue.SimpleQueue()
-        threading.Thread(target=self._serve, name="courier", daemon=True).start()
+        self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
+        self._calls = queue.SimpleQueue()
+        threading.Thread(target=self._serve, name="thread", daemon=True).start()
 
-    def start(self, errand: Callable[[], T]) -> Callable[[], T]:
+    def start(self, call: Callable[[], T]) -> Callable[[], T]:
         """Returns a function that waits for the result. It raises Fenced if none comes."""
         outcome: Future[T] = Future()
-        self._errands.put((errand, outcome))
+        self._calls.put((call, outcome))
 
         def result() -> T:
             if not wait([outcome], self._patience_s).done:
@@ -37,11 +37,11 @@ class Courier:
         return result
 
     def close(self) -> None:
-        self._errands.put(None)
+        self._calls.put(None)
 
     def _serve(self) -> None:
-        for errand, outcome in iter(self._errands.get, None):
+        for call, outcome in iter(self._calls.get, None):
             try:
-                outcome.set_result(errand())
+                outcome.set_result(call())
             except BaseException as error:
                 outcome.set_exception(error)

@@ -10,10 +10,10 @@ from confluent_kafka import KafkaError, KafkaException, TopicCollection, TopicPa
 from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
 
 from stream_dedup.errors import BrokerError
-from stream_dedup.kafka.changelog import LARGEST_PART
-from stream_dedup.kafka.clients import LARGEST_RECORD, Clients
+from stream_dedup.kafka.changelog.records import LARGEST_PART
+from stream_dedup.kafka.cluster.clients import LARGEST_RECORD, Clients
+from stream_dedup.kafka.cluster.topics import NO_LIMIT, Topic, Topics, count_tasks
 from stream_dedup.kafka.failures import is_denied
-from stream_dedup.kafka.topics import NO_LIMIT, Topic, Topics, count_tasks
 from stream_dedup.settings.kafka import KafkaSettings
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from stream_dedup.errors import DamagedStateError, StateError
-from stream_dedup.kafka.changelog import Written
+from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store.band_index import BandIndex

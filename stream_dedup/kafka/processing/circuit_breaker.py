@@ -8,7 +8,7 @@ _RECENT = 1000
 _LEAST_AT_START = 10  # when no record has ever passed, so few already point to the settings
 
 
-class Breaker:
+class CircuitBreaker:
     def __init__(self, most_share: float) -> None:
         self._most_share = most_share
         self._batches: deque[tuple[int, int]] = deque()

@@ -5,35 +5,35 @@ from contextlib import contextmanager
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.failures import Rejected
-from stream_dedup.kafka.inbox import MOST_ROWS
-from stream_dedup.kafka.incoming import Incoming
+from stream_dedup.kafka.input.batch import InputBatch
+from stream_dedup.kafka.input.partition_group import MOST_ROWS
 
 
-class Narrowing:
+class Bisection:
     def __init__(self, dead_letter_topic: str) -> None:
         self.most_rows = MOST_ROWS
         self._dead_letter_topic = dead_letter_topic
         self._refused: dict[str, str] = {}  # the position of the last one found, and the cause
 
-    def mark(self, incoming: Incoming) -> None:
+    def mark(self, batch: InputBatch) -> None:
         """Makes a dead letter of the record, if this batch has it."""
-        for row in range(len(incoming.values)) if self._refused else ():
-            if cause := self._refused.get(incoming.position(row)):
-                incoming.faults[row] = "produce", cause
+        for row in range(len(batch.values)) if self._refused else ():
+            if cause := self._refused.get(batch.position(row)):
+                batch.faults[row] = "produce", cause
 
     @contextmanager
-    def watching(self, incoming: Incoming) -> Iterator[None]:
+    def watching(self, batch: InputBatch) -> Iterator[None]:
         try:
             yield
         except Rejected as cause:
-            self.most_rows = max(len(incoming.values) // 2, 1)
-            if len(incoming.values) == 1 and incoming.faults:
+            self.most_rows = max(len(batch.values) // 2, 1)
+            if len(batch.values) == 1 and batch.faults:
                 raise BrokerError(
                     f"{self._dead_letter_topic} rejects the dead letter for "
-                    f"{incoming.position(0)}: {cause}. Raise that topic's limits and start again"
+                    f"{batch.position(0)}: {cause}. Raise that topic's limits and start again"
                 ) from None
-            if len(incoming.values) == 1:
-                self._refused = {incoming.position(0): f"the broker rejected it: {cause}"}
+            if len(batch.values) == 1:
+                self._refused = {batch.position(0): f"the broker rejected it: {cause}"}
             raise
 
     def widen(self) -> None:

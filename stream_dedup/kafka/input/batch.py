@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.formats.values import Decoded, Headers
-from stream_dedup.kafka.inbox import Records
+from stream_dedup.kafka.input.partition_group import Records
 
 
 @dataclass
-class Incoming:
+class InputBatch:
     records: Records
     values: list[bytes | None]
     keys: list[bytes | None]
@@ -40,7 +40,7 @@ class Incoming:
     def sound_rows(self) -> NDArray[np.intp]:
         return np.delete(np.arange(len(self.values)), list(self.faults))
 
-    def batch(self, decoded: Decoded, rows: NDArray[np.intp], *, is_keyed: bool) -> Batch:
+    def messages(self, decoded: Decoded, rows: NDArray[np.intp], *, is_keyed: bool) -> Batch:
         stamps = np.where(self.records.times_ms < 0, NO_TIME, self.records.times_ms)
         if decoded.times_ms is not None:
             stamps = np.where(decoded.times_ms == NO_TIME, stamps, decoded.times_ms)

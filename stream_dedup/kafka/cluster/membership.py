@@ -5,7 +5,7 @@ from typing import Any
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
-from stream_dedup.kafka.clients import Clients
+from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.failures import stop_if_denied
 
 log = logging.getLogger(__name__)

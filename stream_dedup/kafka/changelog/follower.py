@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
-from stream_dedup.kafka.changelog import Assembler
+from stream_dedup.kafka.changelog.records import Assembler
+from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.failures import stop_if_denied
-from stream_dedup.kafka.replica import Replica
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ from contextlib import suppress
 from functools import partial
 
 from stream_dedup.errors import DamagedStateError
-from stream_dedup.kafka import offsets
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.failures import Aborted, Fenced
-from stream_dedup.kafka.flow import Flow
-from stream_dedup.kafka.replica import Replica
-from stream_dedup.kafka.surroundings import Surroundings
-from stream_dedup.kafka.task import Task
-from stream_dedup.kafka.topics import Partition
+from stream_dedup.kafka.input import offsets
+from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.pipeline import Pipeline
+from stream_dedup.kafka.processing.task import Task
 from stream_dedup.monitor.observer import Status, TaskStatus
 
 log = logging.getLogger(__name__)
@@ -27,9 +27,9 @@ _REPORT_EVERY_S = 0.2
 
 class Worker:
     def __init__(
-        self, around: Surroundings, open_replica: Callable[[int], Replica], stop: threading.Event
+        self, context: TaskContext, open_replica: Callable[[int], Replica], stop: threading.Event
     ) -> None:
-        self._around = around
+        self._context = context
         self._open_replica = open_replica
         self._stop = stop
         self._reported_at = 0.0
@@ -38,7 +38,7 @@ class Worker:
     @property
     def is_ready(self) -> bool:
         states = {task.state for task in self.tasks.values()}
-        return self._around.member.has_joined and "restoring" not in states
+        return self._context.member.has_joined and "restoring" not in states
 
     def step(self) -> None:
         """Takes a few milliseconds, unless the broker keeps it waiting."""
@@ -56,62 +56,64 @@ class Worker:
             action()
         except Fenced as setback:
             log.warning("giving up the tasks and rejoining the group: %s", setback)
-            self._around.observer.aborted()
+            self._context.observer.aborted()
             self.close()
-            self._around.member.rejoin()
+            self._context.member.rejoin()
 
     def _give_turns(self) -> None:
-        active = self._flows()
+        active = self._pipelines()
         # One restore at a time bounds the memory that its buffers take.
-        following = next((task for task in self.tasks.values() if not task.flow), None)
+        following = next((task for task in self.tasks.values() if not task.pipeline), None)
         if following:
             wait_s = 0 if active else _BATCH_WAIT_S if following.is_owned else _IDLE_WAIT_S
             self._attempt(following, partial(following.follow, wait_s))
         if active:
-            self._around.inbox.fill(_BATCH_WAIT_S)
-            for task, flow in active:
-                self._attempt(task, flow.advance)
+            self._context.inputs.fill(_BATCH_WAIT_S)
+            for task, pipeline in active:
+                self._attempt(task, pipeline.advance)
             # Overlapping batches raises throughput, and would delay a live stream.
-            if not self._around.inbox.is_behind:
+            if not self._context.inputs.is_behind:
                 self._settle()
         elif not following:
             self._stop.wait(_IDLE_WAIT_S)
 
     def _settle(self) -> None:
-        for task, flow in self._flows():
-            self._attempt(task, flow.settle)
+        for task, pipeline in self._pipelines():
+            self._attempt(task, pipeline.settle)
 
-    def _flows(self) -> list[tuple[Task, Flow]]:
-        return [(task, task.flow) for task in self.tasks.values() if task.flow]
+    def _pipelines(self) -> list[tuple[Task, Pipeline]]:
+        return [(task, task.pipeline) for task in self.tasks.values() if task.pipeline]
 
     def has_reached(self, ends: dict[Partition, int]) -> bool:
         """Whether the group has committed up to these offsets."""
-        reached = {p: at for _, flow in self._flows() for p, at in flow.committed.items()}
+        reached = {
+            p: at for _, pipeline in self._pipelines() for p, at in pipeline.committed.items()
+        }
         if not self.is_ready or any(reached.get(p, end) < end for p, end in ends.items()):
             return False
         if others := [partition for partition in ends if partition not in reached]:
             with suppress(Aborted):
-                reached |= offsets.committed(self._around.inbox.consumer, others)
+                reached |= offsets.committed(self._context.inputs.consumer, others)
         return all(reached.get(partition, -1) >= end for partition, end in ends.items())
 
     def report(self) -> None:
         self._reported_at = time.monotonic()
         tasks = [self._status_of(task) for task in self.tasks.values()]
-        self._around.observer.update(Status(self.is_ready, tasks))
+        self._context.observer.update(Status(self.is_ready, tasks))
 
     def close(self) -> None:
         while self.tasks:
             self.tasks.popitem()[1].close()
 
     def _follow_group(self) -> None:
-        member, topics = self._around.member, self._around.topics
+        member, topics = self._context.member, self._context.topics
         for number in member.poll() & self.tasks.keys():
             log.info("task %d was taken away", number)
             self.tasks.pop(number).close()
         # Under one global index, a worker without the task stands by for it.
         for number in sorted(member.owned if topics.is_keyed else {0}):
             if number not in self.tasks:
-                self.tasks[number] = Task(number, self._open_replica(number), self._around)
+                self.tasks[number] = Task(number, self._open_replica(number), self._context)
             self.tasks[number].is_owned = number in member.owned
 
     def _attempt(self, task: Task, action: Callable[[], object]) -> None:
@@ -119,16 +121,16 @@ class Worker:
             action()
         except Aborted as setback:
             log.warning("task %d goes back to its last commit: %s", task.number, setback)
-            self._around.observer.aborted()
+            self._context.observer.aborted()
             task.restart()
             self._stop.wait(_BACK_OFF_S)
         except DamagedStateError as damage:
             task.restart(str(damage))
 
     def _status_of(self, task: Task) -> TaskStatus:
-        inbox, index = self._around.inbox, task.replica.index
-        lanes = task.flow.lanes if task.flow else []
-        lags = {lane.partition: max(inbox.end_of(lane) - lane.position, 0) for lane in lanes}
+        inputs, index = self._context.inputs, task.replica.index
+        queues = task.pipeline.queues if task.pipeline else []
+        lags = {queue.partition: max(inputs.end_of(queue) - queue.position, 0) for queue in queues}
         return TaskStatus(
             number=task.number,
             state=task.state,

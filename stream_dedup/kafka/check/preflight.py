@@ -10,12 +10,12 @@ from confluent_kafka.admin import AclOperation, NewTopic
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.formats.values import ValueDecoder
-from stream_dedup.kafka.clients import Clients
-from stream_dedup.kafka.cluster import Cluster, check_changelog, instructions
+from stream_dedup.kafka.check.findings import Finding
+from stream_dedup.kafka.check.sample import judge_sample, newest_records
+from stream_dedup.kafka.cluster.admin import Cluster, check_changelog, instructions
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.topics import Topic, count_tasks
 from stream_dedup.kafka.failures import is_denied
-from stream_dedup.kafka.findings import Finding
-from stream_dedup.kafka.sample import judge_sample, newest_records
-from stream_dedup.kafka.topics import Topic, count_tasks
 from stream_dedup.settings.kafka import KafkaSettings
 
 _PATIENCE_S = 10

@@ -1,0 +1,1 @@
+"""What `stream-dedup check` tries."""

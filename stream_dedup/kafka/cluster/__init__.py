@@ -1,0 +1,1 @@
+"""The clients, the topics and the consumer group."""

@@ -1,0 +1,1 @@
+"""From the input partitions to batches in the order of their timestamps."""

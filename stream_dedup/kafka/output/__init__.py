@@ -1,0 +1,1 @@
+"""From verdicts to committed output records and dead letters."""

@@ -1,0 +1,1 @@
+"""A worker, its tasks, and the stages that each batch goes through."""

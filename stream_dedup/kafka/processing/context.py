@@ -1,0 +1,21 @@
+"""What the tasks of one worker share."""
+
+from dataclasses import dataclass
+
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.membership import Membership
+from stream_dedup.kafka.cluster.topics import Topics
+from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.processing.tagger import Tagger
+from stream_dedup.monitor.observer import Observer
+
+
+@dataclass
+class TaskContext:
+    clients: Clients
+    topics: Topics
+    member: Membership
+    inputs: PartitionGroup
+    tagger: Tagger
+    observer: Observer
+    transactional: bool
