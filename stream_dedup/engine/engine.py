@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import xxhash
+from msgspec.structs import replace
 
 from stream_dedup import _native
 from stream_dedup.engine.batch import Batch
@@ -12,6 +13,7 @@ from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.forgotten import Forgotten
 from stream_dedup.engine.index import Index, Lookup
 from stream_dedup.engine.ledger import TICK, Limits
+from stream_dedup.engine.losses import LossLog
 from stream_dedup.engine.records import Prepared, pack
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.table import Table
@@ -40,6 +42,7 @@ class Engine:
         self._limits = Limits(rule.window_ms, size_limit)
         self._forgotten = Forgotten(index.forgets())
         self.ledger = index.ledger
+        self._losses = LossLog(index.ledger)
         # Without verification the bands alone decide.
         self._applied_rule = rule._replace(threshold=0.0) if recipe.verify == "none" else rule
 
@@ -65,6 +68,7 @@ class Engine:
         lookup: Lookup | None = None,
     ) -> Decision:
         """Each of `forget_rows` also forgets the originals so far that have its id."""
+        self.ledger = self.ledger.fitted(self._limits.size)
         count, first_number = len(batch.headers), self.ledger.next_number
         record_bytes, times_ms = batch.most_record_bytes, batch.headers["time_ms"]
         table = self._index.table_for(first_number, record_bytes, batch.keys.size)
@@ -79,7 +83,7 @@ class Engine:
         start = 0
         for end in sorted({*ticks, *(row + 1 for row in forget_rows), count} - {0}):
             self._judge(judging, start, end, store=True)
-            sizes = judging.sizes[start:end].tolist()
+            sizes = judging.sizes[start:end]
             self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
             if end - 1 in forget_rows:
                 forgets.append(self._forget(int(batch.headers["id_hash"][end - 1])))
@@ -93,16 +97,18 @@ class Engine:
 
     def commit(self, changes: Changes, checkpoint: bytes = b"") -> None:
         self._index.commit(changes, checkpoint)
+        self._losses.note(changes.ledger)
 
     def apply(self, changes: Changes, checkpoint: bytes) -> None:
-        """Takes in, and commits, what another engine decided."""
+        """Takes in, and commits, what another engine decided, within this one's size limit."""
         postings = np.frombuffer(changes.postings, np.uint64)
         table = self._index.table_for(changes.first_number, len(changes.records), len(postings))
         table.extend(changes.records, changes.count, postings)
         for forget in changes.forgets:
             self._forgotten.add(*forget, self.ledger.floor)
-        self.ledger = changes.ledger
-        self.commit(changes, checkpoint)
+        self.ledger = changes.ledger.fitted(self._limits.size, self.ledger.floor)
+        self._index.commit(replace(changes, ledger=self.ledger), checkpoint)
+        self._losses = LossLog(self.ledger)  # the other engine has warned of its own
 
     def _forget(self, id_hash: int) -> tuple[int, int]:
         self._forgotten.add(id_hash, self.ledger.next_number, self.ledger.floor)

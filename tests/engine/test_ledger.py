@@ -27,7 +27,7 @@ def foresights(times_of, limits):
     rng, ledger = np.random.default_rng(1), Ledger()
     for count in rng.integers(1, 3000, 600):
         times_ms = times_of(rng, ledger.messages, count)
-        sizes = np.where(rng.random(count) < rng.choice([0, 0.7, 1]), LARGEST, 0).tolist()
+        sizes = np.where(rng.random(count) < rng.choice([0, 0.7, 1]), LARGEST, 0)
         after = ledger.after(times_ms, sizes, limits)
         yield ledger.keeps_floor(times_ms, LARGEST * count, limits), after.floor == ledger.floor
         ledger = after

@@ -69,11 +69,12 @@ def test_a_stream_that_goes_back_in_time_for_good_lets_the_future_go(driver):
     assert driver.engine.ledger.originals <= MOST_KEPT
 
 
-def test_a_pause_of_many_windows_keeps_what_came_after_it(driver):
-    later = moved(POSTS[2500:6000], YEAR_MS)
-    driver.check(POSTS[:2500] + later)
-    assert are_all_found(driver, later)
-    assert driver.engine.ledger.floor > 0
+def test_a_pause_of_many_windows_keeps_what_came_after_it_and_lets_the_rest_go(driver):
+    later = moved(POSTS[2500:], YEAR_MS)
+    driver.check(POSTS[:2500] + later[:3500])
+    assert are_all_found(driver, later[:3500])
+    driver.check(later[3500:])
+    assert driver.engine.ledger.originals <= MOST_KEPT
 
 
 def test_a_stream_without_times_expires_nothing(driver):

@@ -90,7 +90,9 @@ class Pipeline:
     def _read(self) -> _Read | None:
         """1. Takes the next records, in the order of their timestamps."""
         records = self.context.inputs.take(self.queues, self.bisection.most_rows)
-        return records and _Read(InputBatch.of(records), self._positions(), time.monotonic())
+        if records is None:
+            return None
+        return _Read(InputBatch.of(records), self._positions(), time.monotonic())
 
     def _decide(self, read: _Read) -> _Deciding:
         """2. Judges them, in RAM alone."""

@@ -1,0 +1,73 @@
+"""Tells the time of a stream from its messages alone, though its sources may disagree."""
+
+from typing import Self
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.spans import Span, fullest_first, joined, spans_of
+
+STEPS_A_WINDOW = 16
+_GRACE = 8  # originals outlive the window by this fraction of it, for messages that come late
+_SILENT_STEPS = STEPS_A_WINDOW + STEPS_A_WINDOW // _GRACE  # after which a source has gone
+_RECENT_STEPS = 8
+_MOST_SOURCES = 32
+
+
+def grace_ms(window_ms: int) -> int:
+    return window_ms // _GRACE
+
+
+class Clock(msgspec.Struct, frozen=True):
+    """The time of most messages, and a watermark for each source that is ahead of it or behind.
+
+    Persisted. It moves only at a tick, which has the times of a fixed number of messages.
+    """
+
+    median_ms: int = NO_TIME
+    clock_ms: int = NO_TIME
+    # Counts time that has passed, a sixteenth of the window each. A jump of any length is one.
+    steps: int = 0
+    recent_steps_ms: tuple[int, ...] = ()  # so that swaying between two sources is no progress
+    sources: tuple[Span, ...] = ()
+
+    @property
+    def watermarks_ms(self) -> list[int]:
+        """Without sources that have only ever given one time: a stuck clock passes nothing."""
+        moving = (source.last_ms for source in self.sources if source.first_ms < source.last_ms)
+        return [self.clock_ms, *moving]
+
+    def advanced(self, times_ms: NDArray[np.int64], window_ms: int) -> Self:
+        """Takes a tick's sorted times.
+
+        A median ignores scattered wrong times. The lower of two also ignores one burst.
+        """
+        median = median_of(times_ms)
+        clock = median if self.median_ms == NO_TIME else min(median, self.median_ms)
+        steps, recent = self.steps, self.recent_steps_ms
+        if all(abs(clock - earlier) * STEPS_A_WINDOW >= window_ms for earlier in recent):
+            steps, recent = steps + 1, (*recent, clock)[-_RECENT_STEPS:]
+
+        gap_ms = grace_ms(window_ms)
+        known = [source for source in self.sources if steps - source.step <= _SILENT_STEPS]
+        heard = fullest_first(joined([*known, *spans_of(times_ms, gap_ms, steps)], gap_ms))
+        # Only the front of each is kept, or it would swallow a source that replays its past.
+        sources = tuple(
+            source._replace(first_ms=max(source.first_ms, source.last_ms - 1))
+            for source in heard[:_MOST_SOURCES]
+        )
+        return replace(
+            self,
+            median_ms=median,
+            clock_ms=clock,
+            steps=steps,
+            recent_steps_ms=recent,
+            sources=sources,
+        )
+
+
+def median_of(sorted_times_ms: NDArray[np.int64]) -> int:
+    return int(sorted_times_ms[(len(sorted_times_ms) - 1) // 2])
