@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from tests.broker.jars import JarBroker, missing_tool
+from tests.broker.jars import JarBroker, chosen_version, missing_tool
 
 PORT = 9092
 
@@ -26,6 +26,7 @@ with suppress(KeyboardInterrupt), JarBroker(PORT) as broker:
     admin = AdminClient({"bootstrap.servers": broker.address, "log_level": 0})
     for topic in sys.argv[1:]:
         admin.create_topics([NewTopic(topic, 4)])[topic].result()
-    print(f"Apache Kafka is ready on {broker.address}. Ctrl-C stops it.", flush=True)
+    ready = f"Apache Kafka is ready on {broker.address}, in version {chosen_version()}."
+    print(ready, "Ctrl-C stops it.", flush=True)
     broker.wait()
     sys.exit(f"error: Kafka stopped:\n{broker.log.read_text()[-3000:]}")

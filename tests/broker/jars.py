@@ -13,27 +13,42 @@ from pathlib import Path
 
 POM = Path(__file__).with_name("pom.xml")
 COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+VERSION_VARIABLE = "KAFKA_TEST_VERSION"
+DEFAULT_VERSION = "4.2.0"
+
+
+def chosen_version():
+    return os.environ.get(VERSION_VARIABLE) or DEFAULT_VERSION
 
 
 def missing_tool():
     """Why the jars cannot run here, or None."""
-    needed = ["java"] if jar_folder().exists() else ["java", "mvn"]
+    needed = ["java"] if jar_folder(chosen_version()).exists() else ["java", "mvn"]
     return next((f"{tool} is not installed" for tool in needed if not shutil.which(tool)), None)
 
 
-def jar_folder():
+def jar_folder(version):
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "stream-dedup" / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
+    digest = hashlib.sha256(POM.read_bytes()).hexdigest()[:12]
+    return cache / "stream-dedup" / f"kafka-{version}-{digest}"
 
 
-def fetch_jars():
-    folder = jar_folder()
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = tempfile.mkdtemp(dir=folder.parent)
+def fetch_jars(version=DEFAULT_VERSION):
+    folder = jar_folder(version)
+    if folder.exists():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        unfinished = Path(scratch, "jars")
+        command = ["mvn", "--quiet", "--batch-mode", "-f", POM, COPY, f"-Dkafka.version={version}"]
         options = ["-DincludeScope=runtime", f"-DoutputDirectory={unfinished}"]
-        subprocess.run(["mvn", "--quiet", "--batch-mode", "-f", POM, COPY, *options], check=True)
-        os.rename(unfinished, folder)
+        if subprocess.run([*command, *options]).returncode:
+            raise RuntimeError(f"Maven could not fetch the jars of Kafka {version}")
+        try:
+            unfinished.rename(folder)
+        except OSError:
+            if not folder.exists():  # else another process of the tests was quicker
+                raise
     return folder
 
 
@@ -115,6 +130,7 @@ class JarBroker:
     def _java(self, *arguments):
         quiet = "-Dorg.slf4j.simpleLogger."
         levels = [f"{quiet}defaultLogLevel=warn", f"{quiet}log.kafka.server.KafkaRaftServer=info"]
-        command = ["java", "-Xmx1g", "-XX:+UseParallelGC", *levels, "-cp", f"{fetch_jars()}/*"]
+        jars = fetch_jars(chosen_version())
+        command = ["java", "-Xmx1g", "-XX:+UseParallelGC", *levels, "-cp", f"{jars}/*"]
         with self.log.open("a") as log:
             return subprocess.Popen([*command, *arguments], stdout=log, stderr=log)

@@ -9,7 +9,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.2.0</version>
+      <version>${kafka.version}</version> <!-- given by jars.py -->
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
