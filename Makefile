@@ -1,10 +1,10 @@
-PYTHON ?= python3
+# PYTHON names the interpreter for a new VENV. Without it, the first that fits is taken.
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt --editable
 SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/*)
 
-.PHONY: demo test lint sanitize check-packages broker bench clean
+.PHONY: demo test lint sanitize check-packages broker bench clean venv
 
 demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
 	$(BIN)/stream-dedup demo
@@ -32,15 +32,15 @@ bench: $(VENV)/.has-bench  ## Speed against the peers
 clean:
 	rm -rf $(VENV) build dist *.egg-info stream_dedup/*.so
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+venv:
+	@PYTHON='$(PYTHON)' sh tools/make_venv.sh $(VENV)
 
-$(VENV)/.has-core: $(SOURCES) | $(BIN)/python
+$(VENV)/.has-core: $(SOURCES) | venv
 	$(INSTALL) .
 	$(BIN)/python -m compileall -q stream_dedup
 	touch $@
 
-$(VENV)/.has-%: $(SOURCES) | $(BIN)/python
+$(VENV)/.has-%: $(SOURCES) | venv
 	$(INSTALL) '.[$*]'
 	$(BIN)/python -m compileall -q stream_dedup
 	touch $@ $(VENV)/.has-core

@@ -60,7 +60,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: pypa/cibuildwheel@v4.3.5
         env:
-          # The C core keeps to the stable ABI, so this wheel serves every later Python too.
+          # The C core keeps to the stable ABI, so this wheel serves Python 3.12 to 3.14 too.
           CIBW_BUILD: cp311-manylinux_* cp311-macosx_*
           CIBW_ARCHS: native
           CIBW_TEST_COMMAND: stream-dedup demo --messages 2000
