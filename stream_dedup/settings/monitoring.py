@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.section import Section, about
 
+MOST_CONNECTIONS = 64  # the most descriptors that the HTTP server holds, its own included
+
 _LOOPBACK = "127.0.0.1"
 _ADDRESS = re.compile(r"(?:(?:\[([\w:.%]+)\]|([\w.-]*)):)?(\d{1,5})", re.ASCII)
 
