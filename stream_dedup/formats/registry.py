@@ -1,21 +1,18 @@
-"""Turns Avro and JSON Schema payloads into JSON, with schemas from a Schema Registry."""
+"""Asks a Schema Registry for Avro and JSON schemas, and makes readers of them."""
 
-import io
 import json
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable
 from functools import partial
-from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import fastavro
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 from confluent_kafka.schema_registry.error import SchemaRegistryError
-from fastavro import _read_py
 
 from stream_dedup.errors import BrokerError, InputError, SettingsError
-from stream_dedup.formats.limits import TOO_DEEP
-from stream_dedup.formats.splice import encode
+from stream_dedup.formats.avro import avro_reader
 
 T = TypeVar("T")
 Reader = Callable[[bytes], bytes]
@@ -23,41 +20,36 @@ Reader = Callable[[bytes], bytes]
 # Three tries then end well within the 15 s in which a wrong address is to be reported.
 _PATIENCE = {"timeout": 4, "max.retries": 2, "retries.wait.ms": 200, "retries.max.wait.ms": 500}
 _NO_SUCH_SCHEMA = (40401, 40402, 40403)  # subject, version, id
+_RATE_LIMIT_WAITS_S = (1, 2, 4, 8)
+
+NOT_FOUND = "not found in the Schema Registry"
 
 
 class Registry:
+    """Keeps nothing, and may be called from many threads."""
+
     def __init__(self, url: str) -> None:
         self._address, login = _split_login(url)
         self._client = SchemaRegistryClient({"url": self._address, **login, **_PATIENCE})
-        self._readers: dict[int, Reader] = {}
-        self._failures: dict[int, str] = {}
 
-    def to_json(self, schema_id: int, payload: bytes) -> bytes:
-        """Raises InputError if the record is at fault, and BrokerError if the registry is."""
-        if schema_id not in self._readers and schema_id not in self._failures:
-            try:
-                self._readers[schema_id] = self._reader(schema_id)
-            except InputError as error:
-                self._failures[schema_id] = f"schema id {schema_id}: {error}"
-        if schema_id in self._failures:
-            raise InputError(self._failures[schema_id])
-        return self._readers[schema_id](payload)
+    def max_id(self, known_id: int) -> int | None:
+        """The highest id in use, which some registries give along with a schema on request."""
+        try:
+            # The client has no method for it.
+            answer = self._client._rest_client.get(f"schemas/ids/{known_id}", {"fetchMaxId": True})
+            return int(answer["maxId"]) if answer["maxId"] >= known_id else None
+        except Exception:  # it only saves calls, and those will report a registry that fails
+            return None
 
-    def forget_failures(self) -> None:
-        """Called for each batch, since a schema that was missing may have been added."""
-        self._failures.clear()
-
-    def _reader(self, schema_id: int) -> Reader:
+    def reader(self, schema_id: int) -> Reader:
+        """Blocks. Raises InputError if the id is at fault, and BrokerError if the registry is."""
         schema = self._ask(partial(self._client.get_schema, schema_id))
         if schema.schema_type == "JSON":
             return bytes
         if schema.schema_type not in (None, "AVRO"):
             raise InputError("only Avro and JSON Schema are supported, not Protobuf or other types")
         named: dict[str, Any] = {}
-        parsed = self._parse(schema, named, set())
-        # The compiled reader has no depth limit, so a deep enough value would crash the process.
-        module = _read_py if _is_recursive(named) else fastavro
-        return partial(_read_avro, module.schemaless_reader, parsed)
+        return avro_reader(self._parse(schema, named, set()), named)
 
     def _parse(self, schema: Schema, named: dict[str, Any], seen: set[tuple[Any, Any]]) -> Any:
         """Parses the schemas that it refers to first, which puts their types in `named`."""
@@ -75,16 +67,30 @@ class Registry:
     def _ask(self, request: Callable[[], T]) -> T:
         # Errors' own words are left out: a proxy's reply may repeat the request's credentials.
         try:
-            return request()
+            return _within_rate_limit(request)
         except SchemaRegistryError as error:
             if error.error_code in _NO_SUCH_SCHEMA:
-                raise InputError("not found in the Schema Registry") from None
+                raise InputError(NOT_FOUND) from None
             problem = f"answered with HTTP status {error.http_status_code}"
             if error.http_status_code in (401, 403):
                 problem += "; check the user and password in its URL"
         except Exception as error:  # the client passes on those of its HTTP library
             problem = f"cannot be reached or is no registry ({type(error).__name__})"
+        finally:  # its caches have no bound
+            self._client.clear_caches()  # type: ignore[no-untyped-call]
         raise BrokerError(f"the Schema Registry at {self._address} {problem}")
+
+
+def _within_rate_limit(request: Callable[[], T]) -> T:
+    """A run of junk can use up a hosted registry's calls, and must not stop the worker by that."""
+    for wait_s in _RATE_LIMIT_WAITS_S:
+        try:
+            return request()
+        except SchemaRegistryError as error:
+            if error.http_status_code != 429:
+                raise
+        time.sleep(wait_s)
+    return request()
 
 
 def _split_login(url: str) -> tuple[str, dict[str, str]]:
@@ -104,32 +110,3 @@ def _split_login(url: str) -> tuple[str, dict[str, str]]:
     user_info = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
     settings = {"basic.auth.user.info": user_info} if login else {}
     return f"{parts.scheme}://{host}{parts.path}", settings
-
-
-def _is_recursive(named: dict[str, Any]) -> bool:
-    def types_in(schema: Any) -> Iterator[str]:
-        if isinstance(schema, list):
-            for each in schema:
-                yield from types_in(each)
-        elif isinstance(schema, dict):
-            yield from types_in(
-                [schema.get(part) for part in ("type", "fields", "items", "values")]
-            )
-        elif isinstance(schema, str):
-            yield schema
-
-    try:
-        TopologicalSorter({name: set(types_in(named[name])) for name in named}).prepare()
-    except CycleError:
-        return True
-    return False
-
-
-def _read_avro(read: Callable[..., Any], schema: Any, payload: bytes) -> bytes:
-    try:
-        record = read(io.BytesIO(payload), schema)
-        return encode({"text": record} if isinstance(record, str) else record)
-    except RecursionError:
-        raise InputError(TOO_DEEP) from None
-    except Exception as error:  # damaged bytes fail in many ways
-        raise InputError(f"not valid Avro for its schema ({type(error).__name__})") from None

@@ -1,25 +1,19 @@
 """Reads Kafka records' values: JSON, plain text, or Confluent's wire format."""
 
-from typing import TYPE_CHECKING
-
 from stream_dedup.engine.verdict import Verdict
-from stream_dedup.errors import InputError, SettingsError
+from stream_dedup.errors import InputError
 from stream_dedup.formats.documents import BYTE_ORDER_MARK, DocumentDecoder
 from stream_dedup.formats.extract import Decoded, Extractor
+from stream_dedup.formats.frames import FrameReader, is_framed
 from stream_dedup.formats.limits import LARGEST_MESSAGE, NOT_UTF8, TOO_LARGE
 from stream_dedup.formats.paths import HEADER, KEY, VALUE, is_record_part
 from stream_dedup.formats.splice import encode, with_member
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 
-if TYPE_CHECKING:
-    from stream_dedup.formats.registry import Registry
-
 __all__ = ["Decoded", "Headers", "ValueDecoder"]
 
 Headers = list[tuple[str, bytes | None]] | None
-
-_FRAME_SIZE = 5  # a zero byte, then the schema's id
 
 
 class ValueDecoder:
@@ -33,15 +27,28 @@ class ValueDecoder:
         self._takes_any_bytes = VALUE in config.feature_fields
         named = fields.names_text_field or any(p != "text" for p in config.feature_fields)
         self._format = "json" if named and fields.value_format == "auto" else fields.value_format
-        self._registry = _connect(fields.schema_registry) if fields.schema_registry else None
+        self._frames = FrameReader(fields.schema_registry)
+
+    def fetch_schemas(
+        self, values: list[bytes | None], patience_s: float, read_at: float | None = None
+    ) -> bool:
+        """Whether `decode` of this very list would now run without asking the registry.
+
+        Asks in the background, waits at most `patience_s`, and raises BrokerError if the registry
+        fails. Call it again with the same list, unchanged: another list ends this one's lookups.
+        `read_at` is a `time.monotonic()` by which all the values had been read. With it, an id
+        that the registry has denied since then is not asked for again.
+        """
+        return self._frames.fetch(values, patience_s, read_at)
 
     def decode(
         self, values: list[bytes | None], keys: list[bytes | None], headers: list[Headers]
     ) -> Decoded:
         """A bad record gets a cause in `errors`.
 
-        Blocks to fetch a schema not seen before, and raises BrokerError if the registry fails.
+        Blocks for what `fetch_schemas` has not fetched. Raises BrokerError if the registry fails.
         """
+        self._frames.begin(values)
         errors: dict[int, str] = {}
         documents = self._documents(values, errors)
         columns = self._decoder.decode(documents, errors)
@@ -74,8 +81,6 @@ class ValueDecoder:
             objects = [v for v in values if v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE]
             if len(objects) == len(values):
                 return objects
-        if self._registry:
-            self._registry.forget_failures()
         documents = []
         for row, value in enumerate(values):
             try:
@@ -89,8 +94,8 @@ class ValueDecoder:
         """The value as JSON, which is yet to be checked."""
         if len(value) > LARGEST_MESSAGE:
             raise InputError(TOO_LARGE)
-        if self._format != "text" and len(value) >= _FRAME_SIZE and value[0] == 0:
-            return self._unframe(int.from_bytes(value[1:_FRAME_SIZE]), value[_FRAME_SIZE:])
+        if self._format != "text" and is_framed(value):
+            return self._frames.to_json(value)
         value = value.removeprefix(BYTE_ORDER_MARK)
         if self._format == "json" or (self._format == "auto" and value.lstrip()[:1] == b"{"):
             return value
@@ -98,21 +103,3 @@ class ValueDecoder:
             return encode({"text": value.decode()})
         except UnicodeDecodeError:
             raise InputError(NOT_UTF8) from None
-
-    def _unframe(self, schema_id: int, payload: bytes) -> bytes:
-        if not self._registry:
-            raise InputError(
-                f"the value looks like Confluent's wire format (Avro or JSON Schema, schema id "
-                f"{schema_id}); give --schema-registry to decode it"
-            )
-        return self._registry.to_json(schema_id, payload)
-
-
-def _connect(url: str) -> "Registry":
-    try:
-        from stream_dedup.formats.registry import Registry
-    except ImportError:
-        raise SettingsError(
-            "--schema-registry needs an extra: in the checkout, pip install '.[registry]'"
-        ) from None
-    return Registry(url)
