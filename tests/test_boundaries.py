@@ -1,46 +1,111 @@
-"""Which parts of the package may import which."""
+"""Which parts of the package may import which, and that nothing imports itself in a circle."""
 
 import ast
+import re
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "stream_dedup"
 
-SKETCH = {"numpy", "msgspec", "xxhash", "selectolax", "._native", ".errors", ".sketch"}
-ALLOWED = {
-    "sketch": SKETCH,
-    "engine": SKETCH | {".engine"},
-    "store": SKETCH | {".engine", ".settings", ".store", "rocksdict"},
+# Any part may import these, and they import no other.
+LEAVES = {"_native", "errors", "version"}
+CORE = {"sketch", "engine", "settings"}
+ALLOWED = {leaf: set() for leaf in LEAVES - {"_native"}} | {
+    "process": set(),
+    "sketch": set(),
+    "engine": {"sketch"},
+    "settings": {"sketch", "engine"},
+    "store": CORE,
+    "formats": CORE,
+    "monitor": CORE | {"formats"},
+    "api": CORE | {"formats", "store"},
+    "files": CORE | {"formats", "store"},
+    "kafka": CORE | {"formats", "store", "monitor"},
+    "analysis": CORE | {"formats", "store", "files"},
+    "demo": CORE | {"monitor", "kafka", "process"},
+    "cli": CORE | {"formats", "store", "monitor", "files", "kafka", "analysis", "demo", "process"},
+    "__init__": CORE | {"store", "api"},
+    "__main__": {"cli"},
 }
+# Any part may import these libraries. Each of the others has its homes.
+COMMON = {"numpy", "msgspec", "xxhash"}
 HOMES = {
     "rocksdict": {"store"},
+    "selectolax": {"sketch", "formats"},
     "prometheus_client": {"monitor", "demo"},
     "confluent_kafka": {"kafka", "demo", "formats"},  # the last for Schema Registry
+    "fastavro": {"formats"},
+    "click": {"cli", "demo"},
+    "rich": {"cli", "demo", "files"},
 }
+
+
+def name_of(file):
+    return ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts)
+
+
+FILES = {name_of(file).removesuffix(".__init__"): file for file in PACKAGE.rglob("*.py")}
+MODULES = {*FILES, f"{PACKAGE.name}._native"}
 
 
 def imports_of(file):
-    """Libraries by name and our own parts with a leading dot, those inside functions too."""
+    """Every module that a file names, inside functions and under TYPE_CHECKING too."""
     for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            assert not getattr(node, "level", 0), f"{file} has a relative import"
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            for top, *rest in ((prefix + alias.name).split(".") for alias in node.names):
-                if top not in sys.stdlib_module_names:
-                    yield f".{rest[0]}" if top == PACKAGE.name and rest else top
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{file} has a relative import"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
+
+
+IMPORTS = {module: set(imports_of(file)) for module, file in FILES.items()}
+
+
+def part_of(module):
+    return [*module.split("."), "__init__"][1]
+
+
+def libraries_of(module):
+    tops = {name.partition(".")[0] for name in IMPORTS[module]}
+    return tops - sys.stdlib_module_names - {PACKAGE.name}
+
+
+def test_every_part_has_a_rule():
+    assert set(map(part_of, FILES)) == ALLOWED.keys()
 
 
 @pytest.mark.parametrize("part", ALLOWED)
-def test_an_inner_part_imports_only_what_lies_beneath_it(part):
-    found = {(file, name) for file in (PACKAGE / part).rglob("*.py") for name in imports_of(file)}
-    assert found
-    assert {(file, name) for file, name in found if name not in ALLOWED[part]} == set()
+def test_a_part_imports_only_what_lies_beneath_it(part):
+    allowed = ALLOWED[part] | {part} | (set() if part in LEAVES else LEAVES)
+    modules = [module for module in FILES if part_of(module) == part]
+    found = {(module, name) for module in modules for name in IMPORTS[module] & MODULES}
+    assert {(module, name) for module, name in found if part_of(name) not in allowed} == set()
+
+
+def test_every_library_has_a_rule():
+    assert set().union(*map(libraries_of, FILES)) == COMMON | HOMES.keys()
 
 
 @pytest.mark.parametrize("library", HOMES)
-def test_a_library_stays_in_its_part(library):
-    users = [file for file in PACKAGE.rglob("*.py") if library in set(imports_of(file))]
-    assert users
-    assert {file.relative_to(PACKAGE).parts[0] for file in users} <= HOMES[library]
+def test_a_library_stays_in_its_parts(library):
+    users = [module for module in FILES if library in libraries_of(module)]
+    assert [module for module in users if part_of(module) not in HOMES[library]] == []
+
+
+def c_includes():
+    """A `.c` file and its header are one unit."""
+    units = {}
+    for file in (PACKAGE / "native").glob("*.[ch]"):
+        included = set(re.findall(r'#include "(\w+)\.h"', file.read_text()))
+        units.setdefault(file.stem, set()).update(included - {file.stem})
+    return units
+
+
+@pytest.mark.parametrize("graph", [ALLOWED, IMPORTS, c_includes()], ids=["parts", "modules", "C"])
+def test_there_is_no_cycle(graph):
+    assert any(needs & graph.keys() for needs in graph.values())
+    TopologicalSorter(graph).prepare()  # raises CycleError, which names the cycle

@@ -19,7 +19,8 @@ from stream_dedup.sketch.features.markup import page_text
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.reference.shingles import shingle
 from stream_dedup.sketch.samplers import b_bit, bottom_k, lazy
-from stream_dedup.sketch.sketcher import Sketcher, Sketches
+from stream_dedup.sketch.sketcher import Sketcher
+from stream_dedup.sketch.sketches import Sketches
 from stream_dedup.store.open import open_engine
 
 IDS = ("first", "second")

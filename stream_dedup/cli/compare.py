@@ -22,6 +22,7 @@ from stream_dedup.formats.structure import flaws
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources
+from stream_dedup.settings.section import settings_of
 
 
 @click.command("compare")
@@ -57,7 +58,7 @@ def command(sources: Sources, texts: tuple[str, str], files: bool, as_json: bool
         _print(result)
 
 
-terminal.without(command, *(Fields.__annotations__.keys() - {"strip_html"}))
+terminal.without(command, *(settings_of(Fields).keys() - {"strip_html"}))
 terminal.without(command, "window", "scope", "memory", "max_state_size")
 
 

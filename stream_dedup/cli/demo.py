@@ -10,12 +10,12 @@ from rich.console import Console
 
 from stream_dedup.cli import terminal
 from stream_dedup.cli.options import with_settings
-from stream_dedup.cli.signals import stop_on_signal
 from stream_dedup.demo.feed import posts, with_trends
 from stream_dedup.demo.pipeline import INPUT, OUTPUT, tag_through_kafka
 from stream_dedup.demo.summary import Summary
 from stream_dedup.monitor.logs import start_logging
 from stream_dedup.monitor.monitor import Monitor
+from stream_dedup.process import stop_on_signal
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.monitoring import Monitoring

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 from stream_dedup.settings.load import Sources, is_list
-from stream_dedup.settings.section import Section, choices_of
+from stream_dedup.settings.section import Section, choices_of, settings_of
 
 Command = Callable[..., Any]
 
@@ -19,7 +19,7 @@ def with_settings(*sections: type[Section]) -> Callable[[Command], Command]:
         click.option("--config", metavar="FILE.toml", help="Read settings from this file."),
         *(option for section in sections for option in _options(section)),
     ]
-    names = ["config", *(name for section in sections for name in section.__annotations__)]
+    names = ["config", *(name for section in sections for name in settings_of(section))]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -38,7 +38,7 @@ def with_settings(*sections: type[Section]) -> Callable[[Command], Command]:
 def _options(section: type[Section]) -> list[Callable[[Command], Command]]:
     defaults = section()
     options: list[Callable[[Command], Command]] = []
-    for name, annotation in section.__annotations__.items():
+    for name, annotation in settings_of(section).items():
         kind, meta = get_args(annotation)
         if meta.extra["file_only"]:
             continue

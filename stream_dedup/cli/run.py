@@ -7,12 +7,11 @@ import sys
 import click
 
 from stream_dedup.cli.options import with_settings
-from stream_dedup.cli.signals import stop_on_signal
 from stream_dedup.errors import DedupError
-from stream_dedup.files.threads import tune_process
 from stream_dedup.kafka.run import Job, run
 from stream_dedup.monitor.logs import RateLimit, start_logging
 from stream_dedup.monitor.monitor import Monitor
+from stream_dedup.process import stop_on_signal, tune_process
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings

@@ -19,8 +19,8 @@ from stream_dedup.files.json_writer import JsonWriter
 from stream_dedup.files.pipeline import Writer, tag_rows
 from stream_dedup.files.report import Report
 from stream_dedup.files.rows import STDIN, RowReader, Rows
-from stream_dedup.files.threads import tune_process
 from stream_dedup.formats.causes import printable
+from stream_dedup.process import tune_process
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources

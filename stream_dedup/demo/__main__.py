@@ -7,9 +7,9 @@ from itertools import islice
 import click
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from stream_dedup.cli.signals import stop_on_signal
 from stream_dedup.demo.feed import Post, posts
 from stream_dedup.demo.pipeline import produce
+from stream_dedup.process import stop_on_signal
 
 _PATIENCE_S = 10
 _MOST_QUEUED = 50_000  # half of what librdkafka's queue holds

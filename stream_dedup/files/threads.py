@@ -1,6 +1,5 @@
 """Runs the stages of a pipeline side by side, with short queues between them."""
 
-import gc
 import queue
 import threading
 from collections.abc import Callable, Iterator
@@ -12,16 +11,6 @@ T = TypeVar("T")
 
 _DEPTH = 2  # enough to keep both sides busy; each item holds a few megabytes
 _POLL_SECONDS = 0.05
-
-
-def tune_process() -> None:
-    """Suits the whole process to passing batches between threads. For commands, not libraries."""
-    # Once glibc has freed a block this large, it reuses smaller ones. Until then it gives each
-    # batch's buffers back to the system, and faulting them in again costs more than decoding.
-    bytes(30 * 2**20)
-    # A batch is thousands of small objects in no cycle, which each collection would walk in vain.
-    gc.freeze()
-    gc.set_threshold(100_000)
 
 
 def ahead(items: Iterator[T], stop: threading.Event) -> Iterator[T]:

@@ -14,6 +14,20 @@ enum { CODE_POINTS = 0x110000, BLOCK = 256, LONGEST_EXPANSION = 4, ASCII = 128 }
 static inline uint32_t code(Cell cell) { return cell & CODE_MASK; }
 static inline uint32_t kind(Cell cell) { return cell >> KIND_SHIFT; }
 
+/* The length of `word` if the cells start with it, else 0. */
+static inline size_t starts_with(const Cell *cells, const char *word) {
+    size_t i = 0;
+    for (; word[i]; i++)
+        if (code(cells[i]) != (uint32_t)word[i]) return 0;
+    return i;
+}
+
+static inline bool is_one_of(Cell cell, const char *characters) {
+    return code(cell) && code(cell) < 128 && strchr(characters, (int)code(cell));
+}
+
+static inline bool is_ascii_alnum(Cell cell) { return code(cell) < 128 && kind(cell) - LETTER < 2; }
+
 typedef struct {
     const uint32_t *words;
     size_t length; /* takes in the index and the first block */

@@ -53,8 +53,8 @@ static size_t copy_with_case(Cell *cells, size_t to, size_t from, size_t end) {
     return to;
 }
 
-void tidy_link(Cell *cells, Token *link) {
-    size_t start = link->start + scheme_length(cells + link->start), end = link->end;
+void tidy_link(Cell *cells, uint32_t *first, uint32_t *after) {
+    size_t start = *first + scheme_length(cells + *first), end = *after;
     start += starts_with(cells + start, "www.");
     while (end > start && is_one_of(cells[end - 1], ".,;:!?)]}'")) end--;
 
@@ -73,6 +73,6 @@ void tidy_link(Cell *cells, Token *link) {
         }
         at = next + 1;
     }
-    link->start = (uint32_t)start;
-    link->end = (uint32_t)copy_with_case(cells, to, fragment, end);
+    *first = (uint32_t)start;
+    *after = (uint32_t)copy_with_case(cells, to, fragment, end);
 }

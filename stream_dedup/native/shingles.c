@@ -2,6 +2,7 @@
 
 #include "links.h"
 #include "sort.h"
+#include "tokens.h"
 
 /* By TokenKind. The reasons for these numbers are in sketch/reference/shingles.py. */
 static const size_t WEIGHT[] = {6, 3, 2, 6, 6, 6}, PROSE[] = {6, 3, 2, 0, 0, 0},
@@ -34,7 +35,7 @@ static void settle_tokens(const Shingling *how, Text *text) {
         Token *token = &text->tokens[i];
         if (token->kind == LINK_TOKEN) {
             if (!how->keep_links && !text->is_short) continue;
-            tidy_link(text->cells, token);
+            tidy_link(text->cells, &token->start, &token->end);
             if (token->start == token->end) continue;
             token->hash = hash_token(text->cells, token, how->seed);
         }

@@ -32,18 +32,4 @@ static inline bool is_spelled(const Token *token, Cell cell) {
 
 uint64_t hash_token(const Cell *cells, const Token *token, uint64_t seed);
 
-/* The length of `word` if the cells start with it, else 0. */
-static inline size_t starts_with(const Cell *cells, const char *word) {
-    size_t i = 0;
-    for (; word[i]; i++)
-        if (code(cells[i]) != (uint32_t)word[i]) return 0;
-    return i;
-}
-
-static inline bool is_one_of(Cell cell, const char *characters) {
-    return code(cell) && code(cell) < 128 && strchr(characters, (int)code(cell));
-}
-
-static inline bool is_ascii_alnum(Cell cell) { return code(cell) < 128 && kind(cell) - LETTER < 2; }
-
 #endif

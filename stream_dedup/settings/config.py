@@ -1,92 +1,26 @@
-"""The settings that decide what counts as a copy, and what the index may use."""
+"""The public `Config`: what counts as a copy, and what the index may use."""
 
-from collections.abc import Mapping, Sequence
-from datetime import timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from msgspec.structs import force_setattr
 
 from stream_dedup.errors import SettingsError
+from stream_dedup.settings.criteria import Criteria
 from stream_dedup.settings.features import read_features
 from stream_dedup.settings.matching import resolve
-from stream_dedup.settings.section import Section, about
+from stream_dedup.settings.section import about
 from stream_dedup.settings.units import duration_ms, size_bytes
-from stream_dedup.sketch.recipe import Feature
 
 SMALLEST_MEMORY = 256 * 10**6
 SMALLEST_STATE = 10**6
 
 
-class Config(Section, frozen=True, kw_only=True):
+class Config(Criteria, frozen=True, kw_only=True):
     """How messages are matched. A setting left at None takes the preset's value.
 
     Raises SettingsError, naming the cause, if the settings cannot work.
     """
 
-    preset: Annotated[
-        Literal["social", "article", "html", "altavista", "bing"],
-        about("The kind of content. Sets the defaults of the matching settings."),
-    ] = "social"
-    shingle: Annotated[
-        str | None, about("Compare runs of N words or of N characters.", "word:N|char:N")
-    ] = None
-    threshold: Annotated[
-        float | None,
-        about("The least resemblance of a near duplicate. Picks k, s and m to fit.", "0..1"),
-    ] = None
-    containment: Annotated[
-        float | None,
-        about("The least share of a text that an original must contain. 0 is off.", "0..1"),
-    ] = None
-    distinct_numbers: Annotated[
-        bool, about("A text with numbers that the original lacks is never its duplicate.")
-    ] = False
-    window: Annotated[
-        str | timedelta, about("How far apart in event time two copies may be.", "DURATION")
-    ] = "24h"
-    scope: Annotated[
-        str,
-        about("Copies count everywhere, per Kafka key, or per value.", "global|key|field:NAME"),
-    ] = "global"
-    k: Annotated[int | None, about("Min-hashes in a supershingle.", "N")] = None
-    s: Annotated[int | None, about("Supershingles in a signature.", "N")] = None
-    m: Annotated[int | None, about("Supershingles that must agree. 1 is plain bands.", "N")] = None
-    sampler: Annotated[
-        Literal[
-            "minhash",
-            "one-permutation",
-            "weighted",
-            "modulo",
-            "lazy-bytes",
-            "lazy-geometric",
-            "lazy-biased",
-            "bottom-k",  # known, so that its refusal can say why
-        ]
-        | None,
-        about(
-            "How features are sampled: minhash, one-permutation, weighted, modulo, lazy-bytes, "
-            "lazy-geometric or lazy-biased.",
-            "NAME",
-        ),
-    ] = None
-    modulus: Annotated[
-        int | None, about("The sampler modulo keeps one shingle in this many. Usually 8.", "N")
-    ] = None
-    verify: Annotated[
-        Literal["sample", "bits", "none"] | None,
-        about("What checks a candidate: a bottom-k sample, a b-bit signature, or nothing."),
-    ] = None
-    sample_size: Annotated[
-        int | None, about("The most hashes stored of one original, to check candidates.", "N")
-    ] = None
-    bits: Annotated[
-        int | None, about("The bits kept of each sample under --verify bits. Usually 2.", "N")
-    ] = None
-    features: Annotated[
-        Sequence[Feature | Mapping[str, Any]],
-        about("Compare these fields, each by its kind and weight, not one text.", file_only=True),
-    ] = ()
-    seed: Annotated[int, about("Seeds every hash function.", "N")] = 1
     memory: Annotated[
         str | int, about("The process's budget for tables, filters, caches and buffers.", "SIZE")
     ] = "1GB"
@@ -111,10 +45,6 @@ class Config(Section, frozen=True, kw_only=True):
         duration_ms("window", self.window)
 
     @property
-    def window_ms(self) -> int:
-        return duration_ms("window", self.window)
-
-    @property
     def memory_bytes(self) -> int:
         return size_bytes("memory", self.memory)
 
@@ -122,12 +52,3 @@ class Config(Section, frozen=True, kw_only=True):
     def max_state_bytes(self) -> int | None:
         limit = self.max_state_size
         return None if limit is None else size_bytes("max_state_size", limit)
-
-    @property
-    def scope_field(self) -> str | None:
-        kind, _, name = str(self.scope).partition(":")
-        return name if kind == "field" and name else None
-
-    @property
-    def feature_fields(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(feature.field for feature in read_features(self.features)))

@@ -15,7 +15,7 @@ from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
-from stream_dedup.settings.section import Section
+from stream_dedup.settings.section import Section, settings_of
 from stream_dedup.settings.tagging import Tagging
 
 S = TypeVar("S", bound=Section)
@@ -39,7 +39,7 @@ class Sources:
     def section(self, kind: type[S]) -> S:
         values = {
             name: _convert(name, self._values[name], annotation)
-            for name, annotation in kind.__annotations__.items()
+            for name, annotation in settings_of(kind).items()
             if name in self._values
         }
         return kind(**values)
@@ -69,7 +69,7 @@ def _convert(name: str, value: Any, annotation: Any) -> Any:
 
 
 def _known() -> dict[str, Any]:
-    return {name: kind for section in SECTIONS for name, kind in section.__annotations__.items()}
+    return {name: kind for section in SECTIONS for name, kind in settings_of(section).items()}
 
 
 def _from_file(path: Path) -> dict[str, Any]:

@@ -1,27 +1,24 @@
 """Turns a preset and the user's overrides into a recipe and a rule."""
 
 from math import comb
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from stream_dedup.engine.rule import Rule
 from stream_dedup.errors import SettingsError
+from stream_dedup.settings.criteria import Criteria
 from stream_dedup.settings.features import check_shingle, read_features
 from stream_dedup.settings.presets import PRESETS, Preset
 from stream_dedup.settings.sampling import check_whole, with_sampling
 from stream_dedup.sketch.curve import fit_bands
 from stream_dedup.sketch.recipe import Recipe
 
-if TYPE_CHECKING:
-    from stream_dedup.settings.config import Config
-
 MOST_KEYS = 256  # each costs 10 bytes an original, and a probe a message
 MOST_SAMPLES = 1024
 _EXCERPT_CONTAINMENT = 0.8  # for the sampler modulo, where a preset has none
 
 
-def resolve(config: "Config") -> tuple[Recipe, Rule]:
+def resolve(config: Criteria) -> tuple[Recipe, Rule]:
     preset = PRESETS[config.preset]
     threshold = preset.threshold if config.threshold is None else config.threshold
     if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
@@ -40,7 +37,7 @@ def _suited(preset: Preset, recipe: Recipe) -> Preset:
     return preset
 
 
-def _rule(config: "Config", preset: Preset, threshold: float) -> Rule:
+def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
     containment = config.containment
     if containment is None:
         containment = _tightened(preset.containment, preset.threshold, threshold)
@@ -63,7 +60,7 @@ def _tightened(share: float, usual_threshold: float, threshold: float) -> float:
     return round(1 - (1 - share) * (1 - threshold) / (1 - usual_threshold), 6)
 
 
-def _recipe(config: "Config", preset: Preset, threshold: float) -> Recipe:
+def _recipe(config: Criteria, preset: Preset, threshold: float) -> Recipe:
     recipe = preset.recipe
     # The presets' bands lean on keys from a text's first and last words, which features lack.
     if threshold != preset.threshold or (config.features and recipe.verify != "none"):

@@ -1,14 +1,10 @@
 """Fits a sampler and a way to verify to each other, and refuses pairs that cannot work."""
 
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 
 from stream_dedup.errors import SettingsError
+from stream_dedup.settings.criteria import Criteria
 from stream_dedup.sketch.recipe import MOST_REPEATS, Feature, Recipe
-
-if TYPE_CHECKING:
-    from stream_dedup.settings.config import Config
 
 _MODULUS = 8  # an excerpt of about 130 words has the 16 samples that containment needs
 _LARGEST_MODULUS = 4096
@@ -17,7 +13,7 @@ _WEIGHTED_BITS = 8  # there signatures are the only way to verify, so accuracy c
 _SLOT_WIDTHS = (1, 2, 4, 8, 16, 32)
 
 
-def with_sampling(recipe: Recipe, config: "Config") -> Recipe:
+def with_sampling(recipe: Recipe, config: Criteria) -> Recipe:
     """`recipe` has the preset's values under the user's."""
     if recipe.sampler == "bottom-k":
         raise SettingsError(
@@ -46,7 +42,7 @@ def check_whole(name: str, value: object, least: int, most: int) -> None:
         raise SettingsError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
 
 
-def _with_weights(recipe: Recipe, config: "Config") -> Recipe:
+def _with_weights(recipe: Recipe, config: Criteria) -> Recipe:
     unrepeatable = [feature for feature in recipe.features if not _can_repeat(feature)]
     if config.sampler is None and (
         unrepeatable or any(f.kind == "weights" for f in recipe.features)
@@ -70,7 +66,7 @@ def _can_repeat(feature: Feature) -> bool:
     return feature.weight.is_integer() and feature.weight <= MOST_REPEATS
 
 
-def _with_modulus(recipe: Recipe, config: "Config") -> Recipe:
+def _with_modulus(recipe: Recipe, config: Criteria) -> Recipe:
     if (config.k, config.s, config.m) != (None, None, None):
         raise SettingsError(
             "sampler=modulo cannot be banded, as its samples vary in number: drop k, s and m"
@@ -82,7 +78,7 @@ def _with_modulus(recipe: Recipe, config: "Config") -> Recipe:
     return replace(recipe, modulus=modulus, verify="sample", k=1, s=1, m=1)
 
 
-def _with_bits(recipe: Recipe, config: "Config") -> Recipe:
+def _with_bits(recipe: Recipe, config: Criteria) -> Recipe:
     usual = _WEIGHTED_BITS if recipe.sampler == "weighted" else _BITS
     bits = usual if config.bits is None else config.bits
     if type(bits) is not int or bits not in _SLOT_WIDTHS:

@@ -28,6 +28,11 @@ class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
                 )
 
 
+def settings_of(section: type[Section]) -> dict[str, Any]:
+    """Each setting's `Annotated[type, about(...)]`, inherited ones first."""
+    return {field.name: field.type for field in msgspec.structs.fields(section)}
+
+
 def choices_of(annotation: Any) -> tuple[str, ...]:
     if get_origin(annotation) is Literal:
         return get_args(annotation)

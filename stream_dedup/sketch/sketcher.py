@@ -4,7 +4,6 @@ The methods that no preset uses are imported on use, so that start-up stays quic
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,18 +16,10 @@ from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.samplers import bottom_k
 from stream_dedup.sketch.samplers.base import sampler_named
+from stream_dedup.sketch.sketches import Sketches, joined
 
 # Verifying by the samples that found a candidate would flatter it, so it takes others.
 _VERIFYING_SALT = 0x5851F42D4C957F2D
-
-
-@dataclass
-class Sketches:
-    sets: FeatureSets
-    keys: NDArray[np.uint64]  # a row of index keys for each content, 0 where there is none
-    sizes: NDArray[np.int64]  # of the sets; 0 is empty content
-    samples: Ragged  # what is stored to verify by: the first `sample_lengths` words of each row
-    sample_lengths: NDArray[np.int64]
 
 
 class Sketcher:
@@ -58,7 +49,6 @@ class Sketcher:
         if not self._recipe.features:
             return self.sketch(self.features(contents))
         from stream_dedup.sketch.features.combined import Combined
-        from stream_dedup.sketch.parts import joined
 
         assert isinstance(self.features, Combined)
         return joined(map(self.sketch, self.features.in_parts(contents)))

@@ -4,12 +4,12 @@ import pytest
 
 from stream_dedup.cli.main import cli
 from stream_dedup.settings.load import SECTIONS, Sources
-from stream_dedup.settings.section import choices_of
+from stream_dedup.settings.section import choices_of, settings_of
 from tests.docs.pages import code_in, examples, rows
 from tests.monitor.commands import stream_dedup
 
 ROWS = {row["key"].strip("`"): row for row in rows("settings.md", "flag", "variable", "key")}
-SECTION_OF = {name: section for section in SECTIONS for name in section.__annotations__}
+SECTION_OF = {name: section for section in SECTIONS for name in settings_of(section)}
 OPTIONS = {
     option.name: option for name in ("run", "tag") for option in cli.get_command(None, name).params
 }
@@ -35,7 +35,7 @@ def test_a_row_has_the_settings_flags_default_and_choices(name):
         assert row["default"].startswith("`")
         assert Sources({}, documented).section(section) == section()
 
-    choices = choices_of(get_args(section.__annotations__[name])[0])
+    choices = choices_of(get_args(settings_of(section)[name])[0])
     assert set(choices) <= set(code_in(row["default"] + row["meaning"]))
 
 

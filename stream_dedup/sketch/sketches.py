@@ -1,13 +1,22 @@
-"""Joins the sketches of a batch that was taken in parts."""
+"""The sketches of a batch, and how those of its parts are joined."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_dedup.sketch.features.base import FeatureSets
 from stream_dedup.sketch.ragged import Ragged, ranges
-from stream_dedup.sketch.sketcher import Sketches
+
+
+@dataclass
+class Sketches:
+    sets: FeatureSets
+    keys: NDArray[np.uint64]  # a row of index keys for each content, 0 where there is none
+    sizes: NDArray[np.int64]  # of the sets; 0 is empty content
+    samples: Ragged  # what is stored to verify by: the first `sample_lengths` words of each row
+    sample_lengths: NDArray[np.int64]
 
 
 def joined(sketches: Iterable[Sketches]) -> Sketches:

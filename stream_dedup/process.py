@@ -1,5 +1,6 @@
-"""A clean stop on TERM and Ctrl-C, for the commands that run on Kafka."""
+"""What a command sets for its whole process, and a library must leave alone."""
 
+import gc
 import logging
 import os
 import select
@@ -10,6 +11,16 @@ from types import FrameType
 log = logging.getLogger(__name__)
 
 _DRAIN_S = 25  # Kubernetes kills after 30
+
+
+def tune_process() -> None:
+    """Suits the whole process to passing batches between threads. For commands, not libraries."""
+    # Once glibc has freed a block this large, it reuses smaller ones. Until then it gives each
+    # batch's buffers back to the system, and faulting them in again costs more than decoding.
+    bytes(30 * 2**20)
+    # A batch is thousands of small objects in no cycle, which each collection would walk in vain.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def stop_on_signal() -> threading.Event:
