@@ -1,10 +1,12 @@
 """The filter as a library."""
 
+import atexit
 import math
 import os
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import datetime
 from typing import Any, Self, TypeVar
 from uuid import UUID
@@ -44,7 +46,8 @@ class Deduplicator:
         if config is not None and not isinstance(config, Config):
             raise SettingsError(f"config must be a Config, not {type(config).__name__}")
         self._config = config or Config()
-        self._turn = threading.RLock()
+        self._pid = os.getpid()
+        self._lock = threading.RLock()
         self._features = None
         if self._config.features:
             from stream_dedup.formats.features import FeatureReader  # rare, so loaded on use
@@ -54,6 +57,7 @@ class Deduplicator:
             self._index = resources.enter_context(open_index(self._config, state_dir))
             self._engine: Engine | None = engine_on(self._index, self._config)
             self._resources = resources.pop_all()
+        _made.add(self)
 
     def check(
         self,
@@ -77,7 +81,7 @@ class Deduplicator:
         """The same as `check` on each in turn, and much faster. On an InputError none is stored."""
         if isinstance(texts, str | bytes | Mapping):
             raise InputError("check_many takes a list of texts; use check for one")
-        with self._turn:
+        with self._turn():
             engine = self._open_engine()
             batches = self._batches(list(texts), ids, times, scopes)
             verdicts: list[Verdict] = []
@@ -97,7 +101,7 @@ class Deduplicator:
         scope: Scope | None = None,
     ) -> Verdict:
         """The verdict that `check` would give. Changes nothing."""
-        with self._turn:
+        with self._turn():
             engine = self._open_engine()
             [batch] = self._batches([text], [id], [time], [scope])
             return engine.query(engine.prepare(batch)).to_list()[0]
@@ -107,26 +111,28 @@ class Deduplicator:
         name = _name(id)
         if name is None:
             raise InputError("forget needs an id")
-        with self._turn:
+        with self._turn():
             engine = self._open_engine()
             with self._closed_on_failure():
                 engine.apply(forgetting(engine.ledger, [name]), b"")
 
     def info(self) -> StateInfo:
         """Counts and sizes, without reading the index."""
-        with self._turn:
+        with self._turn():
             self._open_engine()
             return describe(self._index)
 
     def check_state(self) -> None:
         """Reads the whole index. Raises StateError if any of it is damaged."""
-        with self._turn:
+        with self._turn():
             self._open_engine()
             audit(self._index)
 
     def close(self) -> None:
-        """Frees the state directory. Closing twice does no harm."""
-        with self._turn:
+        """Frees the state directory. Closing twice does no harm, nor does closing in a fork."""
+        if os.getpid() != self._pid:
+            return
+        with self._lock:
             self._engine = None
             self._resources.close()
 
@@ -135,6 +141,14 @@ class Deduplicator:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _turn(self) -> AbstractContextManager[object]:
+        """Refuses a child before it waits for the lock, which a thread that it lacks may hold."""
+        if os.getpid() != self._pid:
+            raise StateError(
+                "this Deduplicator belongs to the parent process: a forked one cannot use it"
+            )
+        return self._lock
 
     @contextmanager
     def _closed_on_failure(self) -> Iterator[None]:
@@ -173,6 +187,16 @@ class Deduplicator:
         if text is not None and not isinstance(text, str):
             raise InputError(f"a text must be a str, not {type(text).__name__}")
         return text or ""
+
+
+_made: weakref.WeakSet[Deduplicator] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """An index's thread that is still in RocksDB when Python ends would abort the process."""
+    for deduplicator in list(_made):
+        deduplicator.close()
 
 
 def _column(

@@ -25,5 +25,13 @@ class DamagedStateError(StateError):
     """The state directory's files are corrupt or missing."""
 
 
+class IncompleteStateError(DamagedStateError):
+    """An index is sound, but was restored without its oldest live originals."""
+
+
+class FullDiskError(StateError):
+    """The disk of the state directory has no room."""
+
+
 class BrokerError(DedupError):
     """Kafka is out of reach, or refuses what the processor needs."""

@@ -12,7 +12,13 @@ import msgspec
 
 from stream_dedup.cli import terminal
 from stream_dedup.cli.terminal import shown, shown_time
-from stream_dedup.errors import DamagedStateError, InputError, SettingsError, StateError
+from stream_dedup.errors import (
+    DamagedStateError,
+    IncompleteStateError,
+    InputError,
+    SettingsError,
+    StateError,
+)
 from stream_dedup.formats.causes import listed
 from stream_dedup.formats.scalars import as_id
 from stream_dedup.settings.config import Config
@@ -20,6 +26,14 @@ from stream_dedup.settings.load import Sources
 from stream_dedup.settings.output import Output
 from stream_dedup.store.audit import audit
 from stream_dedup.store.inspect import Existing, count_originals, describe, forgetting
+
+_IF_INCOMPLETE = (
+    "If a restore was stopped, start `run` to finish it, and check again. If the originals are "
+    "still missing, the changelog has lost them, and a rebuild cannot bring them back: their "
+    "copies pass as unique until the window has moved on. Only another worker's directory or a "
+    "backup may still have them. See that nothing but `run` deletes from the changelog topic, "
+    "and that its retention.ms and retention.bytes are -1."
+)
 
 
 @click.group("state")
@@ -89,13 +103,13 @@ def info(state: Existing, as_json: bool) -> None:
 @command.command()
 @_with_state
 def check(state: Existing) -> None:
-    """Read everything, and exit with 1 if any of it is damaged.
+    """Read everything, and exit with 1 if any of it is damaged or missing.
 
     \b
     Example:
       stream-dedup state check --state-dir seen
     """
-    is_damaged = False
+    is_damaged = is_incomplete = False
     if not state.tasks:
         click.echo("nothing to check: no task has been stored here")
     for task in state.tasks:
@@ -103,6 +117,9 @@ def check(state: Existing) -> None:
             with state.index(task) as index:
                 audit(index)
                 click.echo(f"task {task}: sound, with {index.ledger.originals:,} original(s)")
+        except IncompleteStateError as error:
+            click.echo(f"task {task}: {error}")
+            is_incomplete = True
         except DamagedStateError as error:
             click.echo(f"task {task}: {error}")
             is_damaged = True
@@ -112,6 +129,9 @@ def check(state: Existing) -> None:
             if state.manifest.owner
             else "Restore the directory from a backup, or start afresh with an empty one."
         )
+    if is_incomplete:
+        terminal.note(_IF_INCOMPLETE)
+    if is_damaged or is_incomplete:
         sys.exit(1)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from stream_dedup.engine.records import HEADER, KEY_MASK, ROW_MASK
 from stream_dedup.engine.table import Table
-from stream_dedup.errors import DamagedStateError
+from stream_dedup.errors import DamagedStateError, IncompleteStateError
 from stream_dedup.store import reading
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.inspect import id_hash
@@ -24,19 +24,33 @@ def audit(index: BandIndex) -> None:
         fault = str(error)
     if fault:
         raise DamagedStateError(f"{index.database.path} is damaged: {fault}")
+    if missing := missing_originals(index):
+        which = f"originals {missing[0]} to {missing[-1]} are missing"
+        if not index.head.checkpoint:
+            raise DamagedStateError(f"{index.database.path} is damaged: {which}")
+        raise IncompleteStateError(
+            f"{index.database.path} is incomplete: {which}. Either its restore is unfinished, "
+            "or the changelog has lost its start"
+        )
+
+
+def missing_originals(index: BandIndex) -> range:
+    """The live ones from before the index starts. Reads nothing.
+
+    A restore starts where the changelog was trimmed, and its floor gets there only at the end.
+    """
+    return range(index.ledger.floor, min(index.first_number, index.ledger.next_number))
 
 
 def _faults(index: BandIndex) -> Iterator[str]:
     ledger, layout = index.ledger, index.sealed.layout
     for _ in index.database.scan(b"", b"\xff"):  # the journal, which RAM would answer for
         pass
-    reached = ledger.floor
-    # A restore starts where the changelog was trimmed, and its floor gets there only later.
-    may_start_late = bool(index.head.checkpoint)
+    reached = max(ledger.floor, index.first_number)
     for table in (table for table in index.all_records() if table.rows):
-        if table.first_number > reached and not may_start_late:
+        if table.first_number > reached:
             yield f"originals {reached} to {table.first_number - 1} are missing"
-        reached, may_start_late = max(reached, table.end_number), False
+        reached = max(reached, table.end_number)
         yield from _record_faults(table)
     if reached != ledger.next_number:
         yield f"it holds originals up to {reached}, and should up to {ledger.next_number}"

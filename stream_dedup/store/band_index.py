@@ -1,8 +1,8 @@
 """The band index: the newest originals in RAM tables, and the rest sealed in RocksDB."""
 
-import threading
+import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +11,20 @@ from numpy.typing import NDArray
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.index import Lookup
 from stream_dedup.engine.ledger import TICK, Ledger
-from stream_dedup.engine.table import FULLEST, Table
+from stream_dedup.engine.table import Table
 from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.store import reading
+from stream_dedup.store.advice import bytes_in
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.database import Database
 from stream_dedup.store.journal import Head, Journal
-from stream_dedup.store.sealed import LARGEST_SHARE, Sealed
+from stream_dedup.store.keeper import Keeper
+from stream_dedup.store.layout import Run
+from stream_dedup.store.sealed import Sealed
+from stream_dedup.store.sizing import Sizing
 
 _COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
 _MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
-# Under a disk limit a table takes this fraction of it. Beside the live half, the disk may hold six
-# tables' worth: one being sealed, two copies of the next in the journal, and three that expired.
-_TABLES_A_LIMIT = 24
 
 
 class BandIndex:
@@ -36,26 +37,27 @@ class BandIndex:
     def __init__(self, path: Path, budget: Budget, *, durable: bool = True) -> None:
         self._budget = budget
         self._durable = durable
-        self._database = Database(path, budget)
-        self._journal = Journal(self._database)
-        self._changed = threading.Condition()
-        self._failure: BaseException | None = None
-        self._closing = False
-        self._untidy_commits = 0
-        self._working = False
+        self._sizing = Sizing(budget)
+        self._pid = os.getpid()
+        self._keeper = Keeper(self._has_chores, self._do_a_chore)
+        # Chores write, so they wait for the first commit, which may make room on a full disk.
+        self._has_committed = False
+        self._uncommitted_batches = self._untidy_commits = self._reserve_bytes = 0
         # Most copies are of recent originals, and each would read a page for each of its keys.
         self._last_sealed: Table | None = None
-        self._most_disk_bytes = 2**63  # of one table
-        budget.indexes += 1
-        try:
+        with ExitStack() as resources:
+            budget.count_indexes(+1)
+            resources.callback(budget.count_indexes, -1)
+            self._database = Database(path, budget)
+            resources.callback(self._close_database)
+            self._journal = Journal(self._database)
             self.head = self._journal.head()
             self.sealed = Sealed(self._database, self._journal, budget)
-            self._tables = [self._read_journal()]  # newest first; all but that one await sealing
-        except BaseException:
-            self._release()
-            raise
-        self._keeper = threading.Thread(target=self._keep, name="index-keeper", daemon=True)
-        self._keeper.start()
+            # Newest first. All but that one await sealing.
+            self._tables = [self._journal.table(self._sizing.most_slots)]
+            self._keeper.start()
+            resources.callback(self._keeper.stop)
+            self._resources = resources.pop_all()
 
     @property
     def ledger(self) -> Ledger:
@@ -66,32 +68,35 @@ class BandIndex:
         return self._database
 
     @property
+    def first_number(self) -> int:
+        """Of the oldest originals that it holds and that have not all expired."""
+        tables, floor = self._tables, self.ledger.floor  # before the layout, which they move to
+        parts: list[Run | Table] = [*self.sealed.layout.runs, *reversed(tables)]
+        live = (part.first_number for part in parts if part.rows and part.end_number > floor)
+        return next(live, tables[0].first_number)
+
+    @property
     def disk_bytes(self) -> int:
-        total = 0
-        for file in self._database.path.glob("*"):
-            with suppress(FileNotFoundError):
-                total += file.stat().st_size
-        return total
+        return bytes_in(self._database.path)
 
     def limit_disk(self, limit_bytes: int) -> None:
         """Keeps the journal, its log and what has expired to a small part of this size."""
-        self._most_disk_bytes = limit_bytes // _TABLES_A_LIMIT
-        self._database.limit_log(min(self._most_disk_bytes, self._budget.write_buffer_bytes))
+        self._sizing.disk_limit = limit_bytes
+        with self._database.reserve.released():
+            self._database.limit_log(self._sizing.log_bytes)
 
     def forgets(self) -> list[tuple[int, int]]:
         return self._journal.forgets()
 
     def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
         """Blocks while an earlier table is being sealed, if this needs a new one."""
-        table = self._tables[0]
-        if first_number == table.end_number and not self._is_full(table, record_bytes, postings):
-            return table
-        with self._changed:
-            self._changed.wait_for(lambda: self._failure or not self._sealable())
-            self._raise_failure()
-            self._last_sealed = None
-            self._tables = [table.follow_with(first_number, self._most_slots), *self._tables]
-            self._changed.notify_all()
+        with self._keeper.changed:
+            self._uncommitted_batches += 1
+            table = self._tables[0]
+            is_full = self._sizing.is_full(table, record_bytes, postings, self.ledger)
+            if first_number != table.end_number or (is_full and len(self._tables) < _MOST_TABLES):
+                self._keeper.wait_until(lambda: not self._sealable())
+                self._start_table(first_number)
             return self._tables[0]
 
     def look_up(self, keys: NDArray[np.uint64], floor: int) -> Lookup:
@@ -103,14 +108,24 @@ class BandIndex:
         return Lookup(found, sealed_up_to, oldest)
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
-        self._raise_failure()
-        if self._durable:
-            self._journal.append(changes, checkpoint)
-        with self._changed:
-            self.head = Head(changes.ledger, checkpoint)
+        self._keeper.raise_failure()
+        self._store(changes, checkpoint)
+        with self._keeper.changed:
+            # Most chores follow from a tick, and looking for them takes a walk over the layout.
+            ticks = changes.ledger.messages // TICK != self.ledger.messages // TICK
+            is_due = ticks or changes.ledger.floor != self.ledger.floor or not self._has_committed
+            self.head, self._has_committed = Head(changes.ledger, checkpoint), True
             self._untidy_commits += 1
-            if self._has_chores():
-                self._changed.notify_all()
+            self._uncommitted_batches = max(self._uncommitted_batches - 1, 0)
+            # Such a table must not stay in RAM until the next batch, which may be far off.
+            seals_now = not self._uncommitted_batches and self._sizing.is_oversized(self._tables[0])
+            if seals_now:
+                self._start_table(self._tables[0].end_number)
+            if self._sealable() or self._is_untidy() or (is_due and self._has_chores()):
+                self._keeper.changed.notify_all()
+        if seals_now:
+            with self._budget.sealing:  # waits for a turn, or they would pile up over the indexes
+                pass
 
     def all_records(self) -> Iterator[Table]:
         """Oldest first, expired ones included. Only for an index that nothing is changing."""
@@ -120,111 +135,94 @@ class BandIndex:
 
     def settle(self) -> None:
         """Waits until nothing is left to seal, merge or drop."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._failure or self._is_idle())
-        self._raise_failure()
+        self._keeper.settle()
 
     def close(self) -> None:
         """Abandons any merge: the journal has all that is not sealed."""
-        with self._changed:
-            self._closing = True
-            self._changed.notify_all()
-        self._keeper.join()
-        self._release()
+        if os.getpid() == self._pid:  # to a forked child it is still the parent's
+            self._resources.close()
 
-    def _release(self) -> None:
-        self._budget.indexes -= 1
+    def _close_database(self) -> None:
         with suppress(StateError):  # a last flush that fails loses nothing, as the log has it all
             self._database.close()
 
-    def _raise_failure(self) -> None:
-        if self._failure:
-            raise self._failure
+    def _store(self, changes: Changes, checkpoint: bytes) -> None:
+        if not self._durable:
+            return
+        reserve, floor_rises = self._database.reserve, changes.ledger.floor > self.ledger.floor
+        if floor_rises and not self._has_committed:
+            # A lower size limit takes effect here, and the disk may be full until it has.
+            with reserve.released(self._sizing.most_reserve_bytes):
+                self._journal.append(changes, checkpoint)
+                self.sealed.drop_expired(changes.ledger.floor)
+        else:
+            self._journal.append(changes, checkpoint)
+        wanted = self._sizing.reserve_bytes(changes.ledger)
+        if wanted > self._reserve_bytes or floor_rises:  # the disk may have more room by now
+            self._reserve_bytes = wanted
+            reserve.grow(wanted)
 
-    @property
-    def _most_slots(self) -> int:
-        return 1 << (self._budget.table_bytes // 8).bit_length() - 1
-
-    def _is_full(self, table: Table, record_bytes: int, postings: int) -> bool:
-        ledger = self.ledger
-        if len(self._tables) >= _MOST_TABLES:
-            return False
-        if ledger.floor and table.rows > max(ledger.originals // LARGEST_SHARE, TICK):
-            return True
-        return table.rows > 0 and (
-            table.taken + postings >= FULLEST * self._most_slots
-            or table.record_bytes + record_bytes > self._budget.table_bytes
-            or table.record_bytes + record_bytes + 8 * (table.taken + postings)
-            > self._most_disk_bytes
-        )
-
-    def _read_journal(self) -> Table:
-        table = Table(self.sealed.layout.end_number, self._most_slots)
-        try:
-            for entry in self._journal.entries():
-                # A restore may have begun, or gone on, past the expired originals.
-                if not table.rows or table.end_number < entry.first_number <= self.ledger.floor:
-                    table = Table(entry.first_number, self._most_slots)
-                if entry.first_number != table.end_number:
-                    raise ValueError("its journal has a gap")
-                table.extend(entry.records, entry.count, np.frombuffer(entry.postings, np.uint64))
-        except ValueError as error:
-            raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
-        return table
+    def _start_table(self, first_number: int) -> None:
+        table, most_slots = self._tables[0], self._sizing.most_slots
+        if self._sizing.is_oversized(table):  # the next must not start at its size
+            table.successor = following = Table(first_number, most_slots)
+        else:
+            following = table.follow_with(first_number, most_slots)
+        self._last_sealed, self._tables = None, [following, *self._tables]
+        self._keeper.changed.notify_all()
 
     def _sealable(self) -> Table | None:
         oldest = self._tables[-1]
         is_ready = len(self._tables) > 1 and oldest.end_number <= self.ledger.next_number
-        return oldest if is_ready else None
+        return oldest if is_ready and self._has_committed else None
 
     def _has_chores(self) -> bool:
-        return bool(
+        return self._has_committed and bool(
             self._sealable()
-            or self._untidy_commits >= _COMMITS_A_TIDY
+            or self._is_untidy()
             or self.sealed.has_expired(self.ledger.floor)
-            or self.sealed.worth_merging(self.ledger)
+            or self._may_merge()
         )
 
-    def _is_idle(self) -> bool:
-        return not self._working and not self._has_chores()
+    def _is_untidy(self) -> bool:
+        return self._untidy_commits >= _COMMITS_A_TIDY or self._database.is_untidy
 
-    def _keep(self) -> None:
-        try:
-            while True:
-                with self._changed:
-                    self._working = False
-                    self._changed.notify_all()
-                    self._changed.wait_for(lambda: self._closing or self._has_chores())
-                    self._working = True
-                if self._closing:
-                    return
-                self._do_a_chore()
-        except BaseException as error:
-            with self._changed:
-                self._failure = error
-                self._changed.notify_all()
+    def _may_merge(self) -> bool:
+        """While another index merges, this one leaves it until a later commit."""
+        return not self._budget.merging.locked() and bool(
+            self.sealed.worth_joining(self.ledger) or self.sealed.worth_merging(self.ledger)
+        )
 
     def _do_a_chore(self) -> None:
-        if self._seal_or_drop():
-            return
-        ledger = self.ledger
-        if parts := self.sealed.worth_merging(ledger):
+        if not self._seal_or_drop() and self._budget.merging.acquire(blocking=False):
+            try:
+                self._join_or_merge(self.ledger)
+            finally:
+                self._budget.merging.release()
+
+    def _join_or_merge(self, ledger: Ledger) -> None:
+        if runs := self.sealed.worth_joining(ledger):
+            self.sealed.join(runs, ledger.floor)
+        elif parts := self.sealed.worth_merging(ledger):
             for _ in self.sealed.merge(parts, ledger.floor):
-                if self._closing:
+                if self._keeper.is_stopping:
                     return
                 self._seal_or_drop()
 
     def _seal_or_drop(self) -> bool:
         """Returns whether there was anything to do."""
-        with self._changed:
+        with self._keeper.changed:
             table, floor = self._sealable(), self.ledger.floor
         if table:
-            self.sealed.seal(table, floor)
-            with self._changed:
-                self._last_sealed, self._tables = table, self._tables[:-1]
-                self._changed.notify_all()
-        elif self.sealed.has_expired(floor) or self._untidy_commits >= _COMMITS_A_TIDY:
-            self.sealed.drop_expired(floor)
+            with self._budget.sealing:
+                self.sealed.seal(table, floor)
+            with self._keeper.changed:
+                self._last_sealed = None if self._sizing.is_oversized(table) else table
+                self._tables = self._tables[:-1]
+                self._keeper.changed.notify_all()
+        elif self.sealed.has_expired(floor) or self._is_untidy():
+            with self._budget.sealing:
+                self.sealed.drop_expired(floor)
         else:
             return False
         self._untidy_commits = 0

@@ -1,21 +1,26 @@
-"""One RocksDB directory, with its options and its errors in our terms."""
+"""One RocksDB directory, with its errors in our terms."""
 
+import errno
 import os
-import shutil
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
 import rocksdict as rocks
 
-from stream_dedup.errors import DamagedStateError, DedupError, StateError
+from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.store import folder, forks, wal
+from stream_dedup.store.advice import bytes_in, full_disk_advice
 from stream_dedup.store.budget import Budget
+from stream_dedup.store.failures import explained
+from stream_dedup.store.last_write import LastWrite
+from stream_dedup.store.options import options_for
+from stream_dedup.store.reserve import Reserve
 
 _SEALED = "sealed"
-_STAGING = "staging.tmp"
-_SIGNS_OF_NO_ROOM = ("No space left", "quota exceeded", "File too large")
-_SIGNS_OF_DAMAGE = ("Corruption", "No such file", "NotFound", "Invalid argument", "Not implemented")
+_FAILURES = "rocksdb.background-errors"
 
 
 class Database:
@@ -26,17 +31,26 @@ class Database:
 
     def __init__(self, path: Path, budget: Budget) -> None:
         self.path = path
-        self._options = _options(budget)
-        self._options.create_if_missing(not path.exists())
-        families = {"default": self._options, _SEALED: self._options}
-        with self._errors():
-            # Creation is not atomic, so a kill must not leave half of it under the real name.
-            if not path.exists():
-                _create(path, self._options)
-            self._journal = rocks.Rdict(str(path), self._options, column_families=families)
-            self._sealed = self._journal.get_column_family(_SEALED)
-            for staged in path.glob("*" + _STAGING):
-                staged.unlink()
+        self.reserve = Reserve(path.parent)
+        self._budget = budget
+        self._options = options_for(budget)
+        self._last_write = LastWrite(path, keeps_open=budget.has_spare_file)
+        self._writing = threading.Lock()
+        self._largest_write = 0
+        self._handles: list[rocks.Rdict] = []
+        try:
+            with forks.opening(self), self._errors(), self.reserve.released():
+                self._open()
+        except BaseException:
+            with suppress(StateError):
+                self.close()
+            raise
+
+    @property
+    def is_untidy(self) -> bool:
+        """Whether the journal has so many files that reading it would open too many at once."""
+        files = self._journal.property_value("rocksdb.num-files-at-level0")
+        return int(files or 0) >= self._budget.table_files // 2
 
     def get(self, key: bytes) -> bytes | None:
         with self._errors():
@@ -54,27 +68,48 @@ class Database:
             finally:
                 del cursor  # it would keep the directory locked
 
+    def key_at_or_before(self, key: bytes) -> bytes | None:
+        with self._errors():
+            cursor = self._journal.iter()
+            try:
+                cursor.seek_for_prev(key)
+                cursor.status()
+                return cast(bytes, cursor.key()) if cursor.valid() else None
+            finally:
+                del cursor
+
     def write(
         self, puts: Iterable[tuple[bytes, bytes]], deletes: Iterable[tuple[bytes, bytes]] = ()
     ) -> None:
-        """All or nothing. It survives a kill; only `tidy_journal` waits for the disk."""
+        """All or nothing. It survives a kill; only `flush_journal` waits for the disk."""
         batch = rocks.WriteBatch(raw_mode=True)
         for first, end in deletes:
             batch.delete_range(first, end)
         for key, value in puts:
             batch.put(key, value)
-        with self._errors():
+        self._largest_write = max(self._largest_write, batch.size_in_bytes())
+        with self._errors(), self._writing:
+            before = self._journal.latest_sequence_number()
             self._journal.write(batch)
+            self._last_write.note(before, self._journal.latest_sequence_number())
 
     def limit_log(self, limit_bytes: int) -> None:
         """The write-ahead log starts afresh at about this size."""
         with self._errors():
             self._journal.set_options({"write_buffer_size": str(max(limit_bytes, 2**16))})
 
-    def tidy_journal(self) -> None:
+    def flush_journal(self) -> None:
         with self._errors():
             self._journal.flush()
+
+    def compact_journal(self) -> None:
+        """Frees the disk space of what is flushed and deleted. It first copies the rest."""
+        with self._errors():
+            failures = self._journal.property_int_value(_FAILURES)
             self._journal.compact_range(None, None)
+            if self._journal.property_int_value(_FAILURES) != failures:  # rocksdict does not say
+                self._journal.delete(b"")  # raises any cause but a lack of room
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def read_pages(self, keys: list[bytes]) -> list[bytes]:
         with self._errors():
@@ -86,17 +121,17 @@ class Database:
     @contextmanager
     def new_file(self, name: int) -> Iterator[rocks.SstFileWriter]:
         """Takes pages in the order of their keys, and adds them to the sealed family at the end."""
-        staged = str(self.path / f"{name}-{_STAGING}")
+        staged = folder.staging_path(self.path, name)
         with self._errors():
             writer = rocks.SstFileWriter(self._options)
-            writer.open(staged)
+            writer.open(str(staged))
             yield writer
             _sync(staged)
             writer.finish()
             _read_through(staged)
             moving = rocks.IngestExternalFileOptions()
             moving.set_move_files(True)
-            self._sealed.ingest_external_file([staged], moving)
+            self._sealed.ingest_external_file([str(staged)], moving)
 
     def drop_pages(self, first: bytes, end: bytes) -> None:
         """Frees their disk space before it returns."""
@@ -110,72 +145,63 @@ class Database:
             return cast(bytes | None, next(iter(self._sealed.keys(from_key=key)), None))
 
     def close(self) -> None:
-        with self._errors():
-            try:
-                self._sealed.close()
-            finally:
-                self._journal.close()
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
         try:
-            yield
-        except DedupError:
-            raise
-        except Exception as error:
-            if type(error) is not Exception and not isinstance(error, OSError):
-                raise  # rocksdict raises plain Exceptions; anything else is a fault of ours
-            if any(sign in str(error) for sign in _SIGNS_OF_NO_ROOM):
-                raise StateError(
-                    f"the disk of {self.path} is full. Free some space or set --max-state-size, "
-                    "and start again: nothing is lost"
-                ) from None
-            if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
-                raise DamagedStateError(f"{self.path} is damaged: {error}") from None
-            raise StateError(f"cannot use {self.path}: {error}") from None
+            with self._errors(), ExitStack() as closing:
+                while self._handles:
+                    closing.callback(self._handles.pop(0).close)
+        finally:
+            self._last_write.close()
+            forks.closed(self)
+
+    def _open(self) -> None:
+        if folder.prepare(self.path):
+            self._options.create_if_missing(True)
+            self._connect(rocks.AccessType.read_write()).close()  # it has one descriptor more
+            folder.mark_finished(self.path)
+        elif not self._has_every_write():
+            raise DamagedStateError(
+                f"{self.path} is damaged: its write-ahead log has lost writes that were complete"
+            )
+        self._journal = self._connect(rocks.AccessType.read_write())
+        self._handles.append(self._journal)
+        self._sealed = self._journal.get_column_family(_SEALED)
+        self._handles.append(self._sealed)
+        sequence = self._journal.latest_sequence_number()
+        self._last_write.note(sequence, sequence)
+
+    def _connect(self, access: rocks.AccessType) -> rocks.Rdict:
+        families = {"default": self._options, _SEALED: self._options}
+        return rocks.Rdict(str(self.path), self._options, families, access)
+
+    def _has_every_write(self) -> bool:
+        """But for a torn last one. A real open drops a log from its first fault on, for good."""
+        if wal.has_recycled_fragment(self.path):
+            return False
+        with self._connect(rocks.AccessType.read_only(False)) as reader:
+            recovered = reader.latest_sequence_number()
+        is_reached = self._last_write.is_reached_by(recovered)
+        return is_reached and not wal.has_write_after(self.path, recovered + 1)
+
+    def _errors(self) -> AbstractContextManager[None]:
+        return explained(self.path, self._advice)
+
+    def _advice(self) -> str:
+        if self._handles:
+            sealed_bytes = self._sealed.property_int_value("rocksdb.live-sst-files-size") or 0
+        else:  # the journal holds at most two tables
+            sealed_bytes = max(bytes_in(self.path, ".sst") - 4 * self._budget.table_bytes, 0)
+        return full_disk_advice(self.path, sealed_bytes, self._largest_write)
 
 
-def _create(path: Path, options: rocks.Options) -> None:
-    unfinished = path.with_name("new-" + path.name)
-    shutil.rmtree(unfinished, ignore_errors=True)
-    families = {"default": options, _SEALED: options}
-    rocks.Rdict(str(unfinished), options, column_families=families).close()
-    unfinished.rename(path)
-
-
-def _sync(path: str) -> None:
+def _sync(path: Path) -> None:
     """Else `finish` would wait for the disk with the GIL held, and stall the stream."""
     with open(path, "rb", buffering=0) as file:
         os.fsync(file.fileno())
 
 
-def _read_through(path: str) -> None:
+def _read_through(path: Path) -> None:
     """RocksDB drops a file that it writes from the system's cache, and these are read next."""
     with open(path, "rb", buffering=0) as file:
         buffer = bytearray(2**18)
         while file.readinto(buffer):
             pass
-
-
-def _options(budget: Budget) -> rocks.Options:
-    blocks = rocks.BlockBasedOptions()
-    # The system caches the files. A block cache on top of that nearly doubles the cost of a read.
-    blocks.disable_cache()
-    blocks.set_block_size(1024)  # below a page, so that reading one reads no other
-    blocks.set_index_block_restart_interval(8)  # the index is in RAM, at about 8 bytes a page
-
-    options = rocks.Options(raw_mode=True)
-    options.create_missing_column_families(True)
-    options.set_block_based_table_factory(blocks)
-    options.set_compression_type(rocks.DBCompressionType.none())  # hashes do not compress
-    options.set_write_buffer_manager(budget.write_buffers)
-    options.set_write_buffer_size(budget.write_buffer_bytes)
-    options.set_max_write_buffer_number(3)
-    # Sealing compacts the journal itself, and without automatic compaction writes never stall.
-    options.set_disable_auto_compactions(True)
-    options.set_keep_log_file_num(1)
-    options.set_max_log_file_size(30_000)
-    options.set_max_manifest_file_size(30_000)
-    options.set_manifest_preallocation_size(0)
-    options.set_stats_dump_period_sec(0)
-    return options

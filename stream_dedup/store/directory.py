@@ -1,9 +1,11 @@
 """A state directory: its lock, and the manifest that says what wrote it."""
 
-import fcntl
+import itertools
 import os
+import re
 import shutil
 import tempfile
+import uuid
 from pathlib import Path
 from typing import Self
 
@@ -11,12 +13,24 @@ import msgspec
 
 from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.store.failures import explained
+from stream_dedup.store.folder import MANIFEST, is_index, remove_index
+from stream_dedup.store.lock import DirectoryLock
+from stream_dedup.store.reserve import Reserve
+
+__all__ = [
+    "FORMAT_VERSION",
+    "MANIFEST",
+    "Manifest",
+    "StateDirectory",
+    "remove_index",
+    "require_readable",
+]
 
 # Covers the manifest, the RocksDB layout and the changelog's records.
 FORMAT_VERSION = 1
-MANIFEST = "stream-dedup.json"
-_UNFINISHED = MANIFEST + ".new"
-_TASKS = "task-[0-9]*"
+
+_TASK = re.compile(r"task-(0|[1-9][0-9]*)")
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -33,24 +47,16 @@ class StateDirectory:
     """Holds the directory until it is closed. Without a path it is a temporary one."""
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
-        self._temporary = None if path else tempfile.TemporaryDirectory(prefix="stream-dedup-")
-        self.path = Path(self._temporary.name if self._temporary else path or "")
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            self._lock = os.open(self.path, os.O_RDONLY)
-        except OSError as error:
-            raise StateError(f"cannot use {self.path} for state: {error.strerror}") from None
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            os.close(self._lock)
-            if isinstance(error, BlockingIOError):
-                raise StateError(f"{self.path} is in use by another process") from None
-            raise StateError(f"cannot lock {self.path}: {error.strerror}") from None
+        self.is_temporary = not path
+        self.path = Path(path or _temporary_directory())
+        self._lock = DirectoryLock(self.path)
 
     @property
-    def is_temporary(self) -> bool:
-        return self._temporary is not None
+    def tasks(self) -> list[int]:
+        """Those that have an index here. A user's folder of such a name is none."""
+        with explained(self.path):
+            named = filter(None, map(_TASK.fullmatch, os.listdir(self.path)))
+            return sorted(int(match[1]) for match in named if is_index(self.path / match[0]))
 
     def task_path(self, task: int) -> Path:
         return self.path / f"task-{task}"
@@ -62,15 +68,25 @@ class StateDirectory:
             require_readable(msgspec.json.decode(written, type=_Version).format, str(self.path))
             return msgspec.json.decode(written, type=Manifest)
         except FileNotFoundError:
-            self._require_unused()
+            if (self.path / MANIFEST).is_symlink():
+                raise StateError(f"{self.path / MANIFEST} is a link to nothing") from None
+            if self.tasks:
+                raise DamagedStateError(
+                    f"{self.path} has an index, but {MANIFEST} is missing"
+                ) from None
             return None
         except OSError as error:
             raise StateError(f"cannot read {self.path / MANIFEST}: {error.strerror}") from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise DamagedStateError(f"{self.path / MANIFEST} is damaged: {error}") from None
+            if self.tasks:
+                raise DamagedStateError(f"{self.path / MANIFEST} is damaged: {error}") from None
+            raise StateError(
+                f"{self.path / MANIFEST} is damaged or another program's ({error}): "
+                "move it, or use another state directory"
+            ) from None
 
     def claim(self, recipe: Recipe, owner: dict[str, str]) -> None:
-        """Marks a new directory as ours. Refuses, unchanged, one that is not."""
+        """Marks a new or older directory with this format. Refuses, unchanged, another's."""
         manifest = self.manifest()
         if manifest is None:
             self._write(Manifest(FORMAT_VERSION, recipe, owner))
@@ -81,17 +97,30 @@ class StateDirectory:
                 f"{self.path} belongs to {_describe(manifest.owner, owner)}, not to "
                 f"{_describe(owner, manifest.owner)}. Use another state directory, or empty it"
             )
+        if manifest.format < FORMAT_VERSION:  # or an older release would misread what comes next
+            self._write(Manifest(FORMAT_VERSION, manifest.recipe, owner))
 
     def clear(self) -> None:
-        """Deletes what this program wrote there."""
-        for task in self.path.glob(_TASKS):
-            shutil.rmtree(task)
-        (self.path / MANIFEST).unlink(missing_ok=True)
+        """Deletes what this program wrote there, and nothing else."""
+        indexes = [self.task_path(task) for task in self.tasks]
+        with explained(self.path):
+            try:
+                has_manifest = self.manifest() is not None
+            except DamagedStateError:
+                has_manifest = False
+                self._set_manifest_aside()
+            for index in indexes:
+                remove_index(index)
+            Reserve(self.path).remove()
+            if has_manifest:
+                (self.path / MANIFEST).unlink()
 
     def close(self) -> None:
-        os.close(self._lock)
-        if self._temporary:
-            self._temporary.cleanup()
+        """In a forked child it leaves the parent's lock and files alone."""
+        if not self._lock.is_inherited:
+            self._lock.release()
+            if self.is_temporary:
+                shutil.rmtree(self.path, ignore_errors=True)
 
     def __enter__(self) -> Self:
         return self
@@ -99,20 +128,25 @@ class StateDirectory:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _require_unused(self) -> None:
-        if any(self.path.glob(_TASKS)):
-            raise DamagedStateError(f"{self.path} has an index, but {MANIFEST} is missing")
+    def _set_manifest_aside(self) -> None:
+        """What cannot be read may be a user's file, put in the place of ours."""
+        if (self.path / MANIFEST).exists():
+            names = (self.path / f"{MANIFEST}.damaged-{n}" for n in itertools.count(1))
+            (self.path / MANIFEST).rename(next(itertools.filterfalse(os.path.lexists, names)))
 
     def _write(self, manifest: Manifest) -> None:
-        try:
-            with open(self.path / _UNFINISHED, "wb") as file:
-                file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(self.path / _UNFINISHED, self.path / MANIFEST)
-            os.fsync(self._lock)
-        except OSError as error:
-            raise StateError(f"cannot write to {self.path}: {error.strerror}") from None
+        target = (self.path / MANIFEST).resolve()
+        unfinished = target.with_name(f"{MANIFEST}.{uuid.uuid4().hex}")  # never a user's file
+        with explained(self.path), Reserve(self.path).released():
+            try:
+                with open(unfinished, "xb") as file:
+                    file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+                    file.flush()
+                    os.fsync(file.fileno())
+                unfinished.replace(target)
+            finally:
+                unfinished.unlink(missing_ok=True)
+            os.fsync(self._lock.descriptor)
 
 
 def require_readable(version: int, place: str) -> None:
@@ -121,6 +155,13 @@ def require_readable(version: int, place: str) -> None:
             f"{place} has format {version}, and this release reads up to {FORMAT_VERSION}: "
             "upgrade stream-dedup"
         )
+
+
+def _temporary_directory() -> str:
+    try:
+        return tempfile.mkdtemp(prefix="stream-dedup-")
+    except OSError as error:
+        raise StateError(f"cannot make a temporary directory: {error.strerror}") from None
 
 
 def _describe(owner: dict[str, str], other: dict[str, str]) -> str:

@@ -88,8 +88,7 @@ class Existing:
         """A worker has the tasks that it was given. Any other directory must have task 0."""
         if not self.manifest.owner:
             return [0]
-        names = (path.name.removeprefix("task-") for path in self._directory.path.glob("task-*"))
-        return sorted(int(name) for name in names if name.isdecimal())
+        return self._directory.tasks
 
     @contextmanager
     def index(self, task: int) -> Iterator[BandIndex]:

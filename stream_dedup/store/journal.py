@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.table import Table
 from stream_dedup.errors import DamagedStateError
 from stream_dedup.store.database import Database
 from stream_dedup.store.layout import Layout
@@ -43,9 +45,20 @@ class Journal:
         stored = self._database.get(_LAYOUT)
         return Layout() if stored is None else self._decode(stored, Layout)
 
-    def entries(self) -> Iterator[Entry]:
-        for _, stored in self._database.scan(b"e", b"f"):
-            yield self._decode(stored, Entry)
+    def table(self, most_slots: int) -> Table:
+        """The originals that are not sealed."""
+        floor, table = self.head().ledger.floor, Table(self.layout().end_number, most_slots)
+        try:
+            for entry in self._entries():
+                # A restore may have begun, or gone on, past the expired originals.
+                if not table.rows or table.end_number < entry.first_number <= floor:
+                    table = Table(entry.first_number, most_slots)
+                if entry.first_number != table.end_number:
+                    raise ValueError("its journal has a gap")
+                table.extend(entry.records, entry.count, np.frombuffer(entry.postings, np.uint64))
+        except ValueError as error:
+            raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
+        return table
 
     def forgets(self) -> list[tuple[int, int]]:
         keys = (_FORGET.unpack(key) for key, _ in self._database.scan(b"f", b"g"))
@@ -61,11 +74,17 @@ class Journal:
         self._database.write(puts)
 
     def install(self, layout: Layout, floor: int) -> None:
-        """Drops what the layout has sealed or the floor has passed, and waits for the disk."""
-        sealed = b"e", _ENTRY.pack(b"e", layout.end_number)
+        """Deletes what the layout has sealed or the floor has passed, and waits for the disk."""
+        kept = _ENTRY.pack(b"e", layout.end_number)
+        if floor > layout.end_number:  # the entry that holds the floor stays
+            kept = max(kept, self._database.key_at_or_before(_ENTRY.pack(b"e", floor)) or b"")
         passed = b"f", _FORGET.pack(b"f", floor + 1, 0)
-        self._database.write([(_LAYOUT, msgspec.msgpack.encode(layout))], [sealed, passed])
-        self._database.tidy_journal()
+        self._database.write([(_LAYOUT, msgspec.msgpack.encode(layout))], [(b"e", kept), passed])
+        self._database.flush_journal()
+
+    def _entries(self) -> Iterator[Entry]:
+        for _, stored in self._database.scan(b"e", b"f"):
+            yield self._decode(stored, Entry)
 
     def _decode(self, stored: bytes, kind: type[T]) -> T:
         try:

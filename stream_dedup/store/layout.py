@@ -13,11 +13,15 @@ page_key = struct.Struct(">QBI").pack  # a file's name, DATA or FILTER, a page's
 
 
 class Run(msgspec.Struct, frozen=True):
-    """A file with the records of one sealed table."""
+    """A file with the records of one sealed table, or of several small ones."""
 
     name: int
     first_number: int
     end_number: int
+
+    @property
+    def rows(self) -> int:
+        return self.end_number - self.first_number
 
 
 class Segment(msgspec.Struct, frozen=True):

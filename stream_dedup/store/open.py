@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from stream_dedup.engine.engine import Engine
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
+from stream_dedup.store import forks
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.directory import StateDirectory
@@ -25,6 +26,7 @@ def engine_on(index: BandIndex, config: Config, tasks: int = 1) -> Engine:
 @contextmanager
 def open_index(config: Config, state_dir: str | os.PathLike[str] | None) -> Iterator[BandIndex]:
     """For one stream in one process. Without `state_dir` the index is temporary."""
+    forks.require_usable()
     with StateDirectory(state_dir) as directory:
         directory.claim(resolve(config)[0], owner={})
         budget = Budget(config.memory_bytes)

@@ -1,6 +1,6 @@
 """Reads sealed files: the postings of a batch's keys, and then the records that they name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -26,6 +26,7 @@ from stream_dedup.store.layout import (
 T = TypeVar("T", bound=np.generic)
 
 _KEYS_A_READ = 1024  # bounds the pages in RAM, in a flood or when filters are too small to help
+_ROWS_A_READ = 128 * RECORDS_A_PAGE
 
 
 def search(
@@ -81,10 +82,19 @@ def read_filter(database: Database, segment: Segment) -> Bloom:
 
 def read_run(database: Database, run: Run) -> Table:
     """Its records, without postings."""
-    count, table = run.end_number - run.first_number, Table(run.first_number)
-    keys = [page_key(run.name, DATA, page) for page in range(-(-count // RECORDS_A_PAGE))]
-    table.extend(b"".join(database.read_pages(keys)), count, np.empty(0, np.uint64))
+    table = Table(run.first_number)
+    for records, count in read_records(database, run):
+        table.extend(records, count, np.empty(0, np.uint64))
     return table
+
+
+def read_records(database: Database, run: Run) -> Iterator[tuple[bytes, int]]:
+    """A slice at a time, each with its count."""
+    for first in range(0, run.rows, _ROWS_A_READ):
+        end = min(first + _ROWS_A_READ, run.rows)
+        pages = range(first // RECORDS_A_PAGE, -(-end // RECORDS_A_PAGE))
+        read = database.read_pages([page_key(run.name, DATA, page) for page in pages])
+        yield b"".join(read), end - first
 
 
 def _postings_of(

@@ -1,4 +1,4 @@
-"""The sealed part of an index, and the work that keeps it small: seal, merge, drop."""
+"""The sealed part of an index, and the work that keeps it small: seal, merge, join, drop."""
 
 import itertools
 import logging
@@ -26,6 +26,10 @@ _FAN_IN = 4
 LARGEST_SHARE = 4
 # A merge needs its new filter beside the old ones, so it takes at most this fraction of their room.
 _MERGE_ROOM = 6
+_SMALL_FILTER_BYTES = 2**20  # needs no room made for it, as a process does one merge at a time
+# Small tables make small runs, a file each. This many are joined, up to so many rows.
+_RUNS_A_JOIN, _MOST_JOINED_ROWS = 8, 2**15
+_JOINED_SHARE = 16  # and up to this fraction of the live originals, as a run is dropped whole
 
 
 class Sealed:
@@ -67,8 +71,9 @@ class Sealed:
         layout = replace(self._live(floor), end_number=table.end_number)
         if table.rows and table.end_number > floor:
             self.fit_filters(8 * Bloom.words_for(table.taken))
-            run = writing.write_run(self._database, next(self._names), table)
-            segment, bloom = writing.write_segment(self._database, next(self._names), table)
+            first = max(table.first_number, floor)
+            run = writing.write_run(self._database, next(self._names), table, first)
+            segment, bloom = writing.write_segment(self._database, next(self._names), table, first)
             self._filters[segment.name] = bloom
             layout = replace(layout, runs=(*layout.runs, run), segments=(*layout.segments, segment))
         self._install(layout, floor)
@@ -85,20 +90,22 @@ class Sealed:
         """Neighbours of one generation, so that a probe touches few filters. May be empty."""
         segments = self.layout.segments[:-1]  # the last is searched in RAM
         most_rows = min(ledger.originals // LARGEST_SHARE, 2**ROW_BITS)
+        most_bytes = max(self._budget.filter_bytes // _MERGE_ROOM, _SMALL_FILTER_BYTES)
         for first in range(len(segments) - _FAN_IN + 1):
             parts = segments[first : first + _FAN_IN]
             if (
                 len({part.merges for part in parts}) == 1
                 and parts[0].first_number >= ledger.floor
                 and parts[-1].end_number - parts[0].first_number <= most_rows
-                and _filter_bytes(parts) * _MERGE_ROOM <= self._budget.filter_bytes
+                and _filter_bytes(parts) <= most_bytes
             ):
                 return parts
         return ()
 
     def merge(self, parts: tuple[Segment, ...], floor: int) -> Iterator[None]:
         """Runs a slice at each step. Tables may be sealed, and other files dropped, in between."""
-        self.fit_filters(_filter_bytes(parts))
+        if _filter_bytes(parts) > _SMALL_FILTER_BYTES:
+            self.fit_filters(_filter_bytes(parts))
         self._merging = parts
         merged, bloom = yield from writing.merge(self._database, next(self._names), parts)
         self._merging = ()
@@ -107,6 +114,26 @@ class Sealed:
         first = segments.index(parts[0])
         segments[first : first + len(parts)] = [merged]
         self._install(replace(self.layout, segments=tuple(segments)), floor)
+        self.fit_filters()
+
+    def worth_joining(self, ledger: Ledger) -> tuple[Run, ...]:
+        """Small neighbours, of which none is most of the whole. May be empty."""
+        runs = self.layout.runs
+        most_rows = min(ledger.originals // _JOINED_SHARE, _MOST_JOINED_ROWS)
+        for first, last in enumerate(runs[_RUNS_A_JOIN - 1 :]):
+            rows = last.end_number - runs[first].first_number
+            if rows <= most_rows and runs[first].first_number >= ledger.floor:
+                parts = runs[first : first + _RUNS_A_JOIN]
+                sizes = [part.rows for part in parts]
+                if sum(sizes) == rows and 2 * max(sizes) <= rows:
+                    return parts
+        return ()
+
+    def join(self, parts: tuple[Run, ...], floor: int) -> None:
+        runs = list(self.layout.runs)
+        first = runs.index(parts[0])
+        runs[first : first + len(parts)] = [writing.join(self._database, next(self._names), parts)]
+        self._install(replace(self.layout, runs=tuple(runs)), floor)
 
     def fit_filters(self, more_bytes: int = 0) -> None:
         """Folds the finest filters, oldest first, until they and `more_bytes` fit the budget."""
@@ -137,6 +164,7 @@ class Sealed:
             self._filters.pop(name, None)
         for name in gone:
             self._database.drop_pages(*file_range(name))
+        self._database.compact_journal()  # last, since it takes room before it frees any
 
     def _drop_strays(self) -> None:
         """Files that a crash left before they entered the layout, or after they left it."""

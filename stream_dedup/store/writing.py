@@ -1,4 +1,4 @@
-"""Writes sealed files: a table's records, its postings, and several segments as one."""
+"""Writes sealed files: a table's records, its postings, and several of either as one."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.records import KEY_MASK
+from stream_dedup.engine.records import KEY_MASK, ROW_MASK
 from stream_dedup.engine.table import Table
 from stream_dedup.store.bloom import Bloom
 from stream_dedup.store.database import Database
@@ -20,23 +20,37 @@ from stream_dedup.store.layout import (
     page_bits_for,
     page_key,
 )
-from stream_dedup.store.reading import is_among_newest, read_postings
+from stream_dedup.store.reading import is_among_newest, read_postings, read_records
 
 _SLICE_BITS = 9  # a merge holds about 2^9 pages at a time
 
 
-def write_run(database: Database, name: int, table: Table) -> Run:
+def write_run(database: Database, name: int, table: Table, first_number: int) -> Run:
+    """Of the originals from `first_number` on."""
+    rows = range(first_number - table.first_number, table.rows, RECORDS_A_PAGE)
     with database.new_file(name) as file:
-        for page, first in enumerate(range(0, table.rows, RECORDS_A_PAGE)):
+        for page, first in enumerate(rows):
             end = min(first + RECORDS_A_PAGE, table.rows)
             file[page_key(name, DATA, page)] = table.records(first, end)
-    return Run(name, table.first_number, table.end_number)
+    return Run(name, first_number, table.end_number)
 
 
-def write_segment(database: Database, name: int, table: Table) -> tuple[Segment, Bloom]:
+def join(database: Database, name: int, parts: Sequence[Run]) -> Run:
+    with database.new_file(name) as file:
+        for page, records in enumerate(_joined_pages(database, parts)):
+            file[page_key(name, DATA, page)] = records
+    return Run(name, parts[0].first_number, parts[-1].end_number)
+
+
+def write_segment(
+    database: Database, name: int, table: Table, first_number: int
+) -> tuple[Segment, Bloom]:
+    """Of the originals from `first_number` on."""
     postings = table.postings()
+    if skipped := np.uint64(first_number - table.first_number):
+        postings = postings[postings & ROW_MASK >= skipped] - skipped
     postings.sort()
-    segment = _plan(name, table.first_number, table.end_number, len(postings), merges=0)
+    segment = _plan(name, first_number, table.end_number, len(postings), merges=0)
     bloom = Bloom(segment.filter_words)
     for _ in _write(database, segment, bloom, [(postings, range(1 << segment.page_bits))]):
         pass
@@ -58,6 +72,20 @@ def merge(
 def _plan(name: int, first_number: int, end_number: int, postings: int, merges: int) -> Segment:
     shape = page_bits_for(postings), Bloom.words_for(postings)
     return Segment(name, first_number, end_number, postings, *shape, merges)
+
+
+def _joined_pages(database: Database, parts: Sequence[Run]) -> Iterator[bytes]:
+    rest, left = b"", 0  # the records that have not filled a page yet
+    for part in parts:
+        for records, count in read_records(database, part):
+            table = Table(0)
+            table.extend(rest + records, left + count, np.empty(0, np.uint64))
+            left = table.rows % RECORDS_A_PAGE
+            for first in range(0, table.rows - left, RECORDS_A_PAGE):
+                yield table.records(first, first + RECORDS_A_PAGE)
+            rest = table.records(table.rows - left, table.rows)
+    if left:
+        yield rest
 
 
 def _merged_slices(

@@ -10,6 +10,7 @@ from stream_dedup import Config, Deduplicator
 from stream_dedup.errors import DamagedStateError, SettingsError, StateError
 from stream_dedup.store.directory import FORMAT_VERSION, MANIFEST, StateDirectory
 from tests.engine.streams import new_posts
+from tests.store.helpers import contents
 
 TEXTS = [post.text for post in new_posts(1200)]
 
@@ -22,10 +23,6 @@ def state(tmp_path):
             deduplicator.check_many(TEXTS[first : first + 400])
         deduplicator.check_state()
     return tmp_path
-
-
-def contents(path):
-    return {file: file.read_bytes() for file in path.rglob("*") if file.is_file()}
 
 
 def assert_refused_unchanged(state, error, message, **settings):
@@ -58,8 +55,9 @@ def test_settings_that_leave_hashes_alone_may_change(state):
 
 
 def test_a_newer_format_asks_for_an_upgrade(state):
-    (state / MANIFEST).write_text(json.dumps({"format": FORMAT_VERSION + 1, "other": "members"}))
-    assert_refused_unchanged(state, StateError, "has format 2.*upgrade stream-dedup")
+    newer = FORMAT_VERSION + 1
+    (state / MANIFEST).write_text(json.dumps({"format": newer, "other": "members"}))
+    assert_refused_unchanged(state, StateError, f"has format {newer}.*upgrade stream-dedup")
 
 
 def test_a_newer_recipe_is_refused(state):

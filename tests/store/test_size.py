@@ -1,39 +1,11 @@
 """What the index takes on disk, and what it never holds."""
 
-import os
-import threading
-from contextlib import contextmanager, suppress
-
 import pytest
 
 from stream_dedup import Config
+from stream_dedup.store.reserve import Reserve
 from tests.engine.streams import ChosenBudget, Driver, Message, new_posts
-
-
-def bytes_on_disk(path):
-    total = 0
-    for entry in os.scandir(path):
-        with suppress(FileNotFoundError):
-            total += max(entry.stat().st_size, 512 * entry.stat().st_blocks)
-    return total
-
-
-@contextmanager
-def watching(path):
-    """Samples the directory's size all the time, as its peaks fall within sealing and merging."""
-    sizes, done = [], threading.Event()
-
-    def watch():
-        while not done.wait(0.002):
-            sizes.append(bytes_on_disk(path))
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield sizes
-    finally:
-        done.set()
-        watcher.join()
+from tests.store.helpers import bytes_on_disk, watching
 
 
 @pytest.mark.parametrize(
@@ -48,7 +20,8 @@ def test_the_directory_never_outgrows_max_state_size(tmp_path, preset, words, co
         driver.index.settle()
         ledger = driver.engine.ledger
         oldest, newest = driver.query([posts[0], posts[-1]])
-    assert limit * 0.4 < max(sizes) <= limit
+    assert 0 < Reserve(tmp_path).size <= limit // 10
+    assert limit * 0.4 < max(sizes) <= limit - Reserve(tmp_path).size
     assert ledger.evicted_early == ledger.floor > 2 * ledger.originals
     assert (oldest.is_duplicate, newest.is_duplicate) == (False, True)
 

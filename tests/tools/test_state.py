@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from stream_dedup import Config, Deduplicator, StateError
 from stream_dedup.engine.batch import Batch
@@ -116,15 +117,24 @@ def test_an_index_that_has_expired_originals_is_sound_and_cannot_forget_them(too
     assert "no original has the id '0'." in done.err
 
 
-def test_a_restore_that_has_only_begun_from_a_trimmed_changelog_is_sound(tmp_path):
-    with open_engine(SMALL, None) as source, open_index(SMALL, tmp_path) as index:
-        batches = (Batch([text(n)], [str(n)]) for n in range(2))
-        _, kept = (source.decide(source.prepare(batch)).changes for batch in batches)
+def test_a_restore_that_lacks_live_originals_is_incomplete_until_its_floor_passes_them(
+    tool, tmp_path
+):
+    with open_engine(SMALL, None) as source, open_index(SMALL, tmp_path / "state") as index:
+        batches = (Batch([text(n)], [str(n)]) for n in range(3))
+        *_, kept = (source.decide(source.prepare(batch)).changes for batch in batches)
         engine_on(index, SMALL).apply(kept, checkpoint=b"a place in the changelog")
-        audit(index)
+    done = tool("state", "check", *HERE, code=1)
+    assert "originals 0 to 1 are missing. Either its restore is unfinished, or" in done.out
+    assert "a rebuild cannot bring them back" in " ".join(done.err.split())
+    assert "backup, or start afresh" not in done.err
+
+    with open_index(SMALL, tmp_path / "state") as index:
         index.commit(forgetting(index.ledger, []), checkpoint=b"")
-        with pytest.raises(StateError, match="originals 0 to 0 are missing"):
+        with pytest.raises(StateError, match="damaged: originals 0 to 1 are missing"):
             audit(index)
+        index.commit(forgetting(replace(index.ledger, floor=2), []), checkpoint=b"further on")
+    assert "sound, with 1 original(s)" in tool("state", "check", *HERE).out
 
 
 def test_check_passes_a_sound_index(tool, sealed):
