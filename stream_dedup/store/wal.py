@@ -1,12 +1,12 @@
 """Finds whole writes in RocksDB's write-ahead log, even past damage, where RocksDB stops."""
 
-import functools
 import os
 import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+import google_crc32c
 import numpy as np
 
 _NAME = re.compile(r"\d{6,}\.log")
@@ -66,17 +66,6 @@ def _starts_write_after(block: bytes, sequence: int) -> bool:
 
 
 def _checksum(data: bytes) -> int:
-    """CRC-32C, masked as the log stores it. It is needed too rarely to be worth a library."""
-    table, crc = _crc_table(), 0xFFFFFFFF
-    for byte in data:
-        crc = table[(crc ^ byte) & 0xFF] ^ crc >> 8
-    crc ^= 0xFFFFFFFF
+    """CRC-32C, masked as the log stores it."""
+    crc: int = google_crc32c.value(data)
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
-
-
-@functools.cache
-def _crc_table() -> list[int]:
-    table = list(range(256))
-    for _ in range(8):
-        table = [crc >> 1 ^ 0x82F63B78 * (crc & 1) for crc in table]
-    return table
