@@ -9,7 +9,7 @@ from confluent_kafka import TopicPartition
 
 from stream_dedup import Verdict
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.input.partition_group import MOST_ROWS
+from stream_dedup.kafka.input.limits import MOST_ROWS
 from stream_dedup.kafka.output.router import verdict_headers
 from stream_dedup.settings.kafka import KafkaSettings
 

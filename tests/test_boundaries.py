@@ -34,6 +34,7 @@ ALLOWED = {leaf: set() for leaf in LEAVES - {"_native"}} | {
 COMMON = {"numpy", "msgspec", "xxhash"}
 HOMES = {
     "rocksdict": {"store"},
+    "tornado": {"monitor"},
     "selectolax": {"sketch", "formats"},
     "prometheus_client": {"monitor", "demo"},
     "confluent_kafka": {"kafka", "demo", "formats"},  # the last for Schema Registry

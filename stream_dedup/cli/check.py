@@ -23,7 +23,7 @@ from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.preflight import Preflight
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.properties import REDACTED, given_properties, redacted
-from stream_dedup.kafka.run import Job
+from stream_dedup.kafka.job import Job
 from stream_dedup.monitor.logs import start_logging
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -57,8 +57,7 @@ def command(sources: Sources) -> None:
         sources.section(section)
     config, fields = sources.section(Config), sources.section(Fields)
     kafka, output = sources.section(KafkaSettings), sources.section(Output)
-    if kafka.input_topic or kafka.output_topic:
-        Job(config, fields, output, kafka)
+    job = Job(config, fields, output, kafka) if kafka.input_topic or kafka.output_topic else None
     decoder, properties = ValueDecoder(fields, config), given_properties(kafka, os.environ)
     _check_properties(kafka, properties)
     if output.state_dir:
@@ -68,7 +67,7 @@ def command(sources: Sources) -> None:
         click.echo(printable(f"{name} = {json.dumps(value, ensure_ascii=False)}"))
     click.echo()
     levels = Counter[str]()
-    for level, subject, detail in _findings(kafka, properties, decoder, config):
+    for level, subject, detail in _findings(kafka, properties, decoder, job):
         levels[level] += 1
         click.echo(click.style(f"{level:8}", _COLOURS[level]) + printable(f"{subject}: {detail}"))
     if levels["failed"]:
@@ -77,7 +76,7 @@ def command(sources: Sources) -> None:
 
 
 def _findings(
-    kafka: KafkaSettings, properties: dict[str, str], decoder: ValueDecoder, config: Config
+    kafka: KafkaSettings, properties: dict[str, str], decoder: ValueDecoder, job: Job | None
 ) -> Iterator[Finding]:
     yield Finding("ok", "settings", "valid")
     if not properties.get("bootstrap.servers"):
@@ -89,8 +88,8 @@ def _findings(
         yield Finding("failed", "brokers", str(error))
         return
     yield preflight.connection
-    if kafka.input_topic:
-        yield from preflight.findings(decoder, is_keyed=config.scope == "key")
+    if job:
+        yield from preflight.findings(decoder, job)
     else:
         yield Finding("warning", "topics", "none given, so no rights or records are checked")
 

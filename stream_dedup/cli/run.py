@@ -8,7 +8,8 @@ import click
 
 from stream_dedup.cli.options import with_settings
 from stream_dedup.errors import DedupError
-from stream_dedup.kafka.run import Job, run
+from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.run import run
 from stream_dedup.monitor.logs import RateLimit, start_logging
 from stream_dedup.monitor.monitor import Monitor
 from stream_dedup.process import stop_on_signal, tune_process

@@ -13,7 +13,8 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, Producer, Topic
 
 from stream_dedup.demo.feed import Post
 from stream_dedup.engine.verdict import Verdict
-from stream_dedup.kafka.run import Job, run
+from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.run import run
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields

@@ -159,7 +159,7 @@ class Ledger(Clock, frozen=True):
 
 def _packed(times_ms: NDArray[np.int64], is_stored: NDArray[np.bool_] | bool) -> bytes:
     words: NDArray[np.int64] = 2 * np.minimum(times_ms, LARGEST_TIME_MS) + is_stored
-    return words[times_ms != NO_TIME].astype("<i8", copy=False).tobytes()
+    return words.compress(times_ms != NO_TIME).astype("<i8", copy=False).tobytes()
 
 
 def _unpacked(pending: bytes) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

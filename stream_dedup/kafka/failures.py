@@ -10,6 +10,13 @@ _DENIED = {
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
     KafkaError.CLUSTER_AUTHORIZATION_FAILED,
 }
+# librdkafka would fetch such a batch for ever, or skip it.
+_UNREADABLE = {
+    KafkaError._BAD_COMPRESSION,
+    KafkaError._BAD_MSG,
+    KafkaError._NOT_IMPLEMENTED,
+    KafkaError.MSG_SIZE_TOO_LARGE,
+}
 
 
 class Aborted(Exception):
@@ -28,6 +35,10 @@ class Displaced(Exception):
     """An input no longer has the offset that was being read. Its topic may be a new one."""
 
 
+class Stopping(Exception):
+    """The worker was told to stop while a batch waited. The next run reads that batch again."""
+
+
 def is_denied(error: KafkaError) -> bool:
     return error.code() in _DENIED
 
@@ -36,3 +47,9 @@ def stop_if_denied(error: KafkaError, action: str) -> None:
     """Trying again cannot help with these."""
     if is_denied(error):
         raise BrokerError(f"not allowed to {action}: {error.str()}")
+
+
+def stop_if_unreadable(error: KafkaError, place: str) -> None:
+    stop_if_denied(error, f"read {place}")
+    if error.code() in _UNREADABLE:
+        raise BrokerError(f"cannot read a batch of {place}: {error.str()}")

@@ -11,6 +11,7 @@ STALLED_AFTER_S = 120
 
 class Health:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.has_lost_kafka = False
         self._clock = clock
         self._advanced_at = clock()
         self._status = Status(is_ready=False, tasks=[])
@@ -24,14 +25,18 @@ class Health:
 
     @property
     def is_ready(self) -> bool:
-        return self.is_live and self._status.is_ready
+        return self.state in ("active", "standby", "idle")
 
     @property
     def state(self) -> str:
-        """One of stalled, restoring, starting, active, standby and idle."""
+        """One of stalled, disconnected, blocked, restoring, starting, active, standby and idle."""
         states = {task.state for task in self._status.tasks}
         if not self.is_live:
             return "stalled"
+        if self.has_lost_kafka:
+            return "disconnected"
+        if self._status.is_blocked:
+            return "blocked"
         if "restoring" in states:
             return "restoring"
         if not self._status.is_ready:

@@ -1,6 +1,5 @@
 """Counts what the processor reports, and shows it to Prometheus."""
 
-import logging
 import threading
 import time
 from collections import Counter
@@ -20,8 +19,6 @@ from stream_dedup.monitor.totals import Totals
 from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.version import VERSION
 
-log = logging.getLogger(__name__)
-
 _PREFIX = "stream_dedup_"
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
@@ -34,6 +31,7 @@ class Metrics(Collector):
         self._lock = threading.Lock()
         self.status = Status(is_ready=False, tasks=[])
         self.updated_at = time.time()
+        self.is_connected = False
         self.messages = np.zeros(len(Reason), np.int64)  # by Reason
         self.dead_letters = Counter(dict.fromkeys(STAGES, 0))
         self._totals = Counter[str]()
@@ -52,19 +50,16 @@ class Metrics(Collector):
             self._latency_seconds.observe((time.time() - stamps_s).clip(min=0))
 
     def update(self, status: Status) -> None:
-        # The ledger's count outlives the process, so only what an active task adds is ours.
-        before = {
-            t.number: t.ledger.evicted_early for t in self.status.tasks if t.state == "active"
-        }
-        evicted = sum(
-            max(task.ledger.evicted_early - before[task.number], 0)
-            for task in status.tasks
-            if task.number in before
-        )
-        if evicted:
-            log.warning("--max-state-size dropped %d originals from within the window", evicted)
-        self._totals["evicted"] += evicted
+        # A ledger's counts outlive the process, so only what an active task adds is ours.
+        before = {t.number: t.ledger for t in self.status.tasks if t.state == "active"}
+        for task in (task for task in status.tasks if task.number in before):
+            old, new = before[task.number], task.ledger
+            self._totals["evicted"] += max(new.evicted_early - old.evicted_early, 0)
+            self._totals["expired"] += max(new.expired_early - old.expired_early, 0)
         self.status, self.updated_at = status, time.time()
+
+    def connected(self, is_connected: bool) -> None:
+        self.is_connected = is_connected
 
     def restore_started(self) -> None:
         self._totals["restores"] += 1
@@ -105,6 +100,7 @@ class Metrics(Collector):
         )
         yield counter("candidates_checked", "Originals verified against a message.", "candidates")
         yield counter("evicted_originals", "Originals dropped by --max-state-size.", "evicted")
+        yield counter("misdated_originals", "Originals dropped early for their times.", "expired")
         yield counter("aborted_batches", "Batches that did not commit and were redone.", "aborted")
         yield counter("restores", "Times that a task was taken up.", "restores")
         yield counter("restored_originals", "Originals read from the changelog.", "restored")
@@ -130,10 +126,17 @@ class Metrics(Collector):
                 "Offsets left to restore.",
                 sum(t.changelog_lag for t in tasks),
             ),
+            (
+                "missing_originals",
+                "Live originals that the changelog had lost.",
+                sum(t.missing_originals for t in tasks),
+            ),
+            ("kafka_connected", "1 while Kafka answers.", int(self.is_connected)),
             ("last_progress_timestamp_seconds", "When the loop last advanced.", self.updated_at),
         ):
             yield GaugeMetricFamily(_PREFIX + name, description, value)
         lags = {(t, str(p)): lag for task in tasks for (t, p), lag in task.lags.items()}
+        lags = lags if self.is_connected and not self.status.is_blocked else {}  # else stale
         states = {(state,): sum(task.state == state for task in tasks) for state in STATES}
         build = {(VERSION, str(RECIPE_VERSION), _native.instruction_set()): 1}
         for name, description, labels, values in (

@@ -49,6 +49,10 @@ class Monitor(Metrics):
         if self._live:
             self._live.sample(self.totals)
 
+    def connected(self, is_connected: bool) -> None:
+        super().connected(is_connected)
+        self._health.has_lost_kafka = not is_connected
+
     def __enter__(self) -> Self:
         self._summariser.start()
         return self

@@ -34,12 +34,14 @@ class TaskStatus:
     ledger: Ledger
     disk_bytes: int
     filter_bytes: int
+    missing_originals: int = 0  # live ones that the changelog had lost
 
 
 @dataclass(frozen=True)
 class Status:
     is_ready: bool
     tasks: list[TaskStatus]
+    is_blocked: bool = False  # it can write nothing, as when a topic has been deleted
 
 
 class Observer(Protocol):
@@ -49,6 +51,9 @@ class Observer(Protocol):
 
     def update(self, status: Status) -> None:
         """Called several times a second for as long as the loop advances."""
+
+    def connected(self, is_connected: bool) -> None:
+        """Whether Kafka answers. Called from another thread, since the loop may be blocked."""
 
     def restore_started(self) -> None: ...
 

@@ -29,11 +29,12 @@ class Summary:
             duplicates=now.duplicates - before.duplicates,
             dead_letters=now.dead_letters - before.dead_letters,
         )
+        lag = "unknown" if state in ("disconnected", "blocked") else f"{now.lag:,}"
         line = (
             f"{state}: {added.messages:,} messages in {seconds:,.0f} s "
             f"({added.messages / seconds:,.0f}/s), {added.duplicates:,} duplicates "
             f"({added.duplicates / (added.messages or 1):.1%}), "
-            f"{added.dead_letters:,} dead letters, lag {now.lag:,}, "
+            f"{added.dead_letters:,} dead letters, lag {lag}, "
             f"index {now.originals:,} originals in {now.index_bytes / 1e6:,.1f} MB"
         )
         members = {"state": state, "seconds": round(seconds, 3), **added._asdict()}

@@ -28,7 +28,7 @@ __all__ = [
 ]
 
 # Covers the manifest, the RocksDB layout and the changelog's records.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _TASK = re.compile(r"task-(0|[1-9][0-9]*)")
 

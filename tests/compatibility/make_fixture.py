@@ -1,4 +1,4 @@
-"""`python -m tests.compatibility.make_fixture`: stores a sample of a new format, once.
+"""`python -m tests.compatibility.make_fixture`: stores a sample of a format at its release.
 
 The state directory has merged and unmerged segments, a journal, a forgotten id and a checkpoint.
 """
@@ -13,6 +13,7 @@ import msgspec
 
 from stream_dedup import Config
 from stream_dedup.kafka.changelog import records as changelog
+from stream_dedup.kafka.changelog.commit import Commit, shortened
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store.directory import FORMAT_VERSION, StateDirectory
@@ -28,15 +29,17 @@ def write(folder):
         directory.claim(resolve(Config())[0], owner={})
         replica = Replica(directory.task_path(0), Config(), ChosenBudget(2**13), tasks=1)
         with closing(replica):
+            before = None
             for first in range(0, len(messages), 20):
                 part = messages[first : first + 20]
                 forgets = frozenset(row for row, message in enumerate(part) if message.forgets)
                 changes = replica.engine.decide(replica.engine.prepare(batch_of(part)), forgets)
                 positions = {POSITION: first + len(part)}
-                commit = changelog.Commit(replica.recipe, changes.changes, positions)
+                commit = Commit(replica.recipe, changes.changes, positions)
                 start = len(records)
-                records += changelog.encode(commit, term=0)
-                replica.commit(changelog.Written(commit, 0, start, len(records)))
+                entry, before = shortened(commit, before), commit
+                records += changelog.encode(entry, term=0)
+                replica.commit(commit, changelog.Written(entry, 0, start, len(records)))
                 replica.index.settle()
             assert {part.merges for part in replica.index.sealed.layout.segments} >= {0, 1}
 

@@ -12,7 +12,7 @@ import yaml
 
 from stream_dedup.cli.run import command
 from stream_dedup.kafka.cluster.properties import user_properties
-from stream_dedup.kafka.run import Job
+from stream_dedup.kafka.job import Job
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings

@@ -1,15 +1,18 @@
 """Topics on a real broker, and the processor as a user runs it: in a process of its own."""
 
 import json
+import random
 import resource
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
@@ -47,6 +50,11 @@ def as_json(id, text, **more):
     return json.dumps({"id": id, "text": text, **more}).encode()
 
 
+def noise(length, seed=1):
+    """Text that does not compress."""
+    return random.Random(seed).randbytes(length // 2).hex()
+
+
 def verdict_of(message):
     """In the form that `tag` writes."""
     headers = {name: value for name, value in message.headers() if name.startswith("dedup.")}
@@ -68,11 +76,14 @@ def tagged_by_file(values, *options):
 
 
 class Worker:
-    def __init__(self, arguments, log, largest_file=None):
+    def __init__(self, arguments, log, largest_file=None, open_files=None):
         self.port = free_port()
         self._log = log
         with log.open("a") as file:
             command = [*COMMAND, "run", "--http", f"127.0.0.1:{self.port}", *arguments]
+            if open_files:
+                limits = "ulimit -Sn {}; ulimit -Hn {}".format(*open_files)
+                command = ["sh", "-c", f'{limits}; exec "$@"', "sh", *command]
             self.process = subprocess.Popen(command, stdout=file, stderr=file)
         if largest_file:
             resource.prlimit(self.process.pid, resource.RLIMIT_FSIZE, (largest_file, largest_file))
@@ -96,6 +107,18 @@ class Worker:
             if sample.name.removeprefix("stream_dedup_") == name
             and labels.items() <= sample.labels.items()
         )
+
+    def probe(self, path):
+        try:
+            with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}") as response:
+                return response.status, response.read().decode().strip()
+        except urllib.error.HTTPError as refusal:
+            return refusal.code, refusal.read().decode().strip()
+
+    @property
+    def peak_rss_bytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 
     def wait_for(self, name, least=1, **labels):
         try:
@@ -181,6 +204,11 @@ class Pipeline:
             sending = pool.submit(send_slowly)
             yield
             sending.result()
+
+    def use_producer(self, **properties):
+        named = {name.replace("_", "."): value for name, value in properties.items()}
+        self.producer = Producer(self.client | {"enable.idempotence": True} | named)
+        return self
 
     def transactional_producer(self):
         producer = Producer(self.client | {"transactional.id": self.input})

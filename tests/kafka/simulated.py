@@ -6,7 +6,7 @@ It exists to place faults exactly. That Kafka behaves like this is shown by test
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from confluent_kafka import OFFSET_INVALID, KafkaError, Message, TopicPartition
+from confluent_kafka import OFFSET_INVALID, KafkaError, KafkaException, Message, TopicPartition
 
 
 @dataclass
@@ -29,6 +29,7 @@ class SimulatedKafka:
         self.logs = defaultdict(list)
         self.offsets = {}
         self.transaction = None
+        self.poison = set()  # values that the output refuses
 
     def append(self, topic, partition, value, stamp=1, headers=None, within=NO_TRANSACTION):
         log = self.logs[topic, partition]
@@ -39,6 +40,9 @@ class SimulatedKafka:
     def visible(self, topic):
         entries = (entry for key, log in self.logs.items() if key[0] == topic for entry in log)
         return [message for message, within in entries if within.outcome == "committed"]
+
+    def outputs(self):
+        return (entry for key, log in self.logs.items() if key[0] == "out" for entry in log)
 
     def stable_end(self, partition):
         log = self.logs[partition]
@@ -51,7 +55,7 @@ class SimulatedKafka:
             for partition in sorted(ending.partitions):
                 self.append(*partition, None, within=MARKER)
 
-    def consumer(self):
+    def consumer(self, *_):
         return SimulatedConsumer(self)
 
     member = reader = follower = consumer
@@ -99,6 +103,9 @@ class SimulatedProducer:
 
     def commit_transaction(self, _):
         self.flush()
+        written = (m.value() for m, within in self._kafka.outputs() if within.outcome == "open")
+        if self._kafka.poison.intersection(written):
+            raise KafkaException(KafkaError(KafkaError.INVALID_RECORD, txn_requires_abort=True))
         self._kafka.step("before commit")
         self._kafka.end_transaction("committed")
         self._kafka.step("after commit")
@@ -116,11 +123,13 @@ class SimulatedConsumer:
 
     def __init__(self, kafka):
         self._kafka, self._positions, self._joining = kafka, {}, None
+        self._ends = {}  # that have been reported
 
     def subscribe(self, topics, on_assign, on_revoke):
         self._joining = on_assign, [TopicPartition(topics[0], 0)]
 
     def incremental_assign(self, partitions):
+        self._ends |= dict.fromkeys(_by_partition(partitions))
         self._positions |= {key: max(at, 0) for key, at in _by_partition(partitions).items()}
 
     assign = incremental_assign
@@ -164,6 +173,7 @@ class SimulatedConsumer:
         for message, within in kafka.logs[topic, number][start:end]:
             if within.outcome == "committed":
                 yield message
-        if end == stable:
+        if end == stable and self._ends.get((topic, number)) != end:
+            self._ends[topic, number] = end
             error = KafkaError(KafkaError._PARTITION_EOF)
             yield Message(topic=topic, partition=number, offset=end, error=error)

@@ -1,7 +1,9 @@
 import threading
+from contextlib import suppress
 
 import pytest
 
+from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.failures import Fenced
 from stream_dedup.kafka.output.commit_thread import CommitThread
 
@@ -21,3 +23,16 @@ def test_a_call_that_never_returns_gives_the_task_up():
         thread.start(release.wait)()
     release.set()
     thread.close()
+
+
+def test_calls_that_never_return_do_not_pile_up():
+    release, threads = threading.Event(), [CommitThread(patience_s=0.01) for _ in range(5)]
+    try:
+        with pytest.raises(BrokerError, match="commits hang"):  # noqa: PT012
+            for thread in threads:
+                with suppress(Fenced):
+                    thread.start(release.wait)()
+    finally:
+        release.set()
+        for thread in threads:
+            thread.close()

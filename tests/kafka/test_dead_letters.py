@@ -5,7 +5,7 @@ import time
 import pytest
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from tests.kafka.harness import POST, as_json, error_in, feed, statuses
+from tests.kafka.harness import POST, as_json, error_in, feed, noise, statuses
 
 PREFIX = "__connect.errors."
 
@@ -77,9 +77,11 @@ def test_a_record_that_the_broker_rejects_unforeseen_is_singled_out(pipeline, gu
     pipeline.admin.incremental_alter_configs([output])[output].result()
     pipeline.wait_until_refused(pipeline.output, b"x" * 30_000)
 
-    before, after, large = feed(3), feed(3, seed=2), as_json("large", POST, padding="x" * 30_000)
+    before, after, large = feed(3), feed(3, seed=2), as_json("large", POST, pad=noise(30_000))
     pipeline.send([*before, large, *after, as_json("copy", POST)])
-    worker.wait_for("dead_letters_total", stage="produce").stop()
+    worker.wait_for("dead_letters_total", stage="produce")
+    assert worker.metric("aborted_batches_total") == 1  # it has read the limit again
+    worker.stop()
     pipeline.run("--guarantee", guarantee)
 
     output = {message.value(): statuses([message]) for message in pipeline.read()}

@@ -17,6 +17,7 @@ from tests.kafka.harness import (
     feed,
     tagged_by_file,
     verdict_of,
+    wait_until,
 )
 
 
@@ -108,15 +109,20 @@ def test_three_workers_join_and_leave_one_of_them_during_its_restore(pipeline):
 
 
 @pytest.mark.skipif(bool(missing_tool()), reason=f"to restart a broker: {missing_tool()}")
-def test_a_worker_rides_out_a_broker_restart(tmp_path):
+def test_a_worker_says_that_kafka_is_away_and_rides_out_its_restart(tmp_path):
     values = feed(40_000)
     with JarBroker() as broker, closing(Pipeline(broker.address, tmp_path)) as pipeline:
         worker = pipeline.create().start().wait_for("tasks", state="active")
         with pipeline.trickle(values):
             worker.wait_for("messages_total")
             broker.kill()
+            wait_until(lambda: worker.probe("/readyz") == (503, "disconnected"))
+            assert worker.probe("/healthz") == (200, "disconnected")
+            assert worker.metric("kafka_connected") == 0
+            assert "does not answer" in worker.log
             broker.start()
         pipeline.wait_until_processed()
+        assert worker.wait_for("kafka_connected").probe("/readyz") == (200, "active")
         worker.stop()
         assert_undisturbed(pipeline, values)
 

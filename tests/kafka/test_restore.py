@@ -147,3 +147,39 @@ def test_without_the_setting_a_tombstone_forgets_nothing(pipeline):
         pipeline.send([value], key=key)
     pipeline.run("--id-field", "@key")
     assert statuses(pipeline.read()) == "uud"
+
+
+def delete_changelog_up_to(pipeline, offset):
+    [deleted] = pipeline.admin.delete_records(
+        [TopicPartition(pipeline.changelog, 0, offset)]
+    ).values()
+    deleted.result()
+
+
+def test_a_changelog_that_has_lost_its_start_is_a_warning_and_a_metric(pipeline):
+    values = feed(600)
+    pipeline.create().send(values[:500])
+    pipeline.run()
+    lost, end = statuses(pipeline.read()).count("u"), pipeline.read(pipeline.changelog)[-1].offset()
+    pipeline.send(values[500:])
+    pipeline.run()
+    delete_changelog_up_to(pipeline, end + 1)
+    for _ in "restored", "restarted":
+        worker = pipeline.start(state="empty").wait_for("tasks", state="active")
+        assert worker.metric("missing_originals") == lost
+        assert f"lacks {lost} live original(s)" in worker.stop()
+
+
+def test_a_changelog_that_has_lost_everything_stops_the_run(pipeline):
+    pipeline.create().send(feed(50))
+    pipeline.run()
+    delete_changelog_up_to(pipeline, pipeline.read(pipeline.changelog)[-1].offset() + 1)
+    assert "have been deleted" in error_in(pipeline.run(state="empty", code=1))
+
+
+def test_a_restore_keeps_to_a_new_size_limit(pipeline):
+    pipeline.create().send(feed(20_000))
+    pipeline.run()
+    worker = pipeline.start("--max-state-size", "2MB", state="empty")
+    assert 0 < worker.wait_for("tasks", state="active").metric("index_entries") < 4000
+    assert worker.metric("missing_originals") == 0

@@ -14,6 +14,8 @@ from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.cluster.topics import Topic, Topics
+from stream_dedup.kafka.input.fetcher import Fetcher
+from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.tagger import Tagger
@@ -27,6 +29,7 @@ from tests.kafka.simulated import SimulatedKafka
 
 IN, OUT, CHANGELOG, LETTERS = (Topic(name, "", 2) for name in ("in", "out", "changelog", "letters"))
 TOPICS = Topics({"in": IN}, OUT, OUT, CHANGELOG, LETTERS, tasks=1, is_keyed=False)
+LIMITS = InputLimits(4000, 8000, 10**6, 10**8)  # so small that queues pause and shed records
 
 RECORDS = [f"before a record to {topic.name}" for topic in (CHANGELOG, OUT, LETTERS)]
 SHARED_STEPS = [*RECORDS, "before offsets", "before the disk", "after the disk"]
@@ -56,9 +59,7 @@ class LateCommitThread:
 @pytest.fixture(autouse=True)
 def without_threads(monkeypatch):
     monkeypatch.setattr("stream_dedup.kafka.output.publisher.CommitThread", LateCommitThread)
-    monkeypatch.setattr(
-        PartitionGroup, "is_behind", True
-    )  # so that deciding runs ahead of committing
+    monkeypatch.setattr(PartitionGroup, "may_overlap", True)  # deciding runs ahead of committing
 
 
 def error(**kind):
@@ -82,7 +83,7 @@ class Simulation:
             self._die()
         while self._fault:
             if self._is_done():
-                self._send_more()
+                self.send_more()
             try:
                 self._turn()
             except Crash:
@@ -102,7 +103,7 @@ class Simulation:
                 fault, self._fault = self._fault[2], None
                 raise fault
 
-    def _send_more(self):
+    def send_more(self):
         for _ in range(12):
             id = str(len(self.family_of) + len(self.bad_values))
             if self.rng.random() < 0.15:
@@ -120,9 +121,18 @@ class Simulation:
         if self._worker is None:
             tagger = Tagger(self.settings, TOPICS, ValueDecoder(Fields(), Config()), drops=False)
             self._tagger = tagger
-            clients = Membership(self.kafka, "changelog"), PartitionGroup(self.kafka.reader())
+            clients = (
+                Membership(self.kafka, "changelog"),
+                PartitionGroup(Fetcher(self.kafka, LIMITS), LIMITS),
+            )
             context = TaskContext(
-                self.kafka, TOPICS, *clients, tagger, Metrics(None), self.settings.transactional
+                self.kafka,
+                TOPICS,
+                *clients,
+                tagger,
+                Metrics(None),
+                self.settings.transactional,
+                lambda: None,
             )
             no_waits = threading.Event()
             no_waits.set()
@@ -133,9 +143,9 @@ class Simulation:
         step = self._step
 
         class Watched(Replica):
-            def commit(self, written):
+            def commit(self, *arguments):
                 step("before the disk")
-                super().commit(written)
+                super().commit(*arguments)
                 step("after the disk")
 
         return Watched(self.path, Config(), Budget(256 * 10**6), tasks=1)
@@ -197,5 +207,17 @@ def test_retriable_abortable_and_fatal_errors_leave_every_record_once(tmp_path, 
     ]
     for step, kind in simulation.rng.sample(2 * faults, 2 * len(faults)):
         simulation.suffer(step, error(**kind))
+    simulation.finish()
+    assert set(check_against_the_model(simulation)) == {1}
+
+
+def test_records_that_the_broker_rejects_without_naming_them_are_singled_out(tmp_path):
+    simulation = Simulation(tmp_path, 1, "exactly-once")
+    for number in range(6):
+        simulation.send_more()
+        poison = as_json(f"poison {number}", "a text that only the broker minds")
+        simulation.kafka.append("in", number % 2, poison)
+        simulation.kafka.poison.add(poison)
+        simulation.bad_values.append(poison)
     simulation.finish()
     assert set(check_against_the_model(simulation)) == {1}

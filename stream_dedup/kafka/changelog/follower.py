@@ -8,11 +8,11 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, Top
 
 from stream_dedup.kafka.changelog.records import Assembler
 from stream_dedup.kafka.changelog.replica import Replica
-from stream_dedup.kafka.failures import stop_if_denied
+from stream_dedup.kafka.failures import stop_if_unreadable
 
 log = logging.getLogger(__name__)
 
-_RECORDS_A_READ = 32  # at most 16 MB
+_RECORDS_A_READ = 16  # at most 8 MB
 _SLICE_S = 0.1  # then the group is polled, and the active tasks have their turn
 _REPORT_EVERY_S = 5
 
@@ -24,6 +24,7 @@ class Follower:
         self._replica = replica
         self._reported_at = time.monotonic()
         self.has_caught_up = False
+        self.has_skipped = False  # the changelog no longer begins at offset 0
         self.start_over()
 
     @property
@@ -53,10 +54,11 @@ class Follower:
             elif error.code() == KafkaError._AUTO_OFFSET_RESET:
                 if self._replica.checkpoint.offset:
                     self._replica.wipe("the local index lies outside what the changelog holds")
+                self.has_skipped = True
                 self.start_over(at_earliest=True)
                 break
             else:
-                stop_if_denied(error, f"read {self._partition.topic}")
+                stop_if_unreadable(error, self._partition.topic)
                 log.warning("reading the changelog: %s", error.str())
         if not self.has_caught_up and time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self._reported_at, task = time.monotonic(), self._partition.partition
@@ -77,7 +79,6 @@ class Follower:
     def _take(self, message: Message) -> int:
         offset = message.offset() or 0
         written = self._assembler.add(offset, message.value())
-        if written:
-            self._replica.apply(written)
+        restored = self._replica.apply(written) if written else 0
         self.offset = offset + 1
-        return written.commit.changes.count if written else 0
+        return restored

@@ -9,26 +9,19 @@ from dataclasses import dataclass
 
 import msgspec
 
-from stream_dedup.engine.changes import Changes
 from stream_dedup.errors import StateError
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.kafka.changelog.commit import Commit, Delta
+from stream_dedup.kafka.cluster.own_topics import LARGEST_PART
 from stream_dedup.store.directory import FORMAT_VERSION, require_readable
-
-LARGEST_PART = 2**19  # half of what a topic takes by default
 
 # A tag, the format, the term, this part's index, and the number of parts, which is 0 in a claim.
 _FRAME = struct.Struct("<4sHqII")
 _TAG = b"SDCL"
 CLAIM = _FRAME.pack(_TAG, FORMAT_VERSION, 0, 0, 0)
+_decode = msgspec.msgpack.Decoder(Commit | Delta).decode
 
 
-class Commit(msgspec.Struct, frozen=True):
-    recipe: Recipe
-    changes: Changes
-    positions: dict[str, int]  # by `Topics.log_name`: where the input can safely resume
-
-
-def encode(commit: Commit, term: int) -> list[bytes]:
+def encode(commit: Commit | Delta, term: int) -> list[bytes]:
     whole = msgspec.msgpack.encode(commit)
     starts = range(0, len(whole), LARGEST_PART)
     return [
@@ -41,7 +34,7 @@ def encode(commit: Commit, term: int) -> list[bytes]:
 class Written:
     """A commit, and where it lies in the changelog."""
 
-    commit: Commit
+    commit: Commit | Delta
     term: int
     first_offset: int
     end_offset: int
@@ -73,7 +66,7 @@ class Assembler:
             return None
         whole, self._parts = b"".join(self._parts), []
         try:
-            commit = msgspec.msgpack.decode(whole, type=Commit)
+            commit = _decode(whole)
         except msgspec.DecodeError:
             raise self._foreign(offset) from None
         return Written(commit, term, self._first_offset, offset + 1)

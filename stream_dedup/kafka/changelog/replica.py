@@ -1,21 +1,26 @@
 """A task's index on this machine: a copy of its changelog, up to some offset."""
 
 import logging
-import shutil
-from contextlib import suppress
+import time
 from pathlib import Path
 
 import msgspec
 
 from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.kafka.changelog.commit import Commit, Delta
 from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
+from stream_dedup.store import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
+from stream_dedup.store.directory import remove_index
 from stream_dedup.store.open import engine_on
 
 log = logging.getLogger(__name__)
+
+_MOST_REBUILDS = 3  # in a day; more point to the disk, and another would not help
+_DAY_S = 86_400
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
@@ -38,6 +43,7 @@ class Replica:
         self._tasks = tasks
         self.recipe = resolve(config)[0]
         self._index: BandIndex | None = None
+        self._wiped_at: list[float] = []
         self.reopen()
 
     @property
@@ -53,31 +59,45 @@ class Replica:
             self.wipe(str(error))
 
     def wipe(self, why: str) -> None:
+        """Raises StateError if it has been rebuilt too often."""
+        self._wiped_at = [at for at in self._wiped_at if time.monotonic() - at < _DAY_S]
+        if len(self._wiped_at) >= _MOST_REBUILDS:
+            raise StateError(f"{why}, after {_MOST_REBUILDS} rebuilds in a day. Check the disk")
+        self._wiped_at.append(time.monotonic())
         log.warning("%s; rebuilding it from the changelog", why)
         self.close()
-        doomed = self._path.with_name("new-" + self._path.name)  # never opened, if we die now
-        shutil.rmtree(doomed, ignore_errors=True)
-        with suppress(FileNotFoundError):
-            shutil.rmtree(self._path.rename(doomed))
-        self._path.parent.mkdir(parents=True, exist_ok=True)
+        remove_index(self._path)
         self._open()
 
-    def commit(self, written: Written) -> None:
+    def commit(self, commit: Commit, written: Written) -> None:
         """Stores what this replica's own engine decided, once Kafka has it."""
-        self.engine.commit(written.commit.changes, self._advance(written))
+        self.engine.commit(commit.changes, self._advance(commit, written))
 
-    def apply(self, written: Written) -> None:
-        """Stores what it read in the changelog."""
-        changes, ledger = written.commit.changes, self.engine.ledger
-        self.recipe.require_same(written.commit.recipe, "the changelog", "another --group")
+    def apply(self, written: Written) -> int:
+        """Stores what it read in the changelog. Returns the number of originals."""
+        commit, ledger = written.commit, self.engine.ledger
+        is_empty, is_next = not self.checkpoint.offset, True
+        if isinstance(commit, Delta):
+            if is_empty or commit.messages_before < ledger.messages:
+                return 0  # its start is lost, or a producer that is not idempotent sent it twice
+            is_next = commit.messages_before == ledger.messages
+            commit = commit.applied(self.recipe, ledger, self.checkpoint.positions)
+        changes = commit.changes
+        self.recipe.require_same(commit.recipe, "the changelog", "another --group")
         if changes.ledger.messages < ledger.messages or changes.first_number < ledger.next_number:
-            return  # sent twice by a producer that is not idempotent
-        if ledger.messages and changes.first_number != ledger.next_number:
+            return 0  # sent twice
+        if not is_empty and not (is_next and changes.first_number == ledger.next_number):
             raise StateError(
                 f"the changelog lacks records before offset {written.first_offset}. "
                 "Use another --group, or delete the changelog topic to start a new index"
             )
-        self.engine.apply(changes, self._advance(written))
+        self.engine.apply(changes, self._advance(commit, written))
+        return changes.count
+
+    @property
+    def missing_originals(self) -> int:
+        """Live ones from before the changelog's start. Not zero, too, while a restore goes on."""
+        return len(audit.missing_originals(self.index))
 
     @property
     def trim_offset(self) -> int:
@@ -99,12 +119,16 @@ class Replica:
             msgspec.msgpack.decode(stored, type=Checkpoint) if stored else Checkpoint()
         )
 
-    def _advance(self, written: Written) -> bytes:
-        changes, marks = written.commit.changes, self.checkpoint.marks
-        if changes.ledger.epochs[-1:] != self.index.ledger.epochs[-1:]:
+    def _advance(self, commit: Commit, written: Written) -> bytes:
+        changes, marks = commit.changes, self.checkpoint.marks
+        is_whole = isinstance(written.commit, Commit)
+        if is_whole and changes.ledger.epochs[-1:] != self.index.ledger.epochs[-1:]:
             marks = (*marks, (changes.first_number, written.first_offset))
         passed = sum(number <= changes.ledger.floor for number, _ in marks)
-        marks = marks[max(passed - 1, 0) :]
-        positions = written.commit.positions
-        self.checkpoint = Checkpoint(written.end_offset, written.term, positions, marks)
+        self.checkpoint = Checkpoint(
+            offset=written.end_offset,
+            term=written.term,
+            positions=commit.positions,
+            marks=marks[max(passed - 1, 0) :],
+        )
         return msgspec.msgpack.encode(self.checkpoint)

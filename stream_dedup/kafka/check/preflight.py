@@ -8,14 +8,21 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AclOperation, NewTopic
 
-from stream_dedup.errors import BrokerError
+from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.sample import judge_sample, newest_records
-from stream_dedup.kafka.cluster.admin import Cluster, check_changelog, instructions
+from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.own_topics import (
+    changelog_choices,
+    check_changelog,
+    dead_letter_choices,
+)
 from stream_dedup.kafka.cluster.topics import Topic, count_tasks
 from stream_dedup.kafka.failures import is_denied
+from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.processing.capacity import budget_for
 from stream_dedup.settings.kafka import KafkaSettings
 
 _PATIENCE_S = 10
@@ -42,9 +49,9 @@ class Preflight:
         self._readable: list[Topic] = []
         self.connection = Finding("ok", "brokers", f"reached the cluster {self._cluster.id}")
 
-    def findings(self, decoder: ValueDecoder, *, is_keyed: bool) -> Iterator[Finding]:
+    def findings(self, decoder: ValueDecoder, job: Job) -> Iterator[Finding]:
         """One check's failure does not stop the others."""
-        settings = self._settings
+        settings, is_keyed = self._settings, job.config.scope == "key"
         checks: dict[str, Callable[[str], Iterator[Finding]]] = {}
         checks |= {f"input {name}": partial(self._input, name) for name in settings.input_topic}
         checks |= {f"output {n}": partial(self._output, n) for n in settings.verdict_topics}
@@ -54,6 +61,8 @@ class Preflight:
             checks[f"group {settings.group_id}"] = self._group
             if settings.transactional:
                 checks[f"transactional ids {settings.group_id}-*"] = self._transactions
+        if is_keyed:
+            checks["tasks"] = partial(self._capacity, job)
         yield from self._attempt(checks)
         sample = partial(self._sample, decoder)
         yield from self._attempt(
@@ -64,7 +73,7 @@ class Preflight:
         for subject, check in checks.items():
             try:
                 yield from check(subject)
-            except BrokerError as error:
+            except (BrokerError, SettingsError) as error:
                 yield Finding("failed", subject, str(error))
             except KafkaException as error:
                 yield Finding("failed", subject, self._clients.describe(error.args[0]))
@@ -84,10 +93,9 @@ class Preflight:
         if is_keyed and not self._inputs:
             raise BrokerError("under --scope key it cannot be checked without the input")
         tasks = count_tasks(self._inputs, is_keyed=is_keyed)
-        new, _ = self._cluster.own_topics(tasks)
-        topic = self._cluster.find(new.topic)
-        if topic is None:
-            yield self._creatable(subject, new)
+        name = self._settings.changelog_topic
+        if (topic := self._cluster.find(name)) is None:
+            yield self._creatable(subject, changelog_choices(name, tasks))
             return
         rights = self._rights_to(topic)
         if rights is None or AclOperation.DESCRIBE_CONFIGS in rights:
@@ -95,20 +103,22 @@ class Preflight:
         check_changelog(topic, tasks, is_keyed=is_keyed)
         yield from _judge_rights(subject, rights, [_READ, _WRITE, *_OPTIONAL], topic)
 
-    def _dead_letters(self, subject: str) -> Iterator[Finding]:
-        _, new = self._cluster.own_topics(1)
-        if self._cluster.find(new.topic):
-            yield from self._output(new.topic, subject)
-        else:
-            yield self._creatable(subject, new)
+    def _capacity(self, job: Job, subject: str) -> Iterator[Finding]:
+        if self._inputs:
+            tasks = count_tasks(self._inputs, is_keyed=True)
+            budget_for(job, tasks, self._cluster.brokers)
+            yield Finding(
+                "ok", subject, f"all {tasks} fit this process's files, threads and memory"
+            )
 
-    def _creatable(self, subject: str, new: NewTopic) -> Finding:
-        asked = self._admin.create_topics([new], validate_only=True, request_timeout=_PATIENCE_S)
-        try:
-            asked[new.topic].result()
-        except KafkaException as error:
-            cause = self._clients.describe(error.args[0])
-            raise BrokerError(f"cannot create it ({cause}). Create {instructions(new)}") from None
+    def _dead_letters(self, subject: str) -> Iterator[Finding]:
+        if self._cluster.find(name := self._settings.dead_letter_topic):
+            yield from self._output(name, subject)
+        else:
+            yield self._creatable(subject, dead_letter_choices(name))
+
+    def _creatable(self, subject: str, choices: list[NewTopic]) -> Finding:
+        self._cluster.create(choices, validate_only=True)
         return Finding("ok", subject, "`run` will create it; rights to use it show only then")
 
     def _group(self, subject: str) -> Iterator[Finding]:

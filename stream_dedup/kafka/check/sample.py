@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.formats.values import Decoded, Headers, ValueDecoder
+from stream_dedup.formats.values import Decoded, ValueDecoder
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.cluster.topics import Topic
+from stream_dedup.kafka.input.records import BAD_HEADER, UNREADABLE, readable_headers
 
 _SAMPLE_SIZE = 200
 _LEAST_OFFSETS = 10  # of a partition; transaction markers take offsets too
@@ -55,8 +56,8 @@ def judge_sample(
     if not records:
         yield Finding("warning", subject, "no records, so the field settings go unchecked")
         return
-    errors, total = dict[int, str](), len(records)
-    headers = [_headers(record, row, errors) for row, record in enumerate(records)]
+    headers, total = list(map(readable_headers, records)), len(records)
+    errors = {row: BAD_HEADER for row, each in enumerate(headers) if each == UNREADABLE}
     values, keys = list(map(Message.value, records)), list(map(Message.key, records))
     decoded = decoder.decode(values, keys, headers)
     errors |= decoded.errors
@@ -85,12 +86,3 @@ def _gaps(decoded: Decoded, rows: list[int]) -> Iterator[str]:
         yield "none has a time, so the records' timestamps would stand in; see --time-field"
     if decoded.scopes is not None and not any(decoded.scopes[row] for row in rows):
         yield "none has the scope's field, so all would share one scope; see --scope"
-
-
-def _headers(record: Message, row: int, errors: dict[int, str]) -> Headers:
-    try:
-        headers: Headers = record.headers()  # type: ignore[assignment]
-    except (UnicodeDecodeError, SystemError):
-        errors[row] = "a header's name is not UTF-8"
-        return None
-    return headers

@@ -3,15 +3,21 @@
 import logging
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection, TopicPartition
-from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType
+from confluent_kafka.admin import ClusterMetadata, ConfigResource, NewTopic, ResourceType
 
 from stream_dedup.errors import BrokerError
-from stream_dedup.kafka.changelog.records import LARGEST_PART
-from stream_dedup.kafka.cluster.clients import LARGEST_RECORD, Clients
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.own_topics import (
+    changelog_choices,
+    check_changelog,
+    dead_letter_choices,
+    instructions,
+)
 from stream_dedup.kafka.cluster.topics import NO_LIMIT, Topic, Topics, count_tasks
 from stream_dedup.kafka.failures import is_denied
 from stream_dedup.settings.kafka import KafkaSettings
@@ -19,21 +25,11 @@ from stream_dedup.settings.kafka import KafkaSettings
 log = logging.getLogger(__name__)
 
 _PATIENCE_S = 10
-_CHANGELOG_SETTINGS = {
-    # Retention runs on the wall clock, so a pause would delete live originals. We trim it instead.
-    "cleanup.policy": "delete",
-    "retention.ms": "-1",
-    "retention.bytes": "-1",
-    "segment.bytes": str(64 * 2**20),
-    "max.message.bytes": str(2 * LARGEST_PART),
-}
-# A dead letter must be able to hold whatever the input held.
-_DEAD_LETTER_SETTINGS = {
-    "cleanup.policy": "delete",
-    "retention.ms": "-1",
-    "max.message.bytes": str(LARGEST_RECORD),
-    "message.timestamp.after.max.ms": str(NO_LIMIT),
-}
+_REFUSED_SETTINGS = (
+    KafkaError.INVALID_CONFIG,
+    KafkaError.POLICY_VIOLATION,
+    KafkaError.INVALID_REQUEST,
+)
 
 
 class Cluster:
@@ -44,7 +40,9 @@ class Cluster:
         self._settings = settings
         self._errors: dict[int, KafkaError] = {}
         self._admin = clients.admin(lambda error: self._errors.update({error.code(): error}))
-        self.id = self._connect()
+        metadata = self._connect()
+        self.id: str = metadata.cluster_id or ""
+        self.brokers = max(len(metadata.brokers), 1)
         # librdkafka's embedded broker makes topics on first mention, and has no admin calls.
         self.is_embedded = self.id.startswith("mockCluster")
         clients.checks_crcs = not self.is_embedded  # its transaction markers have no checksum
@@ -55,18 +53,29 @@ class Cluster:
         inputs = [self.require(name) for name in settings.input_topic]
         outputs = [self.with_settings(self.require(name)) for name in settings.verdict_topics]
         tasks = count_tasks(inputs, is_keyed=is_keyed)
-        self._create([new for new in self.own_topics(tasks) if not self.find(new.topic)])
-        changelog = self.with_settings(self.require(settings.changelog_topic))
-        dead_letters = self.with_settings(self.require(settings.dead_letter_topic))
+        changelog = self._own(changelog_choices(settings.changelog_topic, tasks))
+        dead_letters = self._own(dead_letter_choices(settings.dead_letter_topic))
         check_changelog(changelog, tasks, is_keyed=is_keyed)
         named = {topic.name: topic for topic in inputs}
         return Topics(named, outputs[0], outputs[-1], changelog, dead_letters, tasks, is_keyed)
 
-    def own_topics(self, tasks: int) -> list[NewTopic]:
-        return [
-            NewTopic(self._settings.changelog_topic, tasks, config=_CHANGELOG_SETTINGS),
-            NewTopic(self._settings.dead_letter_topic, 1, config=_DEAD_LETTER_SETTINGS),
-        ]
+    def create(self, choices: list[NewTopic], *, validate_only: bool = False) -> None:
+        """Takes the first of a topic's settings that the broker accepts."""
+        for new in choices:
+            [asked] = self._admin.create_topics(
+                [new], validate_only=validate_only, request_timeout=_PATIENCE_S
+            ).values()
+            try:
+                asked.result()
+                return
+            except KafkaException as failure:
+                error = failure.args[0]
+            if error.code() == KafkaError.TOPIC_ALREADY_EXISTS:
+                return
+            if error.code() not in _REFUSED_SETTINGS:
+                break
+        cause = self._clients.describe(error)
+        raise BrokerError(f"cannot create a topic ({cause}). Create {instructions(new)}")
 
     def find(self, name: str) -> Topic | None:
         if self.is_embedded:
@@ -74,14 +83,7 @@ class Cluster:
                 name, _PATIENCE_S
             )
             return Topic(name, "", len(listed.topics[name].partitions))
-        asked = self._admin.describe_topics(TopicCollection([name]), request_timeout=_PATIENCE_S)
-        try:
-            found = asked[name].result()
-        except KafkaException as error:
-            if error.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
-                return None
-            raise self._failure(f"describe the topic {name}", error) from None
-        return Topic(name, str(found.topic_id), len(found.partitions))
+        return self._described(name, self._describe([name], _PATIENCE_S)[name])
 
     def require(self, name: str) -> Topic:
         topic = self.find(name)
@@ -89,17 +91,21 @@ class Cluster:
             raise BrokerError(f"the topic {name} does not exist on {self._clients.brokers}")
         return topic
 
-    def has_changed(self, topics: Topics) -> bool:
-        """Whether an input has grown or been replaced. Raises if the changelog has been."""
-        known = [topics.changelog, *topics.inputs.values()]
+    def look_at(self, names: list[str], patience_s: float) -> dict[str, Topic | None]:
+        """Those that it can describe, without their settings. Raises only if no broker answers."""
+        self._admin.poll(0)  # or its errors would pile up
         try:
-            changelog, *inputs = [self.find(topic.name) for topic in known]
-        except BrokerError:
-            return False  # an outage is for the tasks to wait out
-        if changelog and changelog.id != topics.changelog.id:
-            raise BrokerError(f"{changelog.name} was deleted and created again during the run")
-        # A broker that has just started may not know a topic yet, so a missing one is no change.
-        return any(found and found != topics.inputs[found.name] for found in inputs)
+            self._admin.list_topics(names[0], patience_s)
+        except KafkaException as error:
+            cause = self._clients.describe(error.args[0])
+            raise BrokerError(
+                f"Kafka at {self._clients.brokers} does not answer: {cause}"
+            ) from None
+        found = {}
+        for name, asked in ({} if self.is_embedded else self._describe(names, patience_s)).items():
+            with suppress(BrokerError):
+                found[name] = self._described(name, asked)
+        return found
 
     def trim_changelog(self, task: int, offset: int) -> None:
         """Does not wait. A later trim makes up for one that fails."""
@@ -108,11 +114,11 @@ class Cluster:
             for asked in self._admin.delete_records([before]).values():
                 asked.add_done_callback(_warn_if_untrimmed)
 
-    def _connect(self) -> str:
+    def _connect(self) -> ClusterMetadata:
         deadline = time.monotonic() + _PATIENCE_S
         while True:
             try:
-                return self._admin.list_topics(timeout=1).cluster_id or ""
+                return self._admin.list_topics(timeout=1)
             except KafkaException as error:
                 self._admin.poll(0)
                 cause = self._errors.get(KafkaError._TRANSPORT, error.args[0])
@@ -127,20 +133,26 @@ class Cluster:
                     why += ". If the broker is up and wants SSL or SASL, set security.protocol"
                 raise BrokerError(f"cannot reach Kafka at {where}: {why}")
 
-    def _create(self, missing: list[NewTopic]) -> None:
-        if not missing:
-            return
-        for asked in self._admin.create_topics(missing, request_timeout=_PATIENCE_S).values():
-            try:
-                asked.result()
-            except KafkaException as error:
-                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                    cause = self._clients.describe(error.args[0])
-                    wanted = "; ".join(map(instructions, missing))
-                    raise BrokerError(f"cannot create topics ({cause}). Create {wanted}") from None
-        deadline = time.monotonic() + _PATIENCE_S  # other brokers learn of them a moment later
-        while not all(self.find(new.topic) for new in missing) and time.monotonic() < deadline:
-            time.sleep(0.05)
+    def _describe(self, names: list[str], patience_s: float) -> dict[str, Future[Any]]:
+        return self._admin.describe_topics(TopicCollection(names), request_timeout=patience_s)
+
+    def _described(self, name: str, asked: Future[Any]) -> Topic | None:
+        try:
+            found = asked.result()
+        except KafkaException as error:
+            if error.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+                return None
+            raise self._failure(f"describe the topic {name}", error) from None
+        return Topic(name, str(found.topic_id), len(found.partitions))
+
+    def _own(self, choices: list[NewTopic]) -> Topic:
+        name = choices[0].topic
+        if not self.find(name):
+            self.create(choices)
+            deadline = time.monotonic() + _PATIENCE_S  # other brokers learn of it a moment later
+            while not self.find(name) and time.monotonic() < deadline:
+                time.sleep(0.05)
+        return self.with_settings(self.require(name))
 
     def with_settings(self, topic: Topic) -> Topic:
         if self.is_embedded:
@@ -156,11 +168,16 @@ class Cluster:
             return topic
         keeps_times = values.get("message.timestamp.type") != "LogAppendTime"
         times = values if keeps_times else {}
+        either_way = int(times.get("message.timestamp.difference.max.ms", NO_LIMIT))  # until 4.0
         return replace(
             topic,
             largest_record=int(values.get("max.message.bytes", topic.largest_record)),
-            most_ahead_ms=int(times.get("message.timestamp.after.max.ms", NO_LIMIT)),
-            most_behind_ms=int(times.get("message.timestamp.before.max.ms", NO_LIMIT)),
+            most_ahead_ms=min(
+                int(times.get("message.timestamp.after.max.ms", NO_LIMIT)), either_way
+            ),
+            most_behind_ms=min(
+                int(times.get("message.timestamp.before.max.ms", NO_LIMIT)), either_way
+            ),
             is_compacted="compact" in values.get("cleanup.policy", ""),
             expires=any(int(values.get(f"retention.{unit}", -1)) >= 0 for unit in ("ms", "bytes")),
         )
@@ -168,27 +185,6 @@ class Cluster:
     def _failure(self, action: str, error: KafkaException) -> BrokerError:
         verb = "not allowed to" if is_denied(error.args[0]) else "cannot"
         return BrokerError(f"{verb} {action}: {self._clients.describe(error.args[0])}")
-
-
-def instructions(new: NewTopic) -> str:
-    settings = ", ".join(f"{name}={value}" for name, value in (new.config or {}).items())
-    return f"{new.topic} with {new.num_partitions} partition(s) and {settings}"
-
-
-def check_changelog(changelog: Topic, tasks: int, *, is_keyed: bool) -> None:
-    if is_keyed and changelog.partitions != tasks:
-        raise BrokerError(
-            f"the input has {tasks} partitions and {changelog.name} has {changelog.partitions}. "
-            "Under --scope key they must be equal, and keys cannot take their state to another "
-            "partition: delete the changelog topic and the state directories to start a new index"
-        )
-    if changelog.is_compacted or changelog.expires:
-        raise BrokerError(
-            f"{changelog.name} would lose live originals: set cleanup.policy=delete, "
-            "retention.ms=-1 and retention.bytes=-1 on it"
-        )
-    if changelog.largest_record < LARGEST_PART + 1024:
-        raise BrokerError(f"set max.message.bytes={2 * LARGEST_PART} or more on {changelog.name}")
 
 
 def _warn_if_untrimmed(asked: Future[Any]) -> None:

@@ -31,8 +31,9 @@ _CONSUMER = {
     "enable.auto.offset.store": False,
     "enable.partition.eof": True,
     "isolation.level": "read_committed",
-    "queued.max.messages.kbytes": 16_000,
-    "fetch.queue.backoff.ms": 10,  # the default stalls a fast reader for a second
+    "group.protocol": "classic",  # librdkafka's next default refuses a session's timeout
+    "queued.max.messages.kbytes": 8000,
+    "fetch.queue.backoff.ms": 2,  # the default stalls a fast reader for a second
     "fetch.wait.max.ms": 50,  # a partition that is resumed waits for the fetch under way
 }
 _MEMBER = {
@@ -42,6 +43,7 @@ _MEMBER = {
 }
 _PRODUCER = {
     "enable.idempotence": True,
+    "compression.type": "lz4",
     "message.max.bytes": LARGEST_RECORD,
     "queue.buffering.max.kbytes": 2 * LARGEST_RECORD // 1024,
     "linger.ms": 20,  # a commit does not wait for it
@@ -73,8 +75,15 @@ class Clients:
     def member(self) -> Consumer:
         return self._consumer(_MEMBER, {})
 
-    def reader(self) -> Consumer:
-        return self._consumer({}, {"auto.offset.reset": "error"})
+    def reader(self, fetch_bytes: int = 10**6, partition_bytes: int = 10**6) -> Consumer:
+        sizes = {
+            # Its limit in bytes leaves keys and headers out, so it holds one fetch at a time.
+            "queued.min.messages": 1,
+            "fetch.max.bytes": fetch_bytes,
+            "max.partition.fetch.bytes": max(partition_bytes, 1),
+        }
+        # To a consumer, message.max.bytes is only the least that fetch.max.bytes may be.
+        return self._consumer(sizes, {"auto.offset.reset": "error", "message.max.bytes": 1000})
 
     def follower(self) -> Consumer:
         return self._consumer({"check.crcs": self.checks_crcs}, {"auto.offset.reset": "error"})

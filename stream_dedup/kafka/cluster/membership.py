@@ -20,12 +20,14 @@ class Membership:
         self._taken: set[int] = set()
         self._join()
 
-    def poll(self) -> set[int]:
-        """Returns the tasks taken away since the last call, even those since given back."""
+    def poll(self) -> None:
         for message in self._consumer.consume(16, 0):
             if error := message.error():
                 stop_if_denied(error, "join the consumer group")
                 log.warning("consumer group: %s", error.str())
+
+    def taken(self) -> set[int]:
+        """The tasks taken away since the last call, even those since given back."""
         taken, self._taken = self._taken, set()
         return taken
 

@@ -44,9 +44,18 @@ class Topics:
         return f"{partition[0]}:{partition[1]}:{self.inputs[partition[0]].id}"
 
     @property
+    def written(self) -> list[Topic]:
+        return list(
+            dict.fromkeys([self.output, self.duplicates, self.changelog, self.dead_letters])
+        )
+
+    @property
+    def all(self) -> list[Topic]:
+        return [*self.inputs.values(), *self.written]
+
+    @property
     def smallest_limit(self) -> int:
-        written = self.output, self.duplicates, self.changelog, self.dead_letters
-        return min(topic.largest_record for topic in written)
+        return min(topic.largest_record for topic in self.written)
 
 
 def count_tasks(inputs: list[Topic], *, is_keyed: bool) -> int:

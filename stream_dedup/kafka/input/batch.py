@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.formats.values import Decoded, Headers
-from stream_dedup.kafka.input.partition_group import Records
+from stream_dedup.kafka.input.records import BAD_HEADER, UNREADABLE, Records
 
 
 @dataclass
@@ -17,21 +17,26 @@ class InputBatch:
     records: Records
     values: list[bytes | None]
     keys: list[bytes | None]
-    headers: list[Headers]
     offsets: NDArray[np.int64]
+    sources: NDArray[np.uint32]
+    partitions: NDArray[np.int64]
     faults: dict[int, tuple[str, str]]  # the rows that become dead letters: a stage and a cause
 
     @classmethod
-    def of(cls, records: Records) -> Self:
-        messages, faults = records.messages, dict[int, tuple[str, str]]()
-        headers: list[Any]
-        try:
-            headers = list(map(Message.headers, messages))
-        except (UnicodeDecodeError, SystemError):
-            headers = [_headers(message, row, faults) for row, message in enumerate(messages)]
+    def of(
+        cls, records: Records, sources: NDArray[np.uint32], partitions: NDArray[np.int64]
+    ) -> Self:
+        messages, faults = records.messages, {}
+        if UNREADABLE in records.headers:
+            fault = "decode", f"{BAD_HEADER}, so the headers are left out here"
+            faults = {row: fault for row, each in enumerate(records.headers) if each == UNREADABLE}
         offsets = np.fromiter(map(Message.offset, messages), np.int64, len(messages))
         values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
-        return cls(records, values, keys, headers, offsets, faults)
+        return cls(records, values, keys, offsets, sources, partitions, faults)
+
+    @property
+    def headers(self) -> list[Headers]:
+        return self.records.headers
 
     def position(self, row: int) -> str:
         message = self.records.messages[row]
@@ -53,7 +58,7 @@ class InputBatch:
             ids=pick(ids, rows),
             times_ms=stamps[rows],
             scopes=None if scopes is None else pick(scopes, rows),
-            sources=self.records.sources[rows],
+            sources=self.sources[rows],
             offsets=self.offsets[rows],
         )
 
@@ -61,11 +66,3 @@ class InputBatch:
 def pick(column: list[Any], rows: NDArray[np.intp]) -> list[Any]:
     """`rows` must rise."""
     return column if len(rows) == len(column) else list(map(column.__getitem__, rows.tolist()))
-
-
-def _headers(message: Message, row: int, faults: dict[int, tuple[str, str]]) -> Any:
-    try:
-        return message.headers()
-    except (UnicodeDecodeError, SystemError):
-        faults[row] = "decode", "a header's name is not UTF-8, so the headers are left out here"
-        return None

@@ -67,3 +67,13 @@ def _last_offset(clients: Clients, partition: Partition) -> int:
         return clients.last_offset(TopicPartition(*partition))
     except KafkaException as error:
         raise Aborted(f"cannot find the end of {partition[0]}: {error.args[0].str()}") from None
+
+
+def ends(consumer: Consumer, topics: Topics) -> dict[Partition, int]:
+    """Of the input partitions that hold anything."""
+    partitions = [each for task in range(topics.tasks) for each in topics.partitions_of(task)]
+    try:
+        spans = {each: watermarks(consumer, each) for each in partitions}
+    except Aborted as error:
+        raise BrokerError(str(error)) from None
+    return {partition: end for partition, (first, end) in spans.items() if end > first}

@@ -1,137 +1,142 @@
-"""Reads the input, and merges a task's partitions in about the order of their timestamps."""
+"""Merges a task's partitions in about the order of their timestamps, in bounded memory."""
 
 import logging
-import time
-from dataclasses import dataclass
-from itertools import chain, filterfalse, groupby
+import math
+from operator import attrgetter
 
 import numpy as np
-from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 from numpy.typing import NDArray
 
-from stream_dedup.kafka.cluster.topics import Partition
-from stream_dedup.kafka.failures import Displaced, stop_if_denied
+from stream_dedup.kafka.input.batch import InputBatch
+from stream_dedup.kafka.input.fetcher import Fetcher
+from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.record_queue import RecordQueue
+from stream_dedup.kafka.input.records import Records
 
 log = logging.getLogger(__name__)
 
-MOST_ROWS = 16_384
-_BATCH_BYTES = 4 * 2**20
-_WAITING_BYTES = 24 * 2**20  # over all queues, before those that are ahead pause
-_SMALLEST_LANE_BYTES = 2**20
-_PATIENCE_S = 3  # with a partition that has a backlog and sends nothing
+_BACKLOG_WAIT_S = 0.05  # for the several fetches that make up a full batch
+# With partitions that are behind and send nothing. Only time spent waiting for them counts.
+_PATIENCE_S = 30
+_PATIENCE_AT_END_S = 2  # there the likely cause is a producer's open transaction
 
-
-@dataclass
-class Records:
-    """Input records in the order to be judged."""
-
-    messages: list[Message]
-    times_ms: NDArray[np.int64]
-    sources: NDArray[np.uint32]
-    partitions: NDArray[np.int64]
+_next_ms = attrgetter("next_ms")
 
 
 class PartitionGroup:
-    def __init__(self, consumer: Consumer) -> None:
-        self.consumer = consumer
-        self._queues: dict[Partition, RecordQueue] = {}
-        self._rows = 256  # that fill a batch, going by the sizes seen
+    """Holds the queues of all of a worker's active tasks."""
+
+    def __init__(self, fetcher: Fetcher, limits: InputLimits) -> None:
+        self.fetcher = fetcher
+        self.is_behind = False  # half a batch or more is waiting, here or on the broker
+        self._queues = fetcher.queues
+        self._limits = limits
+        # Since the last fill: the queues that held a merge up, and the weight that was taken.
+        self._awaited: set[RecordQueue] = set()
+        self._taken_bytes = 0
+        self._waited_s = 0.0
+
+    @property
+    def may_overlap(self) -> bool:
+        """Overlapping batches raises throughput, but delays a live stream and takes memory."""
+        return self.is_behind and self._taken_bytes <= 2 * self._limits.batch_bytes
 
     def open(self, queues: list[RecordQueue]) -> None:
-        self._queues |= {queue.partition: queue for queue in queues}
-        self._fetch(queues)
+        self._queues.update((queue.partition, queue) for queue in queues)
+        self.fetcher.resume(queues)
 
     def close(self, queues: list[RecordQueue]) -> None:
-        self._stop_fetching([self._queues.pop(queue.partition) for queue in queues])
+        self.fetcher.pause([self._queues.pop(queue.partition) for queue in queues])
+        self._awaited.difference_update(queues)
 
     def fill(self, wait_s: float) -> None:
         """Blocks until a batch has come or the time is up."""
-        self._pace()
-        received = self.consumer.consume(self._rows, wait_s)
-        events = list(filter(Message.error, received))
-        messages = list(filterfalse(Message.error, received)) if events else received
-        for topic, of_topic in groupby(messages, Message.topic):
-            for number, run in groupby(of_topic, Message.partition):
-                self._queues[topic or "", number or 0].add(list(run))
-        for event in events:
-            self._note(event)
-        if messages:
-            sample = messages[:: len(messages) // 64 + 1]
-            mean_bytes = sum(map(len, sample)) // len(sample) + 1
-            self._rows = max(min(_BATCH_BYTES // mean_bytes, 4 * self._rows, MOST_ROWS), 1)
+        wait_s = _BACKLOG_WAIT_S if self.is_behind else wait_s
+        behind = sum(queue.end != queue.position for queue in self._queues.values())
+        share = self._limits.waiting_bytes // (2 * behind or 1)
+        if self._balance(share) < self._limits.waiting_bytes // 2 or self._awaited:
+            absent = {queue for queue in self._queues.values() if queue.is_absent}
+            grown = self.fetcher.fetch(wait_s, share if self._awaited else math.inf)
+            self._count_wait(grown, absent, wait_s)
+        lag = sum(queue.lag for queue in self._queues.values())
+        self.is_behind = lag > 0 and 2 * lag >= self.fetcher.batch_rows
+        self._awaited, self._taken_bytes = set(), 0
 
-    def take(self, queues: list[RecordQueue], most_rows: int) -> Records | None:
+    def take(self, queues: list[RecordQueue], most_rows: int) -> InputBatch | None:
         """Holds back records that are later than some that another queue has yet to receive."""
-        ready = [queue for queue in queues if queue.messages]
-        lagging = [queue for queue in queues if len(queues) > 1 and self._has_backlog(queue)]
-        if not ready or any(not queue.messages for queue in lagging):
+        if not (ready := [queue for queue in queues if queue.weight]):
             return None
-        turns = np.concatenate([queue.turns() for queue in ready])
-        queue_of = np.repeat(np.arange(len(ready)), [len(queue.messages) for queue in ready])
-        horizon = min((queue.times_ms[-1] for queue in lagging), default=turns.max())
-        order = np.argsort(turns, kind="stable")[: min(most_rows, self._rows)]
-        order = order[turns[order] <= horizon]
+        lagging = list(filter(self._has_backlog, queues)) if len(queues) > 1 else []
+        order, turns, owners = _earliest(ready, self._limits.batch_bytes)
+        order = order[:most_rows]
+        if lagging and turns[order[-1]] > (horizon_ms := min(map(_next_ms, lagging))):
+            self._awaited.update(queue for queue in lagging if queue.next_ms < turns[order[-1]])
+            order = order[turns[order] <= horizon_ms]
+        if not len(order):
+            return None
 
-        counts = np.bincount(queue_of[order], minlength=len(ready)).tolist()
-        taken = [queue.take(count) for queue, count in zip(ready, counts, strict=True)]
-        messages = list(chain.from_iterable(part for part, _ in taken))
-        places = np.sort(order).searchsorted(order)  # in `messages`
-        return Records(
-            messages=list(map(messages.__getitem__, places.tolist())),
-            times_ms=np.concatenate([times_ms for _, times_ms in taken])[places],
-            sources=np.array([queue.source for queue in ready], np.uint32)[queue_of[order]],
-            partitions=np.array([queue.partition[1] for queue in ready])[queue_of[order]],
+        owners = owners[order]
+        counts = zip(ready, np.bincount(owners).tolist(), strict=False)
+        records = Records.joined([queue.take(count) for queue, count in counts if count])
+        self._taken_bytes += int(records.weights.sum())
+        return InputBatch.of(
+            records.reordered(np.sort(order).searchsorted(order)),
+            sources=np.array([queue.source for queue in ready], np.uint32)[owners],
+            partitions=np.array([queue.partition[1] for queue in ready])[owners],
         )
-
-    @property
-    def is_behind(self) -> bool:
-        """Whether half a batch or more is waiting, here or on the broker."""
-        waiting = sum(
-            max(self.end_of(queue) - queue.position, 0) for queue in self._queues.values()
-        )
-        return 2 * waiting >= self._rows
-
-    def end_of(self, queue: RecordQueue) -> int:
-        """As of the last fetch, and negative before the first."""
-        return self.consumer.get_watermark_offsets(TopicPartition(*queue.partition), cached=True)[1]
 
     def _has_backlog(self, queue: RecordQueue) -> bool:
-        if queue.is_at_end or time.monotonic() - queue.heard_at > _PATIENCE_S:
+        # What follows the end may be an open transaction, which a live stream does not wait for.
+        if queue.is_absent or (queue.is_at_end and not self.is_behind):
             return False
-        end = self.end_of(queue)
-        return end < 0 or end > queue.read_up_to
+        return queue.end > queue.read_up_to or (queue.end < 0 and not queue.is_at_end)
 
-    def _note(self, event: Message) -> None:
-        error = event.error()
-        assert error is not None
-        queue = self._queues.get((event.topic() or "", event.partition() or 0))
-        if error.code() == KafkaError._AUTO_OFFSET_RESET:
-            raise Displaced(f"{event.topic()}:{event.partition()}")
-        if error.code() != KafkaError._PARTITION_EOF:
-            stop_if_denied(error, f"read {event.topic()}")
-            log.warning("reading the input: %s", error.str())
-        elif queue:
-            queue.reach_end(event.offset() or 0)
+    def _balance(self, share: int) -> int:
+        """Has the fetches go to the queues whose turn comes first. Returns the weight held."""
+        queues, most = list(self._queues.values()), self._limits.waiting_bytes
+        held = sum(queue.weight for queue in queues)
+        if held > most:
+            held = self._shed([queue for queue in queues if queue.weight], most * 3 // 4)
+        paused = [queue for queue in queues if queue.is_paused]
+        wanted = [q for q in paused if q in self._awaited or (q.weight < share and 2 * held < most)]
+        wanted.sort(key=_next_ms)
+        fitting = np.cumsum([queue.next_weight for queue in wanted]).searchsorted(most // 2)
+        self.fetcher.resume(wanted[: max(int(fitting), 1)])
+        return held
 
-    def _pace(self) -> None:
-        most = max(_WAITING_BYTES // (len(self._queues) or 1), _SMALLEST_LANE_BYTES)
-        for queue in self._queues.values():
-            held = queue.bytes + 200 * len(queue.messages)  # with the objects around the values
-            if held > most:
-                self._stop_fetching([queue])
-            elif queue.is_paused and held <= most // 2:
-                self._fetch([queue])
+    def _shed(self, queues: list[RecordQueue], kept_bytes: int) -> int:
+        """Gives up the latest records, since a broker sends whole batches however many that is."""
+        order, _, owners = _earliest(queues, kept_bytes)
+        counts = np.bincount(owners[order], minlength=len(queues)).tolist()
+        cuts = {q: count for q, count in zip(queues, counts, strict=True) if count < len(q.turns)}
+        self.fetcher.pause(list(cuts))
+        for queue, count in cuts.items():
+            queue.truncate(count)
+        return sum(queue.weight for queue in queues)
 
-    def _fetch(self, queues: list[RecordQueue]) -> None:
-        starts = [TopicPartition(*queue.partition, queue.read_up_to) for queue in queues]
-        self.consumer.incremental_assign(starts)
-        for queue in queues:
-            queue.is_paused, queue.heard_at = False, time.monotonic()
+    def _count_wait(self, grown: set[RecordQueue], absent: set[RecordQueue], wait_s: float) -> None:
+        if grown & absent:  # what kept one away may have kept them all
+            for queue in absent:
+                queue.is_absent &= queue.is_at_end
+        is_stuck = self._awaited and grown.isdisjoint(self._awaited)
+        self._waited_s = self._waited_s + wait_s if is_stuck else 0
+        for queue in (queue for queue in self._awaited if not queue.is_paused):
+            queue.is_absent = self._waited_s > (
+                _PATIENCE_AT_END_S if queue.is_at_end else _PATIENCE_S
+            )
+            if queue.is_absent and not queue.is_at_end:
+                log.warning("%s:%d sends nothing; going on without it for now", *queue.partition)
 
-    def _stop_fetching(self, queues: list[RecordQueue]) -> None:
-        fetched = [TopicPartition(*queue.partition) for queue in queues if not queue.is_paused]
-        if fetched:
-            self.consumer.incremental_unassign(fetched)
-        for queue in queues:
-            queue.is_paused = True
+
+def _earliest(
+    queues: list[RecordQueue], most_bytes: int
+) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.intp]]:
+    """Numbers the queues' records through. Returns the first by turn that fit, and at least one.
+
+    Also returns every record's turn, and the place of its queue.
+    """
+    turns = np.concatenate([queue.turns for queue in queues])
+    weights = np.concatenate([queue.records.weights for queue in queues])
+    owners = np.repeat(np.arange(len(queues)), [len(queue.turns) for queue in queues])
+    order = np.argsort(turns, kind="stable")
+    return order[: max(weights[order].cumsum().searchsorted(most_bytes, "right"), 1)], turns, owners

@@ -1,16 +1,13 @@
 """One input partition's records that are read and wait for their turn."""
 
-import time
-from operator import itemgetter
-
 import numpy as np
 import xxhash
-from confluent_kafka import Message
 from numpy.typing import NDArray
 
 from stream_dedup.kafka.cluster.topics import Partition
+from stream_dedup.kafka.input.records import Records
 
-_timestamp = itemgetter(1)
+_UNHEARD_MS = -(2**63)  # before every record, those without a timestamp too
 
 
 class RecordQueue:
@@ -18,44 +15,69 @@ class RecordQueue:
         self.partition = partition
         self.log_name = log_name
         self.source = xxhash.xxh32_intdigest(log_name.encode()) or 1  # persisted in records
-        self.messages: list[Message] = []
-        self.times_ms = np.empty(0, np.int64)
-        self.bytes = 0
+        self.position = offset  # of the first record not yet taken
         self.read_up_to = offset
-        self.is_at_end = False
+        self.end = -1  # the partition's, as of the last fetch
+        self.is_at_end = False  # all that is committed was read; an open transaction may follow
         self.is_paused = False
-        self.heard_at = time.monotonic()
+        self.is_absent = False  # it sent nothing for so long that the others go on without it
+        self.weight = 0
+        # Of the next record to be fetched: about its time, and its weight if that is known.
+        self.next_ms = _UNHEARD_MS
+        self.next_weight = 0
+        self._parts: list[Records] = []
+        self._turns: NDArray[np.int64] | None = None
 
     @property
-    def position(self) -> int:
-        """The offset of the first record not yet taken."""
-        return (self.messages[0].offset() or 0) if self.messages else self.read_up_to
+    def records(self) -> Records:
+        """Only of a queue that has weight."""
+        self._parts = [Records.joined(self._parts)]
+        return self._parts[0]
 
-    def add(self, messages: list[Message]) -> None:
-        stamps = map(_timestamp, map(Message.timestamp, messages))
-        times_ms = np.fromiter(stamps, np.int64, len(messages))
-        self.messages += messages
-        self.times_ms = np.concatenate([self.times_ms, times_ms])
-        self.bytes += sum(map(len, messages))
-        self.read_up_to = (messages[-1].offset() or 0) + 1
-        self.is_at_end = False
-        self.heard_at = time.monotonic()
+    @property
+    def turns(self) -> NDArray[np.int64]:
+        """A time for each record that never falls, and that a lone wrong timestamp cannot move."""
+        if self._turns is None:
+            times = self.records.times_ms.copy()
+            before, own, after = times[:-2], times[1:-1], times[2:]
+            times[1:-1] = np.clip(own, np.minimum(before, after), np.maximum(before, after))
+            self._turns = np.minimum.accumulate(times[::-1])[::-1]
+        return self._turns
+
+    @property
+    def lag(self) -> int:
+        return max(self.end - self.position, 0)
+
+    def add(self, records: Records) -> None:
+        if not self.weight:
+            self.position = records.messages[0].offset() or 0
+        self._parts.append(records)
+        self._turns = None
+        self.weight += int(records.weights.sum())
+        self.read_up_to = (records.messages[-1].offset() or 0) + 1
+        self.next_ms, self.next_weight = int(records.times_ms[-1]), 0
+        self.is_at_end = self.is_absent = False
 
     def reach_end(self, offset: int) -> None:
         """This also steps over transaction markers and aborted records, which never arrive."""
         self.is_at_end = offset >= self.read_up_to
         self.read_up_to = max(self.read_up_to, offset)
+        self.position = self.position if self.weight else self.read_up_to
 
-    def turns(self) -> NDArray[np.int64]:
-        """A time for each record that never falls, and that a lone wrong timestamp cannot move."""
-        times = self.times_ms.copy()
-        before, own, after = times[:-2], times[1:-1], times[2:]
-        times[1:-1] = np.clip(own, np.minimum(before, after), np.maximum(before, after))
-        return np.minimum.accumulate(times[::-1])[::-1]
-
-    def take(self, count: int) -> tuple[list[Message], NDArray[np.int64]]:
-        taken = self.messages[:count], self.times_ms[:count]
-        self.messages, self.times_ms = self.messages[count:], self.times_ms[count:]
-        self.bytes = self.bytes - sum(map(len, taken[0])) if self.messages else 0
-        self.heard_at = time.monotonic() if count else self.heard_at
+    def take(self, count: int) -> Records:
+        taken = self.records[:count]
+        self._keep(slice(count, None))
         return taken
+
+    def truncate(self, count: int) -> None:
+        """Gives up the records after these. They will be fetched again."""
+        self.read_up_to = self.records.messages[count].offset() or 0
+        self.next_ms, self.next_weight = int(self.turns[count]), int(self.records.weights[count])
+        self.is_at_end = False
+        self._keep(slice(count))
+
+    def _keep(self, rows: slice) -> None:
+        turns, kept = self.turns[rows], self.records[rows]
+        self._parts, self._turns = ([kept], turns) if len(kept) else ([], None)
+        self.weight = int(kept.weights.sum())
+        self.position = (kept.messages[0].offset() or 0) if len(kept) else self.read_up_to

@@ -6,9 +6,14 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
+from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.failures import Fenced
 
 T = TypeVar("T")
+
+UNCONFIRMED = "Kafka did not confirm a write in time"
+_MOST_STUCK = 3  # each holds a producer, with its threads, files and records, until the exit
+_stuck: set[Future[Any]] = set()
 
 
 class CommitThread:
@@ -22,7 +27,7 @@ class CommitThread:
         self._patience_s = patience_s
         self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
         self._calls = queue.SimpleQueue()
-        threading.Thread(target=self._serve, name="thread", daemon=True).start()
+        threading.Thread(target=self._serve, name="commit", daemon=True).start()
 
     def start(self, call: Callable[[], T]) -> Callable[[], T]:
         """Returns a function that waits for the result. It raises Fenced if none comes."""
@@ -31,7 +36,13 @@ class CommitThread:
 
         def result() -> T:
             if not wait([outcome], self._patience_s).done:
-                raise Fenced("the broker does not answer")
+                _stuck.add(outcome)
+                outcome.add_done_callback(_stuck.discard)
+                if len(_stuck) > _MOST_STUCK:
+                    raise BrokerError(
+                        f"{len(_stuck)} commits hang in the Kafka client. Start again"
+                    )
+                raise Fenced(UNCONFIRMED)
             return outcome.result()
 
         return result

@@ -11,7 +11,7 @@ from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.changelog.records import CLAIM
 from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, stop_if_denied
-from stream_dedup.kafka.output.commit_thread import CommitThread
+from stream_dedup.kafka.output.commit_thread import UNCONFIRMED, CommitThread
 
 # A topic, a value, a key, a partition, a timestamp and headers.
 OutputRecord = tuple[str, bytes | None, bytes | None, int, int, Any]
@@ -27,6 +27,26 @@ _REJECTIONS = {
 }
 
 
+class _Reports:
+    """What became of a batch's records.
+
+    Not part of the publisher: a queued record holds its callback, where the collector cannot see
+    it, and so would keep its own producer alive.
+    """
+
+    def __init__(self) -> None:
+        self.failure: KafkaError | None = None
+        self.logged: list[int] = []
+
+    def note(self, error: KafkaError | None, _: Message) -> None:
+        if error is not None and self.failure is None:
+            self.failure = error
+
+    def note_logged(self, error: KafkaError | None, message: Message) -> None:
+        self.note(error, message)
+        self.logged.append(message.offset() or 0)
+
+
 class Publisher:
     """Its methods, and its receipts, may raise Aborted, Rejected or Fenced."""
 
@@ -35,8 +55,7 @@ class Publisher:
         self._member = member
         self._changelog = changelog
         self._task = task
-        self._failure: KafkaError | None = None
-        self._logged: list[int] = []
+        self._reports = _Reports()
 
     def claim(self) -> int:
         """Deposes any earlier owner of the task, and returns the new term."""
@@ -49,10 +68,12 @@ class Publisher:
         raise NotImplementedError
 
     def close(self) -> None:
+        """The producer's threads end once no call is using it."""
         self._producer.purge(blocking=False)
+        del self._producer
 
     def _send(self, outputs: Iterable[OutputRecord], *, reported: bool = True) -> None:
-        produce, note = self._producer.produce, self._note_failure if reported else None
+        produce, note = self._producer.produce, self._reports.note if reported else None
         for topic, value, key, partition, timestamp, headers in outputs:
             while True:
                 try:
@@ -62,21 +83,15 @@ class Publisher:
                     self._flush()
 
     def _send_to_changelog(self, records: list[bytes]) -> None:
-        self._failure, self._logged = None, []
+        self._reports = _Reports()
         for record in records:
-            self._producer.produce(self._changelog, record, None, self._task, self._note_logged)
-
-    def _note_failure(self, error: KafkaError | None, _: Message) -> None:
-        if error is not None and self._failure is None:
-            self._failure = error
-
-    def _note_logged(self, error: KafkaError | None, message: Message) -> None:
-        self._note_failure(error, message)
-        self._logged.append(message.offset() or 0)
+            self._producer.produce(
+                self._changelog, record, None, self._task, self._reports.note_logged
+            )
 
     def _flush(self) -> None:
         if self._producer.flush(_PATIENCE_S):
-            raise Fenced("the broker does not answer")
+            raise Fenced(UNCONFIRMED)
 
     def _setback(self, error: KafkaError) -> Aborted:
         stop_if_denied(error, "write the output, the changelog or the offsets")
@@ -133,7 +148,7 @@ class ExactlyOnce(Publisher):
             self._retry(self._producer.commit_transaction)
         except KafkaException as error:
             raise self._abort(error.args[0]) from None
-        return self._logged
+        return self._reports.logged
 
     def _abort(self, error: KafkaError) -> Exception:
         if error.fatal():
@@ -173,20 +188,22 @@ class AtLeastOnce(Publisher):
 
     def claim(self) -> int:
         self._deliver(self._send_to_changelog, [CLAIM])
-        self._next_offset = self._logged[0] + 1
-        return self._logged[0]
+        self._next_offset = self._reports.logged[0] + 1
+        return self._reports.logged[0]
 
     def publish(
         self, outputs: Iterable[OutputRecord], changelog: list[bytes], offsets: list[TopicPartition]
     ) -> Receipt:
         self._deliver(self._send_to_changelog, changelog)
-        if self._logged != list(range(self._next_offset, self._next_offset + len(changelog))):
+        if self._reports.logged != list(
+            range(self._next_offset, self._next_offset + len(changelog))
+        ):
             raise Fenced("another worker has written to the changelog")
         self._next_offset += len(changelog)
         self._deliver(self._send, outputs)
         if not self._member.commit(offsets):
             raise Aborted("the group refused the offsets")
-        return self._logged.copy
+        return self._reports.logged.copy
 
     def _deliver(self, send: Callable[[Any], None], records: Any) -> None:
         try:
@@ -195,7 +212,7 @@ class AtLeastOnce(Publisher):
         except KafkaException as error:
             if error.args[0].fatal():
                 raise Fenced(error.args[0].str()) from None
-            self._failure = error.args[0]
+            self._reports.failure = error.args[0]
             self._flush()
-        if self._failure:
-            raise self._setback(self._failure)
+        if self._reports.failure:
+            raise self._setback(self._reports.failure)

@@ -11,6 +11,7 @@ from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict, Verdicts
 from stream_dedup.formats.values import Headers, ValueDecoder
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
+from stream_dedup.kafka.input.records import HEADER_FRAMING
 from stream_dedup.kafka.output.publisher import OutputRecord
 
 Header = tuple[str, bytes | None]
@@ -18,7 +19,6 @@ Header = tuple[str, bytes | None]
 _PREFIX = "dedup."
 _ERROR_PREFIX = "__connect.errors."  # Kafka Connect's, which tools for dead letters know
 _RECORD_FRAMING = 100  # a batch's header and a record's, at most
-_HEADER_FRAMING = 6
 _LARGEST_VERDICT = 8192  # with the longest id, twice
 
 
@@ -72,7 +72,7 @@ class Router:
         if self._embedder:
             values = list(map(self._embedder.with_verdict, values, verdicts.to_list()))
         counts = np.where(is_duplicate, duplicates.partitions, output.partitions)
-        partitions = (batch.records.partitions[rows] % counts).tolist()
+        partitions = (batch.partitions[rows] % counts).tolist()
         stamps = batch.records.times_ms[rows].clip(min=0).tolist()
         columns = topics, values, pick(batch.keys, rows), partitions, stamps, headers
         every = zip(*columns, strict=True)
@@ -102,13 +102,8 @@ class Router:
         # Escapes and Avro make a value grow when it is written as JSON.
         safe_bytes = (topic.largest_record - _LARGEST_VERDICT) // (48 if self._embedder else 1)
         times_ms = batch.records.times_ms
-        most_bytes = (
-            max(map(len, batch.records.messages))
-            + max(map(len, filter(None, batch.keys)), default=0)
-            + max(map(_header_bytes, filter(None, batch.headers)), default=0)
-        )
         is_safe = (
-            most_bytes < safe_bytes
+            batch.records.sizes.max() < safe_bytes
             and _takes_time(topic, int(times_ms.min()))
             and _takes_time(topic, int(times_ms.max()))
             and not (topic.is_compacted and None in batch.keys)
@@ -138,7 +133,7 @@ def _joined(old: Headers, prefix: str, new: list[Header]) -> list[Header]:
 
 def _header_bytes(headers: Headers) -> int:
     sizes = (len(name.encode()) + len(value or b"") for name, value in headers or ())
-    return sum(sizes) + _HEADER_FRAMING * len(headers or ())
+    return sum(sizes) + HEADER_FRAMING * len(headers or ())
 
 
 def _takes_time(topic: Topic, time_ms: int) -> bool:

@@ -1,5 +1,6 @@
 """What the tasks of one worker share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from stream_dedup.kafka.cluster.clients import Clients
@@ -19,3 +20,4 @@ class TaskContext:
     tagger: Tagger
     observer: Observer
     transactional: bool
+    obstacle: Callable[[], str | None]  # why no write can succeed now, if that is so

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from confluent_kafka import TopicPartition
 
 from stream_dedup.kafka.changelog import records as changelog
+from stream_dedup.kafka.changelog.commit import Commit, Delta, shortened
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input.batch import InputBatch
@@ -20,6 +21,7 @@ from stream_dedup.monitor.observer import BatchReport
 
 Positions = dict[Partition, int]
 
+_SCHEMA_WAIT_S = 0.2
 _IDLE_COMMIT_S = 0.25  # for offsets that moved without a record, past transaction markers
 _RECOMMIT_S = 600  # Kafka expires offsets of topics that the group does not subscribe to
 
@@ -38,7 +40,8 @@ class _Deciding(NamedTuple):
 class _Publishing(NamedTuple):
     read: _Read
     tagged: Tagged
-    commit: changelog.Commit
+    commit: Commit
+    entry: Commit | Delta  # as the changelog has it
     receipt: Receipt
 
 
@@ -55,8 +58,11 @@ class Pipeline:
     publisher: Publisher
     bisection: Bisection
     context: TaskContext
+    keep_alive: Callable[[], None]  # does the loop's duties while a batch waits
     committed: Positions = field(default_factory=dict)
+    batches: int = 0  # that it has stored
     _committed_at: float = 0.0
+    _published: Commit | None = None
     _deciding: _Deciding | None = None
     _publishing: _Publishing | None = None
 
@@ -64,6 +70,8 @@ class Pipeline:
         """Starts a batch, if there is one, and moves those before it a stage on."""
         if read := self._read():
             self._shift(self._decide(read))
+            if self.bisection.is_searching:
+                self.settle()  # the outcome sets the size of the next batch
             return
         self.settle()
         waited_s = time.monotonic() - self._committed_at
@@ -88,11 +96,17 @@ class Pipeline:
         self._deciding = following
 
     def _read(self) -> _Read | None:
-        """1. Takes the next records, in the order of their timestamps."""
-        records = self.context.inputs.take(self.queues, self.bisection.most_rows)
-        if records is None:
+        """1. Takes the next records, in the order of their timestamps, and gets their schemas."""
+        inputs, started = self.context.inputs, time.monotonic()
+        batch = inputs.take(self.queues, self.bisection.most_rows)
+        if batch is None:
             return None
-        return _Read(InputBatch.of(records), self._positions(), time.monotonic())
+        while not self.context.tagger.fetch_schemas(
+            batch, _SCHEMA_WAIT_S, inputs.fetcher.fetched_at
+        ):
+            self.settle()
+            self.keep_alive()
+        return _Read(batch, self._positions(), started)
 
     def _decide(self, read: _Read) -> _Deciding:
         """2. Judges them, in RAM alone."""
@@ -105,20 +119,22 @@ class Pipeline:
         # Without a transaction the changes arrive first, so they vouch only for earlier offsets.
         safe = read.ends if self.context.transactional else self.committed
         vouched = {queue.log_name: safe[queue.partition] for queue in self.queues}
-        commit = changelog.Commit(self.replica.recipe, tagged.decision.changes, vouched)
+        commit = Commit(self.replica.recipe, tagged.decision.changes, vouched)
+        entry, self._published = shortened(commit, self._published), commit
         with self.bisection.watching(read.batch):
-            receipt = self._send(tagged.outputs, changelog.encode(commit, self.term), read.ends)
-        return _Publishing(read, tagged, commit, receipt)
+            receipt = self._send(tagged.outputs, changelog.encode(entry, self.term), read.ends)
+        return _Publishing(read, tagged, commit, entry, receipt)
 
     def _store(
-        self, read: _Read, tagged: Tagged, commit: changelog.Commit, receipt: Receipt
+        self, read: _Read, tagged: Tagged, commit: Commit, entry: Commit | Delta, receipt: Receipt
     ) -> None:
         """4. Waits for Kafka and then changes the disk, which may lag Kafka but never lead it."""
         with self.bisection.watching(read.batch):
             logged = receipt()
-        self.replica.commit(changelog.Written(commit, self.term, logged[0], logged[-1] + 1))
+        self.replica.commit(commit, changelog.Written(entry, self.term, logged[0], logged[-1] + 1))
         self.committed, self._committed_at = read.ends, time.monotonic()
-        self.bisection.widen()
+        self.batches += 1
+        self.bisection.note_committed(read.batch)
 
         stages = [stage for stage, _ in read.batch.faults.values()]
         verdicts, times_ms = tagged.decision.verdicts, read.batch.records.times_ms

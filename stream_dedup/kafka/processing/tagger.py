@@ -41,6 +41,10 @@ class Tagger:
         self._breaker = CircuitBreaker(settings.max_invalid_share)
         self._thread = ThreadPoolExecutor(1, "decide")  # the engine works mostly without the GIL
 
+    def fetch_schemas(self, batch: InputBatch, patience_s: float, read_at: float) -> bool:
+        """Returns whether `start` can now do without the Schema Registry."""
+        return self._decoder.fetch_schemas(batch.values, patience_s, read_at)
+
     def start(self, batch: InputBatch, engine: Engine) -> Callable[[], Tagged]:
         """Decides in another thread, and returns a function that waits for it.
 

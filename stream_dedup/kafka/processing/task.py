@@ -1,8 +1,11 @@
 """One task: it follows its changelog, and once it is ours and restored, processes its input."""
 
 import logging
+import time
+from collections.abc import Callable
 from typing import Literal
 
+from stream_dedup.errors import StateError
 from stream_dedup.kafka.changelog.follower import Follower
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.input import offsets
@@ -13,15 +16,21 @@ from stream_dedup.kafka.processing.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
+_STEADY_S = 60
+
 
 class Task:
-    def __init__(self, number: int, replica: Replica, context: TaskContext) -> None:
+    def __init__(
+        self, number: int, replica: Replica, context: TaskContext, keep_alive: Callable[[], None]
+    ) -> None:
         self.number = number
         self.replica = replica
         self.is_owned = False
         self.follower: Follower | None = None
         self.pipeline: Pipeline | None = None
         self._context = context
+        self._keep_alive = keep_alive
+        self._activated_at = 0.0
         self._publisher: Publisher | None = None
         self._term: int | None = None
         self._bisection = Bisection(context.topics.dead_letters.name)
@@ -32,6 +41,12 @@ class Task:
             return "active"
         is_current = self.follower and self.follower.has_caught_up and not self.is_owned
         return "standby" if is_current else "restoring"
+
+    @property
+    def has_made_progress(self) -> bool:
+        """Since it last turned active: it has stored a batch, or gone long without a fault."""
+        is_steady = time.monotonic() - self._activated_at > _STEADY_S
+        return self.pipeline is not None and (self.pipeline.batches > 0 or is_steady)
 
     def follow(self, wait_s: float) -> None:
         """Replays a slice of the changelog. An owned task turns active on reaching its claim."""
@@ -75,14 +90,33 @@ class Task:
 
     def _activate(self, publisher: Publisher, term: int) -> None:
         context, logged = self._context, self.replica.checkpoint.positions
-        reader = context.inputs.consumer
+        self._check_restore()
+        reader = context.inputs.fetcher.consumer
         queues = offsets.resume(context.clients, reader, context.topics, self.number, logged)
         context.inputs.open(queues)
-        self.pipeline = Pipeline(queues, term, self.replica, publisher, self._bisection, context)
+        self.pipeline = Pipeline(
+            queues, term, self.replica, publisher, self._bisection, context, self._keep_alive
+        )
+        self._activated_at = time.monotonic()
         self._stop_following()
         self.pipeline.commit_positions()  # fixes the starting point of a new group
         originals = self.replica.engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
+
+    def _check_restore(self) -> None:
+        """Our own trims keep every live original, so only someone else's can lose any."""
+        topic = self._context.topics.changelog.name
+        if self.follower and self.follower.has_skipped and not self.replica.checkpoint.offset:
+            raise StateError(
+                f"the records of {topic} have been deleted, and the index with them. "
+                "Delete that topic and the state directories to start a new index"
+            )
+        if missing := self.replica.missing_originals:
+            log.warning(
+                "%s has lost its start, so task %d lacks %d live original(s): their copies will "
+                "pass as unique until they expire",
+                *(topic, self.number, missing),
+            )
 
     def _stand_down(self) -> None:
         if self.pipeline:

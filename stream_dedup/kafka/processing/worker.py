@@ -10,8 +10,9 @@ from functools import partial
 from stream_dedup.errors import DamagedStateError
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Partition
-from stream_dedup.kafka.failures import Aborted, Fenced
+from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, Stopping
 from stream_dedup.kafka.input import offsets
+from stream_dedup.kafka.processing.backoff import Backoff
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.task import Task
@@ -21,7 +22,6 @@ log = logging.getLogger(__name__)
 
 _BATCH_WAIT_S = 0.01  # the most that a record waits for others to share its transaction
 _IDLE_WAIT_S = 0.05
-_BACK_OFF_S = 0.1
 _REPORT_EVERY_S = 0.2
 
 
@@ -33,7 +33,9 @@ class Worker:
         self._open_replica = open_replica
         self._stop = stop
         self._reported_at = 0.0
+        self._backoffs: dict[int, Backoff] = {}
         self.tasks: dict[int, Task] = {}
+        self.has_been_rejected = False  # a topic's limits may have changed
 
     @property
     def is_ready(self) -> bool:
@@ -43,7 +45,12 @@ class Worker:
     def step(self) -> None:
         """Takes a few milliseconds, unless the broker keeps it waiting."""
         self._follow_group()
-        self._unless_fenced(self._give_turns)
+        if self._context.obstacle():
+            self._backoffs.clear()
+            self.drain()
+            self._stop.wait(_IDLE_WAIT_S)
+        else:
+            self._unless_fenced(self._give_turns)
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self.report()
 
@@ -54,8 +61,11 @@ class Worker:
     def _unless_fenced(self, action: Callable[[], None]) -> None:
         try:
             action()
+        except Stopping:
+            self.close()
         except Fenced as setback:
-            log.warning("giving up the tasks and rejoining the group: %s", setback)
+            cause = self._context.obstacle() or setback
+            log.warning("giving up the tasks and rejoining the group: %s", cause)
             self._context.observer.aborted()
             self.close()
             self._context.member.rejoin()
@@ -71,8 +81,7 @@ class Worker:
             self._context.inputs.fill(_BATCH_WAIT_S)
             for task, pipeline in active:
                 self._attempt(task, pipeline.advance)
-            # Overlapping batches raises throughput, and would delay a live stream.
-            if not self._context.inputs.is_behind:
+            if not self._context.inputs.may_overlap:
                 self._settle()
         elif not following:
             self._stop.wait(_IDLE_WAIT_S)
@@ -93,13 +102,13 @@ class Worker:
             return False
         if others := [partition for partition in ends if partition not in reached]:
             with suppress(Aborted):
-                reached |= offsets.committed(self._context.inputs.consumer, others)
+                reached |= offsets.committed(self._context.inputs.fetcher.consumer, others)
         return all(reached.get(partition, -1) >= end for partition, end in ends.items())
 
     def report(self) -> None:
         self._reported_at = time.monotonic()
         tasks = [self._status_of(task) for task in self.tasks.values()]
-        self._context.observer.update(Status(self.is_ready, tasks))
+        self._context.observer.update(Status(self.is_ready, tasks, bool(self._context.obstacle())))
 
     def close(self) -> None:
         while self.tasks:
@@ -107,13 +116,15 @@ class Worker:
 
     def _follow_group(self) -> None:
         member, topics = self._context.member, self._context.topics
-        for number in member.poll() & self.tasks.keys():
+        member.poll()
+        for number in member.taken() & self.tasks.keys():
             log.info("task %d was taken away", number)
             self.tasks.pop(number).close()
         # Under one global index, a worker without the task stands by for it.
         for number in sorted(member.owned if topics.is_keyed else {0}):
             if number not in self.tasks:
-                self.tasks[number] = Task(number, self._open_replica(number), self._context)
+                replica = self._open_replica(number)
+                self.tasks[number] = Task(number, replica, self._context, self._keep_alive)
             self.tasks[number].is_owned = number in member.owned
 
     def _attempt(self, task: Task, action: Callable[[], object]) -> None:
@@ -122,21 +133,39 @@ class Worker:
         except Aborted as setback:
             log.warning("task %d goes back to its last commit: %s", task.number, setback)
             self._context.observer.aborted()
+            if isinstance(setback, Rejected):  # the bisection bounds these
+                self.has_been_rejected = True
+            else:
+                self._back_off(task, setback)
             task.restart()
-            self._stop.wait(_BACK_OFF_S)
         except DamagedStateError as damage:
+            self._back_off(task, damage)
             task.restart(str(damage))
+        except Fenced as setback:
+            self._back_off(task, setback)
+            raise
+
+    def _back_off(self, task: Task, cause: Exception) -> None:
+        backoff = self._backoffs.setdefault(task.number, Backoff(task.number))
+        if task.has_made_progress:
+            backoff.reset()
+        self._stop.wait(backoff.wait_after(cause))
+
+    def _keep_alive(self) -> None:
+        if self._stop.is_set():
+            raise Stopping
+        self._context.member.poll()
+        self.report()
 
     def _status_of(self, task: Task) -> TaskStatus:
-        inputs, index = self._context.inputs, task.replica.index
-        queues = task.pipeline.queues if task.pipeline else []
-        lags = {queue.partition: max(inputs.end_of(queue) - queue.position, 0) for queue in queues}
+        index, queues = task.replica.index, task.pipeline.queues if task.pipeline else []
         return TaskStatus(
             number=task.number,
             state=task.state,
-            lags=lags,
+            lags={queue.partition: queue.lag for queue in queues},
             changelog_lag=task.follower.remaining if task.follower else 0,
             ledger=index.ledger,
             disk_bytes=index.disk_bytes,
             filter_bytes=index.sealed.filter_bytes,
+            missing_originals=0 if task.state == "restoring" else task.replica.missing_originals,
         )

@@ -6,6 +6,7 @@ import { differences } from "./diff.js";
 const POLL_MS = 2000;
 const PATIENCE_MS = 5000;
 const SMOOTHING = 3; // samples that a rate is taken over
+const HALTED = { disconnected: "Kafka does not answer", blocked: "a topic is missing" };
 
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
 const whole = formatter({ maximumFractionDigits: 0 });
@@ -29,7 +30,7 @@ function showFigure(id, points, format, axisFormat, least, note) {
   draw(find(`#${id} svg`), points, axisFormat, least);
 }
 
-function showFigures({ samples, now }) {
+function showFigures({ samples, now, state }) {
   const last = samples.at(-1);
   if (!last) return;
   const level = (name) => samples.map((sample) => [now - sample.time, sample[name]]);
@@ -43,7 +44,8 @@ function showFigures({ samples, now }) {
   const found = `${whole(last.duplicates)} duplicates in all`;
   showFigure("throughput", ratio("messages", "time"), rate, compact, 2, read);
   showFigure("share", ratio("duplicates", "messages"), percent, percent, 0.1, found);
-  showFigure("lag", level("lag"), whole, compact, 10, "records left to process");
+  if (state in HALTED) showFigure("lag", [], whole, compact, 10, `unknown: ${HALTED[state]}`);
+  else showFigure("lag", level("lag"), whole, compact, 10, "records left to process");
   showFigure("index", level("originals"), whole, compact, 10, `${size(last.index_bytes)} on disk`);
 }
 

@@ -1,0 +1,65 @@
+"""What a batch leaves in the changelog: a whole commit, or how it differs from the one before."""
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.ledger import Ledger
+from stream_dedup.sketch.recipe import Recipe
+
+
+class Commit(msgspec.Struct, frozen=True):
+    """Persisted. A restore can start at any of these."""
+
+    recipe: Recipe
+    changes: Changes
+    positions: dict[str, int]  # by `Topics.log_name`: where the input can safely resume
+
+
+class Delta(NamedTuple):
+    """Persisted, since format 2. On a slow feed, whole commits would outweigh their originals."""
+
+    messages_before: int
+    messages: int
+    originals: int
+    size: int
+    pending: bytes
+    records: bytes
+    postings: bytes
+    forgets: list[tuple[int, int]]
+    moves: list[tuple[int, int]]  # a partition's place among the positions, and its new offset
+
+    def applied(self, recipe: Recipe, ledger: Ledger, positions: dict[str, int]) -> Commit:
+        """Takes the ledger and the positions of the commit before."""
+        after = replace(
+            ledger,
+            messages=ledger.messages + self.messages,
+            next_number=ledger.next_number + self.originals,
+            open_size=ledger.open_size + self.size,
+            pending=ledger.pending + self.pending,
+        )
+        changes = Changes(ledger.next_number, self.records, self.postings, self.forgets, after)
+        names = list(positions)
+        return Commit(recipe, changes, positions | {names[at]: to for at, to in self.moves})
+
+
+def shortened(commit: Commit, before: Commit | None) -> Commit | Delta:
+    """A delta, wherever one can say it all. At a tick none can."""
+    if before is None:
+        return commit
+    changes, old, new = commit.changes, before.changes.ledger, commit.changes.ledger
+    offsets = enumerate(zip(before.positions.values(), commit.positions.values(), strict=True))
+    delta = Delta(
+        messages_before=old.messages,
+        messages=new.messages - old.messages,
+        originals=changes.count,
+        size=new.open_size - old.open_size,
+        pending=new.pending[len(old.pending) :],
+        records=changes.records,
+        postings=changes.postings,
+        forgets=changes.forgets,
+        moves=[(at, to) for at, (earlier, to) in offsets if to != earlier],
+    )
+    return delta if delta.applied(before.recipe, old, before.positions) == commit else commit

@@ -1,0 +1,93 @@
+"""Keeps asking whether Kafka answers and the topics stand, also while the loop is blocked."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from stream_dedup.errors import BrokerError
+from stream_dedup.kafka.cluster.admin import Cluster
+from stream_dedup.kafka.cluster.topics import Topic, Topics
+
+log = logging.getLogger(__name__)
+
+_EVERY_S = 2
+_PATIENCE_S = 4
+_MISSES = 3  # in a row, before Kafka counts as away: within 20 s, and not for one broker's restart
+_MISSING_TOPIC_S = 30  # a broker that has just started may not know a topic yet
+
+
+class ClusterWatch:
+    """Calls `on_change` from a thread of its own, with whether Kafka answers."""
+
+    def __init__(self, cluster: Cluster, topics: Topics, on_change: Callable[[bool], None]) -> None:
+        self.topics = topics
+        self.is_connected = True
+        self._cluster = cluster
+        self._on_change = on_change
+        self._found: dict[str, Topic | None] = {}
+        self._missing_since: dict[str, float] = {}
+        self._done = threading.Event()
+        on_change(True)
+        self._thread = threading.Thread(target=self._watch, name="watch", daemon=True)
+        self._thread.start()
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no write can succeed now, if that is so."""
+        if not self.is_connected:
+            return "Kafka does not answer"
+        missing = [name for name in list(self._missing_since) if name not in self.topics.inputs]
+        return f"the topic {missing[0]} does not exist" if missing else None
+
+    def has_changed(self) -> bool:
+        """Whether a topic has grown or been replaced. Raises BrokerError where that is the end."""
+        for name, since in list(self._missing_since.items()):
+            if time.monotonic() - since > _MISSING_TOPIC_S:
+                raise BrokerError(f"the topic {name} has been deleted. Create it and start again")
+        changed = [
+            known
+            for known in self.topics.all
+            if (found := self._found.get(known.name))
+            and (found.id, found.partitions) != (known.id, known.partitions)
+        ]
+        changelog = self._found.get(self.topics.changelog.name)
+        if changelog and changelog.id != self.topics.changelog.id:
+            raise BrokerError(f"{changelog.name} was deleted and created again during the run")
+        return bool(changed)
+
+    def follow(self, topics: Topics) -> None:
+        self.topics, self._found = topics, {}
+
+    def close(self) -> None:
+        self._done.set()
+
+    def _watch(self) -> None:
+        misses = 0
+        while not self._done.wait(_EVERY_S):
+            topics = self.topics
+            try:
+                found = self._cluster.look_at([topic.name for topic in topics.all], _PATIENCE_S)
+            except BrokerError as error:
+                misses, self._missing_since = misses + 1, {}
+                if misses == _MISSES and not self._done.is_set():
+                    log.error("%s. Waiting for it to come back", error)
+                    self._set_connected(False)
+                continue
+            if misses >= _MISSES:
+                log.info("Kafka answers again")
+                self._set_connected(True)
+            misses = 0
+            if topics is self.topics:
+                self._note(found)
+
+    def _set_connected(self, is_connected: bool) -> None:
+        self.is_connected = is_connected
+        self._on_change(is_connected)
+
+    def _note(self, found: dict[str, Topic | None]) -> None:
+        missing = [name for name, topic in found.items() if topic is None]
+        for name in (name for name in missing if name not in self._missing_since):
+            log.warning("the topic %s does not exist; waiting %d s for it", name, _MISSING_TOPIC_S)
+        self._missing_since = {n: self._missing_since.get(n, time.monotonic()) for n in missing}
+        self._found = found

@@ -1,0 +1,114 @@
+"""Fetches input records into their queues, a few at a time, so that their weight can be counted."""
+
+import logging
+import time
+from itertools import filterfalse, groupby
+
+from confluent_kafka import KafkaError, Message, TopicPartition
+
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.topics import Partition
+from stream_dedup.kafka.failures import Displaced, stop_if_unreadable
+from stream_dedup.kafka.input.fetch_size import FetchSize
+from stream_dedup.kafka.input.limits import MOST_ROWS, InputLimits
+from stream_dedup.kafka.input.record_queue import RecordQueue
+from stream_dedup.kafka.input.records import Records
+
+log = logging.getLogger(__name__)
+
+_MOST_ROWS_A_CALL = 2048
+_CALLS_A_BATCH = 4
+_USUAL_BATCH_BYTES = 2**16  # a fetch has only one of the batches that exceed a partition's share
+
+
+class Fetcher:
+    def __init__(self, clients: Clients, limits: InputLimits) -> None:
+        self.queues: dict[Partition, RecordQueue] = {}
+        self.batch_rows = 1  # that fill a batch, going by the weights seen
+        self.fetched_at = time.monotonic()  # by when all that the queues hold had come
+        self._clients = clients
+        self._limits = limits
+        self._size = FetchSize(limits.fetch_bytes, limits.unpacked_bytes)
+        self._rows = 1
+        self.consumer = clients.reader(self._size.bytes, self._size.bytes)
+
+    def fetch(self, wait_s: float, most_weight: float) -> set[RecordQueue]:
+        """Blocks until a batch has come or the time is up. Returns the queues that have grown.
+
+        Pauses those that grow past `most_weight`.
+        """
+        deadline, grown = time.monotonic() + wait_s, set[RecordQueue]()
+        rows = weight = 0
+        fetch_bytes = self._size.bytes
+        while rows < MOST_ROWS and weight < self._limits.batch_bytes:
+            asked = self._rows
+            received = self.consumer.consume(asked, max(deadline - time.monotonic(), 0))
+            rows += len(received)
+            events = list(filter(Message.error, received))
+            if messages := list(filterfalse(Message.error, received)) if events else received:
+                records, self.fetched_at = Records.of(messages), time.monotonic()
+                grown |= self._distribute(records)
+                weight += int(records.weights.sum())
+                self._adapt(records)
+            for event in events:
+                self._note(event)
+            self.pause([queue for queue in grown if queue.weight > most_weight])
+            if len(received) < asked:
+                break
+        for queue in self.queues.values():
+            _, end = self.consumer.get_watermark_offsets(_place(queue), cached=True)
+            queue.end = end if end >= 0 else queue.end
+        if self._size.bytes != fetch_bytes:
+            self._reconnect()
+        return grown
+
+    def resume(self, queues: list[RecordQueue]) -> None:
+        if queues:
+            self.consumer.incremental_assign([_place(queue) for queue in queues])
+        for queue in queues:
+            queue.is_paused = False
+
+    def pause(self, queues: list[RecordQueue]) -> None:
+        if fetched := [_place(queue) for queue in queues if not queue.is_paused]:
+            self.consumer.incremental_unassign(fetched)
+        for queue in queues:
+            queue.is_paused = True
+
+    def close(self) -> None:
+        self.consumer.close()
+
+    def _distribute(self, records: Records) -> set[RecordQueue]:
+        grown, start = set(), 0
+        for topic, of_topic in groupby(records.messages, Message.topic):
+            for number, run in groupby(of_topic, Message.partition):
+                grown.add(queue := self.queues[topic or "", number or 0])
+                queue.add(records[start : (start := start + len(list(run)))])
+        return grown
+
+    def _adapt(self, records: Records) -> None:
+        fitting = self._limits.batch_bytes * len(records) // int(records.weights.sum())
+        self.batch_rows = max(min(fitting, MOST_ROWS), 1)
+        self._rows = min(fitting // _CALLS_A_BATCH + 1, 8 * self._rows, _MOST_ROWS_A_CALL)
+        self._size.adapt(records)
+
+    def _reconnect(self) -> None:
+        self.consumer.close()
+        # So that a fetch from every partition about fits the queues.
+        each_bytes = max(self._limits.waiting_bytes // (8 * len(self.queues)), _USUAL_BATCH_BYTES)
+        self.consumer = self._clients.reader(self._size.bytes, min(each_bytes, self._size.bytes))
+        self.resume([queue for queue in self.queues.values() if not queue.is_paused])
+
+    def _note(self, event: Message) -> None:
+        error = event.error()
+        assert error is not None
+        if error.code() == KafkaError._AUTO_OFFSET_RESET:
+            raise Displaced(f"{event.topic()}:{event.partition()}")
+        if error.code() != KafkaError._PARTITION_EOF:
+            stop_if_unreadable(error, f"{event.topic()}:{event.partition()}")
+            log.warning("reading the input: %s", error.str())
+        elif queue := self.queues.get((event.topic() or "", event.partition() or 0)):
+            queue.reach_end(event.offset() or 0)
+
+
+def _place(queue: RecordQueue) -> TopicPartition:
+    return TopicPartition(*queue.partition, queue.read_up_to)

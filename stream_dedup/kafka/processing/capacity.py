@@ -1,0 +1,87 @@
+"""Shares a process's open files, threads and memory among its tasks, or says that they fall short.
+
+Any worker may be dealt every task, as the first to start is, so each must have room for them all.
+"""
+
+import resource
+from contextlib import suppress
+from pathlib import Path
+
+from stream_dedup.errors import SettingsError
+from stream_dedup.formats.lookups import MOST_LOOKUPS
+from stream_dedup.kafka.job import Job
+from stream_dedup.settings.monitoring import MOST_CONNECTIONS
+from stream_dedup.store.budget import (
+    LEAST_BYTES,
+    LEAST_FILES,
+    SHARED_FILES,
+    UNCOUNTED_BYTES,
+    Budget,
+)
+
+_MB = 10**6
+_MOST_FILES = 2**16
+_OWN_FILES = 16 + MOST_CONNECTIONS + SHARED_FILES  # with the standard streams and the lock
+_OWN_THREADS = 24
+_SHARED_CLIENTS = 6  # admin, group, input and changelog, and producers that are closing
+_CLIENT_BUFFER_BYTES = 64 * _MB  # librdkafka's queues and the records that wait for their turn
+_PRODUCER_BYTES = 600_000
+
+
+def raise_file_limit() -> int:
+    """Returns the new soft limit. It is often 1,024, under a far higher hard one."""
+    soft, hard = (
+        _MOST_FILES if limit == resource.RLIM_INFINITY else limit
+        for limit in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    # macOS refuses more than a limit of its own, whatever the hard one says.
+    for wanted in (wanted for wanted in (min(hard, _MOST_FILES), 10_240) if soft < wanted <= hard):
+        with suppress(ValueError, OSError):
+            limits = wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+            return wanted
+    return soft
+
+
+def budget_for(job: Job, tasks: int, brokers: int) -> Budget:
+    """Raises SettingsError, naming what to raise, if the tasks cannot fit."""
+    memory_bytes, lookups = (
+        job.config.memory_bytes,
+        MOST_LOOKUPS if job.fields.schema_registry else 0,
+    )
+    # A client has a thread, a pipe and a socket for each broker, and for its coordinator.
+    client_files, client_threads = 5 + 3 * brokers, 3 + brokers
+    shared_files = _OWN_FILES + lookups + _SHARED_CLIENTS * (client_files + 3)
+    files = shared_files + tasks * (client_files + LEAST_FILES)
+    threads = (
+        _OWN_THREADS + lookups + _SHARED_CLIENTS * client_threads + tasks * (client_threads + 2)
+    )
+    memory = UNCOUNTED_BYTES + tasks * (_PRODUCER_BYTES + LEAST_BYTES)
+
+    most_files, most_threads = raise_file_limit(), _thread_limit()
+    shortages = [
+        remedy
+        for is_short, remedy in (
+            (files > most_files, f"the limit of {most_files:,} open files (ulimit -n)"),
+            (
+                threads > most_threads,
+                f"the limit of {most_threads:,} threads (ulimit -u, pids.max)",
+            ),
+            (memory > memory_bytes, "--memory"),
+        )
+        if is_short
+    ]
+    if shortages:
+        raise SettingsError(
+            f"{tasks} task(s) on {brokers} broker(s) need {files:,} open files, {threads:,} "
+            f"threads and {-(-memory // _MB):,} MB. Raise {' and '.join(shortages)}"
+        )
+    files_each = (most_files - shared_files) // tasks - client_files
+    return Budget(memory_bytes - _CLIENT_BUFFER_BYTES, files_each)
+
+
+def _thread_limit() -> int:
+    limits = [resource.getrlimit(resource.RLIMIT_NPROC)[0]]
+    with suppress(OSError, ValueError):  # there is none, or it says "max"
+        limits.append(int(Path("/sys/fs/cgroup/pids.max").read_text()))
+    return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=2**31)

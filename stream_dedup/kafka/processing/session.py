@@ -1,0 +1,112 @@
+"""Runs a worker, does the chores between its steps, and replaces it when a topic changes."""
+
+import logging
+import threading
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+from stream_dedup.errors import BrokerError
+from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster.admin import Cluster
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.membership import Membership
+from stream_dedup.kafka.cluster.topics import Partition, Topics
+from stream_dedup.kafka.cluster.watch import ClusterWatch
+from stream_dedup.kafka.failures import Displaced
+from stream_dedup.kafka.input import offsets
+from stream_dedup.kafka.input.fetcher import Fetcher
+from stream_dedup.kafka.input.limits import InputLimits
+from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.tagger import Tagger
+from stream_dedup.kafka.processing.worker import Worker
+from stream_dedup.monitor.observer import Observer
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.directory import StateDirectory
+
+log = logging.getLogger(__name__)
+
+_REREAD_WAIT_S = 1
+
+
+@dataclass
+class Session:
+    job: Job
+    clients: Clients
+    cluster: Cluster
+    decoder: ValueDecoder
+    directory: StateDirectory
+    observer: Observer
+    stop: threading.Event
+
+    def run(self, topics: Topics, budget: Budget) -> None:
+        partitions = sum(topic.partitions for topic in topics.inputs.values())
+        limits = InputLimits.within(self.job.config.memory_bytes, self.cluster.brokers, partitions)
+        with ExitStack() as resources:
+            fetcher = Fetcher(self.clients, limits)
+            resources.callback(fetcher.close)
+            ends = offsets.ends(fetcher.consumer, topics) if self.job.kafka.exit_at_end else None
+            member = Membership(self.clients, topics.changelog.name)
+            resources.callback(member.close)
+            watch = ClusterWatch(self.cluster, topics, self.observer.connected)
+            resources.callback(watch.close)
+
+            inputs, is_done = PartitionGroup(fetcher, limits), False
+            while not is_done:
+                with closing(self._worker(watch, member, inputs, budget)) as worker:
+                    is_done = self._work(worker, watch, ends)
+                    worker.drain()
+                    worker.report()
+
+    def _worker(
+        self, watch: ClusterWatch, member: Membership, inputs: PartitionGroup, budget: Budget
+    ) -> Worker:
+        job, topics = self.job, watch.topics
+        context = TaskContext(
+            clients=self.clients,
+            topics=topics,
+            member=member,
+            inputs=inputs,
+            tagger=Tagger(job.kafka, topics, self.decoder, drops=job.output.drop_duplicates),
+            observer=self.observer,
+            transactional=job.kafka.transactional,
+            obstacle=lambda: watch.obstacle,
+        )
+
+        def open_replica(task: int) -> Replica:
+            return Replica(self.directory.task_path(task), job.config, budget, topics.tasks)
+
+        return Worker(context, open_replica, self.stop)
+
+    def _work(self, worker: Worker, watch: ClusterWatch, ends: dict[Partition, int] | None) -> bool:
+        """Returns true when it is time to exit, and false when the tasks must start afresh."""
+        trimmed = dict[int, int]()
+        while not self.stop.is_set() and not (ends is not None and worker.has_reached(ends)):
+            try:
+                worker.step()
+            except Displaced as partition:
+                log.warning("%s no longer has our offset; taking up the tasks afresh", partition)
+                self._reread(watch)
+                return False
+            for number, task in worker.tasks.items():
+                if task.pipeline and task.replica.trim_offset > trimmed.get(number, 0):
+                    trimmed[number] = task.replica.trim_offset
+                    self.cluster.trim_changelog(number, trimmed[number])
+            is_suspect, worker.has_been_rejected = worker.has_been_rejected, False
+            if (watch.has_changed() or is_suspect) and self._reread(watch):
+                log.warning("a topic has changed; taking up the tasks afresh")
+                return False
+        return True
+
+    def _reread(self, watch: ClusterWatch) -> bool:
+        """Returns whether the topics or their limits differ from those known."""
+        known = watch.topics
+        try:
+            watch.follow(self.cluster.topics(is_keyed=known.is_keyed))
+        except BrokerError:
+            if not watch.obstacle:
+                raise
+            self.stop.wait(_REREAD_WAIT_S)
+        return watch.topics != known
