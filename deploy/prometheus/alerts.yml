@@ -20,6 +20,13 @@ groups:
         annotations:
           summary: "No worker of {{ $labels.job }} is processing its input."
 
+      - alert: StreamDedupKafkaUnreachable
+        expr: stream_dedup_kafka_connected == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} gets no answer from Kafka."
+
       - alert: StreamDedupLoopStuck
         expr: time() - stream_dedup_last_progress_timestamp_seconds > 120
         for: 2m
@@ -38,7 +45,6 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has records waiting and commits none."
 
-      # The lag is as of the last fetch, so a worker cut off from Kafka can look merely idle.
       - alert: StreamDedupIdle
         expr: sum by (namespace, job) (rate(stream_dedup_messages_total[5m])) == 0
         for: 30m
@@ -102,3 +108,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job }} drops originals early, so their copies will pass as unique."
+
+      - alert: StreamDedupMisdatedOriginals
+        expr: sum by (namespace, job) (increase(stream_dedup_misdated_originals_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} drops originals early, as their times are far from the rest."
+
+      - alert: StreamDedupMissingOriginals
+        expr: max by (namespace, job) (stream_dedup_missing_originals) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The changelog of {{ $labels.job }} has lost originals that are still live."

@@ -173,3 +173,35 @@ tests:
           - exp_labels: {severity: warning, job: full}
             exp_annotations:
               summary: full drops originals early, so their copies will pass as unique.
+
+  - name: a worker that has lost Kafka alerts, but not one that is starting
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_kafka_connected{instance="a"}', values: 1 1 0x10}
+      - {series: 'stream_dedup_kafka_connected{instance="b"}', values: 1 1 1 0 1x10}
+    alert_rule_test:
+      - alertname: StreamDedupKafkaUnreachable
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: a gets no answer from Kafka.}
+
+  - name: originals that were dropped for their times or lost with the changelog alert
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_misdated_originals_total{job="skewed"}', values: 0 0 5x10}
+      - {series: 'stream_dedup_misdated_originals_total{job="mended"}', values: 5x12}
+      - {series: 'stream_dedup_missing_originals{job="cut"}', values: 5000x12}
+      - {series: 'stream_dedup_missing_originals{job="mended"}', values: 5000 5000 0x10}
+    alert_rule_test:
+      - alertname: StreamDedupMisdatedOriginals
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: skewed}
+            exp_annotations:
+              summary: skewed drops originals early, as their times are far from the rest.
+      - alertname: StreamDedupMissingOriginals
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: cut}
+            exp_annotations: {summary: The changelog of cut has lost originals that are still live.}

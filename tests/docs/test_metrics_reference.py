@@ -1,6 +1,7 @@
 import json
 import logging
 import sys
+from dataclasses import replace
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -17,6 +18,7 @@ from tests.monitor.reports import Clock, monitor, port_of, status
 @pytest.fixture(scope="module")
 def served():
     with monitor(http="0") as watching:
+        watching.connected(True)
         watching.update(status("active"))
         yield watching
 
@@ -56,11 +58,15 @@ def test_the_reference_has_every_route(served):
 
 def test_the_reference_has_every_state_with_its_answers():
     starting, restoring = status(is_ready=False), status("restoring", is_ready=False)
-    cases = [(each, 0) for each in (starting, restoring, status("active"), status("standby"))]
+    blocked = replace(status("active"), is_blocked=True)
+    usual = starting, restoring, status("active"), status("standby"), status(), blocked
+    cases = [(each, False, 0) for each in usual]
+    cases += [(status("active"), True, 0), (status("active"), False, STALLED_AFTER_S)]
     answers, clock = [], Clock()
-    for reported, waited_s in [*cases, (status(), 0), (status("active"), STALLED_AFTER_S)]:
+    for reported, has_lost_kafka, waited_s in cases:
         health = Health(clock)
         health.update(reported)
+        health.has_lost_kafka = has_lost_kafka
         clock.now += waited_s
         codes = ["200" if passes else "503" for passes in (health.is_live, health.is_ready)]
         answers.append([f"`{health.state}`", *codes])
