@@ -34,6 +34,8 @@ ALLOWED = {leaf: set() for leaf in LEAVES - {"_native"}} | {
 COMMON = {"numpy", "msgspec", "xxhash"}
 HOMES = {
     "rocksdict": {"store"},
+    "google_crc32c": {"store"},
+    "cachetools": {"formats"},
     "tornado": {"monitor"},
     "selectolax": {"sketch", "formats"},
     "prometheus_client": {"monitor", "demo"},

@@ -31,7 +31,7 @@ class Metrics(Collector):
         self._lock = threading.Lock()
         self.status = Status(is_ready=False, tasks=[])
         self.updated_at = time.time()
-        self.is_connected = False
+        self.is_connected: bool | None = None  # until Kafka is first reached
         self.messages = np.zeros(len(Reason), np.int64)  # by Reason
         self.dead_letters = Counter(dict.fromkeys(STAGES, 0))
         self._totals = Counter[str]()
@@ -131,12 +131,13 @@ class Metrics(Collector):
                 "Live originals that the changelog had lost.",
                 sum(t.missing_originals for t in tasks),
             ),
-            ("kafka_connected", "1 while Kafka answers.", int(self.is_connected)),
+            ("kafka_connected", "1 while Kafka answers.", int(bool(self.is_connected))),
             ("last_progress_timestamp_seconds", "When the loop last advanced.", self.updated_at),
         ):
             yield GaugeMetricFamily(_PREFIX + name, description, value)
         lags = {(t, str(p)): lag for task in tasks for (t, p), lag in task.lags.items()}
-        lags = lags if self.is_connected and not self.status.is_blocked else {}  # else stale
+        if self.is_connected is False or self.status.is_blocked:
+            lags = {}  # the last that was seen would mislead
         states = {(state,): sum(task.state == state for task in tasks) for state in STATES}
         build = {(VERSION, str(RECIPE_VERSION), _native.instruction_set()): 1}
         for name, description, labels, values in (

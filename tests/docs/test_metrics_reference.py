@@ -18,7 +18,6 @@ from tests.monitor.reports import Clock, monitor, port_of, status
 @pytest.fixture(scope="module")
 def served():
     with monitor(http="0") as watching:
-        watching.connected(True)
         watching.update(status("active"))
         yield watching
 

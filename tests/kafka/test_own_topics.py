@@ -40,7 +40,7 @@ class Broker:
 
 def settings_created(refusal_of):
     broker = Broker(refusal_of)
-    Cluster(broker, KafkaSettings()).create(dead_letter_choices("letters"))
+    Cluster(broker, KafkaSettings()).create([dead_letter_choices("letters")])
     [created] = broker.created
     return TIMES in created, int(created[SIZE]) // 2**20
 

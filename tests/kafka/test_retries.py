@@ -77,6 +77,15 @@ def test_a_deleted_output_is_named_and_the_worker_goes_on_once_it_is_back(pipeli
     assert [message.value() for message in pipeline.read()] == values[100:]
 
 
+def test_a_deleted_dead_letter_topic_is_created_again(pipeline):
+    worker = pipeline.create().start().wait_for("tasks", state="active")
+    pipeline.admin.delete_topics([pipeline.dead_letters])[pipeline.dead_letters].result()
+    wait_until(lambda: "a topic has changed" in worker.log)
+    pipeline.send([b"{"])
+    worker.wait_for("dead_letters_total")
+    assert [letter.value() for letter in pipeline.read(pipeline.dead_letters)] == [b"{"]
+
+
 def test_a_topic_that_stays_deleted_ends_the_run(pipeline, monkeypatch):
     monkeypatch.setattr(watch, "_EVERY_S", 0.05)
     monkeypatch.setattr(watch, "_MISSING_TOPIC_S", 0.2)

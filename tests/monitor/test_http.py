@@ -97,7 +97,9 @@ def test_a_loop_that_stops_advancing_is_neither_live_nor_ready_until_it_resumes(
 def test_metrics_count_what_was_reported(served):
     served.batch_done(report(("1", "a"), ("2", "a", "1"), dead_letters=["decode"]))
     for evicted in (40, 43):
-        served.update(status("active", lag=7, next_number=5, evicted_early=evicted))
+        served.update(
+            status("active", lag=7, next_number=5, evicted_early=evicted, expired_early=2 * evicted)
+        )
     families = text_string_to_metric_families(get(port_of(served), "/metrics").text)
     values = {
         (sample.name.removeprefix("stream_dedup_"), *sorted(sample.labels.values())): sample.value
@@ -114,8 +116,16 @@ def test_metrics_count_what_was_reported(served):
         ("consumer_lag_records", "0", "posts"): 7,
         ("index_entries",): 5,
         ("evicted_originals_total",): 3,
+        ("misdated_originals_total",): 6,
     }
     assert {key: values[key] for key in expected} == expected
+
+
+def test_a_worker_that_has_lost_kafka_gives_no_lag(served):
+    served.update(status("active", lag=7))
+    for is_connected in False, True:
+        served.connected(is_connected)
+        assert ("lag_records{" in get(port_of(served), "/metrics").text) == is_connected
 
 
 @pytest.mark.parametrize("path", ["/", "/page/data", "/metrics"])

@@ -118,7 +118,7 @@ class Preflight:
             yield self._creatable(subject, dead_letter_choices(name))
 
     def _creatable(self, subject: str, choices: list[NewTopic]) -> Finding:
-        self._cluster.create(choices, validate_only=True)
+        self._cluster.create([choices], validate_only=True)
         return Finding("ok", subject, "`run` will create it; rights to use it show only then")
 
     def _group(self, subject: str) -> Iterator[Finding]:

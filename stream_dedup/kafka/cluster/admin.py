@@ -53,29 +53,23 @@ class Cluster:
         inputs = [self.require(name) for name in settings.input_topic]
         outputs = [self.with_settings(self.require(name)) for name in settings.verdict_topics]
         tasks = count_tasks(inputs, is_keyed=is_keyed)
-        changelog = self._own(changelog_choices(settings.changelog_topic, tasks))
-        dead_letters = self._own(dead_letter_choices(settings.dead_letter_topic))
+        own = (
+            changelog_choices(settings.changelog_topic, tasks),
+            dead_letter_choices(settings.dead_letter_topic),
+        )
+        self.create([choices for choices in own if not self.find(choices[0].topic)])
+        changelog, dead_letters = (self._once_known(choices[0].topic) for choices in own)
         check_changelog(changelog, tasks, is_keyed=is_keyed)
         named = {topic.name: topic for topic in inputs}
         return Topics(named, outputs[0], outputs[-1], changelog, dead_letters, tasks, is_keyed)
 
-    def create(self, choices: list[NewTopic], *, validate_only: bool = False) -> None:
-        """Takes the first of a topic's settings that the broker accepts."""
-        for new in choices:
-            [asked] = self._admin.create_topics(
-                [new], validate_only=validate_only, request_timeout=_PATIENCE_S
-            ).values()
-            try:
-                asked.result()
-                return
-            except KafkaException as failure:
-                error = failure.args[0]
-            if error.code() == KafkaError.TOPIC_ALREADY_EXISTS:
-                return
-            if error.code() not in _REFUSED_SETTINGS:
-                break
-        cause = self._clients.describe(error)
-        raise BrokerError(f"cannot create a topic ({cause}). Create {instructions(new)}")
+    def create(self, topics: list[list[NewTopic]], *, validate_only: bool = False) -> None:
+        """Each topic gets the first of its choices of settings that the broker accepts."""
+        refusals = list(filter(None, (self._create(each, validate_only) for each in topics)))
+        if refusals:
+            cause = self._clients.describe(refusals[0][1])
+            wanted = "; ".join(instructions(new) for new, _ in refusals)
+            raise BrokerError(f"cannot create topics ({cause}). Create {wanted}")
 
     def find(self, name: str) -> Topic | None:
         if self.is_embedded:
@@ -145,14 +139,27 @@ class Cluster:
             raise self._failure(f"describe the topic {name}", error) from None
         return Topic(name, str(found.topic_id), len(found.partitions))
 
-    def _own(self, choices: list[NewTopic]) -> Topic:
-        name = choices[0].topic
-        if not self.find(name):
-            self.create(choices)
-            deadline = time.monotonic() + _PATIENCE_S  # other brokers learn of it a moment later
-            while not self.find(name) and time.monotonic() < deadline:
-                time.sleep(0.05)
-        return self.with_settings(self.require(name))
+    def _create(
+        self, choices: list[NewTopic], validate_only: bool
+    ) -> tuple[NewTopic, KafkaError] | None:
+        """Returns the last choice that it tried and the refusal, if none was taken."""
+        for new in choices:
+            [asked] = self._admin.create_topics(
+                [new], validate_only=validate_only, request_timeout=_PATIENCE_S
+            ).values()
+            if not (failure := asked.exception()):
+                return None
+            error: KafkaError = failure.args[0]
+            if error.code() not in _REFUSED_SETTINGS:
+                break
+        return None if error.code() == KafkaError.TOPIC_ALREADY_EXISTS else (new, error)
+
+    def _once_known(self, name: str) -> Topic:
+        """Other brokers learn of a new topic a moment later."""
+        deadline = time.monotonic() + _PATIENCE_S
+        while not (topic := self.find(name)) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return self.with_settings(topic or self.require(name))
 
     def with_settings(self, topic: Topic) -> Topic:
         if self.is_embedded:

@@ -54,10 +54,10 @@ class ClusterWatch:
         changelog = self._found.get(self.topics.changelog.name)
         if changelog and changelog.id != self.topics.changelog.id:
             raise BrokerError(f"{changelog.name} was deleted and created again during the run")
-        return bool(changed)
+        return bool(changed) or self.topics.dead_letters.name in self._missing_since  # we make it
 
     def follow(self, topics: Topics) -> None:
-        self.topics, self._found = topics, {}
+        self.topics, self._found, self._missing_since = topics, {}, {}
 
     def close(self) -> None:
         self._done.set()
