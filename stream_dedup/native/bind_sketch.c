@@ -44,8 +44,9 @@ static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
                      distinct_numbers};
     require(&loans, table.count >= CODE_POINTS / BLOCK && how.table.words[0] <= table.count - BLOCK,
             "the Unicode table");
+    require(&loans, size > 0 && size <= LONGEST_SHINGLE, "a size from 1 to 64");
     Status status = OK;
-    if (require(&loans, size > 0 && summaries.count == count, "a size, and a summary a text"))
+    if (require(&loans, summaries.count == count, "a summary a text"))
         WITHOUT_GIL(status = shingle_texts(&how, texts, count, summaries.data, shingles, facts));
     free(texts);
     if (status != NO_ROOM) require_ok(&loans, status);

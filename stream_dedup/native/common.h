@@ -18,6 +18,14 @@ typedef enum { OK = 0, NO_MEMORY = -1, NO_ROOM = -2, MALFORMED = -3 } Status;
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* A bound on a buffer, which affects no hash. The sanitizers get a tiny one, so that short texts
+   go the ways of huge ones. */
+#ifdef TINY_BOUNDS
+#define BOUND(usual, tiny) (tiny)
+#else
+#define BOUND(usual, tiny) (usual)
+#endif
+
 static inline uint64_t absorb(uint64_t state, uint64_t value) {
     return ((state << 23 | state >> 41) ^ value) * GOLDEN;
 }

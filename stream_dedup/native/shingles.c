@@ -1,52 +1,26 @@
 #include "shingles.h"
 
-#include "links.h"
+#include "set.h"
 #include "sort.h"
-#include "tokens.h"
 
 /* By TokenKind. The reasons for these numbers are in sketch/reference/shingles.py. */
-static const size_t WEIGHT[] = {6, 3, 2, 6, 6, 6}, PROSE[] = {6, 3, 2, 0, 0, 0},
-                    WIDTH[] = {2, 2, 1, 2, 2, 2};
-static const int64_t CROWDING[] = {-12, -6, -4, -12, 6, 0};
-enum { SHORT_POST = 24, ANCHOR = 30, CUT_WITH_MARKER = 30, CUT_WITHOUT_MARKER = 54 };
+static const size_t WIDTH[] = {2, 2, 1, 2, 2, 2};
+enum { ANCHOR = 30 };
 
 typedef struct {
-    Scratch cells, tokens, hashes, spare;
+    Scratch cells, tokens, spare;
 } Workspace;
 
+/* The last characters, twice over, so that a run of them never wraps around. */
 typedef struct {
-    Cell *cells;
-    Token *tokens;
-    size_t count, touched;
-    bool is_short, is_crowded, is_cut;
-} Text;
+    uint32_t ring[2 * LONGEST_SHINGLE];
+    size_t count;
+} Characters;
 
-static bool weighs(const Token *tokens, size_t count, const size_t *weights, size_t least) {
-    size_t total = 0;
-    for (size_t i = 0; i < count && total < least; i++) total += weights[tokens[i].kind];
-    return total >= least;
-}
-
-/* Drops or tidies the links, and weighs the tags in the same pass. */
-static void settle_tokens(const Shingling *how, Text *text) {
-    size_t kept = 0, touched = 0;
-    int64_t crowding = 0;
-    for (size_t i = 0; i < text->count; i++) {
-        Token *token = &text->tokens[i];
-        if (token->kind == LINK_TOKEN) {
-            if (!how->keep_links && !text->is_short) continue;
-            tidy_link(text->cells, &token->start, &token->end);
-            if (token->start == token->end) continue;
-            token->hash = hash_token(text->cells, token, how->seed);
-        }
-        crowding += CROWDING[token->kind];
-        text->tokens[kept++] = *token;
-        if (i + 1 == text->touched) touched = kept;
-    }
-    text->count = kept;
-    text->touched = touched;
-    text->is_crowded = crowding >= 0;
-}
+typedef struct {
+    uint32_t hashes[MOST_FACTS];
+    size_t count;
+} Facts;
 
 /* A key from the first (step 1) or last (step -1) few tokens, or 0 if there are too few. */
 static uint64_t anchor(const Text *text, uint64_t seed, int step) {
@@ -59,41 +33,47 @@ static uint64_t anchor(const Text *text, uint64_t seed, int step) {
     return 0;
 }
 
-static size_t word_shingles(const Shingling *how, const Text *text, uint32_t *out) {
-    size_t count = 0;
-    for (; count < text->count; count++) {
+/* Those that start in the overlap are left to the next window. */
+static void word_shingles(const Shingling *how, const Text *text, Set *set) {
+    size_t end = text->count - (text->has_ending ? 0 : MIN(text->count, OVERLAP));
+    for (size_t first = 0; first < end; first++) {
         uint64_t state = how->seed;
         size_t width = 0;
-        for (size_t i = count; i < text->count && width < 2 * how->size; i++) {
+        for (size_t i = first; i < text->count && width < 2 * how->size; i++) {
             state = absorb(state, text->tokens[i].hash);
             width += WIDTH[text->tokens[i].kind];
         }
-        if (width < 2 * how->size && count > 0) break;
-        out[count] = (uint32_t)(mix(state) >> 32);
+        if (width < 2 * how->size && first > 0) break; /* a text shorter than a shingle is one */
+        add(set, state);
     }
-    return count;
 }
 
-static size_t character_shingles(const Shingling *how, const Text *text, uint32_t *out) {
-    size_t length = 0;
-    for (const Token *token = text->tokens; token < text->tokens + text->count; token++) {
-        if (length) out[length++] = ' ';
+static inline void add_run(const Shingling *how, const Characters *last, size_t size, Set *set) {
+    const uint32_t *run = last->ring + (last->count - size) % LONGEST_SHINGLE;
+    uint64_t state = how->seed;
+    for (size_t i = 0; i < size; i++) state = absorb(state, run[i]);
+    add(set, state);
+}
+
+static inline void add_character(const Shingling *how, Characters *last, uint32_t point, Set *set) {
+    size_t at = last->count++ % LONGEST_SHINGLE;
+    last->ring[at] = last->ring[at + LONGEST_SHINGLE] = point;
+    if (last->count >= how->size) add_run(how, last, how->size, set);
+}
+
+static void character_shingles(const Shingling *how, const Text *text, Characters *last, Set *set) {
+    for (const Token *token = text->tokens + text->first_new; token < text->tokens + text->count; token++) {
+        if (last->count) add_character(how, last, ' ', set);
         for (size_t at = token->start; at < token->end; at++)
-            if (is_spelled(token, text->cells[at])) out[length++] = code(text->cells[at]);
+            if (is_spelled(token, text->cells[at])) add_character(how, last, code(text->cells[at]), set);
     }
-    size_t size = MIN(how->size, length), count = length ? length - size + 1 : 0;
-    for (size_t first = 0; first < count; first++) {
-        uint64_t state = how->seed;
-        for (size_t i = 0; i < size; i++) state = absorb(state, out[first + i]);
-        out[first] = (uint32_t)(mix(state) >> 32); /* no later shingle reads this character */
-    }
-    return count;
+    if (text->has_ending && last->count && last->count < how->size) add_run(how, last, last->count, set);
 }
 
-static bool is_fact(const Shingling *how, const Text *text, const Token *token) {
+static bool is_fact(const Shingling *how, const Text *text, const Token *token, bool is_cut) {
     if (token->kind == LINK_TOKEN) return text->is_short;
-    if (!text->is_cut && text->is_crowded && token->kind != TAG_TOKEN) return true;
-    if (!text->is_cut && text->is_short && !how->by_character && PROSE[token->kind]) return true;
+    if (!is_cut && text->is_crowded && token->kind != TAG_TOKEN) return true;
+    if (!is_cut && text->is_short && !how->by_character && PROSE[token->kind]) return true;
     const Cell *cells = text->cells + token->start;
     if (!how->distinct_numbers || (code(cells[0]) == '@' && kind(cells[1]) != DIGIT)) return false;
     for (size_t at = token->start; at < token->end; at++)
@@ -101,15 +81,14 @@ static bool is_fact(const Shingling *how, const Text *text, const Token *token) 
     return false;
 }
 
-static size_t list_facts(const Shingling *how, const Text *text, uint32_t *out) {
-    size_t count = 0;
-    if (!text->is_short && !text->is_crowded && !how->distinct_numbers) return 0;
-    for (const Token *token = text->tokens; token < text->tokens + text->count; token++) {
-        if (!is_fact(how, text, token)) continue;
-        uint64_t hash = count < MOST_FACTS ? token->hash : absorb(out[--count], token->hash);
-        out[count++] = (uint32_t)(hash >> 32);
+static void list_facts(const Shingling *how, const Text *text, bool is_cut, Facts *facts) {
+    if (!text->is_short && !text->is_crowded && !how->distinct_numbers) return;
+    for (const Token *token = text->tokens + text->first_new; token < text->tokens + text->count; token++) {
+        if (!is_fact(how, text, token, is_cut)) continue;
+        uint64_t hash = token->hash;
+        if (facts->count == MOST_FACTS) hash = absorb(facts->hashes[--facts->count], hash);
+        facts->hashes[facts->count++] = (uint32_t)(hash >> 32);
     }
-    return count;
 }
 
 static Status fill_row(Filling filling, size_t row, const uint32_t *values, size_t count) {
@@ -120,18 +99,24 @@ static Status fill_row(Filling filling, size_t row, const uint32_t *values, size
     return OK;
 }
 
-/* Fingerprints the whole text, and then takes away the token that an ellipsis cut. */
-static Summary summarise(const Shingling *how, Text *text, Scan found) {
-    uint64_t state = how->seed;
-    for (size_t i = 0; i < text->count; i++) state = absorb(state, text->tokens[i].hash);
-    size_t whole = text->touched ? text->touched - 1 : text->count;
-    bool is_cut = found.trails_off && weighs(text->tokens, whole, WEIGHT,
-                                             found.attributed ? CUT_WITH_MARKER : CUT_WITHOUT_MARKER);
-    if (is_cut && text->touched) {
-        Token *cut = text->tokens + whole;
-        memmove(cut, cut + 1, (--text->count - whole) * sizeof *cut);
+static Status shingle_text(const Shingling *how, Text *text, Set *set, Summary *summary, Filling out,
+                           size_t row) {
+    Characters last;
+    Facts facts[2]; /* by whether the text is cut, which only its ending tells */
+    last.count = facts[false].count = facts[true].count = 0;
+    while (!set->overflowed && next_window(text)) {
+        if (text->has_opening) summary->opening = anchor(text, how->seed, 1);
+        if (how->by_character) character_shingles(how, text, &last, set);
+        else word_shingles(how, text, set);
+        list_facts(how, text, false, &facts[false]);
+        if (text->whole.trails_off) list_facts(how, text, true, &facts[true]);
     }
-    return (Summary){mix(state), anchor(text, how->seed, 1), anchor(text, how->seed, -1), is_cut};
+    if (set->overflowed) return NO_ROOM;
+    set->count = sort_distinct(set->values, set->count, set->spare);
+    summary->fingerprint = mix(text->fingerprint);
+    summary->ending = anchor(text, how->seed, -1);
+    summary->is_cut = text->is_cut;
+    return fill_row(out, row, facts[text->is_cut].hashes, facts[text->is_cut].count);
 }
 
 static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, size_t row,
@@ -145,22 +130,16 @@ static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, si
     length = fold(how->table, source, cells);
     memset(cells + length, END, CELLS_AFTER * sizeof(Cell));
     size_t most_shingles = 2 * length; /* a character and a space for each cell */
-    if (!reserve(&work->tokens, length * sizeof(Token)) ||
-        !reserve(&work->hashes, most_shingles * sizeof(uint32_t)) ||
-        !reserve(&work->spare, most_shingles * sizeof(uint32_t)))
+    if (!reserve(&work->tokens, MIN(length, OVERLAP + WINDOW) * sizeof(Token)) ||
+        !reserve(&work->spare, MIN(most_shingles, MOST_SPARE) * sizeof(uint32_t)))
         return NO_MEMORY;
 
-    Scan found = scan(cells, length, how->seed, work->tokens.data);
-    Text text = {cells, work->tokens.data, found.count, found.touched, false, false, false};
-    text.is_short = !weighs(text.tokens, text.count, PROSE, SHORT_POST);
-    settle_tokens(how, &text);
-    *summary = summarise(how, &text, found);
-    text.is_cut = summary->is_cut;
-
-    uint32_t *hashes = work->hashes.data, listed[MOST_FACTS];
-    size_t count = (how->by_character ? character_shingles : word_shingles)(how, &text, hashes);
-    Status status = fill_row(shingles, row, hashes, sort_distinct(hashes, count, work->spare.data));
-    return status != OK ? status : fill_row(facts, row, listed, list_facts(how, &text, listed));
+    Text text = open_text(cells, length, how->seed, how->keep_links, work->tokens.data);
+    size_t start = (size_t)shingles.offsets[row];
+    Set set = {.values = shingles.data + start, .spare = work->spare.data, .capacity = shingles.capacity - start};
+    Status status = shingle_text(how, &text, &set, summary, facts, row);
+    shingles.offsets[row + 1] = (int64_t)(start + set.count);
+    return status;
 }
 
 Status shingle_texts(const Shingling *how, const Utf8 *texts, size_t count, Summary *summaries,
@@ -172,7 +151,6 @@ Status shingle_texts(const Shingling *how, const Utf8 *texts, size_t count, Summ
         status = shingle_row(how, &work, texts[row], row, &summaries[row], shingles, facts);
     free(work.cells.data);
     free(work.tokens.data);
-    free(work.hashes.data);
     free(work.spare.data);
     return status;
 }

@@ -2,14 +2,14 @@
 #ifndef SHINGLES_H
 #define SHINGLES_H
 
-#include "fold.h"
+#include "text.h"
 
 enum { MOST_FACTS = 64, LONGEST_TEXT = 1 << 28 };
 
 typedef struct {
     UnicodeTable table;
     uint64_t seed;
-    size_t size;
+    size_t size; /* at most LONGEST_SHINGLE */
     bool by_character, keep_links, distinct_numbers;
 } Shingling;
 

@@ -59,10 +59,42 @@ static void radix_sort(uint32_t *values, size_t count, uint32_t *spare) {
     }
 }
 
+/* Deals the values in place into a bucket for each byte at `shift`, and tells where each ends. */
+static void partition(uint32_t *values, size_t count, int shift, size_t *ends) {
+    size_t next[RADIX] = {0};
+    for (size_t i = 0; i < count; i++) next[values[i] >> shift & 0xFF]++;
+    for (size_t bucket = 0, total = 0; bucket < RADIX; bucket++) {
+        ends[bucket] = total + next[bucket];
+        next[bucket] = total;
+        total = ends[bucket];
+    }
+    for (size_t bucket = 0; bucket < RADIX; bucket++)
+        while (next[bucket] < ends[bucket]) {
+            uint32_t value = values[next[bucket]], *home = &values[next[value >> shift & 0xFF]];
+            values[next[bucket]] = *home;
+            *home = value;
+            next[value >> shift & 0xFF]++;
+        }
+}
+
+/* The values agree in the bytes above `shift`. */
+static void sort(uint32_t *values, size_t count, int shift, uint32_t *spare) {
+    if (count < 2 || shift < 0) return;
+    if (count <= FEW) {
+        rank_sort(values, count);
+    } else if (count <= MOST_SPARE) {
+        if (count > 2 * BUCKETS || !bucket_sort(values, count, spare)) radix_sort(values, count, spare);
+    } else {
+        size_t ends[RADIX];
+        partition(values, count, shift, ends);
+        for (size_t bucket = 0, start = 0; bucket < RADIX; start = ends[bucket++])
+            sort(values + start, ends[bucket] - start, shift - 8, spare);
+    }
+}
+
 size_t sort_distinct(uint32_t *values, size_t count, uint32_t *spare) {
     if (count < 2) return count;
-    if (count <= FEW) rank_sort(values, count);
-    else if (count > 2 * BUCKETS || !bucket_sort(values, count, spare)) radix_sort(values, count, spare);
+    sort(values, count, 24, spare);
     size_t kept = 1;
     for (size_t i = 1; i < count; i++)
         if (values[i] != values[kept - 1]) values[kept++] = values[i];

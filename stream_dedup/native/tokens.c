@@ -208,19 +208,26 @@ uint64_t hash_token(const Cell *cells, const Token *token, uint64_t seed) {
     return mix(state);
 }
 
-static void note_ellipsis(Scan *result, const Cell *cells, const Token *tokens, size_t at) {
-    result->trails_off = true;
-    result->touched = 0;
-    if (!result->count || at - tokens[result->count - 1].end > LONGEST_GAP) return;
-    for (size_t between = tokens[result->count - 1].end; between < at; between++)
-        if (kind(cells[between]) != PUNCTUATION) return;
-    result->touched = result->count;
+static inline void note_ellipsis(Scan *scan, size_t at) {
+    scan->trails_off = true;
+    scan->touched = 0;
+    if (!scan->count || at - scan->last_end > LONGEST_GAP) return;
+    for (size_t between = scan->last_end; between < at; between++)
+        if (kind(scan->cells[between]) != PUNCTUATION) return;
+    scan->touched = scan->count;
 }
 
-Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens) {
+Scan start_scan(const Cell *cells, size_t length, uint64_t seed) {
     size_t at = opening_length(cells);
-    Scan result = {.attributed = at > 0};
-    while (at < length) {
+    return (Scan){.cells = cells, .seed = seed, .length = length, .at = at, .attributed = at > 0};
+}
+
+size_t next_tokens(Scan *scan, Token *tokens, size_t room) {
+    Scan result = *scan; /* a copy can stay in registers */
+    const Cell *cells = result.cells;
+    const uint64_t seed = result.seed;
+    size_t at = result.at, count = 0;
+    while (at < result.length && count < room) {
         const Cell *here = cells + at;
         size_t span = 0;
         if (is_alnum(*here)) {
@@ -229,8 +236,8 @@ Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens) {
             size_t gap = span + is_closing(here, span);
             bool spaced = kind(here[gap]) == SPACE, before_word = kind(here[gap + 1]) <= SYLLABLE;
             if (spaced & (before_word | (span > LONGEST_MARKER))) {
-                tokens[result.count++] =
-                    (Token){mix(state), (uint32_t)at, (uint32_t)(at + span), word_kind(here)};
+                tokens[count++] = (Token){mix(state), (uint32_t)at, (uint32_t)(at + span), word_kind(here)};
+                result.count++, result.last_end = at + span;
                 result.trails_off = false;
                 at += gap + 1;
                 continue;
@@ -252,14 +259,17 @@ Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens) {
                 token.hash = hash_token(cells, &token, seed);
                 result.trails_off = false;
             }
-            tokens[result.count++] = token;
+            tokens[count++] = token;
+            result.count++, result.last_end = token.end;
             if (token.kind == LINK_TOKEN && starts_with(here + span - 3, "..."))
-                note_ellipsis(&result, cells, tokens, token.end);
+                note_ellipsis(&result, token.end);
         } else if ((span = starts_with(here, "..."))) {
             while (code(here[span]) == '.') span++;
-            note_ellipsis(&result, cells, tokens, at);
+            note_ellipsis(&result, at);
         }
         at += span ? span : 1;
     }
-    return result;
+    result.at = at;
+    *scan = result;
+    return count;
 }

@@ -13,8 +13,12 @@ typedef struct {
     TokenKind kind;
 } Token;
 
+/* A scan is over when `at` reaches `length`. The members after these tell what it found so far. */
 typedef struct {
-    size_t count;
+    const Cell *cells;
+    uint64_t seed;
+    size_t length, at;
+    size_t count, last_end;
     bool attributed; /* had a marker such as "RT @name:" */
     bool trails_off; /* only links follow the last ellipsis */
     size_t touched;  /* 1 + the token that this ellipsis touches, or 0 */
@@ -23,8 +27,10 @@ typedef struct {
 /* The scanner looks this far around a text, which must be padded with END cells. */
 enum { CELLS_BEFORE = 1, CELLS_AFTER = 8 };
 
-/* `tokens` needs room for one token a cell. Links are left unhashed. */
-Scan scan(const Cell *cells, size_t length, uint64_t seed, Token *tokens);
+Scan start_scan(const Cell *cells, size_t length, uint64_t seed);
+
+/* Returns their number, which is less than `room` only at the end. Links are left unhashed. */
+size_t next_tokens(Scan *scan, Token *tokens, size_t room);
 
 static inline bool is_spelled(const Token *token, Cell cell) {
     return token->kind == LINK_TOKEN || code(cell) != '\'';

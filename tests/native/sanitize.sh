@@ -13,7 +13,8 @@ trap 'rm -rf "$work"' EXIT
 include=$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
 strict=(-std=c11 -ffp-contract=off -DPy_LIMITED_API=0x030B0000 -isystem "$include"
         -Wall -Wextra -Wconversion -Wshadow -Werror)
-checked=(-g -O1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sanitize-recover=all)
+checked=(-g -O1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sanitize-recover=all
+         -DTINY_BOUNDS)
 
 # A copy, so that the checkout's own build is neither used nor replaced.
 tar -C "$root" --exclude='*.so' --exclude=__pycache__ -c stream_dedup tests pyproject.toml |

@@ -11,6 +11,8 @@ from stream_dedup.sketch.features.entities import without_entities
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
 
+_MOST_FACTS = 64  # of a text, as in native/shingles.h
+
 
 class TextShingles:
     def __init__(self, recipe: Recipe) -> None:
@@ -30,9 +32,10 @@ class TextShingles:
 
     def _shingle(self, texts: tuple[str | bytes, ...]) -> FeatureSets:
         summaries = np.empty((len(texts), 4), np.uint64)
-        capacity = sum(map(len, texts)) + 1  # too little only where folding makes a text longer
+        capacity = sum(map(len, texts)) + 1  # enough unless shingles outnumber characters
         while True:
-            hashes, facts = _unfilled(len(texts), capacity), _unfilled(len(texts), capacity)
+            hashes = _unfilled(len(texts), capacity)
+            facts = _unfilled(len(texts), min(capacity, _MOST_FACTS * len(texts)))
             if _native.shingle(
                 texts, unicode.table(), self._seed, self._options, summaries, hashes, facts
             ):
@@ -52,5 +55,6 @@ def _unfilled(rows: int, capacity: int) -> Ragged:
 
 
 def _trimmed(filled: Ragged) -> Ragged:
-    """A copy, so that the next batch reuses the large buffer: fresh pages are slow to touch."""
-    return Ragged(filled.data[: filled.offsets[-1]].copy(), filled.offsets)
+    """In place, since the set of a huge text is too large to copy."""
+    filled.data.resize(filled.offsets[-1], refcheck=False)
+    return filled
