@@ -1,12 +1,15 @@
 """A file or a pipe as blocks of UTF-8, whatever its compression, encoding and line ends."""
 
 import codecs
+import gzip
+import json
 import os
 import select
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from itertools import chain
+from types import SimpleNamespace
 
 from stream_dedup.errors import InputError
 
@@ -16,6 +19,7 @@ HEAD_SIZE = 2**16  # bytes; the most that is looked at to tell a file's kind
 _GATHER_SECONDS = 0.01
 
 _GZIP = b"\x1f\x8b"
+_SURELY_INFLATES = 2**12  # bytes; less may be a trailer, after which gzip waits for more
 _UNSUPPORTED = {
     b"PK\x03\x04": "a zip archive or an Excel workbook; unpack it or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
@@ -25,9 +29,6 @@ _UNSUPPORTED = {
     b"PAR1\x15": "a Parquet file; export it as JSON Lines",
     b"Obj\x01": "an Avro container; export it as JSON Lines",
 }
-# UTF-32 comes first, since its mark starts with that of UTF-16.
-_MARKS = {"\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le")}
-_MARKS |= {codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8"}
 
 # Bytes that do not decode become a lone surrogate, which spoils their row and no other.
 _SPOIL = "stream_dedup.spoil"
@@ -40,7 +41,7 @@ class Source:
     def __init__(self, descriptor: int, encoding: str | None = None) -> None:
         self.bytes_read = 0
         self._descriptor = descriptor
-        self._blocks = self._read()
+        self._blocks = _gather(self._read, lambda left: left > 0 and self._is_ready(left))
         if self.peek(_tells_kind).startswith(_GZIP):
             self._blocks = _gunzip(self._blocks)
         head = self.peek(_tells_kind)
@@ -74,22 +75,30 @@ class Source:
     def _is_ready(self, seconds: float | None) -> bool:
         return bool(select.select([self._descriptor], [], [], seconds)[0])
 
-    def _read(self) -> Iterator[bytes]:
-        ended = False
-        while not ended:
-            self._is_ready(None)  # the descriptor may be in non-blocking mode
-            pieces, room, deadline = [], BLOCK_SIZE, time.monotonic() + _GATHER_SECONDS
-            while True:
-                try:
-                    pieces.append(os.read(self._descriptor, room))
-                except OSError as error:
-                    raise InputError(f"cannot read: {error.strerror}") from None
-                ended, room = not pieces[-1], room - len(pieces[-1])
-                patience = deadline - time.monotonic()
-                if ended or not room or patience <= 0 or not self._is_ready(patience):
-                    break
-            self.bytes_read += BLOCK_SIZE - room
-            yield b"".join(pieces)
+    def _read(self, size: int) -> bytes:
+        self._is_ready(None)  # the descriptor may be in non-blocking mode
+        data = os.read(self._descriptor, size)
+        self.bytes_read += len(data)
+        return data
+
+
+def _gather(read: Callable[[int], bytes], has_more: Callable[[float], bool]) -> Iterator[bytes]:
+    """Joins short reads, but holds nothing back while a read waits or fails."""
+    block, deadline = bytearray(), 0.0
+    try:
+        while piece := read(BLOCK_SIZE):
+            deadline = deadline if block else time.monotonic() + _GATHER_SECONDS
+            if len(block) + len(piece) < BLOCK_SIZE and has_more(deadline - time.monotonic()):
+                block += piece
+            else:
+                yield bytes(block) + piece
+                block.clear()
+    except (OSError, EOFError, zlib.error) as error:
+        yield bytes(block)
+        fault = "the gzip data is " + ("cut short" if isinstance(error, EOFError) else "damaged")
+        cause = getattr(error, "strerror", None)
+        raise InputError(f"cannot read: {cause}" if cause else fault) from None
+    yield bytes(block)
 
 
 def _tells_kind(head: bytes) -> bool:
@@ -97,43 +106,32 @@ def _tells_kind(head: bytes) -> bool:
 
 
 def _encoding_of(head: bytes, given: str | None) -> str:
-    for mark, name in _MARKS.items():
-        if head.startswith(mark):
-            return name
-    if given:
-        return codecs.lookup(given).name
-    # Without a mark, UTF-16 shows in the zero bytes beside the ASCII that starts most files.
-    zeros = [byte == 0 for byte in head[:4]]
-    if zeros == [False, True, False, True]:
-        return "utf-16-le"
-    return "utf-16-be" if zeros == [True, False, True, False] else "utf-8"
+    found = json.detect_encoding(head)
+    if found in ("utf-8-sig", "utf-16", "utf-32"):  # by a byte-order mark
+        return found.removesuffix("-sig")
+    # It takes any zero byte for UTF-16 or UTF-32, but a log may start with zeros and be UTF-8.
+    is_latin = all("\0" < each <= "\xff" for each in head[:4].decode(found, "replace"))
+    return codecs.lookup(given or (found if is_latin else "utf-8")).name
 
 
 def _gunzip(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    inflater = zlib.decompressobj(wbits=31)
-    for block in blocks:
-        full = False
-        while block or full:
-            if inflater.eof:  # files may be joined with cat, or padded with zeros
-                if not (block := block.lstrip(b"\0")):
-                    break
-                inflater = zlib.decompressobj(wbits=31)
-            try:
-                plain = inflater.decompress(block, BLOCK_SIZE)
-            except zlib.error:
-                raise InputError("the gzip data is damaged") from None
-            block = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-            full = len(plain) == BLOCK_SIZE
-            yield plain
-    if not inflater.eof:
-        raise InputError("the gzip data is cut short")
+    waiting = bytearray()
+
+    def read(size: int) -> bytes:
+        """Waits for little, and stops before the next member, which gzip would leave waiting."""
+        while len(waiting) < min(size, len(_GZIP)) and (block := next(blocks, None)) is not None:
+            waiting.extend(block)
+        data = bytes(waiting[: size if (end := waiting.find(_GZIP, 2, size)) < 0 else end])
+        del waiting[: len(data)]
+        return data
+
+    file = gzip.GzipFile(fileobj=SimpleNamespace(read=read), mode="rb")
+    return _gather(file.read1, lambda _: len(waiting) > _SURELY_INFLATES)
 
 
 def _transcode(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)(_SPOIL)
     try:
-        for block in blocks:
-            yield decoder.decode(block).encode(errors="surrogatepass")
-        yield decoder.decode(b"", final=True).encode(errors="surrogatepass")
+        for text in codecs.iterdecode(blocks, encoding, _SPOIL):
+            yield text.encode(errors="surrogatepass")
     except UnicodeError:  # such as utf-16 with no mark to give the byte order
         raise InputError(f"this cannot be read as {encoding}") from None
