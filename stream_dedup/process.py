@@ -1,5 +1,6 @@
-"""What a command sets for its whole process, and a library must leave alone."""
+"""What a command sets for its whole process, and the Python API leaves alone."""
 
+import ctypes
 import gc
 import logging
 import os
@@ -11,16 +12,26 @@ from types import FrameType
 log = logging.getLogger(__name__)
 
 _DRAIN_S = 25  # Kubernetes kills after 30
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_LARGEST_REUSED = 5 * 2**20  # bytes; a usual batch has no larger buffer
 
 
 def tune_process() -> None:
     """Suits the whole process to passing batches between threads. For commands, not libraries."""
-    # Once glibc has freed a block this large, it reuses smaller ones. Until then it gives each
-    # batch's buffers back to the system, and faulting them in again costs more than decoding.
-    bytes(30 * 2**20)
+    # Left alone, glibc first gives each batch's buffers back to the system, and faulting them in
+    # again costs more than decoding. After a huge message it keeps 64 MB for each thread instead.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
+        mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_REUSED)
     # A batch is thousands of small objects in no cycle, which each collection would walk in vain.
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what usual batches freed, where the buffers of a huge message cannot use it."""
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
 
 
 def stop_on_signal() -> threading.Event:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -22,7 +23,7 @@ ALLOWED = {leaf: set() for leaf in LEAVES - {"_native"}} | {
     "formats": CORE,
     "monitor": CORE | {"formats"},
     "api": CORE | {"formats", "store"},
-    "files": CORE | {"formats", "store"},
+    "files": CORE | {"formats", "store", "process"},
     "kafka": CORE | {"formats", "store", "monitor"},
     "analysis": CORE | {"formats", "store", "files"},
     "demo": CORE | {"monitor", "kafka", "process"},
@@ -97,6 +98,11 @@ def test_every_library_has_a_rule():
 def test_a_library_stays_in_its_parts(library):
     users = [module for module in FILES if library in libraries_of(module)]
     assert [module for module in users if part_of(module) not in HOMES[library]] == []
+
+
+def test_the_command_line_starts_without_numpy_so_that_it_can_set_it_up():
+    program = "import sys, stream_dedup.cli.main; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], cwd=PACKAGE.parent).returncode == 0
 
 
 def c_includes():

@@ -6,7 +6,7 @@ import signal
 import stat
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from types import FrameType
 
@@ -20,6 +20,7 @@ from stream_dedup.files.pipeline import Writer, tag_rows
 from stream_dedup.files.report import Report
 from stream_dedup.files.rows import STDIN, RowReader, Rows
 from stream_dedup.formats.causes import printable
+from stream_dedup.formats.splice import Written
 from stream_dedup.process import tune_process
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -30,6 +31,7 @@ from stream_dedup.store.open import open_engine
 
 _KAFKA_ONLY = ("value_format", "schema_registry")
 _SIGNAL_EXIT = 128  # plus the signal's number, as shells report it
+_MOST_GATHERED = 2**18  # bytes, for one write
 _GRACE_SECONDS = 2  # for a reader that has stopped reading to take the rows in hand
 
 
@@ -68,9 +70,9 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
     try:
         with closing(report), open_engine(config, output.state_dir) as engine, _signals() as stop:
             try:
-                tag_rows(engine, reader.read(paths), deliver, stop)
+                tag_rows(engine, reader.read(paths), deliver, stop, config.memory_bytes)
             except InputError:
-                _write(writer.finish() if report.rows else b"")
+                _write(writer.finish() if report.rows else ())
                 raise
             _write(writer.finish())
     except BrokenPipeError:
@@ -89,8 +91,20 @@ def _writer(tagging: Tagging, output: Output) -> Writer:
     return CsvWriter(output.drop_duplicates)
 
 
-def _write(data: bytes) -> None:
-    """Hands all of it to the system, past any buffer that a kill would lose."""
+def _write(pieces: Iterable[Written]) -> None:
+    """Hands all of them to the system, past any buffer that a kill would lose."""
+    gathered = bytearray()
+    for piece in pieces:
+        if len(gathered) + len(piece) <= _MOST_GATHERED:
+            gathered += piece
+        else:
+            _write_whole(gathered)
+            _write_whole(piece)
+            gathered = bytearray()
+    _write_whole(gathered)
+
+
+def _write_whole(data: Written | bytearray) -> None:
     rest = memoryview(data)
     while rest:
         try:

@@ -1,21 +1,29 @@
 """Reads JSON whose rows need not keep to lines: arrays of them, or indented objects in turn."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from stream_dedup.errors import InputError
-from stream_dedup.files.chunk import Chunk
+from stream_dedup.files.chunk import MOST_ROWS, Chunk
 from stream_dedup.formats.limits import LARGEST_MESSAGE
-from stream_dedup.formats.structure import Scanner, without_escapes
+from stream_dedup.formats.structure import SCANNED_AT_ONCE, Scanner, without_escapes
+from stream_dedup.sketch.pieces import pieces
+
+_LINE_START = re.compile(rb"(?<=\n)|(?<=\r)(?!\n)")
 
 
 def read_json(blocks: Iterable[bytes]) -> Iterator[Chunk]:
     """Holds one row at a time. Raises InputError, after the rows before it, at a broken array."""
     splitter = _Splitter()
     for block in blocks:
-        splitter.feed(block)
+        for start in range(0, len(block), SCANNED_AT_ONCE):
+            splitter.feed(block[start : start + SCANNED_AT_ONCE])
+            if splitter.is_lost:
+                yield splitter.take()
+                raise InputError(f"line {splitter.line} closes a bracket that is not open")
+            if splitter.is_full:
+                yield splitter.take()
         yield splitter.take()
-        if splitter.is_lost:
-            raise InputError(f"line {splitter.line} closes a bracket that is not open")
     splitter.end_row()
     yield splitter.take()
     if splitter.in_array:
@@ -33,6 +41,10 @@ class _Splitter:
         self._raws: list[bytes] = []
         self._lines: list[int] = []
         self._rows_taken = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._raws) >= MOST_ROWS
 
     def feed(self, block: bytes) -> None:
         marks = self._scanner.scan(block)
@@ -79,8 +91,16 @@ class _Splitter:
 def _as_object(raw: bytes) -> bytes:
     """The row on one line. A bare string is a text."""
     if b"\n" in raw:
-        lines = list(map(bytes.strip, raw.splitlines()))
-        # A line break inside a string is invalid, and must not be mended by chance.
-        breaks_string = any(line.count(b'"') % 2 for line in map(without_escapes, lines))
-        raw = raw if breaks_string else b" ".join(lines)
+        raw = _on_one_line(raw)
     return b'{"text":%s}' % raw if raw.startswith(b'"') else raw
+
+
+def _on_one_line(raw: bytes) -> bytes:
+    joined = []
+    for piece in pieces(raw, _LINE_START):
+        lines = list(map(bytes.strip, piece.splitlines()))
+        # A line break inside a string is invalid, and must not be mended by chance.
+        if any(line.count(b'"') % 2 for line in map(without_escapes, lines)):
+            return raw
+        joined.append(b" ".join(lines))
+    return b" ".join(joined)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from stream_dedup.formats.limits import LARGEST_MESSAGE, TOO_LARGE
 from stream_dedup.formats.packed import Packed
 
 MOST_ROWS = 8192
 KEPT_OF_OVERSIZE = 1024  # bytes; the rest is not held in memory, and stays in the input
+OVERSIZE = f"{TOO_LARGE}; only its start is kept"
 
 
 @dataclass
@@ -19,23 +21,31 @@ class Chunk:
     # The number in a nameless row's name, where rows may share a line.
     items: Sequence[int] | None = None
 
-    def refuse_oversize(self) -> None:
+    @cached_property
+    def size(self) -> int:
+        """In bytes. What a chunk costs on its way is a multiple of this."""
+        if isinstance(self.documents, Packed):
+            return len(self.documents.text)
+        return max(sum(map(len, self.documents)), sum(map(len, self.raws)))
+
+    def _refuse_oversize(self) -> None:
         if isinstance(self.raws, Packed) or max(map(len, self.raws), default=0) <= LARGEST_MESSAGE:
             return
         documents, raws = list(self.documents), list(self.raws)
         for row, raw in enumerate(self.raws):
             if len(raw) > LARGEST_MESSAGE:
-                self.errors[row] = f"{TOO_LARGE}; only its start is kept"
+                self.errors[row] = OVERSIZE
                 documents[row] = raws[row] = raw[:KEPT_OF_OVERSIZE]
         self.documents, self.raws = documents, raws
 
-    def pieces(self) -> Iterator["Chunk"]:
+    def pieces(self, most_rows: int) -> Iterator["Chunk"]:
         """The same rows, in chunks that are neither empty nor too many for one batch."""
-        if 0 < len(self.raws) <= MOST_ROWS:
+        self._refuse_oversize()
+        if 0 < len(self.raws) <= most_rows:
             yield self
             return
-        for start in range(0, len(self.raws), MOST_ROWS):
-            part, rows = slice(start, start + MOST_ROWS), range(start, start + MOST_ROWS)
+        for start in range(0, len(self.raws), most_rows):
+            part, rows = slice(start, start + most_rows), range(start, start + most_rows)
             errors = {row - start: self.errors[row] for row in rows if row in self.errors}
             items = self.items and self.items[part]
             yield Chunk(self.documents[part], self.raws[part], self.lines[part], errors, items)

@@ -1,24 +1,27 @@
 """Writes rows as CSV whose cells a spreadsheet takes as text, never as formulas."""
 
-import csv
-import io
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from msgspec.structs import astuple
 
 from stream_dedup.engine.verdict import Verdict, Verdicts
-from stream_dedup.files.json_writer import invalid_verdict
+from stream_dedup.files import invalid
 from stream_dedup.files.rows import Rows
-from stream_dedup.formats.documents import LENIENT
-from stream_dedup.formats.splice import MEMBER, encode, join_members, members_of
+from stream_dedup.formats.splice import MEMBER, Written, members_of, unclosed
+from stream_dedup.formats.unparsed import value_of
 
 _VERDICT_COLUMNS = [f"{MEMBER}.{name}" for name in Verdict.__struct_fields__]
 # What has no column, as JSON: members that the first row lacked, or an invalid row's details.
 _OTHER = f"{MEMBER}.other"
+_REPLACED = {MEMBER, *_VERDICT_COLUMNS}
+MOST_COLUMNS = 2**16  # more than a spreadsheet has, or a table that we read
 # The first valid row gives the columns. Invalid ones wait for it, up to this many bytes.
 _MOST_HELD = 2**24
 
+_EMPTY = b'"",'
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00]*[=+\-@＝＋－＠]")
 _SIGNED_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 # A spreadsheet would round these past 15 digits, or drop their zeros.
@@ -32,70 +35,86 @@ def as_text_cell(text: str) -> str:
 
 
 class CsvWriter:
+    """Quotes every cell, so that it stays whole where the spreadsheet's delimiter is ; or a tab."""
+
     def __init__(self, drop_duplicates: bool) -> None:
         self._drop_duplicates = drop_duplicates
-        self._columns: list[str] | None = None
-        self._held: list[tuple[dict[str, bytes], tuple[Any, ...]]] = []
+        self._columns: dict[str, None] | None = None
+        self._held: list[bytes] = []  # lines without the cells of the columns
         self._held_bytes = 0
-        self._buffer = io.StringIO()
-        # All quoted, so that a cell stays whole where the spreadsheet's delimiter is ; or a tab.
-        self._writer = csv.writer(self._buffer, quoting=csv.QUOTE_ALL)
 
-    def render(self, rows: Rows, verdicts: Verdicts) -> bytes:
+    def render(self, rows: Rows, verdicts: Verdicts) -> Iterator[Written]:
         judged = iter(verdicts.to_list())
         for row, document in enumerate(rows.chunk.documents):
             if row in rows.chunk.errors:
-                self._add_invalid(invalid_verdict(rows, row))
-                continue
-            verdict, members = next(judged), members_of(document)
-            for name in (MEMBER, *_VERDICT_COLUMNS):
-                members.pop(name, None)
-            if members.get(_OTHER) == b'""':
-                del members[_OTHER]
-            if self._columns is None:
-                self._start([name for name in members if name != _OTHER])
-            if not (verdict.is_duplicate and self._drop_duplicates):
-                values = [_cell(members.pop(name, b"null")) for name in self._columns or ()]
-                self._write(values, astuple(verdict), members)
-        return self._take()
+                yield from self._invalid(invalid.details(rows, row, {}))
+            else:
+                yield from self._valid(document, next(judged))
 
-    def finish(self) -> bytes:
+    def finish(self) -> Iterator[Written]:
+        return self._start([]) if self._columns is None else iter(())
+
+    def _valid(self, document: bytes, verdict: Verdict) -> Iterator[Written]:
+        members = members_of(document)
         if self._columns is None:
-            self._start([])
-        return self._take()
+            names = (name for name, _ in members.items() if name not in {*_REPLACED, _OTHER})
+            yield from self._start(islice(names, MOST_COLUMNS))
+        if verdict.is_duplicate and self._drop_duplicates:
+            return
+        columns = self._columns or {}
+        values = {name: value for name, value in members.items() if name in columns}
+        yield b"".join([_cell(values.get(name)) for name in columns])
+        if isinstance(members, dict) and len(values) == len(members):
+            yield from _ending(astuple(verdict), ())
+            return
+        others = unclosed(
+            (name, value)
+            for name, value in members.items()
+            if name not in columns and name not in _REPLACED and not _is_unused(name, value)
+        )
+        opening = next(others, None)
+        yield from _ending(astuple(verdict), chain([opening], others, [b"}"]) if opening else ())
 
-    def _add_invalid(self, verdict: dict[str, Any]) -> None:
-        cells = tuple(verdict.pop(name) for name in Verdict.__struct_fields__)
-        details = {name: encode(value) for name, value in verdict.items()}
+    def _invalid(self, details: Iterable[bytes]) -> Iterator[Written]:
+        ending = _ending(invalid.VERDICT.values(), details)
         if self._columns is not None:
-            return self._write([""] * len(self._columns), cells, details)
-        self._held.append((details, cells))
-        self._held_bytes += sum(map(len, details.values()))
+            yield _EMPTY * len(self._columns)
+            yield from ending
+            return
+        self._held.append(b"".join(ending))
+        self._held_bytes += len(self._held[-1])
         if self._held_bytes > _MOST_HELD:
-            self._start([])
+            yield from self._start([])
 
-    def _start(self, columns: list[str]) -> None:
-        self._columns = columns
-        self._writer.writerow(map(as_text_cell, [*columns, *_VERDICT_COLUMNS, _OTHER]))
-        for details, cells in self._held:
-            self._write([""] * len(columns), cells, details)
+    def _start(self, names: Iterable[str]) -> Iterator[Written]:
+        self._columns = dict.fromkeys(names)
+        yield from map(_quoted, [*self._columns, *_VERDICT_COLUMNS])
+        yield b'"%s"\r\n' % _OTHER.encode()
+        for ending in self._held:
+            yield _EMPTY * len(self._columns)
+            yield ending
         self._held.clear()
 
-    def _write(self, values: list[str], verdict: tuple[Any, ...], other: dict[str, bytes]) -> None:
-        cells = [*values, *("" if value is None else str(value) for value in verdict)]
-        cells.append(join_members(other).decode() if other else "")
-        self._writer.writerow(map(as_text_cell, cells))
 
-    def _take(self) -> bytes:
-        text = self._buffer.getvalue()
-        self._buffer.seek(0)
-        self._buffer.truncate()
-        return text.encode(errors="backslashreplace")
+def _is_unused(name: str, value: memoryview) -> bool:
+    """Whether this is the empty last column of our own output, read again."""
+    return name == _OTHER and bytes(value) == b'""'
 
 
-def _cell(value: bytes) -> str:
+def _ending(verdict: Iterable[Any], other: Iterable[Written]) -> Iterator[bytes]:
+    yield b"".join([_EMPTY if value is None else _quoted(str(value)) for value in verdict]) + b'"'
+    for piece in other:
+        yield bytes(piece).replace(b'"', b'""')
+    yield b'"\r\n'
+
+
+def _cell(value: memoryview | None) -> bytes:
     """A string's text, nothing for null, and any other value as it was written."""
-    written = value.decode()
-    if written.startswith('"'):
-        return str(LENIENT.decode(written)) if "\\" in written else written[1:-1]
-    return "" if written == "null" else written
+    if value is None or value[0] == ord("n"):
+        return _EMPTY
+    return _quoted(value_of(value) if value[0] == ord('"') else str(value, "utf-8"))
+
+
+def _quoted(text: str) -> bytes:
+    """With the comma after it."""
+    return b'"%s",' % as_text_cell(text).encode(errors="backslashreplace").replace(b'"', b'""')

@@ -1,5 +1,7 @@
 """Writes rows as JSON Lines: each as it came, with one more member."""
 
+import re
+from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
 
@@ -7,36 +9,48 @@ import msgspec
 import numpy as np
 
 from stream_dedup.engine.verdict import Reason, Verdict, Verdicts
+from stream_dedup.files import invalid
 from stream_dedup.files.rows import Rows
 from stream_dedup.formats.packed import Packed
-from stream_dedup.formats.splice import MEMBER, encode, join_members, members_of
+from stream_dedup.formats.splice import Written, encode, without_member
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 _OPENING = b',"dedup":'
 _ENDING = _OPENING + b"%s}\n"
 _REASONS = np.array([reason.name.lower() for reason in Reason], dtype=object)
 _UNIQUE_ENDINGS = np.array([_ENDING % encode(Verdict("unique", each)) for each in _REASONS], object)
-
-
-def invalid_verdict(rows: Rows, row: int) -> dict[str, Any]:
-    """Has the members of other verdicts too, so that readers need not test for them."""
-    return {
-        "status": "invalid",
-        "reason": None,
-        "duplicate_of": None,
-        "similarity": None,
-        "cause": rows.chunk.errors[row],
-        "file": rows.file,
-        "line": rows.chunk.lines[row],
-        "raw": rows.chunk.raws[row].decode(errors="backslashreplace"),
-    }
+_MOST_AT_ONCE = 2**21  # bytes, since rendering rows at once copies them several times
+_NO_MEMBERS = re.compile(rb"\s*+\{\s*+")
 
 
 class JsonWriter:
     def __init__(self, drop_duplicates: bool) -> None:
         self._drop_duplicates = drop_duplicates
 
-    def render(self, rows: Rows, verdicts: Verdicts) -> bytes:
+    def render(self, rows: Rows, verdicts: Verdicts) -> Iterator[Written]:
+        size = rows.chunk.size + 6 * sum(map(len, verdicts.duplicate_of))  # were all escaped
+        if size > _MOST_AT_ONCE:
+            return self._row_by_row(rows, verdicts)
+        return iter([self._at_once(rows, verdicts)])
+
+    def finish(self) -> Iterator[Written]:
+        return iter(())
+
+    def _row_by_row(self, rows: Rows, verdicts: Verdicts) -> Iterator[Written]:
+        judged, tagged = iter(verdicts.to_list()), set(rows.tagged)
+        for row, document in enumerate(rows.chunk.documents):
+            if row in rows.chunk.errors:
+                yield b'{"dedup":'
+                yield from invalid.details(rows, row, invalid.VERDICT)
+                yield b"}\n"
+                continue
+            verdict = next(judged)
+            if not (verdict.is_duplicate and self._drop_duplicates):
+                body = without_member(document) if row in tagged else memoryview(document)[:-1]
+                yield body
+                yield (_ENDING % encode(verdict))[bool(_NO_MEMBERS.fullmatch(body)) :]
+
+    def _at_once(self, rows: Rows, verdicts: Verdicts) -> bytes:
         endings, documents = _endings(rows, verdicts), rows.chunk.documents
         dropped = verdicts.duplicate_rows.tolist() if self._drop_duplicates else []
         if isinstance(documents, Packed) and not rows.chunk.errors and not rows.tagged:
@@ -47,24 +61,19 @@ class JsonWriter:
         # Two parts a row: all before its closing brace, then the verdict and that brace.
         bodies = list(map(bytes.removesuffix, documents, repeat(b"}")))
         for row in rows.tagged:
-            members = members_of(documents[row])
-            members.pop(MEMBER, None)
-            bodies[row] = join_members(members)[:-1]
+            bodies[row] = without_member(documents[row])
         for row in rows.chunk.errors:
             bodies[row] = b"{"
         # Without members there is no comma. Such a body sorts before one that starts with a name.
         if min(bodies) < b'{"':
             for row, body in enumerate(bodies):
-                if body.strip() == b"{":
+                if _NO_MEMBERS.fullmatch(body):
                     endings[row] = endings[row][1:]
         for row in dropped:
             bodies[rows.valid[row]] = endings[rows.valid[row]] = b""
         parts = bodies + endings
         parts[0::2], parts[1::2] = bodies, endings
         return b"".join(parts)
-
-    def finish(self) -> bytes:
-        return b""
 
 
 def _endings(rows: Rows, verdicts: Verdicts) -> list[bytes]:
@@ -81,6 +90,8 @@ def _endings(rows: Rows, verdicts: Verdicts) -> list[bytes]:
         return endings
     judged = iter(endings)
     return [
-        _ENDING % encode(invalid_verdict(rows, row)) if row in errors else next(judged)
+        _ENDING % b"".join(invalid.details(rows, row, invalid.VERDICT))
+        if row in errors
+        else next(judged)
         for row in range(len(rows.chunk.raws))
     ]

@@ -3,9 +3,9 @@
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, repeat
+from itertools import compress, islice, repeat
 
-from stream_dedup.files.chunk import Chunk
+from stream_dedup.files.chunk import MOST_ROWS, Chunk
 from stream_dedup.formats.documents import BYTE_ORDER_MARK
 from stream_dedup.formats.limits import LARGEST_MESSAGE, NOT_UTF8
 from stream_dedup.formats.packed import Packed
@@ -14,47 +14,54 @@ from stream_dedup.formats.splice import encode
 _LONGEST_LINE = LARGEST_MESSAGE + 16  # with room for a mark and a line end
 
 
-def split_lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """The whole lines so far, with their ends. One past the size limit may lose its middle."""
-    return (io.BytesIO(block).readlines() for block in _whole_lines(blocks))
-
-
 def read_json_lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
-    first = 1
-    for block in _whole_lines(blocks):
-        if packed := Packed.of(block):
-            yield Chunk(packed, packed, range(first, first + len(packed)))
-            first += len(packed)
-        else:
-            lines = io.BytesIO(block).readlines()
-            yield _rows(lines, first, line_end=None)
-            first += len(lines)
+    return _chunks(blocks, are_json=True)
 
 
 def read_plain_lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
+    return map(_with_documents, _chunks(blocks, are_json=False))
+
+
+def _chunks(blocks: Iterable[bytes], are_json: bool) -> Iterator[Chunk]:
     first = 1
-    for lines in split_lines(blocks):
-        chunk, documents = _rows(lines, first, line_end=b"\r\n"), []
-        for row, raw in enumerate(chunk.raws):
-            try:
-                documents.append(encode({"text": raw.decode()}))
-            except UnicodeDecodeError:
-                documents.append(raw)
-                chunk.errors[row] = NOT_UTF8
-        yield replace(chunk, documents=documents)
-        first += len(lines)
+    for block in _whole_lines(blocks):
+        if are_json and (packed := Packed.of(block)):
+            yield Chunk(packed, packed, range(first, first + len(packed)))
+            first += len(packed)
+            continue
+        with io.BytesIO(block) as file:
+            while lines := list(islice(file, MOST_ROWS)):
+                yield _rows(lines, first, line_end=None if are_json else b"\r\n")
+                first += len(lines)
+
+
+def _with_documents(chunk: Chunk) -> Chunk:
+    documents = []
+    for row, raw in enumerate(chunk.raws):
+        try:
+            documents.append(encode({"text": raw.decode()}))
+        except UnicodeDecodeError:
+            documents.append(raw)
+            chunk.errors[row] = NOT_UTF8
+    return replace(chunk, documents=documents)
 
 
 def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """A line past the size limit may lose its middle."""
     unfinished = bytearray()
+
+    def finished(rest: memoryview | bytes) -> bytes:
+        whole = b"".join((unfinished, rest))
+        unfinished.clear()
+        return whole
+
     for block in blocks:
         if end := block.rfind(b"\n") + 1:
-            yield b"".join((unfinished, memoryview(block)[:end]))
-            unfinished.clear()
+            yield finished(memoryview(block)[:end])
         if len(unfinished) <= _LONGEST_LINE:
             unfinished += block[end:]
     if unfinished:
-        yield bytes(unfinished)
+        yield finished(b"")
 
 
 def _rows(lines: list[bytes], first: int, line_end: bytes | None) -> Chunk:

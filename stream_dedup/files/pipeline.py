@@ -2,25 +2,33 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from itertools import starmap
 from typing import TYPE_CHECKING, Protocol
 
 from stream_dedup.engine.index import Lookup
 from stream_dedup.engine.records import Prepared
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.files.rows import Rows
-from stream_dedup.files.threads import ahead, behind
+from stream_dedup.files.threads import Quota, ahead, behind
+from stream_dedup.formats.splice import Written
+from stream_dedup.process import release_freed_memory
 
 if TYPE_CHECKING:
     from stream_dedup.engine.engine import Engine
 
 _PREPARERS = 2  # most of their work is in C, without the GIL
+# A byte of a row may take 20 as text and shingles, and the rows get a third of the memory.
+_COST_A_BYTE = 60
 
 
 class Writer(Protocol):
-    def render(self, rows: Rows, verdicts: Verdicts) -> bytes: ...
+    """Gives its output in pieces, which need not end with a row."""
 
-    def finish(self) -> bytes: ...
+    def render(self, rows: Rows, verdicts: Verdicts) -> Iterator[Written]: ...
+
+    def finish(self) -> Iterator[Written]: ...
 
 
 def tag_rows(
@@ -28,22 +36,39 @@ def tag_rows(
     batches: Iterator[Rows],
     deliver: Callable[[Rows, Verdicts], object],
     stop: threading.Event,
+    memory_bytes: int,
 ) -> None:
     """Judges until the rows end or `stop` is set.
 
     A row is stored only once `deliver` has returned for it. Were it stored first, a crash between
     the two would make the next run call it a duplicate of a row that nobody ever saw.
     """
+    most_bytes = memory_bytes // _COST_A_BYTE
 
     def prepare(rows: Rows) -> tuple[Prepared, Lookup]:
         prepared = engine.prepare(rows.batch)
         return prepared, engine.look_up(prepared)
 
-    with ThreadPoolExecutor(_PREPARERS, "prepare") as pool, behind(engine.commit) as commit:
-        for rows, preparing in ahead(
-            ((rows, pool.submit(prepare, rows)) for rows in batches), stop
-        ):
-            prepared, lookup = preparing.result()
-            decision = engine.decide(prepared, lookup=lookup)
-            deliver(rows, decision.verdicts)
-            commit(decision.changes)
+    def started() -> Iterator[tuple[Rows, Future[tuple[Prepared, Lookup]]]]:
+        for rows in batches:
+            quota.take(rows.chunk.size)
+            if rows.chunk.size > most_bytes:
+                release_freed_memory()
+            yield rows, pool.submit(prepare, rows)
+            del rows
+            quota.take(0)  # reading a large row costs about as much as judging it
+
+    def judge(rows: Rows, preparing: Future[tuple[Prepared, Lookup]]) -> int:
+        prepared, lookup = preparing.result()
+        decision = engine.decide(prepared, lookup=lookup)
+        deliver(rows, decision.verdicts)
+        commit(decision.changes)
+        return rows.chunk.size
+
+    with (
+        ThreadPoolExecutor(_PREPARERS, "prepare") as pool,
+        behind(engine.commit) as commit,
+        closing(Quota(most_bytes)) as quota,
+    ):
+        for size in starmap(judge, ahead(started(), stop)):
+            quota.give_back(size)

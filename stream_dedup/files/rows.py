@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Any, cast
 
 import numpy as np
@@ -12,7 +13,7 @@ import xxhash
 from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.arrays import read_json
-from stream_dedup.files.chunk import Chunk
+from stream_dedup.files.chunk import MOST_ROWS, Chunk
 from stream_dedup.files.lines import read_json_lines, read_plain_lines
 from stream_dedup.files.sniff import sniff
 from stream_dedup.files.source import Source
@@ -22,12 +23,16 @@ from stream_dedup.formats.extract import Decoded, Extractor
 from stream_dedup.formats.limits import NOT_UTF8
 from stream_dedup.formats.paths import VALUE, FieldPath, is_record_part
 from stream_dedup.formats.splice import MEMBER
+from stream_dedup.formats.unparsed import parsed
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
+from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.tagging import Tagging
+from stream_dedup.sketch.sketcher import sketch_width
 
 STDIN = "-"
 _LONGEST_FILE_NAME = LONGEST_ID - 64  # leaves room for the line and the hash
+_MOST_SAMPLES = 2**19  # and keys, of a batch
 
 
 @dataclass
@@ -62,6 +67,7 @@ class RowReader:
         self._wanted = [choice for path in self._extractor.content for choice in path.choices]
         self._expects_fields = not {"text", VALUE} & set(self._wanted)
         self._bytes_read = 0
+        self._most_rows = min(MOST_ROWS, _MOST_SAMPLES // sketch_width(resolve(config)[0]))
         if config.scope == "key":
             raise SettingsError("files have no Kafka keys: use --scope field:NAME, not --scope key")
         for path in self._paths:
@@ -85,16 +91,20 @@ class RowReader:
         decoder = DocumentDecoder(self._keys, names)
         unseen = [path for path in self._paths if not path.optional and path.written != "id"]
         any_valid = False
-        for whole in chunks:
-            whole.refuse_oversize()
-            for chunk in whole.pieces():
-                columns = decoder.decode(chunk.documents, chunk.errors)
-                if VALUE in columns:
-                    columns[VALUE] = list(chunk.raws)
-                unseen = [p for p in unseen if all(v is MISSING for v in p.pick(columns))]
-                rows = self._rows(name, chunk, columns, self._bytes_read + source.bytes_read)
-                any_valid |= bool(rows.valid)
-                yield rows
+
+        def decoded(chunk: Chunk) -> Rows:
+            nonlocal unseen, any_valid
+            columns = decoder.decode(chunk.documents, chunk.errors)
+            if VALUE in columns:
+                columns[VALUE] = list(chunk.raws)
+            unseen = [p for p in unseen if all(v is MISSING for v in p.pick(columns))]
+            rows = self._rows(name, chunk, columns, self._bytes_read + source.bytes_read)
+            any_valid |= bool(rows.valid)
+            return rows
+
+        # Not a loop, whose variables would hold a large row while the next one is read.
+        pieces = map(Chunk.pieces, chunks, repeat(self._most_rows))
+        yield from map(decoded, chain.from_iterable(pieces))
         self._bytes_read += source.bytes_read
         for path in unseen if any_valid else ():
             self._notify(f"{name}: no row has the field {quoted(path.written)}")
@@ -122,7 +132,9 @@ class RowReader:
     def _rows(self, name: str, chunk: Chunk, columns: Columns, bytes_read: int) -> Rows:
         decoded = self._extractor.extract(columns, chunk.documents, chunk.errors)
         extras = {
-            path.written: [None if value is MISSING else value for value in path.pick(columns)]
+            path.written: [
+                None if value is MISSING else parsed(value) for value in path.pick(columns)
+            ]
             for path in self._extras
         }
         batch = Batch(

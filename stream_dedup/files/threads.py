@@ -1,5 +1,6 @@
 """Runs the stages of a pipeline side by side, with short queues between them."""
 
+import math
 import queue
 import threading
 from collections.abc import Callable, Iterator
@@ -9,8 +10,35 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_DEPTH = 2  # enough to keep both sides busy; each item holds a few megabytes
+_DEPTH = 2  # enough to keep both sides busy
 _POLL_SECONDS = 0.05
+
+
+class Quota:
+    """The bytes that are on their way between threads."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._most_bytes: float = most_bytes
+        self._taken = 0
+        self._changed = threading.Condition()
+
+    def take(self, size: int) -> None:
+        """Blocks until this much more fits. What can never fit waits until it is alone."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: not self._taken or self._taken + size <= self._most_bytes
+            )
+            self._taken += size
+
+    def give_back(self, size: int) -> None:
+        with self._changed:
+            self._taken -= size
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Nothing blocks any more."""
+        self._most_bytes = math.inf
+        self.give_back(0)
 
 
 def ahead(items: Iterator[T], stop: threading.Event) -> Iterator[T]:
@@ -43,6 +71,7 @@ def ahead(items: Iterator[T], stop: threading.Event) -> Iterator[T]:
             if isinstance(entry, BaseException):
                 raise entry
             yield entry[0]
+            del entry  # it may be large, and the next is long in coming
     finally:
         abandoned.set()
 

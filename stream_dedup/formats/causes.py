@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import islice
 
 _LONGEST_QUOTE = 40  # characters; enough to recognise a value, too few to leak a message
-_MOST_NAMES = 20
+MOST_NAMES = 20
 
 
 def printable(text: str) -> str:
@@ -19,9 +19,10 @@ def quoted(text: str) -> str:
     return f"'{printable(text[:_LONGEST_QUOTE])}{cut}'"
 
 
-def listed(names: Collection[str]) -> str:
-    shown = ", ".join(map(quoted, islice(names, _MOST_NAMES))) or "none"
-    return shown + (f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else "")
+def listed(names: Collection[str], unseen: int = 0) -> str:
+    shown = ", ".join(map(quoted, islice(names, MOST_NAMES))) or "none"
+    more = len(names) + unseen - MOST_NAMES
+    return shown + (f" and {more} more" if more > 0 else "")
 
 
 def kind_of(value: object) -> str:
@@ -30,4 +31,4 @@ def kind_of(value: object) -> str:
     for kind, name in (*kinds, (dict, "an object"), (type(None), "null")):
         if isinstance(value, kind):
             return name
-    return type(value).__name__
+    return getattr(value, "json_kind", type(value).__name__)  # an `Unparsed` knows its own

@@ -4,38 +4,22 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
+from stream_dedup.formats.lenient import LENIENT, REFUSALS, Number
 from stream_dedup.formats.limits import NOT_UTF8
 from stream_dedup.formats.packed import Packed
 from stream_dedup.formats.structure import flaws
+from stream_dedup.formats.unparsed import LARGEST_PARSED, Unparsed, value_of
 
 MISSING = msgspec.UNSET  # a member that is absent, where None is one that is null
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-# What msgspec raises for input that it will not take.
-REFUSALS = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 Columns = dict[str, list[Any]]
-
-
-class Number(float):
-    """A JSON number with a fraction or an exponent. Keeps its digits, which an id must not lose."""
-
-    __slots__ = ("written",)
-    written: str
-
-    def __new__(cls, written: str) -> Self:
-        number = super().__new__(cls, written)
-        number.written = written
-        return number
-
-
-# Takes what msgspec refuses and real feeds hold: half an emoji's surrogate pair, and Python's NaN.
-LENIENT = json.JSONDecoder(parse_float=Number, parse_constant=lambda _: None)
 
 
 class DocumentDecoder:
@@ -72,21 +56,31 @@ class DocumentDecoder:
             errors.setdefault(row, cause)
         if errors:
             documents = [b"{}" if row in errors else each for row, each in enumerate(documents)]
-        try:
-            return list(map(self._decode, documents))
-        except REFUSALS:
-            return [self._decode_one(each, row, errors) for row, each in enumerate(documents)]
+        if max(map(len, documents), default=0) <= LARGEST_PARSED:
+            with suppress(*REFUSALS):
+                return list(map(self._decode, documents))
+        return [self._decode_one(each, row, errors) for row, each in enumerate(documents)]
 
     def _decode_one(self, document: bytes, row: int, errors: dict[int, str]) -> msgspec.Struct:
         try:
-            return self._decode(document)
-        except REFUSALS:
-            pass
-        try:
-            members = parse_object(document)
+            if len(document) > LARGEST_PARSED:
+                members = large_object(document).pick(set(self._slots))
+            else:
+                try:
+                    return self._decode(document)
+                except REFUSALS:
+                    members = parse_object(document)
         except InputError as error:
             errors[row], members = str(error), {}
         return self._record(*(members.get(name, MISSING) for name in self._slots))
+
+
+def large_object(document: bytes) -> Unparsed:
+    """A document that is within the limits. Raises InputError."""
+    value = Unparsed.of(document)
+    if not value.is_object:
+        raise InputError(f"expected a JSON object, found {kind_of(value_of(value.written))}")
+    return value
 
 
 def parse_object(document: bytes) -> dict[str, Any]:

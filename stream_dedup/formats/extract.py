@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,13 +11,14 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, Content
 from stream_dedup.errors import InputError, SettingsError
-from stream_dedup.formats.causes import listed, quoted
-from stream_dedup.formats.documents import MISSING, Columns, parse_object
+from stream_dedup.formats.causes import MOST_NAMES, listed, quoted
+from stream_dedup.formats.documents import MISSING, Columns, large_object, parse_object
 from stream_dedup.formats.markup import html_to_text
 from stream_dedup.formats.paths import FieldPath
 from stream_dedup.formats.scalars import as_id, as_scope, as_text, as_time
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import whole_numbers_to_epoch_ms
+from stream_dedup.formats.unparsed import LARGEST_PARSED
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 
@@ -88,7 +90,7 @@ class Extractor:
     def _no_text(self, document: bytes) -> str:
         wanted = " or ".join(quoted(path.written) for path in self.content)
         try:
-            seen = listed(_field_names(parse_object(document)))
+            seen = _fields_of(document)
         except InputError as error:
             return str(error)
         return f"no text field {wanted}; the fields are {seen}; choose one with --text-field"
@@ -133,6 +135,13 @@ def _are_ids(names: list[str]) -> bool:
     if not all(names) or max(map(len, names)) > LONGEST_ID:
         return False
     return is_utf8("".join(names).encode(errors="surrogatepass"))
+
+
+def _fields_of(document: bytes) -> str:
+    if len(document) <= LARGEST_PARSED:
+        return listed(_field_names(parse_object(document)))
+    names = (name for name, _ in large_object(document).items())
+    return listed(list(islice(names, MOST_NAMES)), unseen=sum(1 for _ in names))
 
 
 def _field_names(members: dict[str, Any]) -> list[str]:

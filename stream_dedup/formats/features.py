@@ -7,6 +7,7 @@ from stream_dedup.errors import InputError
 from stream_dedup.formats.documents import MISSING, Columns
 from stream_dedup.formats.markup import html_to_text
 from stream_dedup.formats.paths import FieldPath
+from stream_dedup.formats.unparsed import parsed
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.features.combined import Combined
@@ -46,4 +47,4 @@ class FeatureReader:
     def _tidied(self, name: str, value: Any) -> Any:
         if name in self._with_html and isinstance(value, str):
             return html_to_text(value)
-        return None if value is MISSING else value
+        return None if value is MISSING else parsed(value)

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.formats.limits import DEEPEST_NESTING, LARGEST_MESSAGE
+from stream_dedup.formats.unparsed import LARGEST_PARSED
 
 _SHORTEST_LINE = len(b'{"":0}\n')
 
 
 class Packed(Sequence[bytes]):
-    """Lines that are UTF-8, within the limits, start with `{"` and end with `}`.
+    """Lines that are UTF-8, small, within the limits, start with `{"` and end with `}`.
 
     Valid JSON never has a `}` and then a `{` with only space between, so no document spans two of
     them. If they hold as many documents as lines, each line is one.
@@ -32,7 +33,9 @@ class Packed(Sequence[bytes]):
             return None
         bounds = np.empty((len(block) // _SHORTEST_LINE + 1, 2), np.int64)
         count = _native.find_objects(block, DEEPEST_NESTING, bounds)
-        return cls(block, bounds[:count].copy()) if count else None
+        if not count or np.diff(bounds[:count]).max() > LARGEST_PARSED:
+            return None
+        return cls(block, bounds[:count].copy())
 
     @property
     def text(self) -> memoryview:

@@ -6,6 +6,7 @@ from typing import Any
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.documents import MISSING, Columns
+from stream_dedup.formats.unparsed import Unparsed
 
 KEY, VALUE, HEADER = "@key", "@value", "@header:"
 # msgspec cannot match a name that JSON must escape.
@@ -67,4 +68,8 @@ def _item(value: Any, step: str) -> Any:
         return None
     if type(value) is list and _INDEX.fullmatch(step) and int(step) < len(value):
         return value[int(step)]
+    if type(value) is Unparsed and value.is_object:
+        return value.pick({step}).get(step, MISSING)
+    if type(value) is Unparsed and value.is_array and _INDEX.fullmatch(step):
+        return value.item(int(step), MISSING)
     return MISSING

@@ -6,7 +6,8 @@ from typing import Any
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
-from stream_dedup.formats.documents import MISSING, Number
+from stream_dedup.formats.documents import MISSING
+from stream_dedup.formats.lenient import Number
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import to_epoch_ms
 

@@ -1,43 +1,55 @@
 """Adds a verdict to a JSON object without encoding it again, so every value keeps its bytes."""
 
 import json
-import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from stream_dedup.formats.documents import REFUSALS
+from stream_dedup.formats.lenient import REFUSALS
+from stream_dedup.formats.unparsed import LARGEST_PARSED, Unparsed
 
 MEMBER = "dedup"
 
+Written = bytes | memoryview
+
 encode = msgspec.json.Encoder().encode
 _decode_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-_PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
-# Only finds where values end, so numbers stay unread, however long they are.
-_skip = json.JSONDecoder(parse_int=len, parse_float=len).raw_decode
 
 
 def with_member(document: bytes, verdict: Any) -> bytes:
     """A valid JSON object with `verdict` as its last member, in place of any earlier one."""
     body = document.strip()[:-1].rstrip()
     # A name can also be spelled with escapes, and those of its letters start so.
-    if b'"dedup"' in body or b"\\u006" in body or b"\\u007" in body:
-        members = members_of(document)
-        if members.pop(MEMBER, None) is not None:
-            body = join_members(members)[:-1]
+    may_have_one = b'"dedup"' in body or b"\\u006" in body or b"\\u007" in body
+    if may_have_one and any(name == MEMBER for name, _ in members_of(document).items()):
+        body = without_member(document)
     return b'%s%s"dedup":%s}' % (body, b"" if body == b"{" else b",", encode(verdict))
 
 
-def members_of(document: bytes) -> dict[str, bytes]:
-    """The names of a valid JSON object, each with its value as written."""
+def without_member(document: bytes) -> bytes:
+    """A valid JSON object without its verdict, and without its closing brace."""
+    body = bytearray()
+    for piece in unclosed(item for item in members_of(document).items() if item[0] != MEMBER):
+        body += piece
+    return bytes(body or b"{")
+
+
+def members_of(document: bytes) -> dict[str, memoryview] | Unparsed:
+    """The `items` are the names of a valid JSON object, each with its value as written."""
+    if len(document) > LARGEST_PARSED:
+        return Unparsed.of(document)
     try:
-        return {name: bytes(value) for name, value in _decode_members(document).items()}
+        return {name: memoryview(value) for name, value in _decode_members(document).items()}
     except REFUSALS:
-        return _members_leniently(document.decode().strip())
+        return dict(Unparsed.of(document).items())
 
 
-def join_members(members: dict[str, bytes]) -> bytes:
-    return b"{%s}" % b",".join(_name(name) + b":" + value for name, value in members.items())
+def unclosed(members: Iterable[tuple[str, Written]]) -> Iterator[Written]:
+    """An object in pieces, up to its closing brace. Nothing, if it has no members."""
+    for number, (name, value) in enumerate(members):
+        yield b"%s%s:" % (b"," if number else b"{", _name(name))
+        yield value
 
 
 def _name(name: str) -> bytes:
@@ -45,20 +57,3 @@ def _name(name: str) -> bytes:
         return encode(name)
     except UnicodeEncodeError:
         return json.dumps(name).encode()
-
-
-def _members_leniently(text: str) -> dict[str, bytes]:
-    members = {}
-    at = _past_punctuation(text, 1)
-    while text[at] != "}":
-        name, at = _skip(text, at)
-        start = _past_punctuation(text, at)
-        _, end = _skip(text, start)
-        members[name] = text[start:end].encode()
-        at = _past_punctuation(text, end)
-    return members
-
-
-def _past_punctuation(text: str, at: int) -> int:
-    match = _PUNCTUATION.match(text, at)
-    return match.end() if match else at

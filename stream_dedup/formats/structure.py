@@ -1,5 +1,6 @@
 """Looks over JSON without parsing it: in linear time, with no recursion."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.formats.limits import DEEPEST_NESTING, NOT_UTF8, TOO_DEEP
+
+SCANNED_AT_ONCE = 2**17  # bytes; a scan may take 50 times as much
 
 _QUOTE = ord('"')
 _IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))
@@ -48,6 +51,13 @@ class Scanner:
         return Marks(positions[outside], steps, depths)
 
 
+def marks_of(document: bytes | memoryview) -> Iterator[Marks]:
+    scanner = Scanner()
+    for start in range(0, len(document), SCANNED_AT_ONCE):
+        positions, steps, depths = scanner.scan(bytes(document[start : start + SCANNED_AT_ONCE]))
+        yield Marks(positions + start, steps, depths)
+
+
 def without_escapes(data: bytes) -> bytes:
     """As long as `data`, with only the quotes that open and close strings."""
     return data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
@@ -60,7 +70,7 @@ def flaws(documents: list[bytes]) -> dict[int, str]:
     too_deep = {
         row: TOO_DEEP
         for row in np.flatnonzero(brackets > DEEPEST_NESTING).tolist()
-        if Scanner().scan(documents[row]).depths.max(initial=0) > DEEPEST_NESTING
+        if any(marks.depths.max(initial=0) > DEEPEST_NESTING for marks in marks_of(documents[row]))
     }
     return too_deep | dict.fromkeys(np.flatnonzero(~is_encoded).tolist(), NOT_UTF8)
 

@@ -30,7 +30,9 @@ class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
 def settings_of(section: type[Section]) -> dict[str, Any]:
     """Each setting's `Annotated[type, about(...)]`, inherited ones first."""
-    return {field.name: field.type for field in msgspec.structs.fields(section)}
+    # Not msgspec.structs.fields, which is slow enough to show in a command's start-up.
+    bases = (base for base in reversed(section.__mro__) if issubclass(base, Section))
+    return {name: kind for base in bases for name, kind in base.__annotations__.items()}
 
 
 def choices_of(annotation: Any) -> tuple[str, ...]:

@@ -29,6 +29,11 @@ class Ragged(NamedTuple):
         rows, width = matrix.shape
         return cls(matrix.reshape(-1), np.arange(rows + 1, dtype=np.int64) * width)
 
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls.of_lengths(np.concatenate([part.data for part in parts]), lengths)
+
     @property
     def rows(self) -> int:
         return len(self.offsets) - 1

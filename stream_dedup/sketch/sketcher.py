@@ -4,6 +4,7 @@ The methods that no preset uses are imported on use, so that start-up stays quic
 """
 
 from collections.abc import Sequence
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,16 @@ class Sketcher:
         seed = recipe.hash_seed ^ _VERIFYING_SALT
         samples = sampler_named(recipe.sampler)(sets, recipe.sample_size, seed)
         return b_bit.packed(samples, recipe.bits)
+
+
+def sketch_width(recipe: Recipe) -> int:
+    """The samples and keys that even a tiny content takes."""
+    if recipe.sampler == "modulo":
+        from stream_dedup.sketch.samplers.modulo import MOST_KEYS
+
+        return MOST_KEYS
+    slots = recipe.sample_size if recipe.verify == "bits" else 0
+    return recipe.k * recipe.s + comb(recipe.s, recipe.m) + slots
 
 
 def _features(recipe: Recipe) -> Features:

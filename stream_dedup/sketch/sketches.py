@@ -24,13 +24,13 @@ def joined(sketches: Iterable[Sketches]) -> Sketches:
     parts = list(map(_trimmed, sketches))
     width = max(part.keys.shape[1] for part in parts)
     keys = [np.pad(part.keys, ((0, 0), (0, width - part.keys.shape[1]))) for part in parts]
-    samples = _stacked([part.samples for part in parts])
+    samples = Ragged.stacked([part.samples for part in parts])
     sets = FeatureSets(
         hashes=samples,
         fingerprints=np.concatenate([part.sets.fingerprints for part in parts]),
         anchors=np.concatenate([part.sets.anchors for part in parts]),
         is_cut=np.concatenate([part.sets.is_cut for part in parts]),
-        facts=_stacked([part.sets.facts for part in parts]),
+        facts=Ragged.stacked([part.sets.facts for part in parts]),
     )
     sizes = np.concatenate([part.sizes for part in parts])
     return Sketches(sets, np.concatenate(keys), sizes, samples, samples.lengths)
@@ -40,8 +40,3 @@ def _trimmed(part: Sketches) -> Sketches:
     kept = part.samples.data[ranges(part.samples.offsets[:-1], part.sample_lengths)]
     samples = Ragged.of_lengths(kept, part.sample_lengths)
     return replace(part, sets=replace(part.sets, hashes=samples, weights=None), samples=samples)
-
-
-def _stacked(parts: list[Ragged]) -> Ragged:
-    lengths = np.concatenate([part.lengths for part in parts])
-    return Ragged.of_lengths(np.concatenate([part.data for part in parts]), lengths)

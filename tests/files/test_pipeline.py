@@ -22,7 +22,7 @@ def test_a_row_is_stored_only_once_it_was_delivered(tmp_path):
     def run(deliver):
         batches = RowReader(Config(), Fields(), Tagging()).read(map(str, paths))
         with open_engine(Config(), str(tmp_path / "state")) as engine:
-            tag_rows(engine, batches, deliver, threading.Event())
+            tag_rows(engine, batches, deliver, threading.Event(), Config().memory_bytes)
 
     def fail_on_the_second(rows, verdicts):
         if BREAD in rows.batch.contents:
@@ -65,3 +65,17 @@ def test_no_work_is_done_behind_a_failure():
     with pytest.raises(ZeroDivisionError):
         submit_all()
     assert done == [1]
+
+
+def test_the_next_row_is_not_read_while_a_large_one_is_on_its_way(tmp_path):
+    (tmp_path / "a.txt").write_text(("a" * 2**21 + "\n") * 3)
+    events = []
+
+    def batches():
+        for rows in RowReader(Config(), Fields(), Tagging()).read([str(tmp_path / "a.txt")]):
+            events.append("read")
+            yield rows
+
+    with open_engine(Config(), None) as engine:
+        tag_rows(engine, batches(), lambda *_: events.append("written"), threading.Event(), 2**20)
+    assert events == ["read", "written"] * 3

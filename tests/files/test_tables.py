@@ -7,7 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_dedup.errors import InputError
+from stream_dedup.files import csv_rows
+from stream_dedup.files.csv_grammar import BROKEN, ENDED, QUOTED, START, Grammar
+from stream_dedup.files.csv_lines import LONGEST_PART
 from stream_dedup.files.tables import Table
+from stream_dedup.formats.limits import LARGEST_MESSAGE
 from tests.files.helpers import read
 from tests.formats.helpers import seeded, tricky_text
 
@@ -68,3 +72,49 @@ def test_skipped_title_lines_are_mentioned(tmp_path):
     rows = read(tmp_path / "a.csv", "sep=;\nPosts\n\nid;text\n1;a\nid;text\n2;b", notes=notes)
     assert rows == [("1", "a"), ("2", "b")]
     assert "skipped 2 line" in notes[0]
+
+
+@pytest.mark.parametrize(
+    "line", ["a" * 999 + "\n", '7,looks like a ""row""' + " " * 999 + "\r\n", 'a""'], ids=range(3)
+)
+def test_an_oversize_quoted_cell_is_one_invalid_row(tmp_path, line):
+    cell = line * (LARGEST_MESSAGE * 5 // 4 // len(line))
+    rows = read(tmp_path / "a.csv", f'id,text\n1,a\n2,"{cell}"\n3,b,c\n4,d\n')
+    last = 3 + cell.count("\n")
+    assert [place for place, _ in rows] == ["1", 3, last + 1, "4"]
+    assert "8 MiB" in rows[1][1]
+    assert (f"ends on line {last}" in rows[1][1]) == (last > 3)
+
+
+@pytest.mark.parametrize("ending", ["", '7,"quoted"\n'])
+def test_a_stray_quote_spoils_only_its_row_however_far_the_next_is(tmp_path, ending):
+    text, count = "a" * 9999, LARGEST_MESSAGE // 8000
+    first, *rest = read(tmp_path / "a.csv", 'id,text\n1,"open\n' + f"2,{text}\n" * count + ending)
+    assert (first[0], "quote" in first[1]) == (2, True)
+    assert rest == [("2", text)] * count + [("7", "quoted")] * bool(ending)
+
+
+def test_a_quote_that_stays_open_past_the_limit_is_a_stray_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_rows, "LONGEST_QUOTE", LONGEST_PART)
+    count = LONGEST_PART // 500
+    rows = read(tmp_path / "a.csv", 'id,text\n1,"open\n' + f"2,{'a' * 999}\n" * count + '3,b"\n')
+    assert [place for place, _ in rows] == [2, *["2"] * count, "3"]
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from([",", ", ", '"', '""', "\n", "\r", " ", "é"]), max_size=9).map(
+        "".join
+    ),
+    st.booleans(),
+    st.integers(0, 9),
+)
+def test_the_grammar_of_long_rows_is_that_of_the_csv_module(text, spaced, cut):
+    grammar, row = Grammar(",", spaced), f"{text}\n".encode()
+    state = grammar.after(grammar.after(START, row[:cut]), row[cut:])
+    try:
+        expected = next(csv.reader([row.decode()], skipinitialspace=spaced, strict=True))
+    except csv.Error:
+        assert state in (QUOTED, BROKEN)
+    else:
+        assert (state, list(map(bytes.decode, grammar.cells(row)))) == (ENDED, expected or [""])

@@ -8,12 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_dedup.engine.verdict import Reason, Verdicts
+from stream_dedup.files import csv_writer, json_writer
 from stream_dedup.files.csv_writer import CsvWriter, as_text_cell
 from stream_dedup.files.json_writer import JsonWriter
 from stream_dedup.files.rows import RowReader
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.tagging import Tagging
+from stream_dedup.sketch.pieces import PIECE
 from tests.files.helpers import jsonl
 from tests.formats.helpers import json_objects, seeded
 
@@ -35,10 +37,27 @@ def render(tmp_path_factory):
             verdicts = Verdicts(
                 reasons, np.flatnonzero(copies), ["=1"] * count, np.full(count, 0.5)
             )
-            output += writer.render(rows, verdicts)
-        return output + writer.finish()
+            output += b"".join(writer.render(rows, verdicts))
+        return output + b"".join(writer.finish())
 
     return render
+
+
+def test_members_past_the_most_columns_go_to_the_last_one(render, monkeypatch):
+    monkeypatch.setattr(csv_writer, "MOST_COLUMNS", 2)
+    [row] = table(render(CsvWriter(False), jsonl({"a": 1, "b": 2, "c": 3})))
+    assert (row["b"], "c" in row, row["dedup.other"]) == ("2", False, '{"c":3}')
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_rows_written_one_by_one_are_those_written_at_once(render, monkeypatch, drop):
+    content = jsonl({"text": "copy"}, {}, {"dedup": 1}, {"text": "a", "dedup": 1}) + b"{ }\n"
+    content += b'\xff"\x01' + "é".encode() * PIECE
+    at_once = render(JsonWriter(drop), content)
+    raw = json.loads(at_once.splitlines()[-1])["dedup"]["raw"]
+    assert raw == '\\xff"\x01' + "é" * PIECE
+    monkeypatch.setattr(json_writer, "_MOST_AT_ONCE", 0)
+    assert render(JsonWriter(drop), content) == at_once
 
 
 def table(output):

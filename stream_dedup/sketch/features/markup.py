@@ -16,14 +16,14 @@ _LONGEST_TAG = 2000  # a longer one holds data, such as an inline image
 
 # Finds the places where a page can be cut. A branch that starts always matches, so time is linear.
 _MARKUP = re.compile(
-    r"(?P<unseen><!--(?:-?>|.*?(?:--!?>|\Z))"
-    r"|<(?P<raw>script|style|template)[\s/>].*?(?:</(?P=raw)[^>]*>?|\Z))"
-    r"""|<(?=[a-z/!?])/?(?P<name>[a-z0-9]*+)(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
-    re.IGNORECASE | re.DOTALL | re.ASCII,
+    rb"(?P<unseen><!--(?:-?>|.*?(?:--!?>|\Z))"
+    rb"|<(?P<raw>script|style|template)[\s/>].*?(?:</(?P=raw)[^>]*>?|\Z))"
+    rb"""|<(?=[a-z/!?])/?(?P<name>[a-z0-9]*+)(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
+    re.IGNORECASE | re.DOTALL,
 )
 # These may fall inside a word. Every other tag parts words.
 _INLINE = frozenset(
-    re.findall(r"\w+", "abbr b big cite code em font i mark s small span strong sub sup tt u wbr")
+    b"abbr b big cite code em font i mark s small span strong sub sup tt u wbr".split()
 )
 _NO_TARGET = re.compile(r"#|(?:data|javascript):|\Z", re.IGNORECASE)
 _SCHEME = re.compile(r"\A(?:https?:)?//", re.IGNORECASE)
@@ -34,45 +34,51 @@ class PageShingles:
         self._shingles = TextShingles(recipe)
 
     def __call__(self, pages: Sequence[str], /) -> FeatureSets:
-        return self._shingles([page_text(page) for page in pages])
+        return self._shingles.of_utf8(map(_page_utf8, pages))
 
 
 def page_text(page: str) -> str:
+    return _page_utf8(page).decode(errors="surrogatepass")
+
+
+def _page_utf8(page: str) -> bytes:
+    """In UTF-8 throughout, since one emoji makes each copy of a string four times as large."""
     if "<" not in page:
-        return page
-    page = page.encode(errors="replace").decode()  # the parser takes no lone surrogates
-    return "".join(map(_parsed, _pieces(page)))
+        return page.encode(errors="surrogatepass")
+    # The parser takes no lone surrogates.
+    return b"".join(map(_parsed, _pieces(page.encode(errors="replace"))))
 
 
-def _pieces(page: str) -> Iterator[str]:
-    parts: list[str] = []
+def _pieces(page: bytes) -> Iterator[bytearray]:
+    piece = bytearray()
     done = tags = characters = 0
     for match in _MARKUP.finditer(page):
-        parts.append(page[done : match.start()])
+        piece += page[done : match.start()]
         done, tag = match.end(), match[0]
         if match["unseen"]:
             continue
         if match["name"].lower() not in _INLINE:
-            parts.append(" ")
-        if len(tag) > _LONGEST_TAG:
+            piece += b" "
+        if (length := len(tag.decode())) > _LONGEST_TAG:
             continue
         if tags >= _TAGS_A_PIECE or characters >= _TAG_CHARACTERS_A_PIECE:
-            yield "".join(parts)
-            parts, tags, characters = [], 0, 0
-        parts.append(tag)
-        tags, characters = tags + 1, characters + len(tag)
-    yield "".join(parts) + page[done:]
+            yield piece
+            piece, tags, characters = bytearray(), 0, 0
+        piece += tag
+        tags, characters = tags + 1, characters + length
+    piece += page[done:]
+    yield piece
 
 
-def _parsed(piece: str) -> str:
+def _parsed(piece: bytearray) -> bytes:
     from selectolax.lexbor import LexborHTMLParser  # only for those who need it
 
-    body = LexborHTMLParser("<body>" + piece).body
+    body = LexborHTMLParser(b"<body>" + piece).body
     if body is None:
-        return ""
+        return b""
     for node in body.css("a[href], img[src]"):
         url = (node.attributes.get("href" if node.tag == "a" else "src") or "").strip()
         if not _NO_TARGET.match(url):
             # The scheme makes the tokeniser keep even a relative URL as one word.
             node.insert_before(f" http://{quote(_SCHEME.sub('', url), safe='/?#&=%:@+,;')} ")
-    return body.text()
+    return body.text().encode()

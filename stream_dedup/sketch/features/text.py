@@ -1,6 +1,6 @@
 """Word and character shingles of normalised text, on the compiled path."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class TextShingles:
             return self._shingle(tuple([without_entities(t) if "&" in t else t for t in texts]))
         except UnicodeEncodeError:  # a lone surrogate
             return self._shingle(tuple(map(without_entities, texts)))
+
+    def of_utf8(self, texts: Iterable[bytes]) -> FeatureSets:
+        return self._shingle(tuple(map(without_entities, texts)))
 
     def _shingle(self, texts: tuple[str | bytes, ...]) -> FeatureSets:
         summaries = np.empty((len(texts), 4), np.uint64)

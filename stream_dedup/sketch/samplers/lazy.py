@@ -6,6 +6,7 @@ hashes of endless length would have picked. One 64-bit word serves 64 samples at
 """
 
 import itertools
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 
 from stream_dedup.sketch.features.base import FeatureSets
 from stream_dedup.sketch.features.collect import rows_of
+from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.reference.hashing import hash_of, mix
+from stream_dedup.sketch.samplers.parts import parts
 
 Words = NDArray[np.uint64]
 
@@ -37,15 +40,25 @@ SCHEMES = {
 
 
 def by_bytes(sets: FeatureSets, samples: int, seed: int) -> NDArray[np.uint32]:
-    return Knockout(SCHEMES["lazy-bytes"], sets, samples, seed).signatures
+    return _sample(SCHEMES["lazy-bytes"], sets, samples, seed)
 
 
 def geometric(sets: FeatureSets, samples: int, seed: int) -> NDArray[np.uint32]:
-    return Knockout(SCHEMES["lazy-geometric"], sets, samples, seed).signatures
+    return _sample(SCHEMES["lazy-geometric"], sets, samples, seed)
 
 
 def biased(sets: FeatureSets, samples: int, seed: int) -> NDArray[np.uint32]:
-    return Knockout(SCHEMES["lazy-biased"], sets, samples, seed).signatures
+    return _sample(SCHEMES["lazy-biased"], sets, samples, seed)
+
+
+def _sample(scheme: Scheme, sets: FeatureSets, samples: int, seed: int) -> NDArray[np.uint32]:
+    def signatures(part: Ragged) -> NDArray[np.uint32]:
+        return Knockout(scheme, replace(sets, hashes=part), samples, seed).signatures
+
+    def winners(hashes: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        return np.unique(signatures(Ragged.of_rows([hashes])))
+
+    return np.concatenate(list(map(signatures, parts(sets.hashes, winners))))
 
 
 class Knockout:

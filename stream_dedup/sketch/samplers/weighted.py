@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.sketch.features.base import FeatureSets
-from stream_dedup.sketch.features.collect import rows_of
 from stream_dedup.sketch.reference.hashing import GOLDEN, absorb, mix
 
 Floats = NDArray[np.float64]
@@ -20,7 +19,7 @@ _LOG_TWO = 0.6931471805599453
 
 
 def consistent_weighted(sets: FeatureSets, samples: int, seed: int) -> NDArray[np.uint32]:
-    hashes, rows = sets.hashes.data, rows_of(sets.hashes.lengths)
+    hashes, offsets = sets.hashes
     salts = mix(absorb(np.full(samples, seed, np.uint64), np.arange(samples, dtype=np.uint64)))
     least = np.full((sets.hashes.rows, samples), 2**64 - 1, np.uint64)
     block = max(_DRAWS_A_BLOCK // samples, 1)
@@ -28,8 +27,9 @@ def consistent_weighted(sets: FeatureSets, samples: int, seed: int) -> NDArray[n
         part = slice(first, first + block)
         weights = np.ones(1) if sets.weights is None else sets.weights[part]
         draws = _draws(hashes[part, None].astype(np.uint64), log(weights)[:, None], salts)
-        starts = np.flatnonzero(np.diff(rows[part], prepend=-1))
-        owners = rows[part][starts]
+        rows = offsets.searchsorted(first + np.arange(len(draws)), "right") - 1
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        owners = rows[starts]
         least[owners] = np.minimum(least[owners], np.minimum.reduceat(draws, starts))
     return least.astype(np.uint32)
 

@@ -1,0 +1,74 @@
+"""Huge texts are taken in windows, pieces and parts, which must change no hash."""
+
+import random
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from stream_dedup.formats.markup import html_to_text
+from stream_dedup.settings.presets import PRESETS
+from stream_dedup.sketch.features.entities import decode_entities, without_entities
+from stream_dedup.sketch.features.text import TextShingles
+from stream_dedup.sketch.pieces import PIECE
+from stream_dedup.sketch.reference.hashing import hash_of
+from stream_dedup.sketch.reference.shingles import shingle
+from stream_dedup.sketch.samplers import parts
+from stream_dedup.sketch.sketcher import Sketcher
+
+SOCIAL = PRESETS["social"].recipe
+WINDOW = 2**16  # tokens, as in native/text.h
+
+
+def ideographs(count):
+    return np.random.default_rng(count).integers(0x4E00, 0x9000, count, dtype=np.uint32)
+
+
+def as_text(points):
+    return points.tobytes().decode("utf-32-le")
+
+
+@pytest.mark.parametrize("kind", ["word:3", "char:3"])
+def test_a_text_of_more_than_one_window_matches_the_reference(kind):
+    recipe = replace(SOCIAL, shingle=kind, distinct_numbers=True)
+    text = f"1 a {as_text(ideographs(WINDOW - 4))} http://a.b/c 2 かな cut of… http://a.b/d"
+    sets, expected = TextShingles(recipe)([text]), shingle(text, recipe)
+    assert sets.hashes.data.tolist() == sorted(expected.shingles)
+    assert sets.facts.data.tolist() == expected.facts
+    assert (sets.fingerprints[0], *sets.anchors[0]) == (expected.fingerprint, *expected.anchors)
+    assert sets.is_cut[0]
+
+
+def test_millions_of_shingles_come_out_sorted_and_distinct():
+    points = np.tile(ideographs(1_200_000), 2)
+    seeds = np.full(len(points), SOCIAL.hash_seed, np.uint64)
+    tokens = hash_of([points], seeds)
+    expected = np.sort(hash_of([tokens[:-1], tokens[1:]], seeds[1:]) >> np.uint64(32))
+    expected = expected[np.append(True, expected[1:] != expected[:-1])]
+    assert np.array_equal(TextShingles(SOCIAL)([as_text(points)]).hashes.data, expected)
+
+
+@pytest.mark.parametrize("sampler", ["modulo", "lazy-bytes", "lazy-geometric", "lazy-biased"])
+def test_sets_sampled_in_parts_give_the_same_sketches(monkeypatch, sampler):
+    sketcher = Sketcher(replace(SOCIAL, sampler=sampler, modulus=2))
+    texts = [as_text(ideographs(count)) for count in (0, 9, 50_000, 0, 600, 700, 3, 1500, 0)]
+
+    def sketched():
+        each = sketcher(texts)
+        stored = [each.samples.row(n)[:size].tolist() for n, size in enumerate(each.sample_lengths)]
+        return each.keys.tolist(), each.sizes.tolist(), stored
+
+    whole = sketched()
+    monkeypatch.setattr(parts, "FEATURES_A_PART", 1000)
+    assert sketched() == whole
+
+
+def test_entities_are_decoded_across_pieces():
+    text = "".join(random.Random(1).choices(["&amp;", "&#39;", "&", "lt;", "é"], k=PIECE))
+    assert without_entities(text) == decode_entities(text).encode()
+
+
+def test_html_is_stripped_across_pieces():
+    assert html_to_text("<p>a<b>b</b> \n &lt;c" * PIECE + " " * 3 * PIECE) == " ".join(
+        ["ab <c"] * PIECE
+    )
