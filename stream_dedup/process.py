@@ -4,15 +4,19 @@ import ctypes
 import gc
 import logging
 import os
+import resource
 import select
 import signal
 import threading
+from contextlib import suppress
 from types import FrameType
 
 log = logging.getLogger(__name__)
 
 _DRAIN_S = 25  # Kubernetes kills after 30
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_MOST_FILES = 2**16
+_MOST_ARENAS = 4  # glibc allows 8 a core, and each keeps what its threads have freed
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 _LARGEST_REUSED = 5 * 2**20  # bytes; a usual batch has no larger buffer
 
 
@@ -23,9 +27,26 @@ def tune_process() -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
         mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_REUSED)
+        mallopt(_M_ARENA_MAX, _MOST_ARENAS)
+    raise_file_limit()
     # A batch is thousands of small objects in no cycle, which each collection would walk in vain.
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+def raise_file_limit() -> int:
+    """Returns the new soft limit. It is often 1,024, under a far higher hard one."""
+    soft, hard = (
+        _MOST_FILES if limit == resource.RLIM_INFINITY else limit
+        for limit in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    # macOS refuses more than a limit of its own, whatever the hard one says.
+    for wanted in (wanted for wanted in (min(hard, _MOST_FILES), 10_240) if soft < wanted <= hard):
+        with suppress(ValueError, OSError):
+            limits = wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+            return wanted
+    return soft
 
 
 def release_freed_memory() -> None:

@@ -14,7 +14,7 @@ PACKAGE = Path(__file__).parents[1] / "stream_dedup"
 # Any part may import these, and they import no other.
 LEAVES = {"_native", "errors", "version"}
 CORE = {"sketch", "engine", "settings"}
-ALLOWED = {leaf: set() for leaf in LEAVES - {"_native"}} | {
+ALLOWED = {leaf: set() for leaf in sorted(LEAVES - {"_native"})} | {
     "process": set(),
     "sketch": set(),
     "engine": {"sketch"},
@@ -24,7 +24,7 @@ ALLOWED = {leaf: set() for leaf in LEAVES - {"_native"}} | {
     "monitor": CORE | {"formats"},
     "api": CORE | {"formats", "store"},
     "files": CORE | {"formats", "store", "process"},
-    "kafka": CORE | {"formats", "store", "monitor"},
+    "kafka": CORE | {"formats", "store", "monitor", "process"},
     "analysis": CORE | {"formats", "store", "files"},
     "demo": CORE | {"monitor", "kafka", "process"},
     "cli": CORE | {"formats", "store", "monitor", "files", "kafka", "analysis", "demo", "process"},

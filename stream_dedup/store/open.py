@@ -14,6 +14,8 @@ from stream_dedup.store.directory import StateDirectory
 
 # The rest of --max-state-size is for the journal, merges and what has expired but not yet gone.
 _LIVE_SHARE = 0.5
+# The peak may be a quarter above --memory. Under a small budget that is too little for this.
+_HUGE_MESSAGE_BYTES = 130 * 10**6
 
 
 def engine_on(index: BandIndex, config: Config, tasks: int = 1) -> Engine:
@@ -29,7 +31,9 @@ def open_index(config: Config, state_dir: str | os.PathLike[str] | None) -> Iter
     forks.require_usable()
     with StateDirectory(state_dir) as directory:
         directory.claim(resolve(config)[0], owner={})
-        budget = Budget(config.memory_bytes)
+        budget = Budget(
+            min(config.memory_bytes, config.memory_bytes * 5 // 4 - _HUGE_MESSAGE_BYTES)
+        )
         index = BandIndex(directory.task_path(0), budget, durable=not directory.is_temporary)
         with closing(index):
             yield index

@@ -12,6 +12,7 @@ from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.input.records import Records
+from stream_dedup.process import release_freed_memory
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +80,8 @@ class PartitionGroup:
         counts = zip(ready, np.bincount(owners).tolist(), strict=False)
         records = Records.joined([queue.take(count) for queue, count in counts if count])
         self._taken_bytes += int(records.weights.sum())
+        if records.weights[0] > self._limits.batch_bytes:
+            release_freed_memory()
         return InputBatch.of(
             records.reordered(np.sort(order).searchsorted(order)),
             sources=np.array([queue.source for queue in ready], np.uint32)[owners],

@@ -10,6 +10,7 @@ from pathlib import Path
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.lookups import MOST_LOOKUPS
 from stream_dedup.kafka.job import Job
+from stream_dedup.process import raise_file_limit
 from stream_dedup.settings.monitoring import MOST_CONNECTIONS
 from stream_dedup.store.budget import (
     LEAST_BYTES,
@@ -20,27 +21,11 @@ from stream_dedup.store.budget import (
 )
 
 _MB = 10**6
-_MOST_FILES = 2**16
 _OWN_FILES = 16 + MOST_CONNECTIONS + SHARED_FILES  # with the standard streams and the lock
 _OWN_THREADS = 24
 _SHARED_CLIENTS = 6  # admin, group, input and changelog, and producers that are closing
 _CLIENT_BUFFER_BYTES = 64 * _MB  # librdkafka's queues and the records that wait for their turn
 _PRODUCER_BYTES = 600_000
-
-
-def raise_file_limit() -> int:
-    """Returns the new soft limit. It is often 1,024, under a far higher hard one."""
-    soft, hard = (
-        _MOST_FILES if limit == resource.RLIM_INFINITY else limit
-        for limit in resource.getrlimit(resource.RLIMIT_NOFILE)
-    )
-    # macOS refuses more than a limit of its own, whatever the hard one says.
-    for wanted in (wanted for wanted in (min(hard, _MOST_FILES), 10_240) if soft < wanted <= hard):
-        with suppress(ValueError, OSError):
-            limits = wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-            return wanted
-    return soft
 
 
 def budget_for(job: Job, tasks: int, brokers: int) -> Budget:
