@@ -12,7 +12,10 @@ from stream_dedup.engine.spans import Span, fullest_first, joined, spans_of
 
 STEPS_A_WINDOW = 16
 _GRACE = 8  # originals outlive the window by this fraction of it, for messages that come late
-_SILENT_STEPS = STEPS_A_WINDOW + STEPS_A_WINDOW // _GRACE  # after which a source has gone
+SILENT_STEPS = STEPS_A_WINDOW + STEPS_A_WINDOW // _GRACE  # after which a source has gone
+LONGEST_REPLAY = 64  # windows, for which a live source that is ahead of the clock is waited for
+_OLDEST_REPLAY = 4000  # windows; a clock that goes back further has been put right
+_MESSAGES_A_STEP = 16  # that earn such a source a step of silence; a short burst is soon forgotten
 _RECENT_STEPS = 8
 _MOST_SOURCES = 32
 
@@ -52,7 +55,7 @@ class Clock(msgspec.Struct, frozen=True):
             steps, recent = steps + 1, (*recent, clock)[-_RECENT_STEPS:]
 
         gap_ms = grace_ms(window_ms)
-        known = [source for source in self.sources if steps - source.step <= _SILENT_STEPS]
+        known = [source for source in self.sources if _is_expected(source, clock, steps, window_ms)]
         heard = fullest_first(joined([*known, *spans_of(times_ms, gap_ms, steps)], gap_ms))
         # Only the front of each is kept, or it would swallow a source that replays its past.
         sources = tuple(
@@ -67,6 +70,14 @@ class Clock(msgspec.Struct, frozen=True):
             recent_steps_ms=recent,
             sources=sources,
         )
+
+
+def _is_expected(source: Span, clock_ms: int, steps: int, window_ms: int) -> bool:
+    """A merge by time holds a live source back for as long as a replay lasts."""
+    is_ahead = 0 < source.last_ms - clock_ms <= _OLDEST_REPLAY * window_ms
+    earned = source.messages // _MESSAGES_A_STEP if is_ahead else 0
+    earned = min(earned, LONGEST_REPLAY * STEPS_A_WINDOW)
+    return steps - source.step <= max(earned, SILENT_STEPS)
 
 
 def median_of(sorted_times_ms: NDArray[np.int64]) -> int:

@@ -108,7 +108,8 @@ class Engine:
             self._forgotten.add(*forget, self.ledger.floor)
         self.ledger = changes.ledger.fitted(self._limits.size, self.ledger.floor)
         self._index.commit(replace(changes, ledger=self.ledger), checkpoint)
-        self._losses = LossLog(self.ledger)  # the other engine has warned of its own
+        self._losses.skip(changes.ledger)  # the other engine has warned of its own
+        self._losses.note(self.ledger)
 
     def _forget(self, id_hash: int) -> tuple[int, int]:
         self._forgotten.add(id_hash, self.ledger.next_number, self.ledger.floor)

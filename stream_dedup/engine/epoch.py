@@ -7,13 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.engine.clock import STEPS_A_WINDOW, Clock, grace_ms
+from stream_dedup.engine.clock import LONGEST_REPLAY, STEPS_A_WINDOW, Clock, grace_ms
 from stream_dedup.engine.spans import Span, fullest_first, joined
 
 # These limits, in windows, are what lets the state level off whatever the times are.
 _HORIZON = 8  # an original waits for a watermark that is at most this far behind it
-_LONGEST_WAIT = 10  # for such a watermark
-_LONGEST_WAIT_AHEAD = 64  # for one that is ahead of the clock, as a live source is of a replay
+_LONGEST_WAIT = 10  # for such a watermark, unless it is ahead of the clock
 _LONGEST_SETBACK = 2  # after which a clock that has gone back is no glitch
 _MOST_SPANS = 16
 
@@ -69,7 +68,7 @@ class Epoch(msgspec.Struct, frozen=True, array_like=True):
         return is_passed and not any(
             span.first_ms - _HORIZON * window_ms <= watermark_ms
             and not is_past(span.last_ms, watermark_ms, window_ms)
-            and age <= (_LONGEST_WAIT_AHEAD if watermark_ms > clock.clock_ms else _LONGEST_WAIT)
+            and age <= (LONGEST_REPLAY if watermark_ms > clock.clock_ms else _LONGEST_WAIT)
             for watermark_ms in clock.watermarks_ms
             for span in spans
         )

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from stream_dedup.engine.batch import LARGEST_TIME_MS, NO_TIME
 from stream_dedup.engine.clock import STEPS_A_WINDOW, Clock, grace_ms, median_of
 from stream_dedup.engine.epoch import Dates, Epoch, is_past
+from stream_dedup.engine.jump import Jump
 from stream_dedup.engine.spans import spans_of
 
 TICK = 1024
@@ -33,7 +34,8 @@ class Ledger(Clock, frozen=True):
     floor: int = 0
     evicted_early: int = 0  # originals that the size limit took from within the window
     expired_early: int = 0  # originals whose own times were too far from the rest to wait for
-    size_limit: int | None = None  # that it was last fitted to
+    size_limit: int | None = 0  # that it was last fitted to; format 1 did not say
+    jump: Jump | None = None
     epochs: tuple[Epoch, ...] = ()
     open_size: int = 0
     open_latest_ms: int = NO_TIME
@@ -75,6 +77,8 @@ class Ledger(Clock, frozen=True):
     def fitted(self, size_limit: int | None, floor: int = 0) -> "Ledger":
         """Evicts at once to fit a limit that is new to it, and all below `floor`."""
         ledger, most = self, size_limit if size_limit != self.size_limit else None
+        if most and self.size_limit == 0:
+            most *= 2  # it may be the same limit, which is exceeded a little between two ticks
         while ledger.epochs and (ledger.floor < floor or ledger._exceeds(most)):
             ledger = ledger._evicted()
         return replace(ledger, size_limit=size_limit)
@@ -102,6 +106,7 @@ class Ledger(Clock, frozen=True):
 
     def _ticked(self, limits: Limits) -> "Ledger":
         ledger = self._with_times(limits.window_ms) if self.pending else self
+        ledger = ledger._with_jump(self.clock_ms, limits.window_ms)
         has_grown = ledger.open_size * STEPS_A_WINDOW > ledger.size
         if has_grown or ledger.steps != self.steps:
             ledger = ledger._with_epoch_closed(limits.window_ms)
@@ -132,6 +137,15 @@ class Ledger(Clock, frozen=True):
                 for epoch in self.epochs
             ),
         )
+
+    def _with_jump(self, earlier_ms: int, window_ms: int) -> "Ledger":
+        if self.jump and self.jump.is_undone(self, window_ms):
+            early = self.expired_early + self.jump.count_lost(self, self.floor)
+            return replace(self, jump=None, expired_early=early)
+        has_jumped = earlier_ms != NO_TIME and self.clock_ms - earlier_ms > window_ms
+        if has_jumped and (not self.jump or self.jump.is_final(self)):
+            return replace(self, jump=Jump(earlier_ms, self.steps, self.floor, self.next_number))
+        return self
 
     def _with_epoch_closed(self, window_ms: int) -> "Ledger":
         ends = self.next_number, self.open_size, self.open_latest_ms

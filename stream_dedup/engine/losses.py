@@ -13,7 +13,8 @@ _WARNINGS = {
     "evicted_early": "--max-state-size dropped %d original(s) from within the window",
     "expired_early": (
         "up to %d original(s) were dropped before their own window had ended, because their "
-        "times are far from those of the other messages. Check the producers' clocks and units"
+        "times are far from those of the other messages. Unless old messages are being replayed, "
+        "check the producers' clocks and units"
     ),
 }
 
@@ -22,6 +23,10 @@ class LossLog:
     def __init__(self, ledger: Ledger) -> None:
         self._reported = {count: getattr(ledger, count) for count in _WARNINGS}
         self._warned_at = dict.fromkeys(_WARNINGS, -math.inf)
+
+    def skip(self, ledger: Ledger) -> None:
+        for count in _WARNINGS:
+            self._reported[count] = max(self._reported[count], getattr(ledger, count))
 
     def note(self, ledger: Ledger) -> None:
         for count, warning in _WARNINGS.items():

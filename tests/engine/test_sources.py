@@ -77,6 +77,30 @@ def test_a_replay_of_old_posts_leaves_the_live_ones_their_window(replayed, share
     assert assert_none_expires_before(times_ms, now_ms, ~is_old) <= 3 * USUAL
 
 
+@pytest.mark.parametrize("age", [6, 1000])
+def test_a_replay_that_holds_the_live_source_back_leaves_its_originals(age):
+    live_ms = real_time(1)[:5000]
+    replay_ms = real_time(5) - age * WINDOW_MS
+    *_, ledger = ledgers_of(np.concatenate([live_ms, replay_ms]))
+    assert ledger.floor == 0
+    *_, ledger = ledgers_of(np.concatenate([live_ms, replay_ms, real_time(5)[5000:]]))
+    assert ledger.originals <= USUAL
+
+
+def test_a_burst_from_the_future_that_outlasts_the_window_is_counted_once_it_is_over():
+    now_ms = real_time(2)
+    parts = now_ms[:WINDOW], real_time(3) + 50 * WINDOW_MS, now_ms[WINDOW : WINDOW + 2 * TICK]
+    *_, ledger = ledgers_of(np.concatenate(parts))
+    assert ledger.floor > WINDOW
+    assert WINDOW <= ledger.expired_early <= WINDOW + 3 * TICK
+
+
+def test_a_ledger_of_format_1_takes_its_own_size_limit_without_evicting():
+    *_, ledger = ledgers_of(real_time(1)[:-1])
+    assert ledger.fitted(ledger.size - TICK).floor == 0
+    assert ledger.fitted(ledger.size // 3).floor > 0
+
+
 def scattered(windows):
     rng = np.random.default_rng(2)
     return lambda now_ms: now_ms + (rng.uniform(*windows, len(now_ms)) * WINDOW_MS).astype(int)

@@ -89,6 +89,19 @@ def test_an_open_transaction_does_not_hold_the_other_partitions_up(caplog):
     assert not caplog.text
 
 
+def test_nor_does_it_while_the_others_trickle_in_transactions_of_their_own():
+    source, hung = Input(3), Transaction()
+    for _ in range(200):
+        source.append("in", 0, b"x", 1, within=hung)
+    under_way = {1: Transaction(), 2: Transaction()}
+    for stamp in range(2, 102):
+        number = 1 + stamp % 2
+        under_way[number].outcome, under_way[number] = "committed", Transaction()
+        source.append("in", number, b"x", stamp, within=under_way[number])
+        source.run(5)
+    assert len(source.taken) > 90
+
+
 def test_a_batch_that_cannot_be_unpacked_stops_the_run_and_is_not_skipped():
     source = Input(1)
     broken = Message(topic="in", partition=0, error=KafkaError(KafkaError._BAD_COMPRESSION))

@@ -2,10 +2,14 @@
 
 import shutil
 import signal
+from contextlib import closing
 
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import OFFSET_END, TopicPartition
 
+from stream_dedup import Config
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.store.budget import Budget
 from tests.kafka.harness import POST, as_json, error_in, feed, statuses, tagged_by_file, verdict_of
 
 
@@ -177,9 +181,19 @@ def test_a_changelog_that_has_lost_everything_stops_the_run(pipeline):
     assert "have been deleted" in error_in(pipeline.run(state="empty", code=1))
 
 
+def test_an_index_that_is_the_last_copy_is_not_wiped(pipeline):
+    pipeline.create().send([as_json(1, POST)])
+    pipeline.run()
+    delete_changelog_up_to(pipeline, OFFSET_END)
+    assert "have been deleted" in error_in(pipeline.run(code=1))
+    with closing(Replica(pipeline.folder / "state/task-0", Config(), Budget(10**9), 1)) as replica:
+        assert replica.index.ledger.originals == 1
+
+
 def test_a_restore_keeps_to_a_new_size_limit(pipeline):
     pipeline.create().send(feed(20_000))
     pipeline.run()
     worker = pipeline.start("--max-state-size", "2MB", state="empty")
     assert 0 < worker.wait_for("tasks", state="active").metric("index_entries") < 4000
     assert worker.metric("missing_originals") == 0
+    assert "--max-state-size dropped" in worker.log

@@ -32,16 +32,15 @@ def test_a_task_that_only_fails_waits_ever_longer_and_then_names_the_cause():
             clock.now += waits[-1]
     assert waits == sorted(waits)
     assert (waits[0], waits[-1]) == (0.1, 5)
-    backoff.reset()
-    assert backoff.wait_after(Aborted()) == 0.1
 
 
 def test_an_index_that_is_damaged_again_and_again_is_not_rebuilt_for_ever(tmp_path):
     with closing(Replica(tmp_path / "task-0", Config(), Budget(10**9), 1)) as replica:
         for _ in range(3):
-            replica.wipe("a page is missing")
+            replica.wipe("it has fallen behind")  # which is no damage
+            replica.repair("a page is missing")
         with pytest.raises(StateError, match="a page is missing, after 3 rebuilds"):
-            replica.wipe("a page is missing")
+            replica.repair("a page is missing")
 
 
 @pytest.mark.parametrize("culprit", [0, 1, 5000, MOST_ROWS - 1])

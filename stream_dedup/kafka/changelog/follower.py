@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
+from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.records import Assembler
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.failures import stop_if_unreadable
@@ -24,7 +25,8 @@ class Follower:
         self._replica = replica
         self._reported_at = time.monotonic()
         self.has_caught_up = False
-        self.has_skipped = False  # the changelog no longer begins at offset 0
+        # The replica's offset is not in the changelog, and no whole commit has been found there.
+        self.needs_start = False
         self.start_over()
 
     @property
@@ -36,9 +38,9 @@ class Follower:
     def start_over(self, *, at_earliest: bool = False) -> None:
         """From where the replica stands. A new client is slow to find the earliest offset."""
         checkpoint, topic = self._replica.checkpoint, self._partition.topic
-        self.offset = checkpoint.offset
+        self.offset = 0 if at_earliest else checkpoint.offset
         self.has_caught_up = False
-        self._assembler = Assembler(topic, checkpoint.term)
+        self._assembler = Assembler(topic, 0 if at_earliest else checkpoint.term)
         start = OFFSET_BEGINNING if at_earliest else checkpoint.offset
         self._consumer.assign([TopicPartition(topic, self._partition.partition, start)])
 
@@ -52,9 +54,7 @@ class Follower:
             elif error.code() == KafkaError._PARTITION_EOF:
                 self.offset, self.has_caught_up = message.offset() or 0, True
             elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-                if self._replica.checkpoint.offset:
-                    self._replica.wipe("the local index lies outside what the changelog holds")
-                self.has_skipped = True
+                self.needs_start = True
                 self.start_over(at_earliest=True)
                 break
             else:
@@ -79,6 +79,11 @@ class Follower:
     def _take(self, message: Message) -> int:
         offset = message.offset() or 0
         written = self._assembler.add(offset, message.value())
-        restored = self._replica.apply(written) if written else 0
+        # Only now, for until then the replica may be the last copy there is.
+        if self.needs_start and written and isinstance(written.commit, Commit):
+            self.needs_start = False
+            if self._replica.checkpoint.offset:
+                self._replica.wipe("the local index lies outside what the changelog holds")
+        restored = self._replica.apply(written) if written and not self.needs_start else 0
         self.offset = offset + 1
         return restored

@@ -43,7 +43,7 @@ class Replica:
         self._tasks = tasks
         self.recipe = resolve(config)[0]
         self._index: BandIndex | None = None
-        self._wiped_at: list[float] = []
+        self._damaged_at: list[float] = []
         self.reopen()
 
     @property
@@ -56,14 +56,17 @@ class Replica:
         try:
             self._open()
         except DamagedStateError as error:
-            self.wipe(str(error))
+            self.repair(str(error))
+
+    def repair(self, damage: str) -> None:
+        """Raises StateError if it has been damaged too often."""
+        self._damaged_at = [at for at in self._damaged_at if time.monotonic() - at < _DAY_S]
+        if len(self._damaged_at) >= _MOST_REBUILDS:
+            raise StateError(f"{damage}, after {_MOST_REBUILDS} rebuilds in a day. Check the disk")
+        self._damaged_at.append(time.monotonic())
+        self.wipe(damage)
 
     def wipe(self, why: str) -> None:
-        """Raises StateError if it has been rebuilt too often."""
-        self._wiped_at = [at for at in self._wiped_at if time.monotonic() - at < _DAY_S]
-        if len(self._wiped_at) >= _MOST_REBUILDS:
-            raise StateError(f"{why}, after {_MOST_REBUILDS} rebuilds in a day. Check the disk")
-        self._wiped_at.append(time.monotonic())
         log.warning("%s; rebuilding it from the changelog", why)
         self.close()
         remove_index(self._path)

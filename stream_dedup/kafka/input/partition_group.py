@@ -20,6 +20,7 @@ _BACKLOG_WAIT_S = 0.05  # for the several fetches that make up a full batch
 # With partitions that are behind and send nothing. Only time spent waiting for them counts.
 _PATIENCE_S = 30
 _PATIENCE_AT_END_S = 2  # there the likely cause is a producer's open transaction
+_LEAST_BACKLOG = 100  # offsets
 
 _next_ms = attrgetter("next_ms")
 
@@ -35,7 +36,6 @@ class PartitionGroup:
         # Since the last fill: the queues that held a merge up, and the weight that was taken.
         self._awaited: set[RecordQueue] = set()
         self._taken_bytes = 0
-        self._waited_s = 0.0
 
     @property
     def may_overlap(self) -> bool:
@@ -59,7 +59,7 @@ class PartitionGroup:
             absent = {queue for queue in self._queues.values() if queue.is_absent}
             grown = self.fetcher.fetch(wait_s, share if self._awaited else math.inf)
             self._count_wait(grown, absent, wait_s)
-        lag = sum(queue.lag for queue in self._queues.values())
+        lag = sum(queue.lag for queue in self._queues.values() if not queue.is_absent)
         self.is_behind = lag > 0 and 2 * lag >= self.fetcher.batch_rows
         self._awaited, self._taken_bytes = set(), 0
 
@@ -119,14 +119,15 @@ class PartitionGroup:
 
     def _count_wait(self, grown: set[RecordQueue], absent: set[RecordQueue], wait_s: float) -> None:
         if grown & absent:  # what kept one away may have kept them all
-            for queue in absent:
-                queue.is_absent &= queue.is_at_end
-        is_stuck = self._awaited and grown.isdisjoint(self._awaited)
-        self._waited_s = self._waited_s + wait_s if is_stuck else 0
-        for queue in (queue for queue in self._awaited if not queue.is_paused):
-            queue.is_absent = self._waited_s > (
-                _PATIENCE_AT_END_S if queue.is_at_end else _PATIENCE_S
-            )
+            for queue in (queue for queue in absent if not queue.is_at_end):
+                queue.is_absent, queue.waited_s = False, 0
+        # A fetch holds only so much, so while one backlog arrives the others may merely be next.
+        if any(queue.end - queue.read_up_to > _LEAST_BACKLOG for queue in grown & self._awaited):
+            return
+        for queue in (queue for queue in self._awaited - grown if not queue.is_paused):
+            queue.waited_s += wait_s
+            patience_s = _PATIENCE_AT_END_S if queue.is_at_end else _PATIENCE_S
+            queue.is_absent = queue.waited_s > patience_s
             if queue.is_absent and not queue.is_at_end:
                 log.warning("%s:%d sends nothing; going on without it for now", *queue.partition)
 

@@ -21,6 +21,7 @@ class RecordQueue:
         self.is_at_end = False  # all that is committed was read; an open transaction may follow
         self.is_paused = False
         self.is_absent = False  # it sent nothing for so long that the others go on without it
+        self.waited_s = 0.0  # by the others, since it last sent something
         self.weight = 0
         # Of the next record to be fetched: about its time, and its weight if that is known.
         self.next_ms = _UNHEARD_MS
@@ -57,6 +58,7 @@ class RecordQueue:
         self.read_up_to = (records.messages[-1].offset() or 0) + 1
         self.next_ms, self.next_weight = int(records.times_ms[-1]), 0
         self.is_at_end = self.is_absent = False
+        self.waited_s = 0.0
 
     def reach_end(self, offset: int) -> None:
         """This also steps over transaction markers and aborted records, which never arrive."""

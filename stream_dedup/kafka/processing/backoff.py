@@ -30,6 +30,3 @@ class Backoff:
                 f"a commit, though Kafka answers. The last cause: {cause}"
             )
         return float(min(_FIRST_WAIT_S * 2 ** (self._failures - 1), _LONGEST_WAIT_S))
-
-    def reset(self) -> None:
-        self._failures = 0

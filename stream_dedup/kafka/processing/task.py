@@ -48,6 +48,10 @@ class Task:
         is_steady = time.monotonic() - self._activated_at > _STEADY_S
         return self.pipeline is not None and (self.pipeline.batches > 0 or is_steady)
 
+    @property
+    def is_bisecting(self) -> bool:
+        return self._bisection.is_searching
+
     def follow(self, wait_s: float) -> None:
         """Replays a slice of the changelog. An owned task turns active on reaching its claim."""
         context = self._context
@@ -64,7 +68,7 @@ class Task:
         """Goes back to what Kafka has committed."""
         self._stand_down()
         if damage:
-            self.replica.wipe(damage)
+            self.replica.repair(damage)
         else:
             self.replica.reopen()
 
@@ -106,9 +110,9 @@ class Task:
     def _check_restore(self) -> None:
         """Our own trims keep every live original, so only someone else's can lose any."""
         topic = self._context.topics.changelog.name
-        if self.follower and self.follower.has_skipped and not self.replica.checkpoint.offset:
+        if self.follower and self.follower.needs_start:
             raise StateError(
-                f"the records of {topic} have been deleted, and the index with them. "
+                f"the records of {topic} have been deleted, so the index cannot go on. "
                 "Delete that topic and the state directories to start a new index"
             )
         if missing := self.replica.missing_originals:

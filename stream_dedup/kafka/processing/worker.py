@@ -130,10 +130,12 @@ class Worker:
     def _attempt(self, task: Task, action: Callable[[], object]) -> None:
         try:
             action()
+            if task.has_made_progress:
+                self._backoffs.pop(task.number, None)
         except Aborted as setback:
             log.warning("task %d goes back to its last commit: %s", task.number, setback)
             self._context.observer.aborted()
-            if isinstance(setback, Rejected):  # the bisection bounds these
+            if isinstance(setback, Rejected) and task.is_bisecting and task.pipeline:
                 self.has_been_rejected = True
             else:
                 self._back_off(task, setback)
@@ -147,8 +149,6 @@ class Worker:
 
     def _back_off(self, task: Task, cause: Exception) -> None:
         backoff = self._backoffs.setdefault(task.number, Backoff(task.number))
-        if task.has_made_progress:
-            backoff.reset()
         self._stop.wait(backoff.wait_after(cause))
 
     def _keep_alive(self) -> None:
