@@ -10,7 +10,7 @@ from confluent_kafka import TopicPartition
 from stream_dedup import Verdict
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.input.limits import MOST_ROWS
-from stream_dedup.kafka.output.router import verdict_headers
+from stream_dedup.kafka.output.headers import verdict_headers
 from stream_dedup.settings.kafka import KafkaSettings
 
 _HEADERS = verdict_headers(Verdict("duplicate", "near", "123456", 0.8125))

@@ -17,16 +17,18 @@ _DRAIN_S = 25  # Kubernetes kills after 30
 _MOST_FILES = 2**16
 _MOST_ARENAS = 4  # glibc allows 8 a core, and each keeps what its threads have freed
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
-_LARGEST_REUSED = 5 * 2**20  # bytes; a usual batch has no larger buffer
+_REUSED_SHARE = 48  # malloc keeps freed buffers of up to this fraction of the memory
+_LARGEST_REUSED = 30 * 2**20  # about the most that glibc takes
 
 
-def tune_process() -> None:
+def tune_process(memory_bytes: int) -> None:
     """Suits the whole process to passing batches between threads. For commands, not libraries."""
     # Left alone, glibc first gives each batch's buffers back to the system, and faulting them in
     # again costs more than decoding. After a huge message it keeps 64 MB for each thread instead.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
-        mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_REUSED)
+        reused = min(memory_bytes // _REUSED_SHARE, _LARGEST_REUSED)
+        mallopt(_M_MMAP_THRESHOLD, reused)
+        mallopt(_M_TRIM_THRESHOLD, 2 * reused)
         mallopt(_M_ARENA_MAX, _MOST_ARENAS)
     raise_file_limit()
     # A batch is thousands of small objects in no cycle, which each collection would walk in vain.

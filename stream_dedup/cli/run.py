@@ -52,7 +52,7 @@ def _process(sources: Sources, monitoring: Monitoring, log_limit: RateLimit) -> 
     config, kafka = sources.section(Config), sources.section(KafkaSettings)
     job = Job(config, sources.section(Fields), sources.section(Output), kafka)
     title = f"{', '.join(kafka.input_topic)} → {', '.join(kafka.verdict_topics)}"
-    tune_process()
+    tune_process(config.memory_bytes)
     stop = stop_on_signal()
     with Monitor(monitoring, config.max_state_bytes, title, log_limit) as monitor:
         if monitor.server:

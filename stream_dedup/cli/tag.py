@@ -66,7 +66,7 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
         _write(writer.render(rows, verdicts))
         report.add(rows, verdicts)
 
-    tune_process()
+    tune_process(config.memory_bytes)
     try:
         with closing(report), open_engine(config, output.state_dir) as engine, _signals() as stop:
             try:

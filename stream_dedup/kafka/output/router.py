@@ -12,28 +12,12 @@ from stream_dedup.formats.values import Headers, ValueDecoder
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
 from stream_dedup.kafka.input.records import HEADER_FRAMING
+from stream_dedup.kafka.output.headers import PREFIX, Header, batch_headers, joined, verdict_headers
 from stream_dedup.kafka.output.publisher import OutputRecord
 
-Header = tuple[str, bytes | None]
-
-_PREFIX = "dedup."
 _ERROR_PREFIX = "__connect.errors."  # Kafka Connect's, which tools for dead letters know
 _RECORD_FRAMING = 100  # a batch's header and a record's, at most
 _LARGEST_VERDICT = 8192  # with the longest id, twice
-
-
-def verdict_headers(verdict: Verdict) -> list[Header]:
-    headers: list[Header] = [
-        ("dedup.status", verdict.status.encode()),
-        ("dedup.reason", verdict.reason.encode()),
-    ]
-    if verdict.duplicate_of is not None:
-        headers.append(("dedup.duplicate_of", verdict.duplicate_of.encode()))
-        headers.append(("dedup.similarity", b"%a" % verdict.similarity))
-    return headers
-
-
-_UNIQUE_HEADERS = [verdict_headers(verdict) for verdict in UNIQUE]
 
 
 class Router:
@@ -58,16 +42,15 @@ class Router:
         is_duplicate = verdicts.reasons >= Reason.EXACT
         is_sent = ~is_duplicate if self._drops else np.ones(len(rows), np.bool_)
         suspects = set() if self._drops else self._suspects(batch, duplicates)
-        headers = list(map(_UNIQUE_HEADERS.__getitem__, verdicts.reasons.tolist()))
-        topics = [output.name] * len(rows)
-        for place, verdict in () if self._drops else verdicts.duplicates():
-            headers[place], topics[place] = verdict_headers(verdict), duplicates.name
-            if suspects and rows[place] in suspects:
+        headers = batch_headers(verdicts, names_originals=not self._drops)
+        topics = list(map((output.name, duplicates.name).__getitem__, is_duplicate.tolist()))
+        for place, verdict in verdicts.duplicates() if suspects else ():
+            if rows[place] in suspects:
                 is_sent[place] = self._check(batch, int(rows[place]), verdict, duplicates)
 
         if any(batch.headers):
             own = pick(batch.headers, rows)
-            headers = [_joined(old, _PREFIX, new) for old, new in zip(own, headers, strict=True)]
+            headers = [joined(old, PREFIX, new) for old, new in zip(own, headers, strict=True)]
         values = pick(batch.values, rows)
         if self._embedder:
             values = list(map(self._embedder.with_verdict, values, verdicts.to_list()))
@@ -92,7 +75,7 @@ class Router:
             added: list[Header] = [
                 (_ERROR_PREFIX + name, str(fact).encode()) for name, fact in facts.items()
             ]
-            headers = _joined(batch.headers[row], _ERROR_PREFIX, added)
+            headers = joined(batch.headers[row], _ERROR_PREFIX, added)
             partition = (message.partition() or 0) % topic.partitions
             stamp = stamp if stamp > 0 and _takes_time(topic, stamp) else 0  # 0 stands for now
             yield topic.name, batch.values[row], batch.keys[row], partition, stamp, headers
@@ -113,7 +96,7 @@ class Router:
     def _check(self, batch: InputBatch, row: int, verdict: Verdict, topic: Topic) -> bool:
         value, key = batch.values[row], batch.keys[row]
         value = self._embedder.with_verdict(value, verdict) if self._embedder else value
-        headers = _joined(batch.headers[row], _PREFIX, verdict_headers(verdict))
+        headers = joined(batch.headers[row], PREFIX, verdict_headers(verdict))
         size = _RECORD_FRAMING + len(value or b"") + len(key or b"") + _header_bytes(headers)
         if size > topic.largest_record:
             cause = f"tagged it has {size} bytes, and {topic.name} takes {topic.largest_record}"
@@ -125,10 +108,6 @@ class Router:
             return True
         batch.faults[row] = "produce", cause
         return False
-
-
-def _joined(old: Headers, prefix: str, new: list[Header]) -> list[Header]:
-    return [*(header for header in old or () if not header[0].startswith(prefix)), *new]
 
 
 def _header_bytes(headers: Headers) -> int:

@@ -1,0 +1,45 @@
+"""The headers that carry a verdict, and how they join a record's own."""
+
+from functools import lru_cache
+
+from stream_dedup.engine.verdict import Reason, Verdict, Verdicts
+from stream_dedup.formats.values import Headers
+
+Header = tuple[str, bytes | None]
+
+PREFIX = "dedup."
+
+_BY_REASON: list[list[Header]] = [
+    [("dedup.status", reason.status.encode()), ("dedup.reason", reason.name.lower().encode())]
+    for reason in Reason
+]
+
+
+def verdict_headers(verdict: Verdict) -> list[Header]:
+    headers = _BY_REASON[Reason[verdict.reason.upper()]]
+    if verdict.duplicate_of is None or verdict.similarity is None:
+        return headers
+    return _with_original(headers, verdict.duplicate_of, verdict.similarity)
+
+
+def batch_headers(verdicts: Verdicts, *, names_originals: bool) -> list[list[Header]]:
+    """For each message. Unique ones share their lists."""
+    headers = list(map(_BY_REASON.__getitem__, verdicts.reasons.tolist()))
+    if names_originals:
+        rows, similarities = verdicts.duplicate_rows.tolist(), verdicts.similarities.tolist()
+        for row, id, similarity in zip(rows, verdicts.duplicate_of, similarities, strict=True):
+            headers[row] = _with_original(headers[row], id, similarity)
+    return headers
+
+
+def joined(old: Headers, prefix: str, new: list[Header]) -> list[Header]:
+    return [*(header for header in old or () if not header[0].startswith(prefix)), *new]
+
+
+def _with_original(headers: list[Header], id: str, similarity: float) -> list[Header]:
+    return [*headers, ("dedup.duplicate_of", id.encode()), _similarity(similarity)]
+
+
+@lru_cache(10_001)  # it has four decimals
+def _similarity(value: float) -> Header:
+    return "dedup.similarity", b"%a" % value
