@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable, Collection
 from itertools import filterfalse, groupby
 
 from confluent_kafka import KafkaError, Message, TopicPartition
@@ -18,7 +19,8 @@ log = logging.getLogger(__name__)
 
 _MOST_ROWS_A_CALL = 2048
 _CALLS_A_BATCH = 4
-_USUAL_BATCH_BYTES = 2**16  # a fetch has only one of the batches that exceed a partition's share
+_GLANCE_S = 0.005  # the client waits for all the rows asked, even with every partition paused
+_USUAL_BATCH_BYTES = 2**18  # a fetch has only one of the batches that exceed a partition's share
 
 
 class Fetcher:
@@ -30,19 +32,21 @@ class Fetcher:
         self._limits = limits
         self._size = FetchSize(limits.fetch_bytes, limits.unpacked_bytes)
         self._rows = 1
+        self._heard: set[RecordQueue] = set()  # since they were assigned
+        self._held: set[RecordQueue] = set()  # paused, and still assigned
         self.consumer = clients.reader(self._size.bytes, self._size.bytes)
 
-    def fetch(self, wait_s: float, most_weight: float) -> set[RecordQueue]:
+    def fetch(self, wait_s: float, awaited: set[RecordQueue], share: int) -> set[RecordQueue]:
         """Blocks until a batch has come or the time is up. Returns the queues that have grown.
 
-        Pauses those that grow past `most_weight`.
+        While some are awaited, it pauses any that outgrows its share, and ends when they all have.
         """
         deadline, grown = time.monotonic() + wait_s, set[RecordQueue]()
         rows = weight = 0
         fetch_bytes = self._size.bytes
         while rows < MOST_ROWS and weight < self._limits.batch_bytes:
-            asked = self._rows
-            received = self.consumer.consume(asked, max(deadline - time.monotonic(), 0))
+            asked, left_s = self._rows, max(deadline - time.monotonic(), 0)
+            received = self.consumer.consume(asked, min(left_s, _GLANCE_S) if awaited else left_s)
             rows += len(received)
             events = list(filter(Message.error, received))
             if messages := list(filterfalse(Message.error, received)) if events else received:
@@ -52,8 +56,9 @@ class Fetcher:
                 self._adapt(records)
             for event in events:
                 self._note(event)
-            self.pause([queue for queue in grown if queue.weight > most_weight])
-            if len(received) < asked:
+            self.pause([queue for queue in grown if awaited and queue.weight > share])
+            is_expecting = left_s > _GLANCE_S and not all(queue.is_paused for queue in awaited)
+            if len(received) < asked and not is_expecting:
                 break
         for queue in self.queues.values():
             _, end = self.consumer.get_watermark_offsets(_place(queue), cached=True)
@@ -63,19 +68,36 @@ class Fetcher:
         return grown
 
     def resume(self, queues: list[RecordQueue]) -> None:
-        if queues:
-            self.consumer.incremental_assign([_place(queue) for queue in queues])
+        """Assigns them anew, which moves them all to `read_up_to` in one call."""
+        self._release(queues)
+        _call(self.consumer.incremental_assign, queues)
+        self._heard.difference_update(queues)
         for queue in queues:
             queue.is_paused = False
 
     def pause(self, queues: list[RecordQueue]) -> None:
-        if fetched := [_place(queue) for queue in queues if not queue.is_paused]:
-            self.consumer.incremental_unassign(fetched)
+        # A partition that is unassigned while a fetch arrives keeps all of that fetch in RAM.
+        # But to pause one that the client may still be starting would race with that start.
+        fetched = {queue for queue in queues if not queue.is_paused}
+        _call(self.consumer.pause, fetched & self._heard)
+        _call(self.consumer.incremental_unassign, fetched - self._heard)
+        self._held |= fetched & self._heard
         for queue in queues:
             queue.is_paused = True
 
+    def remove(self, queues: list[RecordQueue]) -> None:
+        self.pause(queues)
+        self._release(queues)
+        self._heard.difference_update(queues)
+
     def close(self) -> None:
         self.consumer.close()
+
+    def _release(self, queues: list[RecordQueue]) -> None:
+        held = self._held.intersection(queues)
+        _call(self.consumer.resume, held)  # or the pause would outlast the assignment
+        _call(self.consumer.incremental_unassign, held)
+        self._held -= held
 
     def _distribute(self, records: Records) -> set[RecordQueue]:
         grown, start = set(), 0
@@ -83,6 +105,7 @@ class Fetcher:
             for number, run in groupby(of_topic, Message.partition):
                 grown.add(queue := self.queues[topic or "", number or 0])
                 queue.add(records[start : (start := start + len(list(run)))])
+        self._heard |= grown
         return grown
 
     def _adapt(self, records: Records) -> None:
@@ -93,6 +116,7 @@ class Fetcher:
 
     def _reconnect(self) -> None:
         self.consumer.close()
+        self._held.clear()
         # So that a fetch from every partition about fits the queues.
         each_bytes = max(self._limits.waiting_bytes // (8 * len(self.queues)), _USUAL_BATCH_BYTES)
         self.consumer = self._clients.reader(self._size.bytes, min(each_bytes, self._size.bytes))
@@ -108,6 +132,11 @@ class Fetcher:
             log.warning("reading the input: %s", error.str())
         elif queue := self.queues.get((event.topic() or "", event.partition() or 0)):
             queue.reach_end(event.offset() or 0)
+
+
+def _call(method: Callable[[list[TopicPartition]], None], queues: Collection[RecordQueue]) -> None:
+    if queues:
+        method([_place(queue) for queue in queues])
 
 
 def _place(queue: RecordQueue) -> TopicPartition:

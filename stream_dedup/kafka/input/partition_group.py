@@ -1,7 +1,6 @@
 """Merges a task's partitions in about the order of their timestamps, in bounded memory."""
 
 import logging
-import math
 from operator import attrgetter
 
 import numpy as np
@@ -47,7 +46,7 @@ class PartitionGroup:
         self.fetcher.resume(queues)
 
     def close(self, queues: list[RecordQueue]) -> None:
-        self.fetcher.pause([self._queues.pop(queue.partition) for queue in queues])
+        self.fetcher.remove([self._queues.pop(queue.partition) for queue in queues])
         self._awaited.difference_update(queues)
 
     def fill(self, wait_s: float) -> None:
@@ -57,7 +56,7 @@ class PartitionGroup:
         share = self._limits.waiting_bytes // (2 * behind or 1)
         if self._balance(share) < self._limits.waiting_bytes // 2 or self._awaited:
             absent = {queue for queue in self._queues.values() if queue.is_absent}
-            grown = self.fetcher.fetch(wait_s, share if self._awaited else math.inf)
+            grown = self.fetcher.fetch(wait_s, self._awaited, share)
             self._count_wait(grown, absent, wait_s)
         lag = sum(queue.lag for queue in self._queues.values() if not queue.is_absent)
         self.is_behind = lag > 0 and 2 * lag >= self.fetcher.batch_rows
