@@ -124,6 +124,7 @@ class SimulatedConsumer:
     def __init__(self, kafka):
         self._kafka, self._positions, self._joining = kafka, {}, None
         self._ends = {}  # that have been reported
+        self._paused = set()  # as in librdkafka, whether they are assigned or not
 
     def subscribe(self, topics, on_assign, on_revoke):
         self._joining = on_assign, [TopicPartition(topics[0], 0)]
@@ -138,13 +139,17 @@ class SimulatedConsumer:
         for partition in _by_partition(partitions):
             del self._positions[partition]
 
-    pause = incremental_unassign
+    def pause(self, partitions):
+        self._paused.update(_by_partition(partitions))
+
+    def resume(self, partitions):
+        self._paused.difference_update(_by_partition(partitions))
 
     def consume(self, *_):
         if self._joining:
             (on_assign, partitions), self._joining = self._joining, None
             on_assign(self, partitions)
-        return [message for each in self._positions for message in self._fetch(*each)]
+        return [message for each in self._served() for message in self._fetch(*each)]
 
     def committed(self, partitions, _):
         offsets = self._kafka.offsets
@@ -165,6 +170,9 @@ class SimulatedConsumer:
 
     def close(self):
         self._positions.clear()
+
+    def _served(self):
+        return [each for each in self._positions if each not in self._paused]
 
     def _fetch(self, topic, number):
         kafka, start = self._kafka, self._positions[topic, number]

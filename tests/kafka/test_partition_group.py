@@ -21,7 +21,7 @@ class Consumer(SimulatedConsumer):
     """Serves one partition at a time, as a fetch that the first one fills does."""
 
     def consume(self, *_):
-        served = [each for each in self._positions if each[1] not in self._kafka.silent]
+        served = [each for each in self._served() if each[1] not in self._kafka.silent]
         return list(self._fetch(*self._kafka.rng.choice(served))) if served else []
 
     def get_watermark_offsets(self, partition, *_, **__):
