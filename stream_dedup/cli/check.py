@@ -32,7 +32,8 @@ from stream_dedup.settings.load import SECTIONS, Sources
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
-from stream_dedup.store.directory import MANIFEST, Manifest
+from stream_dedup.store.directory import Manifest
+from stream_dedup.store.folder import MANIFEST
 
 _SHOWN = (KafkaSettings, Output, Monitoring, Config, Fields)
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}

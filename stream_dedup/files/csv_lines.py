@@ -60,7 +60,7 @@ class Lines:
         self._taken_bytes += len(line)
         if self._taken_bytes >= LONGEST_PART:
             raise csv.Error
-        return line.decode("utf-8", "surrogateescape")
+        return as_text(line)
 
     def _turn_to_next_file(self) -> bool:
         if len(self._files) > 1:

@@ -11,7 +11,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from stream_dedup.monitor.health import Health
 from stream_dedup.monitor.live import Live
 from stream_dedup.monitor.metrics import Metrics
-from stream_dedup.monitor.server import Reply, Routes
+from stream_dedup.monitor.reply import Reply, Routes
 from stream_dedup.version import VERSION
 
 _EXPOSITION = "text/plain; version=0.0.4; charset=utf-8"

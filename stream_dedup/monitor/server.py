@@ -6,10 +6,8 @@ import socket
 import threading
 
 from stream_dedup.errors import DedupError
-from stream_dedup.monitor.reply import Reply, Routes
+from stream_dedup.monitor.reply import Routes
 from stream_dedup.monitor.router import Router
-
-__all__ = ["Reply", "Routes", "Server"]
 
 
 class Server:

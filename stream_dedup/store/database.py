@@ -126,7 +126,7 @@ class Database:
             writer = rocks.SstFileWriter(self._options)
             writer.open(str(staged))
             yield writer
-            _sync(staged)
+            folder.sync(staged)  # else `finish` would wait for the disk with the GIL held
             writer.finish()
             _read_through(staged)
             moving = rocks.IngestExternalFileOptions()
@@ -191,12 +191,6 @@ class Database:
         else:  # the journal holds at most two tables
             sealed_bytes = max(bytes_in(self.path, ".sst") - 4 * self._budget.table_bytes, 0)
         return full_disk_advice(self.path, sealed_bytes, self._largest_write)
-
-
-def _sync(path: Path) -> None:
-    """Else `finish` would wait for the disk with the GIL held, and stall the stream."""
-    with open(path, "rb", buffering=0) as file:
-        os.fsync(file.fileno())
 
 
 def _read_through(path: Path) -> None:

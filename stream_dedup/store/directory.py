@@ -18,15 +18,6 @@ from stream_dedup.store.folder import MANIFEST, is_index, remove_index
 from stream_dedup.store.lock import DirectoryLock
 from stream_dedup.store.reserve import Reserve
 
-__all__ = [
-    "FORMAT_VERSION",
-    "MANIFEST",
-    "Manifest",
-    "StateDirectory",
-    "remove_index",
-    "require_readable",
-]
-
 # Covers the manifest, the RocksDB layout and the changelog's records.
 FORMAT_VERSION = 2
 

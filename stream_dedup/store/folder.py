@@ -52,7 +52,7 @@ def prepare(path: Path) -> bool:
 def mark_finished(path: Path) -> None:
     (path / _UNFINISHED).write_bytes(b"")  # it may have been the marker of a removed index
     (path / _UNFINISHED).replace(path / MARKER)
-    _sync(path)
+    sync(path)
 
 
 def staging_path(path: Path, name: int) -> Path:
@@ -77,7 +77,7 @@ def remove_index(path: Path) -> None:
             (path / MARKER).replace(path / _UNFINISHED)  # needs no room, on a full disk
         elif not (path / _UNFINISHED).exists():
             (path / _UNFINISHED).touch()
-        _sync(path)
+        sync(path)
         _delete(path, _OURS)
         if os.listdir(path) == [_UNFINISHED]:
             (path / _UNFINISHED).unlink()
@@ -129,7 +129,7 @@ def _delete(path: Path, names: re.Pattern[str]) -> None:
         file.unlink()
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

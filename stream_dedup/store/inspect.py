@@ -17,7 +17,8 @@ from stream_dedup.engine.ledger import Ledger
 from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.directory import MANIFEST, Manifest, StateDirectory
+from stream_dedup.store.directory import Manifest, StateDirectory
+from stream_dedup.store.folder import MANIFEST
 
 
 class StateInfo(msgspec.Struct, frozen=True, kw_only=True):

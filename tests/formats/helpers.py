@@ -1,4 +1,5 @@
 import json
+from http.server import BaseHTTPRequestHandler
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -34,3 +35,13 @@ def decode(*messages, keys=None, headers=None, config=None, **fields):
     nothing = [None] * len(values)
     decoder = ValueDecoder(Fields(**fields), config or Config())
     return decoder.decode(values, keys or nothing, headers or nothing)
+
+
+class JsonHandler(BaseHTTPRequestHandler):
+    def reply(self, status, answer):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
+
+    def log_message(self, *arguments):
+        pass

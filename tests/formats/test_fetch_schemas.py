@@ -1,9 +1,8 @@
-import json
 import subprocess
 import sys
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 import pytest
 
@@ -16,7 +15,7 @@ from stream_dedup.formats.paths import VALUE
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
-from tests.formats.helpers import config_with_features
+from tests.formats.helpers import JsonHandler, config_with_features
 
 PATIENCE_S = 60
 
@@ -37,7 +36,7 @@ class Registry(ThreadingHTTPServer):
         pass
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(JsonHandler):
     def do_GET(self):
         path, _, query = self.path.partition("?")
         registry, schema_id = self.server, int(path.rpartition("/")[2])
@@ -51,12 +50,7 @@ class Handler(BaseHTTPRequestHandler):
                 answer["maxId"] = max(registry.ids)
         registry.arrivals.release()
         registry.is_open.wait()
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
-
-    def log_message(self, *arguments):
-        pass
+        self.reply(status, answer)
 
 
 @pytest.fixture

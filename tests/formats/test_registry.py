@@ -4,7 +4,7 @@ import json
 import sys
 import threading
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 
 import fastavro
 import pytest
@@ -14,7 +14,7 @@ from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
-from tests.formats.helpers import decode
+from tests.formats.helpers import JsonHandler, decode
 
 
 def record(name, **fields):
@@ -46,7 +46,7 @@ ANSWERS = {
 LOGIN = "Basic " + base64.b64encode(b"me:s3cret/@").decode()
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(JsonHandler):
     def do_GET(self):
         self.server.requests += 1
         path = self.path.partition("?")[0]
@@ -56,12 +56,7 @@ class Handler(BaseHTTPRequestHandler):
             status, answer = 200, ANSWERS[path]
         else:
             status, answer = 404, {"error_code": 40403 if path.startswith("/schemas") else 404}
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
-
-    def log_message(self, *arguments):
-        pass
+        self.reply(status, answer)
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ import pytest
 
 from stream_dedup.monitor import connections
 from stream_dedup.monitor.connections import LARGEST_BODY, LARGEST_HEADERS, MOST_CLIENTS
-from stream_dedup.monitor.server import Reply, Server
+from stream_dedup.monitor.reply import Reply
+from stream_dedup.monitor.server import Server
 from stream_dedup.settings.monitoring import MOST_CONNECTIONS
 from tests.kafka.harness import PATIENCE_S
 from tests.monitor.commands import get

@@ -14,7 +14,7 @@ from stream_dedup.settings.matching import resolve
 from stream_dedup.store import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.directory import remove_index
+from stream_dedup.store.folder import remove_index
 from stream_dedup.store.open import engine_on
 
 log = logging.getLogger(__name__)

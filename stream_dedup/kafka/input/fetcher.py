@@ -32,8 +32,7 @@ class Fetcher:
         self._limits = limits
         self._size = FetchSize(limits.fetch_bytes, limits.unpacked_bytes)
         self._rows = 1
-        self._heard: set[RecordQueue] = set()  # since they were assigned
-        self._held: set[RecordQueue] = set()  # paused, and still assigned
+        self._heard: set[RecordQueue] = set()  # since assigned; a pause leaves these assigned
         self.consumer = clients.reader(self._size.bytes, self._size.bytes)
 
     def fetch(self, wait_s: float, awaited: set[RecordQueue], share: int) -> set[RecordQueue]:
@@ -71,7 +70,6 @@ class Fetcher:
         """Assigns them anew, which moves them all to `read_up_to` in one call."""
         self._release(queues)
         _call(self.consumer.incremental_assign, queues)
-        self._heard.difference_update(queues)
         for queue in queues:
             queue.is_paused = False
 
@@ -81,23 +79,22 @@ class Fetcher:
         fetched = {queue for queue in queues if not queue.is_paused}
         _call(self.consumer.pause, fetched & self._heard)
         _call(self.consumer.incremental_unassign, fetched - self._heard)
-        self._held |= fetched & self._heard
         for queue in queues:
             queue.is_paused = True
 
     def remove(self, queues: list[RecordQueue]) -> None:
         self.pause(queues)
         self._release(queues)
-        self._heard.difference_update(queues)
 
     def close(self) -> None:
         self.consumer.close()
 
     def _release(self, queues: list[RecordQueue]) -> None:
-        held = self._held.intersection(queues)
+        """Takes queues that are paused or new."""
+        held = self._heard.intersection(queues)
         _call(self.consumer.resume, held)  # or the pause would outlast the assignment
         _call(self.consumer.incremental_unassign, held)
-        self._held -= held
+        self._heard -= held
 
     def _distribute(self, records: Records) -> set[RecordQueue]:
         grown, start = set(), 0
@@ -116,7 +113,7 @@ class Fetcher:
 
     def _reconnect(self) -> None:
         self.consumer.close()
-        self._held.clear()
+        self._heard.clear()
         # So that a fetch from every partition about fits the queues.
         each_bytes = max(self._limits.waiting_bytes // (8 * len(self.queues)), _USUAL_BATCH_BYTES)
         self.consumer = self._clients.reader(self._size.bytes, min(each_bytes, self._size.bytes))
