@@ -9,7 +9,9 @@ from tests.kafka.harness import error_in, feed
 
 def test_a_wrong_address_gives_one_clear_line(pipeline):
     address = f"127.0.0.1:{free_port()}"
-    assert f"cannot reach Kafka at {address}" in error_in(pipeline.run("-b", address, code=1))
+    line = error_in(pipeline.run("-b", address, code=1))
+    assert f"cannot reach Kafka at {address}" in line
+    assert "set security.protocol" in line  # whichever way the link broke
 
 
 @pytest.mark.parametrize(("present", "missing"), [("input", "output"), ("output", "input")])

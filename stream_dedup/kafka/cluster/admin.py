@@ -116,14 +116,12 @@ class Cluster:
             except KafkaException as error:
                 self._admin.poll(0)
                 cause = self._errors.get(KafkaError._TRANSPORT, error.args[0])
-            cause = (
-                self._errors.get(KafkaError._SSL) or self._errors.get(KafkaError._RESOLVE) or cause
-            )
             if refusal := self._errors.get(KafkaError._AUTHENTICATION):
                 raise BrokerError(f"the login was refused: {self._clients.describe(refusal)}")
             if time.monotonic() > deadline:
-                where, why = self._clients.brokers, self._clients.describe(cause)
-                if cause not in self._errors.values():  # a secured listener hangs up without a word
+                known = self._errors.get(KafkaError._SSL) or self._errors.get(KafkaError._RESOLVE)
+                where, why = self._clients.brokers, self._clients.describe(known or cause)
+                if not known:  # a secured listener just hangs up, which looks like any broken link
                     why += ". If the broker is up and wants SSL or SASL, set security.protocol"
                 raise BrokerError(f"cannot reach Kafka at {where}: {why}")
 
