@@ -24,6 +24,8 @@ class Batch:
     # A position in a log that may be read again: a non-zero number for the log, and an offset.
     sources: NDArray[np.uint32] | None = None
     offsets: NDArray[np.int64] | None = None
+    # Each message's links or media ids from outside its text. Recipe 1 does not read them.
+    links: Sequence[Sequence[str]] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import xxhash
@@ -148,6 +149,10 @@ class _Judging:
         self.checked = self.posted = 0
 
     def verdicts(self) -> Verdicts:
-        rows = np.flatnonzero(self.reasons >= Reason.EXACT)
+        rows = np.flatnonzero(self.reasons >= Reason.CHANGED)
         ids = list(map(bytes.decode, b"".join(self.originals).split(b"\xff")[:-1]))
-        return Verdicts(self.reasons, rows, ids, self.similarities[rows].round(4), self.checked)
+        is_copy = self.reasons[rows] >= Reason.EXACT
+        changed = zip(rows[~is_copy].tolist(), compress(ids, (~is_copy).tolist()), strict=True)
+        copies, originals = rows[is_copy], list(compress(ids, is_copy.tolist()))
+        similarities = self.similarities[copies].round(4)
+        return Verdicts(self.reasons, copies, originals, similarities, self.checked, dict(changed))

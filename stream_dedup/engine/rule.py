@@ -14,3 +14,4 @@ class Rule(NamedTuple):
     least_evidence: int = 16
     # Past this growth the new text is an article that quotes the original, not a wrapping of it.
     most_growth: float = 3.0
+    changes: int = 0

@@ -1,7 +1,7 @@
 """What the engine says of a message."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
@@ -16,10 +16,12 @@ class Reason(IntEnum):
     NEW = 0
     EMPTY = 1
     EDIT = 2
-    EXACT = 3
-    NEAR = 4
-    CONTAINED = 5
-    WRAPPED = 6
+    CHANGED = 3
+    EXACT = 4
+    NEAR = 5
+    CONTAINED = 6
+    WRAPPED = 7
+    LINK = 8
 
     @property
     def status(self) -> Literal["unique", "duplicate"]:
@@ -27,12 +29,16 @@ class Reason(IntEnum):
 
 
 class Verdict(msgspec.Struct, frozen=True, gc=False):
-    """`duplicate_of` and `similarity` are None for a unique message."""
+    """`duplicate_of` and `similarity` are None for a unique message.
+
+    `similar_to` names the original that a `changed` message resembles.
+    """
 
     status: Literal["unique", "duplicate"]
     reason: str
     duplicate_of: str | None = None
     similarity: float | None = None
+    similar_to: str | None = None
 
     @property
     def is_duplicate(self) -> bool:
@@ -53,6 +59,7 @@ class Verdicts:
     duplicate_of: list[str]
     similarities: NDArray[np.float64]
     candidates_checked: int = 0
+    similar_to: dict[int, str] = field(default_factory=dict)  # by row, for the changed ones
 
     def duplicates(self) -> Iterator[tuple[int, Verdict]]:
         rows = self.duplicate_rows
@@ -64,4 +71,6 @@ class Verdicts:
         verdicts = [UNIQUE[reason] for reason in self.reasons.tolist()]
         for row, verdict in self.duplicates():
             verdicts[row] = verdict
+        for row, original in self.similar_to.items():
+            verdicts[row] = Verdict("unique", _NAMES[self.reasons[row]], similar_to=original)
         return verdicts

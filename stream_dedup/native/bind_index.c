@@ -114,9 +114,9 @@ static Rule borrow_rule(Loans *loans, PyObject *object) {
     PyObject *estimates_in;
     long long window_ms;
     unsigned least_shingles, least_evidence;
-    if (!parse(loans, object, "(dddLIId)IO", &rule.threshold, &rule.containment, &rule.wrapping,
-               &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &rule.slot_bits,
-               &estimates_in))
+    if (!parse(loans, object, "(dddLIIdI)IO", &rule.threshold, &rule.containment, &rule.wrapping,
+               &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &rule.changes,
+               &rule.slot_bits, &estimates_in))
         return rule;
     Array estimates = borrow(loans, estimates_in, sizeof(double));
     require(loans, !rule.slot_bits || 32 % rule.slot_bits == 0, "slots that divide 32 bits");

@@ -87,11 +87,14 @@ static bool may_match(const Rule *rule, const Index *index, const Header *messag
     return !is_forgotten(index, original->id_hash, candidate.number);
 }
 
+/* Any duplicate's reason comes before CHANGED. */
+static unsigned rank(Reason reason) { return reason == CHANGED ? LINK + 1 : reason; }
+
 /* Prefers the stronger reason, then the higher similarity, then the earlier original. */
 static void consider(Finding *best, Match match, Candidate candidate) {
     if (match.reason == NEW) return;
     bool is_better = best->match.reason == NEW ? true
-        : match.reason != best->match.reason ? match.reason < best->match.reason
+        : match.reason != best->match.reason ? rank(match.reason) < rank(best->match.reason)
         : match.similarity != best->match.similarity ? match.similarity > best->match.similarity
         : candidate.number < best->original.number;
     if (is_better) *best = (Finding){match, candidate};
@@ -201,9 +204,8 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
-        if (best.match.reason >= EXACT)
-            status = note_original(outcome, read_record(best.original.bytes));
-        else if (store && best.match.reason != EMPTY)
+        if (best.match.reason >= CHANGED) status = note_original(outcome, read_record(best.original.bytes));
+        if (status == OK && store && best.match.reason != EMPTY && best.match.reason < EXACT)
             status = store_original(&index->tables[0], message, keys, key_count, outcome, outcome->sizes + row);
     }
     free(found);

@@ -106,6 +106,7 @@ static Match verify_slots(const Rule *rule, Record message, Record original) {
 }
 
 Match verify(const Rule *rule, Record message, Record original) {
-    if (!adds_no_facts(message, original)) return NO_MATCH;
-    return (rule->slot_bits ? verify_slots : verify_sets)(rule, message, original);
+    Match match = (rule->slot_bits ? verify_slots : verify_sets)(rule, message, original);
+    if (match.reason == NEW || adds_no_facts(message, original)) return match;
+    return rule->changes ? (Match){CHANGED, match.similarity} : NO_MATCH;
 }

@@ -5,7 +5,7 @@
 #include "records.h"
 
 /* Mirrored in engine/verdict.py. */
-typedef enum { NEW, EMPTY, EDIT, EXACT, NEAR, CONTAINED, WRAPPED } Reason;
+typedef enum { NEW, EMPTY, EDIT, CHANGED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;
 
 typedef struct {
     double threshold, containment, wrapping;
@@ -17,6 +17,7 @@ typedef struct {
     unsigned slot_bits;
     const double *estimates;
     size_t estimate_count;
+    unsigned changes;
 } Rule;
 
 typedef struct {

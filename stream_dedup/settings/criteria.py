@@ -17,6 +17,10 @@ class Criteria(Section, frozen=True, kw_only=True):
         Literal["social", "article", "html", "altavista", "bing"],
         about("The kind of content. Sets the defaults of the matching settings."),
     ] = "social"
+    recipe: Annotated[
+        int | None,
+        about("How texts are hashed and judged. An existing index keeps its own.", "1|2"),
+    ] = None
     shingle: Annotated[
         str | None, about("Compare runs of N words or of N characters.", "word:N|char:N")
     ] = None
@@ -30,6 +34,12 @@ class Criteria(Section, frozen=True, kw_only=True):
     ] = None
     distinct_numbers: Annotated[
         bool, about("A text with numbers that the original lacks is never its duplicate.")
+    ] = False
+    ignore_changes: Annotated[
+        bool, about("Resemblance alone decides, whatever a message changes.")
+    ] = False
+    match_links: Annotated[
+        bool, about("The same full link makes a duplicate, whatever the words.")
     ] = False
     window: Annotated[
         str | timedelta, about("How far apart in event time two copies may be.", "DURATION")

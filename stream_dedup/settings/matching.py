@@ -11,7 +11,7 @@ from stream_dedup.settings.features import check_shingle, read_features
 from stream_dedup.settings.presets import PRESETS, Preset
 from stream_dedup.settings.sampling import check_whole, with_sampling
 from stream_dedup.sketch.curve import fit_bands
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.recipe import RECIPE_VERSION, Recipe
 
 MOST_KEYS = 256  # each costs 10 bytes an original, and a probe a message
 MOST_SAMPLES = 1024
@@ -34,7 +34,7 @@ def _suited(preset: Preset, recipe: Recipe) -> Preset:
     # A signature cannot tell containment, and a message that lacks fields would be contained.
     if recipe.verify != "sample" or recipe.features:
         return Preset(recipe, preset.threshold)
-    return preset
+    return Preset(recipe, preset.threshold, preset.containment, preset.wrapping)
 
 
 def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
@@ -48,6 +48,7 @@ def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
         containment=containment,
         wrapping=_tightened(preset.wrapping, preset.threshold, threshold),
         window_ms=config.window_ms,
+        changes=int(preset.recipe.version > 1),
     )
 
 
@@ -73,6 +74,7 @@ def _recipe(config: Criteria, preset: Preset, threshold: float) -> Recipe:
     }
     recipe = replace(
         recipe,
+        version=RECIPE_VERSION if config.recipe is None else config.recipe,
         seed=config.seed,
         scope=config.scope,
         distinct_numbers=config.distinct_numbers,
@@ -85,6 +87,7 @@ def _recipe(config: Criteria, preset: Preset, threshold: float) -> Recipe:
 
 
 def _check(recipe: Recipe) -> None:
+    check_whole("recipe", recipe.version, 1, RECIPE_VERSION)
     check_shingle(recipe.shingle)
     for name in ("k", "s", "m", "sample_size"):
         check_whole(name, getattr(recipe, name), 1, MOST_SAMPLES)

@@ -7,7 +7,7 @@ from stream_dedup.errors import SettingsError
 
 # Names the normaliser (with its Unicode table), the shingle hashes and the samplers. No text is
 # stored, so hashes cannot be migrated: a change to any of these needs a new number beside this one.
-RECIPE_VERSION = 1
+RECIPE_VERSION = 2
 
 HEAVIEST = 1e30  # keeps products of weights far from overflow
 MOST_REPEATS = 1000  # the heaviest weight for the samplers that repeat a feature to weigh it

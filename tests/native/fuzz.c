@@ -69,7 +69,7 @@ static Sketch sketch_both_ways(const Shingling *how, bool by_bins, Utf8 text) {
 }
 
 static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64_t sample_size) {
-    static const Rule rule = {0.6, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0};
+    static const Rule rule = {0.6, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0, 0};
     Header header = {.fingerprint = sketch->summary.fingerprint, .id_hash = mix(id + 1u), .id_length = 1,
                      .size = (uint32_t)sketch->shingle_offsets[1],
                      .sample_length = (uint16_t)MIN(sketch->shingle_offsets[1], sample_size),
@@ -129,7 +129,7 @@ static void fuzz_records(const uint8_t *data, size_t size) {
     int64_t starts[3];
     if (locate_records(bytes, size, starts, 2) == OK)
         for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1)
-            verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates)},
+            verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates), 0},
                    read_record(bytes), read_record(bytes + starts[1]));
     hash_spelling((const char *)bytes, size);
     free(bytes);
