@@ -19,6 +19,8 @@ from stream_dedup.engine.records import Prepared, pack
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.table import Table
 from stream_dedup.engine.verdict import Reason, Verdicts
+from stream_dedup.engine.verifier import Verifier
+from stream_dedup.engine.versions import most_postings
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 
@@ -38,14 +40,12 @@ class Engine:
 
     def __init__(self, recipe: Recipe, rule: Rule, index: Index, size_limit: int | None) -> None:
         self._sketch = Sketcher(recipe)
-        self._rule = rule
+        self._verifier = Verifier.of(recipe, rule, self._sketch)
         self._index = index
         self._limits = Limits(rule.window_ms, size_limit)
         self._forgotten = Forgotten(index.forgets())
         self.ledger = index.ledger
         self._losses = LossLog(index.ledger)
-        # Without verification the bands alone decide.
-        self._applied_rule = rule._replace(threshold=0.0) if recipe.verify == "none" else rule
 
     def prepare(self, batch: Batch) -> Prepared:
         """Pure, so any thread may call it at any time."""
@@ -72,13 +72,13 @@ class Engine:
         self.ledger = self.ledger.fitted(self._limits.size)
         count, first_number = len(batch.headers), self.ledger.next_number
         record_bytes, times_ms = batch.most_record_bytes, batch.headers["time_ms"]
-        table = self._index.table_for(first_number, record_bytes, batch.keys.size)
-        table.reserve(count, record_bytes, batch.keys.size)
+        table = self._index.table_for(first_number, record_bytes, most_postings(batch))
+        table.reserve(count, record_bytes, most_postings(batch))
         judging, first_row = _Judging(batch, (lookup or self.look_up(batch)).tables()), table.rows
         forgets = [self._forget(xxhash.xxh3_64_intdigest(id.encode())) for id in forget_first]
 
         # Stop at the ticks only if one may expire something: each stop waits for the GIL.
-        most_size = record_bytes + _native.POSTING_BYTES * batch.keys.size
+        most_size = record_bytes + _native.POSTING_BYTES * most_postings(batch)
         is_steady = self.ledger.keeps_floor(times_ms, most_size, self._limits)
         ticks = () if is_steady else range(self.ledger.until_tick, count, TICK)
         start = 0
@@ -119,7 +119,7 @@ class Engine:
     def _judge(self, judging: "_Judging", start: int, end: int, *, store: bool) -> None:
         tables, forgotten = judging.tables, (self._forgotten.hashes, self._forgotten.before)
         originals, checked, posted, tables[0].rows, tables[0].taken = _native.judge(
-            (self._applied_rule, self._sketch.slot_bits, self._sketch.estimates),
+            self._verifier,
             judging.batch,
             start,
             end,
@@ -145,7 +145,7 @@ class _Judging:
         self.similarities = np.empty(len(batch.headers))
         self.sizes = np.empty(len(batch.headers), np.uint32)
         self.originals: list[bytes] = []
-        self.postings = np.empty(batch.keys.size, np.uint64)
+        self.postings = np.empty(most_postings(batch), np.uint64)
         self.checked = self.posted = 0
 
     def verdicts(self) -> Verdicts:

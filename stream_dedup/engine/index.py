@@ -13,7 +13,8 @@ from stream_dedup.engine.table import Table
 class Lookup(NamedTuple):
     """What an index held of a batch's keys at one moment. It stays valid as the index grows."""
 
-    found: Table | None  # at least the newest originals of each key, of those below `end_number`
+    # Of those below `end_number`: at least the newest originals of each key, and their versions.
+    found: Table | None
     end_number: int
     oldest_in_ram: Table
 

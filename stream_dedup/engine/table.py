@@ -1,6 +1,6 @@
 """Originals and their postings in RAM, as plain arrays that the C loops work on."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ _NO_NUMBERS = np.empty(0, np.int64)
 
 
 class Table:
-    """Row r is the original numbered `first_number + r`, or `numbers[r]` in a table `of_found`."""
+    """Row r is the original numbered `first_number + r`, or `numbers[r]` after `extend_found`."""
 
     def __init__(self, first_number: int, most_slots: int = 2**32, slots: int = 16) -> None:
         self.first_number = first_number
@@ -27,15 +27,6 @@ class Table:
         self._slots = zeroed_words(slots)
         self._arena = np.empty(0, np.uint8)
         self._starts = np.zeros(1, np.int64)
-
-    @classmethod
-    def of_found(
-        cls, records: bytes, numbers: NDArray[np.int64], postings: NDArray[np.uint64]
-    ) -> Self:
-        table = cls(0)
-        table.extend(records, len(numbers), postings)
-        table._numbers = numbers
-        return table
 
     def follow_with(self, first_number: int, most_slots: int) -> "Table":
         """The next table. It starts at the size that this one reached, which spares it growing."""
@@ -85,6 +76,13 @@ class Table:
         self.taken = _native.insert_postings(self._slots, self.taken, shifted)
         self.rows += count
 
+    def extend_found(
+        self, records: bytes, numbers: NDArray[np.int64], postings: NDArray[np.uint64]
+    ) -> None:
+        """As `extend`, for a table of originals that a search has picked. `numbers` must rise."""
+        self.extend(records, len(numbers), postings)
+        self._numbers = np.append(self._numbers, numbers)
+
     def postings(self) -> NDArray[np.uint64]:
         """In no order."""
         return np.compress(self._slots != 0, self._slots)
@@ -93,8 +91,10 @@ class Table:
         return self._arena[self._starts[first_row] : self._starts[end_row]].tobytes()
 
     def headers(self) -> NDArray[Any]:
-        positions = self._starts[: self.rows, None] + np.arange(HEADER.itemsize)
-        headers: NDArray[Any] = self._arena[positions].view(HEADER)[:, 0]
+        # A view with a header at every byte, so that each row is one copy.
+        places = max(self.record_bytes - HEADER.itemsize + 1, 0)
+        anywhere = np.ndarray(places, f"V{HEADER.itemsize}", self._arena, strides=1)
+        headers: NDArray[Any] = anywhere[self._starts[: self.rows]].view(HEADER)
         return headers
 
 

@@ -199,7 +199,8 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     size_t rows = MIN(MIN(messages.ids.rows, sizes.count), MIN(reasons.count, similarities.count));
     Status status = OK;
     require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch");
-    if (require(&loans, postings.count >= (size_t)(end - first) * messages.keys_each, "room for postings"))
+    size_t most_postings = (size_t)(end - first) * (messages.keys_each + 1);
+    if (require(&loans, postings.count >= most_postings, "room for postings"))
         WITHOUT_GIL(status = judge(&rule, &messages, (size_t)first, (size_t)end, store, &index, &outcome));
     if (require_ok(&loans, status))
         result = Py_BuildValue("Nnnnn",

@@ -21,6 +21,15 @@ typedef struct {
     Candidate original;
 } Finding;
 
+/* What the originals under a message's exact key and id key say of it. */
+typedef struct {
+    size_t versions, versions_to_come; /* originals with its id */
+    Candidate latest;                  /* of the versions in reach; has no bytes if there is none */
+    int64_t first_reading;             /* the number that this very record got, if it is a replay */
+} History;
+
+#define NOT_READ INT64_MAX
+
 static void add_candidate(Candidates *found, Candidate candidate) {
     size_t at = (size_t)((uint64_t)candidate.number * GOLDEN >> 40) & found->seen_mask;
     for (; found->seen[at].stamp == found->stamp; at = (at + 1) & found->seen_mask)
@@ -41,23 +50,30 @@ static void sort_descending(uint32_t *rows, size_t count) {
         }
 }
 
-/* Each key yields its KEY_CAP newest originals, however they are spread over the tables. */
+/* A key yields its KEY_CAP newest originals, however they are spread over the tables. */
+static inline size_t find_newest(const Index *index, uint64_t key, Candidate *newest) {
+    size_t wanted = key ? KEY_CAP : 0, count = 0;
+    for (const Table *table = index->tables; wanted && table < index->tables + index->table_count; table++) {
+        uint32_t rows[KEY_CAP];
+        size_t hits = find_rows(table->slots, key, rows);
+        if (hits > wanted) sort_descending(rows, hits);
+        for (size_t i = 0; i < hits && wanted; i++, wanted--) {
+            if (rows[i] >= table->rows) continue;
+            int64_t number = table->numbers ? table->numbers[rows[i]] : table->first_number + rows[i];
+            if (number >= index->floor)
+                newest[count++] = (Candidate){table->arena + table->starts[rows[i]], number};
+        }
+    }
+    return count;
+}
+
 static void gather(const Index *index, const uint64_t *keys, size_t count, Candidates *found) {
     found->count = 0;
     found->stamp++;
     for (const uint64_t *key = keys; key < keys + count; key++) {
-        size_t wanted = key_of(*key) ? KEY_CAP : 0;
-        for (const Table *table = index->tables; wanted && table < index->tables + index->table_count; table++) {
-            uint32_t rows[KEY_CAP];
-            size_t hits = find_rows(table->slots, key_of(*key), rows);
-            if (hits > wanted) sort_descending(rows, hits);
-            for (size_t i = 0; i < hits && wanted; i++, wanted--) {
-                if (rows[i] >= table->rows) continue;
-                int64_t number = table->numbers ? table->numbers[rows[i]] : table->first_number + rows[i];
-                if (number >= index->floor)
-                    add_candidate(found, (Candidate){table->arena + table->starts[rows[i]], number});
-            }
-        }
+        Candidate newest[KEY_CAP];
+        size_t hits = find_newest(index, key_of(*key), newest);
+        for (size_t i = 0; i < hits; i++) add_candidate(found, newest[i]);
     }
 }
 
@@ -74,11 +90,22 @@ static bool shares_log(const Header *message, const Header *original) {
     return message->source && message->source == original->source;
 }
 
-static bool may_match(const Rule *rule, const Index *index, const Header *message, Candidate candidate) {
+/* While a log is read again, the index holds originals that are yet to come. */
+static bool is_yet_to_come(const Header *message, const Header *original) {
+    return shares_log(message, original) && original->offset >= message->offset;
+}
+
+static bool has_same_id(const Header *a, const Header *b) {
+    return a->id_hash == b->id_hash && a->scope == b->scope;
+}
+
+static bool has_same_text(const Header *a, const Header *b) {
+    return a->fingerprint == b->fingerprint && a->spelling == b->spelling;
+}
+
+static bool is_in_reach(const Rule *rule, const Index *index, const Header *message, Candidate candidate) {
     const Header *original = (const Header *)candidate.bytes;
-    if (message->scope != original->scope) return false;
-    /* While a log is read again, the index holds originals that are yet to come. */
-    if (shares_log(message, original) && original->offset >= message->offset) return false;
+    if (message->scope != original->scope || is_yet_to_come(message, original)) return false;
     if (message->time_ms != NO_TIME && original->time_ms != NO_TIME) {
         uint64_t apart = (uint64_t)message->time_ms - (uint64_t)original->time_ms;
         if ((message->time_ms < original->time_ms ? -apart : apart) > (uint64_t)rule->window_ms)
@@ -87,70 +114,116 @@ static bool may_match(const Rule *rule, const Index *index, const Header *messag
     return !is_forgotten(index, original->id_hash, candidate.number);
 }
 
+/* Every version of an id but the first has this key too. Persisted; see engine/versions.py. */
+static uint64_t version_key(const Header *header) { return key_of(mix(header->id_hash + header->scope)); }
+
+/* Whether its id has had another text since. KEY_CAP later versions may hide one that had. */
+static bool is_replaced(const Index *index, const Header *message, Candidate candidate) {
+    const Header *original = (const Header *)candidate.bytes;
+    Candidate versions[KEY_CAP];
+    size_t count = find_newest(index, version_key(original), versions), later = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Header *version = (const Header *)versions[i].bytes;
+        if (versions[i].number <= candidate.number || !has_same_id(version, original)) continue;
+        if (!has_same_text(version, original) && !is_yet_to_come(message, version)) return true;
+        later++;
+    }
+    return later == KEY_CAP;
+}
+
 /* Any duplicate's reason comes before CHANGED. */
 static unsigned rank(Reason reason) { return reason == CHANGED ? LINK + 1 : reason; }
 
 /* Prefers the stronger reason, then the higher similarity, then the earlier original. */
-static void consider(Finding *best, Match match, Candidate candidate) {
+static void consider(const Index *index, const Header *message, Finding *best, Match match,
+                     Candidate candidate) {
     if (match.reason == NEW) return;
     bool is_better = best->match.reason == NEW ? true
         : match.reason != best->match.reason ? rank(match.reason) < rank(best->match.reason)
         : match.similarity != best->match.similarity ? match.similarity > best->match.similarity
         : candidate.number < best->original.number;
-    if (is_better) *best = (Finding){match, candidate};
+    if (is_better && !is_replaced(index, message, candidate)) *best = (Finding){match, candidate};
 }
 
-/* Replays, edits and exact repeats, which need no verification. Returns false for the rest. */
-static bool settle_by_identity(const Rule *rule, const Index *index, const Header *message,
-                               const Candidates *found, Finding *best) {
-    Finding same_id = {0}, other_id = {0};
-    bool is_replay = false, is_edit = false;
+static History recall(const Rule *rule, const Index *index, const Header *message, const Candidates *found) {
+    History history = {.first_reading = NOT_READ};
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         const Header *original = (const Header *)candidate->bytes;
-        bool has_text = original->fingerprint == message->fingerprint;
-        bool has_id = original->id_hash == message->id_hash;
-        is_replay |= has_text && shares_log(message, original) && original->offset == message->offset;
-        if (!may_match(rule, index, message, *candidate)) continue;
-        if (has_id && !(has_text && original->spelling == message->spelling)) is_edit = true;
-        else if (has_text) consider(has_id ? &same_id : &other_id, (Match){EXACT, 1}, *candidate);
+        if (original->fingerprint == message->fingerprint && shares_log(message, original) &&
+            original->offset == message->offset)
+            history.first_reading = MIN(history.first_reading, candidate->number);
+        if (!has_same_id(message, original)) continue;
+        history.versions++;
+        history.versions_to_come += is_yet_to_come(message, original);
+        if ((!history.latest.bytes || candidate->number > history.latest.number) &&
+            is_in_reach(rule, index, message, *candidate))
+            history.latest = *candidate;
     }
-    if (!is_replay && same_id.match.reason) *best = same_id;
-    else if (is_edit) best->match.reason = EDIT;
-    else if (!is_replay) *best = other_id;
-    return is_replay || best->match.reason != NEW;
+    return history;
+}
+
+/* Edits and exact repeats, which need no verification. Says NEW of the rest. */
+static Finding settle_by_identity(const Rule *rule, const Index *index, const Header *message,
+                                  const Candidates *found, const History *history) {
+    const Finding edit = {.match.reason = EDIT};
+    const Match exact = {EXACT, 1};
+    bool is_replay = history->first_reading != NOT_READ;
+    if (history->latest.bytes) {
+        bool is_repeat = !is_replay && has_same_text(message, (const Header *)history->latest.bytes) &&
+                         !is_replaced(index, message, history->latest);
+        return is_repeat ? (Finding){exact, history->latest} : edit;
+    }
+    Finding best = {0};
+    if (is_replay) return best;
+    if (history->versions_to_come >= KEY_CAP) return edit; /* they may hide its first reading */
+    for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++)
+        if (((const Header *)candidate->bytes)->fingerprint == message->fingerprint &&
+            is_in_reach(rule, index, message, *candidate))
+            consider(index, message, &best, exact, *candidate);
+    return best;
 }
 
 static Finding judge_one(const Rule *rule, const Index *index, Record message, const uint64_t *keys,
-                         size_t key_count, Candidates *found, size_t *checked) {
-    Finding best = {0};
+                         size_t key_count, Candidates *found, size_t *checked, bool *has_versions) {
     if (!message.header->size) return (Finding){.match.reason = EMPTY};
     gather(index, keys, FIRST_BAND_KEY, found);
-    if (settle_by_identity(rule, index, message.header, found, &best)) return best;
+    History history = recall(rule, index, message.header, found);
+    *has_versions = history.versions > 0;
+    Finding best = settle_by_identity(rule, index, message.header, found, &history);
+    if (best.match.reason != NEW) return best;
+
     gather(index, keys + FIRST_BAND_KEY, key_count - FIRST_BAND_KEY, found);
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         Record original = read_record(candidate->bytes);
         if (original.header->id_hash == message.header->id_hash) continue;
-        if (!may_match(rule, index, message.header, *candidate)) continue;
-        consider(&best, verify(rule, message, original), *candidate);
+        if (!is_in_reach(rule, index, message.header, *candidate)) continue;
+        /* A replay meets only what came before it, and stays an original. */
+        if (candidate->number >= history.first_reading && !shares_log(message.header, original.header))
+            continue;
+        Match match = verify(rule, message, original);
+        if (history.first_reading == NOT_READ || match.reason == CHANGED)
+            consider(index, message.header, &best, match, *candidate);
         ++*checked;
     }
     return best;
 }
 
+static void post(Table *table, uint64_t key, Outcome *outcome) {
+    if (!key) return;
+    outcome->postings[outcome->posting_count++] = key | table->rows;
+    table->taken += insert_posting(table->slots, key | table->rows);
+}
+
 static Status store_original(Table *table, Record record, const uint64_t *keys, size_t key_count,
-                             Outcome *outcome, uint32_t *size) {
+                             bool has_versions, Outcome *outcome, uint32_t *size) {
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record.header);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
-        table->taken + key_count >= table->slots.count)
+        table->taken + key_count + has_versions >= table->slots.count)
         return NO_ROOM;
     write_record(record, table->arena + start);
     size_t posted_before = outcome->posting_count;
-    for (size_t i = 0; i < key_count; i++) {
-        if (!key_of(keys[i])) continue;
-        uint64_t posting = key_of(keys[i]) | table->rows;
-        outcome->postings[outcome->posting_count++] = posting;
-        table->taken += insert_posting(table->slots, posting);
-    }
+    for (size_t i = 0; i < key_count; i++) post(table, key_of(keys[i]), outcome);
+    if (has_versions) post(table, version_key(record.header), outcome);
     table->starts[++table->rows] = (int64_t)end;
     *size = (uint32_t)(end - start + POSTING_BYTES * (outcome->posting_count - posted_before));
     return OK;
@@ -200,13 +273,15 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
             status = MALFORMED;
             break;
         }
-        Finding best = judge_one(rule, index, message, keys, key_count, found, &outcome->checked);
+        bool has_versions = false;
+        Finding best = judge_one(rule, index, message, keys, key_count, found, &outcome->checked, &has_versions);
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
         if (best.match.reason >= CHANGED) status = note_original(outcome, read_record(best.original.bytes));
         if (status == OK && store && best.match.reason != EMPTY && best.match.reason < EXACT)
-            status = store_original(&index->tables[0], message, keys, key_count, outcome, outcome->sizes + row);
+            status = store_original(&index->tables[0], message, keys, key_count, has_versions, outcome,
+                                    outcome->sizes + row);
     }
     free(found);
     return status;

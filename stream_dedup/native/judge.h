@@ -1,4 +1,5 @@
-/* Probes, verifies and stores, message by message: each verdict depends on the ones before. */
+/* Probes, verifies and stores, message by message: each verdict depends on the ones before.
+   engine/reference/judge.py states the same rule in plain Python. */
 #ifndef JUDGE_H
 #define JUDGE_H
 
@@ -42,7 +43,7 @@ typedef struct {
     uint32_t *sizes; /* the bytes that each message adds to the index; 0 if it is not stored */
     Scratch originals; /* the duplicates' originals' ids, each ended by 0xFF, which UTF-8 lacks */
     size_t originals_length, checked;
-    uint64_t *postings; /* of the new originals; has room for all the messages' keys */
+    uint64_t *postings; /* of the new originals; has room for each message's keys and one more */
     size_t posting_count;
 } Outcome;
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from stream_dedup import _native
 from stream_dedup.engine.records import KEY_CAP, KEY_MASK, ROW_MASK
 from stream_dedup.engine.table import Table
+from stream_dedup.engine.versions import version_keys
 from stream_dedup.sketch.ragged import ranges
 from stream_dedup.store.bloom import Bloom
 from stream_dedup.store.database import Database
@@ -36,11 +37,30 @@ def search(
     keys: NDArray[np.uint64],
     floor: int,
 ) -> Table | None:
-    """A table of each key's newest sealed originals, or None if there are none."""
+    """A table of each key's newest sealed originals and of their ids' versions, or None."""
+    if not (found := _find(database, layout, filters, keys, floor)):
+        return None
+    table = Table(0)
+    table.extend_found(*found)
+    # Unless an id came twice, the filters answer this second round alone.
+    if versions := _find(database, layout, filters, version_keys(table.headers()), floor):
+        table.extend_found(*versions)
+    return table
+
+
+def _find(
+    database: Database,
+    layout: Layout,
+    filters: Mapping[int, Bloom],
+    keys: NDArray[np.uint64],
+    floor: int,
+) -> tuple[bytes, NDArray[np.int64], NDArray[np.uint64]] | None:
+    """The records, numbers and postings of each key's newest originals."""
     keys = _distinct(keys)  # in order, they sweep each filter from end to end, which is quicker
     found_keys, numbers = np.empty(0, np.uint64), np.empty(0, np.int64)
     for segment in reversed(layout.segments):
-        likely = filters[segment.name].select(keys)
+        if not len(likely := filters[segment.name].select(keys)):
+            continue
         # A common key is in every segment, and has all its originals after the first few.
         counts = found_keys.searchsorted(likely, "right") - found_keys.searchsorted(likely)
         if not len(wanted := likely[counts < KEY_CAP]):
@@ -57,7 +77,7 @@ def search(
     held = _distinct(numbers[order])
     records = b"".join(_records(database, layout.runs, each) for each in _slices(held))
     rows = held.searchsorted(numbers[order]).astype(np.uint64)
-    return Table.of_found(records, held, found_keys[order] | rows)
+    return records, held, found_keys[order] | rows
 
 
 def is_among_newest(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:

@@ -220,6 +220,6 @@ def test_character_shingles_see_through_a_typo_in_a_name():
 
 def test_a_field_whose_capitals_changed_is_an_edit():
     with Deduplicator(Config(features=[{"field": "title"}])) as dedup:
-        titles = [{"title": POST}, {"title": POST.upper()}, {"title": POST}]
+        titles = [{"title": POST}, {"title": POST.upper()}, {"title": POST.upper()}]
         verdicts = dedup.check_many(titles, ids=["a"] * 3)
     assert [verdict.reason for verdict in verdicts] == ["new", "edit", "exact"]

@@ -35,6 +35,11 @@ def test_copies_are_found_across_files_of_different_formats_and_dropped(tmp_path
     assert statuses(result.stdout) == ["unique", "unique"]
 
 
+def test_a_row_without_an_id_does_not_replace_the_one_on_its_line_in_an_earlier_run(tmp_path):
+    runs = [tag("--state-dir", tmp_path, stdin=jsonl({"text": t})) for t in (STORM, BREAD, STORM)]
+    assert [verdicts(run.stdout)[0]["reason"] for run in runs] == ["new", "new", "exact"]
+
+
 def test_a_bad_row_is_reported_and_the_rest_go_on():
     result = tag(stdin=jsonl(FEED[0]) + b"\x1b[2Joops\n" + jsonl({"text": "\ud83d"}, FEED[2]))
     assert statuses(result.stdout) == ["unique", "invalid", "unique", "duplicate"]

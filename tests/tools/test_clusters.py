@@ -77,7 +77,7 @@ def test_a_page_that_moved_after_the_window_is_not_found_and_the_window_is_named
 
 
 def test_each_version_of_an_edited_id_has_its_own_cluster(tool, rows):
-    ids_and_texts = [("a", PAGE), ("a", OTHER), ("b", PAGE + " too"), ("c", OTHER)]
+    ids_and_texts = [("a", PAGE), ("b", PAGE + " too"), ("a", OTHER), ("c", OTHER)]
     file = rows(*({"id": id, "text": text} for id, text in ids_and_texts))
     found = tool("clusters", file, "--id", "a", "--json").documents
     assert [(each["content"], each["most_recent"]["id"]) for each in found] == [

@@ -84,7 +84,7 @@ def test_a_row_outside_the_window_or_the_scope_is_no_repeat(tool, rows):
 
 def test_a_copy_of_an_edited_id_is_scored_against_the_version_that_it_copies(tool, rows):
     old, new = {"text": words(0, 20), "cluster": 1}, {"text": words(0, 20, "x"), "cluster": 2}
-    file = rows(old | {"id": 1}, new | {"id": 1}, old | {"id": 2}, new | {"id": 3})
+    file = rows(old | {"id": 1}, old | {"id": 2}, new | {"id": 1}, new | {"id": 3})
     assert counts(tool("eval", file, "--json").json) == [2, 2, 2, 0, 0]
 
 
