@@ -9,8 +9,12 @@ from msgspec.structs import replace
 
 from stream_dedup.analysis.overlap import Overlap, overlap
 from stream_dedup.engine.batch import Batch, Content
+from stream_dedup.engine.records import pack
+from stream_dedup.engine.reference.record import records_of
+from stream_dedup.engine.reference.verify import Evidence, Miss, adds_facts, resemblance, weigh
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.verdict import Verdict
+from stream_dedup.engine.verifier import Verifier
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.curve import chance_found
@@ -18,7 +22,7 @@ from stream_dedup.sketch.features.combined import Combined
 from stream_dedup.sketch.features.markup import page_text
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.reference.shingles import shingle
-from stream_dedup.sketch.samplers import b_bit, bottom_k, lazy
+from stream_dedup.sketch.samplers import lazy
 from stream_dedup.sketch.sketcher import Sketcher
 from stream_dedup.sketch.sketches import Sketches
 from stream_dedup.store.open import open_engine
@@ -28,6 +32,11 @@ _ADDS_FACTS = (
     "They are close enough, but the second changes what a copy must keep: a word or link of "
     "a post that is short or mostly tags or, with --distinct-numbers, a number."
 )
+_ALSO = {
+    Miss.TOO_SHORT: ", and the second is too short for containment to count",
+    Miss.OVERGROWN: ", and the second is too much longer to be a wrapping of the first",
+    Miss.ORIGINAL_TOO_SHORT: ", and the first is too short for wrapping to count",
+}
 
 
 class Texts(NamedTuple):
@@ -73,6 +82,10 @@ def compare(first: Content, second: Content, config: Config) -> Comparison:
     sketches = sketcher.sketch(sketcher.features(pair))
     is_empty = not sketches.sizes.all()
     keys = np.intersect1d(*sketches.keys)
+    original, message = records_of(pack(Batch(pair, IDS), sketcher))
+    estimate = None
+    if not is_empty and recipe.verify != "none":
+        estimate = max(resemblance(Verifier.of(recipe, rule, sketcher), message, original), 0.0)
     texts = None if recipe.features else _texts(first, second, recipe)
     result = Comparison(
         recipe,
@@ -81,29 +94,20 @@ def compare(first: Content, second: Content, config: Config) -> Comparison:
         overlap=texts.overlap if texts else overlap(sketches.sets),
         is_cut=bool(sketches.sets.is_cut[1]),
         keys_shared=0 if is_empty else int(np.count_nonzero(keys)),
-        stored_estimate=None if is_empty else _stored_estimate(recipe, sketcher, sketches),
+        stored_estimate=estimate,
         banding=None if is_empty or recipe.modulus else _banding(recipe, sketcher, sketches),
         texts=texts,
     )
     for feature in (feature for feature in recipe.features if feature.weight):
         alone = Combined(replace(recipe, features=(feature,)))
         result.fields.append((feature.field, overlap(alone(pair))))
-    result.explanation = _explanation(result, _adds_facts(sketches))
+    result.explanation = _explanation(result, adds_facts(message, original))
     return result
 
 
 def _verdict(pair: list[Content], config: Config) -> Verdict:
     with open_engine(config, None) as engine:
         return engine.decide(engine.prepare(Batch(pair, IDS))).verdicts.to_list()[1]
-
-
-def _stored_estimate(recipe: Recipe, sketcher: Sketcher, sketches: Sketches) -> float | None:
-    a, b = (sketches.samples.row(row)[: sketches.sample_lengths[row]] for row in (0, 1))
-    if recipe.verify == "bits":
-        return max(float(sketcher.estimates[b_bit.differing(a, b, recipe.bits)]), 0.0)
-    if recipe.verify == "sample":
-        return bottom_k.resemblance(a, int(sketches.sizes[0]), b, int(sketches.sizes[1]))
-    return None
 
 
 def _banding(recipe: Recipe, sketcher: Sketcher, sketches: Sketches) -> Banding:
@@ -143,12 +147,7 @@ def _shingled(text: str, recipe: Recipe) -> tuple[str, dict[str, None]]:
     return " ".join(usual.tokens), shingles
 
 
-def _adds_facts(sketches: Sketches) -> bool:
-    old, new = (sketches.sets.facts.row(row).tolist() for row in (0, 1))
-    return not any(old[at : at + len(new)] == new for at in range(len(old) - len(new) + 1))
-
-
-def _explanation(result: Comparison, adds_facts: bool) -> str:
+def _explanation(result: Comparison, has_new_facts: bool) -> str:
     rule, reason, shares = result.rule, result.verdict.reason, result.overlap
     if reason == "near" and result.recipe.verify == "none":
         return "Enough supershingles agree, and these settings verify nothing."
@@ -164,37 +163,25 @@ def _explanation(result: Comparison, adds_facts: bool) -> str:
         return "Nothing is left of the first after normalising."
     if result.recipe.verify == "none":
         has_met = result.banding and result.banding.megashingles
-        if has_met and adds_facts:
+        if has_met and has_new_facts:
             return _ADDS_FACTS
         return f"Too few supershingles agree: {result.recipe.m} must."
-    return _why_too_far(result) or _why_kept_apart(result, adds_facts)
+    return _why_too_far(result) or _why_kept_apart(result, has_new_facts)
 
 
 def _why_too_far(result: Comparison) -> str | None:
     """None if the exact figures meet the rule."""
-    rule, shares = result.rule, result.overlap
-    is_contained = 0 < rule.containment <= shares.second_in_first
-    is_wrapped = 0 < rule.wrapping <= shares.first_in_second
-    is_long_enough = result.is_cut or shares.second >= rule.least_shingles
-    has_overgrown = shares.second > rule.most_growth * shares.first
-    if (
-        shares.resemblance >= rule.threshold
-        or (is_contained and is_long_enough)
-        or (is_wrapped and shares.first >= rule.least_shingles and not has_overgrown)
-    ):
+    first, second, shared = result.overlap
+    whole = Evidence(second, first, second, first, shared, result.is_cut)
+    if not (miss := weigh(result.rule, whole).miss):
         return None
-    below = f"The resemblance is below the threshold, {rule.threshold:g}"
-    if is_contained:
-        return f"{below}, and the second is too short for containment to count."
-    if is_wrapped and has_overgrown:
-        return f"{below}, and the second is too much longer to be a wrapping of the first."
-    if is_wrapped:
-        return f"{below}, and the first is too short for wrapping to count."
-    return below + "."
+    return (
+        f"The resemblance is below the threshold, {result.rule.threshold:g}{_ALSO.get(miss, '')}."
+    )
 
 
-def _why_kept_apart(result: Comparison, adds_facts: bool) -> str:
-    if adds_facts:
+def _why_kept_apart(result: Comparison, has_new_facts: bool) -> str:
+    if has_new_facts:
         return _ADDS_FACTS
     if not result.keys_shared:
         return "They are close enough, but share no index key, so they never meet. See `tune`."

@@ -27,8 +27,3 @@ def estimates(samples: int, bits: int) -> NDArray[np.float64]:
     """The resemblance when 0, 1, 2… slots differ. Unbiased, so it can fall below 0."""
     luck = 0.5**bits
     return np.round((np.arange(samples, -1, -1) / samples - luck) / (1 - luck), 9)
-
-
-def differing(a: NDArray[np.uint32], b: NDArray[np.uint32], bits: int) -> int:
-    slots = (a ^ b)[:, None] >> np.arange(0, 32, bits, dtype=np.uint32) & np.uint32(2**bits - 1)
-    return int(np.count_nonzero(slots))

@@ -1,0 +1,149 @@
+"""The verdict on each message of a stream, given the originals before it."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from stream_dedup.engine.records import KEY_CAP
+from stream_dedup.engine.reference.record import Record
+from stream_dedup.engine.reference.verify import Match, verify
+from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict
+from stream_dedup.engine.verifier import Verifier
+
+_EXACT = Match(Reason.EXACT, 1.0)
+
+
+class Judge:
+    """Originals are numbered from 0 as they come. Those below `floor` have expired.
+
+    When to raise the floor is the business of engine/ledger.py.
+    """
+
+    def __init__(self, verifier: Verifier) -> None:
+        self.floor = 0
+        self._verifier = verifier
+        self._originals: list[Record] = []
+        self._numbers_by_key: dict[int, list[int]] = defaultdict(list)
+        self._forgotten_below: dict[str, int] = {}
+
+    def check(self, message: Record) -> Verdict:
+        """Only originals are stored, so matches do not chain."""
+        verdict = self.query(message)
+        if message.size and not verdict.is_duplicate:
+            for key in {message.exact_key, message.id_key, *message.band_keys} - {0}:
+                self._numbers_by_key[key].append(len(self._originals))
+            self._originals.append(message)
+        return verdict
+
+    def forget(self, id: str) -> None:
+        """The originals so far with this id, in any scope."""
+        self._forgotten_below[id] = len(self._originals)
+
+    def query(self, message: Record) -> Verdict:
+        # 1. An empty text matches nothing.
+        if not message.size:
+            return UNIQUE[Reason.EMPTY]
+
+        # 2. An original that is met again at its own place in a log is a replay, and stays unique.
+        known = self._look_up([message.exact_key, message.id_key])
+        readings = [n for n, each in known.items() if _is_same_record(message, each)]
+
+        # 3. Under its own id, a message repeats the latest text or else is an edit.
+        versions = {n: each for n, each in known.items() if _has_same_id(message, each)}
+        if in_reach := self._in_reach(message, versions):
+            latest = max(in_reach)
+            if readings or not _has_same_text(message, versions[latest]):
+                return UNIQUE[Reason.EDIT]
+            return self._best(message, {latest: _EXACT}) or UNIQUE[Reason.EDIT]
+
+        if not readings:
+            # So many versions fill the keys, and may hide that this is a replay.
+            if sum(_is_yet_to_come(message, each) for each in versions.values()) >= KEY_CAP:
+                return UNIQUE[Reason.EDIT]
+            # 4. Under another id, the same normalised text is an exact copy.
+            others = self._in_reach(message, known).items()
+            copies = {n: _EXACT for n, each in others if each.fingerprint == message.fingerprint}
+            if verdict := self._best(message, copies):
+                return verdict
+
+        # 5. Each original that shares a band key is a candidate, and is verified.
+        candidates = self._in_reach(message, self._look_up(message.band_keys))
+        matches = {
+            n: verify(self._verifier, message, each)
+            for n, each in candidates.items()
+            if each.id != message.id
+        }
+        if readings:  # a replay may be `changed` again, from what came before it
+            matches = {
+                n: match
+                for n, match in matches.items()
+                if match.reason == Reason.CHANGED
+                and (n < min(readings) or _shares_log(message, candidates[n]))
+            }
+        return self._best(message, matches) or UNIQUE[Reason.NEW]
+
+    def _look_up(self, keys: list[int]) -> dict[int, Record]:
+        """A key yields only its newest originals, which keeps a flood cheap."""
+        numbers = (n for key in keys for n in self._numbers_by_key.get(key, [])[-KEY_CAP:])
+        return {n: self._originals[n] for n in numbers if n >= self.floor}
+
+    def _in_reach(self, message: Record, originals: dict[int, Record]) -> dict[int, Record]:
+        return {
+            n: original
+            for n, original in originals.items()
+            if original.scope == message.scope
+            and _is_within(self._verifier.rule.window_ms, message, original)
+            and not _is_yet_to_come(message, original)
+            and n >= self._forgotten_below.get(original.id, 0)
+        }
+
+    def _is_replaced(self, message: Record, number: int) -> bool:
+        """Whether its id has had another text since. KEY_CAP later versions may hide one."""
+        original = self._originals[number]
+        found = self._look_up([original.id_key])
+        later = [each for n, each in found.items() if n > number and _has_same_id(each, original)]
+        return len(later) == KEY_CAP or any(
+            not _has_same_text(each, original) and not _is_yet_to_come(message, each)
+            for each in later
+        )
+
+    def _best(self, message: Record, matches: dict[int, Match]) -> Verdict | None:
+        """A duplicate before a change; then the stronger reason, the closer and the earlier."""
+        ranked = [
+            (match.reason == Reason.CHANGED, match.reason, -match.similarity, n)
+            for n, match in matches.items()
+            if not match.miss and not self._is_replaced(message, n)
+        ]
+        if not ranked:
+            return None
+        *_, number = min(ranked)
+        match, name = matches[number], self._originals[number].id
+        if match.reason == Reason.CHANGED:
+            return Verdict("unique", "changed", similar_to=name)
+        similarity = float(np.round(match.similarity, 4))
+        return Verdict("duplicate", match.reason.name.lower(), name, similarity)
+
+
+def _has_same_id(a: Record, b: Record) -> bool:
+    return a.id == b.id and a.scope == b.scope
+
+
+def _has_same_text(a: Record, b: Record) -> bool:
+    return a.fingerprint == b.fingerprint and a.spelling == b.spelling
+
+
+def _is_within(window_ms: int, a: Record, b: Record) -> bool:
+    return a.time_ms is None or b.time_ms is None or abs(a.time_ms - b.time_ms) <= window_ms
+
+
+def _shares_log(a: Record, b: Record) -> bool:
+    return a.log != 0 and a.log == b.log
+
+
+def _is_same_record(a: Record, b: Record) -> bool:
+    return _shares_log(a, b) and a.offset == b.offset and a.fingerprint == b.fingerprint
+
+
+def _is_yet_to_come(message: Record, original: Record) -> bool:
+    """While a log is read again, the index holds originals from further on in it."""
+    return _shares_log(message, original) and original.offset >= message.offset

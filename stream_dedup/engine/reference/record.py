@@ -1,0 +1,49 @@
+"""A sketched message as a plain object."""
+
+from dataclasses import dataclass
+
+from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.records import Prepared
+
+
+@dataclass(slots=True)
+class Record:
+    id: str
+    scope: int
+    time_ms: int | None
+    log: int  # the partition that it came from; 0 if it cannot be read again
+    offset: int
+    fingerprint: int  # of the normalised text
+    spelling: int  # of the text as it came
+    size: int  # of its set of shingles; 0 is an empty text
+    is_cut: bool  # the text says that it was cut short
+    sample: list[int]  # the set's smallest hashes in order, or a signature
+    facts: list[int]
+    # Keys are hashed with the scope. 0 is no key.
+    exact_key: int
+    id_key: int
+    band_keys: list[int]
+
+
+def records_of(batch: Prepared) -> list[Record]:
+    names = batch.headers.dtype.names or ()
+    headers = (dict(zip(names, values, strict=True)) for values in batch.headers.tolist())
+    return [
+        Record(
+            id=batch.ids.row(row).tobytes().decode(),
+            scope=header["scope"],
+            time_ms=None if header["time_ms"] == NO_TIME else header["time_ms"],
+            log=header["source"],
+            offset=header["offset"],
+            fingerprint=header["fingerprint"],
+            spelling=header["spelling"],
+            size=header["size"],
+            is_cut=bool(header["is_cut"]),
+            sample=batch.samples.row(row)[: header["sample_length"]].tolist(),
+            facts=batch.facts.row(row)[: header["fact_count"]].tolist(),
+            exact_key=keys[0],
+            id_key=keys[1],
+            band_keys=keys[2:],
+        )
+        for row, (header, keys) in enumerate(zip(headers, batch.keys.tolist(), strict=True))
+    ]

@@ -1,0 +1,135 @@
+"""Whether one message copies one original: first how much they share, then what differs."""
+
+from bisect import bisect_right
+from enum import Enum, auto
+from math import inf
+from typing import NamedTuple
+
+from stream_dedup.engine.reference.record import Record
+from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.verdict import Reason
+from stream_dedup.engine.verifier import Verifier
+
+
+class Miss(Enum):
+    """Why a pair does not match."""
+
+    TOO_FAR = auto()
+    TOO_SHORT = auto()  # the message is contained, but so is any short text by chance
+    OVERGROWN = auto()  # the message holds the original, but is mostly something else
+    ORIGINAL_TOO_SHORT = auto()  # for it to count that the message holds it
+    LITTLE_EVIDENCE = auto()  # the samples meet the rule, but are too small to prove it
+    ADDS_FACTS = auto()
+
+
+class Match(NamedTuple):
+    reason: Reason = Reason.NEW  # NEW is no match, and then `miss` says why
+    similarity: float = 0.0
+    miss: Miss | None = None
+
+
+class Evidence(NamedTuple):
+    """Counts of shingles: of the two sets, of the parts that can be compared, and in both parts."""
+
+    size: float
+    original_size: float
+    sampled: float
+    original_sampled: float
+    shared: float
+    is_cut: bool
+
+    @property
+    def resemblance(self) -> float:
+        if not self.shared:
+            return 0.0
+        # Sizes bound the resemblance exactly, however lucky the samples are.
+        ceiling = min(self.size, self.original_size) / max(self.size, self.original_size)
+        return min(self.shared / (self.sampled + self.original_sampled - self.shared), ceiling)
+
+
+def verify(verifier: Verifier, message: Record, original: Record) -> Match:
+    rule = verifier.rule
+    if not verifier.slot_bits:
+        match = weigh(rule, _evidence(message, original))
+    elif (estimate := _estimate(verifier, message, original)) >= rule.threshold:
+        match = Match(Reason.NEAR, estimate)
+    else:
+        match = Match(miss=Miss.TOO_FAR)
+    return match if match.miss else _with_facts(rule, message, original, match)
+
+
+def resemblance(verifier: Verifier, message: Record, original: Record) -> float:
+    """As far as what is stored shows it. A signature's estimate may be below 0."""
+    if verifier.slot_bits:
+        return _estimate(verifier, message, original)
+    return _evidence(message, original).resemblance
+
+
+def weigh(rule: Rule, evidence: Evidence) -> Match:
+    """The first of near, contained and wrapped that holds, or else the first near miss."""
+    size, original_size, sampled, original_sampled, shared, is_cut = evidence
+    if not shared:
+        return Match(miss=Miss.TOO_FAR)
+    misses = []
+
+    if evidence.resemblance >= rule.threshold:
+        # Samples can never show that two sets are equal, which a threshold of 1 asks.
+        if rule.threshold < 1 or (sampled, original_sampled) == (size, original_size):
+            return Match(Reason.NEAR, evidence.resemblance)
+        misses.append(Miss.LITTLE_EVIDENCE)
+
+    if 0 < rule.containment <= shared / sampled:
+        if size < rule.least_shingles and not is_cut:
+            misses.append(Miss.TOO_SHORT)
+        elif sampled < min(size, rule.least_evidence):
+            misses.append(Miss.LITTLE_EVIDENCE)
+        else:
+            return Match(Reason.CONTAINED, shared / sampled)
+
+    if 0 < rule.wrapping <= shared / original_sampled:
+        if size > rule.most_growth * original_size:
+            misses.append(Miss.OVERGROWN)
+        elif original_size < rule.least_shingles:
+            misses.append(Miss.ORIGINAL_TOO_SHORT)
+        elif original_sampled < min(original_size, rule.least_evidence):
+            misses.append(Miss.LITTLE_EVIDENCE)
+        else:
+            return Match(Reason.WRAPPED, shared / original_sampled)
+
+    return Match(miss=misses[0] if misses else Miss.TOO_FAR)
+
+
+def _evidence(message: Record, original: Record) -> Evidence:
+    limit = min(_horizon(message), _horizon(original))
+    new = message.sample[: bisect_right(message.sample, limit)]
+    old = original.sample[: bisect_right(original.sample, limit)]
+    shared = len(set(new).intersection(old))
+    return Evidence(message.size, original.size, len(new), len(old), shared, message.is_cut)
+
+
+def _horizon(record: Record) -> float:
+    """Above this hash, a sample no longer says what its set holds."""
+    return record.sample[-1] if 0 < len(record.sample) < record.size else inf
+
+
+def _estimate(verifier: Verifier, message: Record, original: Record) -> float:
+    """Compares two signatures slot by slot."""
+    bits, estimates = verifier.slot_bits, verifier.estimates
+    words = [a ^ b for a, b in zip(message.sample, original.sample, strict=True)]
+    differing = sum((word >> at) % 2**bits != 0 for word in words for at in range(0, 32, bits))
+    return float(estimates[differing]) if differing < len(estimates) else -inf
+
+
+# The last step: the two resemble each other enough, but does the message say something else?
+
+
+def _with_facts(rule: Rule, message: Record, original: Record, match: Match) -> Match:
+    if not adds_facts(message, original):
+        return match
+    return Match(Reason.CHANGED, match.similarity) if rule.changes else Match(miss=Miss.ADDS_FACTS)
+
+
+def adds_facts(message: Record, original: Record) -> bool:
+    """A copy may leave out facts at either end, but adds none and changes none."""
+    new, old = message.facts, original.facts
+    return not any(old[at : at + len(new)] == new for at in range(len(old) - len(new) + 1))
