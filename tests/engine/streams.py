@@ -1,6 +1,7 @@
 """Seeded streams of messages, and an engine on RocksDB whose conditions a test can choose."""
 
 import random
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,9 @@ from stream_dedup.store.open import engine_on
 
 START_MS = 1_700_000_000_000
 YEAR_MS = 365 * 86_400_000
-WORDS = [f"word{number}" for number in range(5000)]
+# Made up, and of letters only, so that no recipe takes one for a number or a word that it knows.
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmprstvz" for vowel in "aeiou"]
+WORDS = random.Random(0).sample(list(map("".join, product(_SYLLABLES, repeat=3))), 5000)
 
 
 class Message(NamedTuple):
@@ -20,8 +23,9 @@ class Message(NamedTuple):
     id: str
     time_ms: int = NO_TIME
     scope: bytes = b""
-    offset: int | None = None  # in the one log that there is
+    offset: int | None = None
     forgets: bool = False
+    log: int = 1  # that the offset is in
 
 
 def new_text(rng, words=14):
@@ -76,7 +80,7 @@ def batch_of(messages):
         [message.id for message in messages],
         np.array([message.time_ms for message in messages], np.int64),
         [message.scope for message in messages],
-        np.array([message.offset is not None for message in messages], np.uint32),
+        np.array([0 if message.offset is None else message.log for message in messages], np.uint32),
         np.array([message.offset or 0 for message in messages], np.int64),
     )
 
@@ -93,7 +97,7 @@ class ChosenBudget(Budget):
 
 class Driver:
     def __init__(self, path, config, budget=None):
-        self._path, self._config = path, config
+        self._path, self.config = path, config
         self._budget = budget or Budget(config.memory_bytes)
         self._open()
 
@@ -134,7 +138,7 @@ class Driver:
 
     def _open(self):
         self.index = BandIndex(self._path, self._budget)
-        self.engine = engine_on(self.index, self._config)
+        self.engine = engine_on(self.index, self.config)
 
     def __enter__(self):
         return self

@@ -1,8 +1,7 @@
-"""The promises about verdicts, on RocksDB, against a simple model."""
+"""The promises about verdicts, on RocksDB, against the reference judge."""
 
 import random
 import tempfile
-from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +12,8 @@ from hypothesis import strategies as st
 from stream_dedup import Config, Verdict
 from stream_dedup.engine.batch import LARGEST_TIME_MS, NO_TIME
 from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.ledger import TICK
+from stream_dedup.engine.reference.verify import verify
 from tests.engine import model
 from tests.engine.streams import ChosenBudget, Driver, Message, busy_feed, new_posts
 
@@ -36,6 +37,7 @@ MESSAGES = st.builds(
     scope=st.sampled_from([b"", b"", b"other"]),
     offset=st.none() | st.integers(0, 5),
     forgets=st.sampled_from([False] * 7 + [True]),
+    log=st.sampled_from([1, 1, 2]),
 )
 
 
@@ -118,22 +120,30 @@ def test_a_size_limit_evicts_the_same_originals_however_the_stream_is_cut(seed, 
         assert calm.engine.ledger.evicted_early > 0
 
 
+def test_a_size_limit_leaves_the_verdicts_of_the_model_on_the_originals_that_it_keeps():
+    feed, reference = busy_feed(6500, 5), model.Model(CAPPED)
+    with fresh(CAPPED, ChosenBudget(table_bytes=2**16)) as driver:
+        for first in range(0, len(feed), TICK):  # the floor moves only between these
+            part = feed[first : first + TICK]
+            assert driver.check(part) == reference.check(part)
+            reference.judge.floor = driver.engine.ledger.floor
+    assert reference.judge.floor > 0
+
+
 @seeded(4)
 @given(SEEDS, st.sampled_from([CONFIG, CAPPED]))
-def test_a_duplicate_names_an_earlier_unique_message_that_meets_the_rule(seed, config):
-    feed, originals = busy_feed(6500, seed), defaultdict(list)
+def test_a_duplicate_names_an_earlier_unique_message_whose_latest_text_meets_the_rule(seed, config):
+    feed, reference, latest = busy_feed(6500, seed), model.Model(config), {}
     with fresh(config, ChosenBudget(table_bytes=2**16)) as driver:
         verdicts = driver.check(feed)
-    for post, verdict in zip(model.posts_of(feed, config), verdicts, strict=True):
+    for post, verdict in zip(reference.records_of(feed), verdicts, strict=True):
         if verdict.is_duplicate:
-            assert any(
-                model.likeness(post, original)
-                and model.is_in_reach(post, original, config.window_ms)
-                for original in originals[verdict.duplicate_of]
-            )
-        else:
-            originals[post.message.id].append(post)
-    assert len({verdict.reason for verdict in verdicts}) == 6
+            original = latest[post.scope, verdict.duplicate_of]
+            assert verify(reference.verifier, post, original).reason.status == "duplicate"
+            assert abs(post.time_ms - original.time_ms) <= config.window_ms
+        elif verdict.reason != "empty":
+            latest[post.scope, post.id] = post
+    assert len({verdict.reason for verdict in verdicts} - {"changed"}) == 6
 
 
 @seeded(6)

@@ -72,5 +72,5 @@ def test_no_word_or_scope_of_a_message_is_on_disk(tmp_path):
         stored = b"".join(file.read_bytes() for file in files)
     assert b"the-last-id" in stored
     assert b"0-17" in stored
-    for word in "word1", "word2", "private", "example", "secret":
+    for word in *posts[0].text.split(), "private", "example", "secret":
         assert not any(word.encode(code) in stored for code in ("utf-8", "utf-16-le", "utf-32-le"))
