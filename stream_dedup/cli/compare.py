@@ -12,6 +12,7 @@ from stream_dedup.cli import terminal
 from stream_dedup.cli.options import with_settings
 from stream_dedup.cli.terminal import shown
 from stream_dedup.engine.batch import Content
+from stream_dedup.engine.verdict import JsonVerdict
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import printable
 from stream_dedup.formats.documents import parse_object
@@ -91,7 +92,7 @@ def _fields(raw: bytes) -> dict[str, Any]:
 def _document(result: Comparison) -> dict[str, Any]:
     shares, banding, texts = result.overlap, result.banding, result.texts
     return {
-        "verdict": msgspec.to_builtins(result.verdict),
+        "verdict": msgspec.to_builtins(JsonVerdict.of(result.verdict)),
         "explanation": result.explanation,
         "jaccard": shares.resemblance,
         "containment": {

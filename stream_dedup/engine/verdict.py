@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Literal
+from itertools import chain
+from typing import Literal, Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 
@@ -45,6 +47,23 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
         return self.status == "duplicate"
 
 
+class JsonVerdict(msgspec.Struct, omit_defaults=True, gc=False):
+    """A verdict as msgspec should write it, with the fields of Verdict in their order.
+
+    Those without a default are always written. The others appear only where they apply.
+    """
+
+    status: str
+    reason: str
+    duplicate_of: str | None
+    similarity: float | None
+    similar_to: str | None = None
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> Self:
+        return cls(*astuple(verdict))
+
+
 _NAMES = [reason.name.lower() for reason in Reason]
 UNIQUE = [Verdict("unique", name) for name in _NAMES]  # by Reason
 
@@ -67,10 +86,13 @@ class Verdicts:
         for row, reason, similarity, original in zip(*columns, self.duplicate_of, strict=True):
             yield row, Verdict("duplicate", _NAMES[reason], original, similarity)
 
+    def similar(self) -> Iterator[tuple[int, Verdict]]:
+        """The unique messages that name an original."""
+        for row, original in self.similar_to.items():
+            yield row, Verdict("unique", _NAMES[self.reasons[row]], similar_to=original)
+
     def to_list(self) -> list[Verdict]:
         verdicts = [UNIQUE[reason] for reason in self.reasons.tolist()]
-        for row, verdict in self.duplicates():
+        for row, verdict in chain(self.duplicates(), self.similar()):
             verdicts[row] = verdict
-        for row, original in self.similar_to.items():
-            verdicts[row] = Verdict("unique", _NAMES[self.reasons[row]], similar_to=original)
         return verdicts

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
+from operator import attrgetter
 from typing import Any
-
-from msgspec.structs import astuple
 
 from stream_dedup.engine.verdict import Verdict, Verdicts
 from stream_dedup.files import invalid
+from stream_dedup.files.csv_other import OTHER, SIMILAR_TO, other_cell
 from stream_dedup.files.rows import Rows
-from stream_dedup.formats.splice import MEMBER, Written, members_of, unclosed
+from stream_dedup.formats.splice import MEMBER, Written, members_of
 from stream_dedup.formats.unparsed import value_of
 
-_VERDICT_COLUMNS = [f"{MEMBER}.{name}" for name in Verdict.__struct_fields__]
-# What has no column, as JSON: members that the first row lacked, or an invalid row's details.
-_OTHER = f"{MEMBER}.other"
-_REPLACED = {MEMBER, *_VERDICT_COLUMNS}
+_VERDICT_FIELDS = ("status", "reason", "duplicate_of", "similarity")
+_VERDICT_COLUMNS = [f"{MEMBER}.{name}" for name in _VERDICT_FIELDS]
+_cells_of = attrgetter(*_VERDICT_FIELDS)
+_REPLACED = {MEMBER, SIMILAR_TO, *_VERDICT_COLUMNS}
 MOST_COLUMNS = 2**16  # more than a spreadsheet has, or a table that we read
 # The first valid row gives the columns. Invalid ones wait for it, up to this many bytes.
 _MOST_HELD = 2**24
@@ -57,23 +57,22 @@ class CsvWriter:
     def _valid(self, document: bytes, verdict: Verdict) -> Iterator[Written]:
         members = members_of(document)
         if self._columns is None:
-            names = (name for name, _ in members.items() if name not in {*_REPLACED, _OTHER})
+            names = (name for name, _ in members.items() if name not in {*_REPLACED, OTHER})
             yield from self._start(islice(names, MOST_COLUMNS))
         if verdict.is_duplicate and self._drop_duplicates:
             return
         columns = self._columns or {}
         values = {name: value for name, value in members.items() if name in columns}
         yield b"".join([_cell(values.get(name)) for name in columns])
-        if isinstance(members, dict) and len(values) == len(members):
-            yield from _ending(astuple(verdict), ())
+        if isinstance(members, dict) and len(values) == len(members) and not verdict.similar_to:
+            yield from _ending(_cells_of(verdict), ())
             return
-        others = unclosed(
+        others = (
             (name, value)
             for name, value in members.items()
-            if name not in columns and name not in _REPLACED and not _is_unused(name, value)
+            if name not in columns and name not in _REPLACED
         )
-        opening = next(others, None)
-        yield from _ending(astuple(verdict), chain([opening], others, [b"}"]) if opening else ())
+        yield from _ending(_cells_of(verdict), other_cell(verdict.similar_to, others))
 
     def _invalid(self, details: Iterable[bytes]) -> Iterator[Written]:
         ending = _ending(invalid.VERDICT.values(), details)
@@ -89,16 +88,11 @@ class CsvWriter:
     def _start(self, names: Iterable[str]) -> Iterator[Written]:
         self._columns = dict.fromkeys(names)
         yield from map(_quoted, [*self._columns, *_VERDICT_COLUMNS])
-        yield b'"%s"\r\n' % _OTHER.encode()
+        yield b'"%s"\r\n' % OTHER.encode()
         for ending in self._held:
             yield _EMPTY * len(self._columns)
             yield ending
         self._held.clear()
-
-
-def _is_unused(name: str, value: memoryview) -> bool:
-    """Whether this is the empty last column of our own output, read again."""
-    return name == _OTHER and bytes(value) == b'""'
 
 
 def _ending(verdict: Iterable[Any], other: Iterable[Written]) -> Iterator[bytes]:

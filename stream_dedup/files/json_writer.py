@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from stream_dedup.engine.verdict import Reason, Verdict, Verdicts
+from stream_dedup.engine.verdict import UNIQUE, JsonVerdict, Reason, Verdicts
 from stream_dedup.files import invalid
 from stream_dedup.files.rows import Rows
 from stream_dedup.formats.packed import Packed
@@ -18,7 +18,7 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 _OPENING = b',"dedup":'
 _ENDING = _OPENING + b"%s}\n"
 _REASONS = np.array([reason.name.lower() for reason in Reason], dtype=object)
-_UNIQUE_ENDINGS = np.array([_ENDING % encode(Verdict("unique", each)) for each in _REASONS], object)
+_UNIQUE_ENDINGS = np.array([_ENDING % encode(JsonVerdict.of(each)) for each in UNIQUE], object)
 _MOST_AT_ONCE = 2**21  # bytes, since rendering rows at once copies them several times
 _NO_MEMBERS = re.compile(rb"\s*+\{\s*+")
 
@@ -28,7 +28,8 @@ class JsonWriter:
         self._drop_duplicates = drop_duplicates
 
     def render(self, rows: Rows, verdicts: Verdicts) -> Iterator[Written]:
-        size = rows.chunk.size + 6 * sum(map(len, verdicts.duplicate_of))  # were all escaped
+        ids = chain(verdicts.duplicate_of, verdicts.similar_to.values())
+        size = rows.chunk.size + 6 * sum(map(len, ids))  # were all escaped
         if size > _MOST_AT_ONCE:
             return self._row_by_row(rows, verdicts)
         return iter([self._at_once(rows, verdicts)])
@@ -48,7 +49,8 @@ class JsonWriter:
             if not (verdict.is_duplicate and self._drop_duplicates):
                 body = without_member(document) if row in tagged else memoryview(document)[:-1]
                 yield body
-                yield (_ENDING % encode(verdict))[bool(_NO_MEMBERS.fullmatch(body)) :]
+                ending = _ENDING % encode(JsonVerdict.of(verdict))
+                yield ending[bool(_NO_MEMBERS.fullmatch(body)) :]
 
     def _at_once(self, rows: Rows, verdicts: Verdicts) -> bytes:
         endings, documents = _endings(rows, verdicts), rows.chunk.documents
@@ -82,9 +84,11 @@ def _endings(rows: Rows, verdicts: Verdicts) -> list[bytes]:
     statuses: list[Any] = ["duplicate"] * len(copies)
     columns = statuses, reasons, verdicts.duplicate_of, verdicts.similarities.tolist()
     # All in one call, and then cut apart: JSON has no line end but those between its documents.
-    lines = _encode_lines(list(map(Verdict, *columns))).replace(b"\n", b"}\n" + _OPENING)
+    lines = _encode_lines(list(map(JsonVerdict, *columns))).replace(b"\n", b"}\n" + _OPENING)
     every[copies] = (_OPENING + lines).splitlines(keepends=True)[:-1]
     endings: list[bytes] = every.tolist()
+    for row, verdict in verdicts.similar():
+        endings[row] = _ENDING % encode(JsonVerdict.of(verdict))
     errors = rows.chunk.errors
     if not errors:
         return endings

@@ -48,12 +48,13 @@ def members_of(document: bytes) -> dict[str, memoryview] | Unparsed:
 def unclosed(members: Iterable[tuple[str, Written]]) -> Iterator[Written]:
     """An object in pieces, up to its closing brace. Nothing, if it has no members."""
     for number, (name, value) in enumerate(members):
-        yield b"%s%s:" % (b"," if number else b"{", _name(name))
+        yield b"%s%s:" % (b"," if number else b"{", encode_string(name))
         yield value
 
 
-def _name(name: str) -> bytes:
+def encode_string(text: str) -> bytes:
+    """Also one with a lone surrogate, which msgspec refuses."""
     try:
-        return encode(name)
+        return encode(text)
     except UnicodeEncodeError:
-        return json.dumps(name).encode()
+        return json.dumps(text).encode()

@@ -1,6 +1,6 @@
 """Reads Kafka records' values: JSON, plain text, or Confluent's wire format."""
 
-from stream_dedup.engine.verdict import Verdict
+from stream_dedup.engine.verdict import JsonVerdict, Verdict
 from stream_dedup.errors import InputError
 from stream_dedup.formats.documents import BYTE_ORDER_MARK, DocumentDecoder
 from stream_dedup.formats.extract import Decoded, Extractor
@@ -69,12 +69,13 @@ class ValueDecoder:
         """A value that `decode` accepted, as a JSON object with a `dedup` member."""
         if value is None:
             return None
+        member = JsonVerdict.of(verdict)
         if not self._takes_any_bytes:
-            return with_member(self._document(value), verdict)
+            return with_member(self._document(value), member)
         errors: dict[int, str] = {}
         documents = self._documents([value], errors)
         self._decoder.decode(documents, errors)
-        return with_member(encode({"base64": value}) if errors else documents[0], verdict)
+        return with_member(encode({"base64": value}) if errors else documents[0], member)
 
     def _documents(self, values: list[bytes | None], errors: dict[int, str]) -> list[bytes]:
         if self._format != "text":

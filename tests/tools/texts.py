@@ -7,3 +7,8 @@ MARKED_UP = "[bold]loud[/] :smile: \x1b[2J \x1b]0;title\x07 words"
 
 def words(first, end, stem="w"):
     return " ".join(f"{stem}{n}" for n in range(first, end))
+
+
+# The second is `changed`, with --distinct-numbers under any recipe.
+TOLL = "the toll in the valley rises to 5 after the storm today"
+TOLL_UPDATED = TOLL.replace("5", "15")
