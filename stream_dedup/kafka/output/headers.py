@@ -17,15 +17,19 @@ _BY_REASON: list[list[Header]] = [
 
 def verdict_headers(verdict: Verdict) -> list[Header]:
     headers = _BY_REASON[Reason[verdict.reason.upper()]]
+    if verdict.similar_to is not None:
+        return _with_similar(headers, verdict.similar_to)
     if verdict.duplicate_of is None or verdict.similarity is None:
         return headers
     return _with_original(headers, verdict.duplicate_of, verdict.similarity)
 
 
-def batch_headers(verdicts: Verdicts, *, names_originals: bool) -> list[list[Header]]:
-    """For each message. Unique ones share their lists."""
+def batch_headers(verdicts: Verdicts, *, with_duplicates: bool) -> list[list[Header]]:
+    """For each message. Those that name no original share their lists."""
     headers = list(map(_BY_REASON.__getitem__, verdicts.reasons.tolist()))
-    if names_originals:
+    for row, id in verdicts.similar_to.items():
+        headers[row] = _with_similar(headers[row], id)
+    if with_duplicates:
         rows, similarities = verdicts.duplicate_rows.tolist(), verdicts.similarities.tolist()
         for row, id, similarity in zip(rows, verdicts.duplicate_of, similarities, strict=True):
             headers[row] = _with_original(headers[row], id, similarity)
@@ -38,6 +42,10 @@ def joined(old: Headers, prefix: str, new: list[Header]) -> list[Header]:
 
 def _with_original(headers: list[Header], id: str, similarity: float) -> list[Header]:
     return [*headers, ("dedup.duplicate_of", id.encode()), _similarity(similarity)]
+
+
+def _with_similar(headers: list[Header], id: str) -> list[Header]:
+    return [*headers, ("dedup.similar_to", id.encode())]
 
 
 @lru_cache(10_001)  # it has four decimals

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -18,6 +19,7 @@ from stream_dedup.kafka.output.publisher import OutputRecord
 _ERROR_PREFIX = "__connect.errors."  # Kafka Connect's, which tools for dead letters know
 _RECORD_FRAMING = 100  # a batch's header and a record's, at most
 _LARGEST_VERDICT = 8192  # with the longest id, twice
+_LONGEST_UNIQUE = max(UNIQUE[: Reason.EXACT], key=lambda verdict: len(verdict.reason))
 
 
 class Router:
@@ -32,17 +34,18 @@ class Router:
         """Faults the rows that the output would refuse, before they can be stored as originals."""
         for row in self._suspects(batch, self._topics.output):
             if row not in batch.faults:
-                self._check(batch, row, UNIQUE[Reason.EMPTY], self._topics.output)
+                self._check(batch, row, _LONGEST_UNIQUE, self._topics.output)
 
     def outputs(
         self, batch: InputBatch, rows: NDArray[np.intp], verdicts: Verdicts
     ) -> Iterable[OutputRecord]:
         """Also faults the duplicates that their topic would refuse."""
         output, duplicates = self._topics.output, self._topics.duplicates
+        verdicts = self._fitted(batch, rows, verdicts)
         is_duplicate = verdicts.reasons >= Reason.EXACT
         is_sent = ~is_duplicate if self._drops else np.ones(len(rows), np.bool_)
         suspects = set() if self._drops else self._suspects(batch, duplicates)
-        headers = batch_headers(verdicts, names_originals=not self._drops)
+        headers = batch_headers(verdicts, with_duplicates=not self._drops)
         topics = list(map((output.name, duplicates.name).__getitem__, is_duplicate.tolist()))
         for place, verdict in verdicts.duplicates() if suspects else ():
             if rows[place] in suspects:
@@ -80,6 +83,22 @@ class Router:
             stamp = stamp if stamp > 0 and _takes_time(topic, stamp) else 0  # 0 stands for now
             yield topic.name, batch.values[row], batch.keys[row], partition, stamp, headers
 
+    def _fitted(self, batch: InputBatch, rows: NDArray[np.intp], verdicts: Verdicts) -> Verdicts:
+        """Without each `similar_to` that would make its record too large.
+
+        The message is an original by now, so it must go out. For `screen` to keep room for the
+        longest id would make dead letters of records that fit.
+        """
+        output = self._topics.output
+        if not verdicts.similar_to or not self._suspects(batch, output):
+            return verdicts
+        fitting = {
+            place: verdicts.similar_to[place]
+            for place, verdict in verdicts.similar()
+            if self._size(batch, int(rows[place]), verdict) <= output.largest_record
+        }
+        return replace(verdicts, similar_to=fitting)
+
     def _suspects(self, batch: InputBatch, topic: Topic) -> set[int]:
         """A quick first look, that most batches pass whole."""
         # Escapes and Avro make a value grow when it is written as JSON.
@@ -93,16 +112,19 @@ class Router:
         )
         return set() if is_safe else set(range(len(times_ms)))
 
-    def _check(self, batch: InputBatch, row: int, verdict: Verdict, topic: Topic) -> bool:
+    def _size(self, batch: InputBatch, row: int, verdict: Verdict) -> int:
         value, key = batch.values[row], batch.keys[row]
         value = self._embedder.with_verdict(value, verdict) if self._embedder else value
         headers = joined(batch.headers[row], PREFIX, verdict_headers(verdict))
-        size = _RECORD_FRAMING + len(value or b"") + len(key or b"") + _header_bytes(headers)
+        return _RECORD_FRAMING + len(value or b"") + len(key or b"") + _header_bytes(headers)
+
+    def _check(self, batch: InputBatch, row: int, verdict: Verdict, topic: Topic) -> bool:
+        size = self._size(batch, row, verdict)
         if size > topic.largest_record:
             cause = f"tagged it has {size} bytes, and {topic.name} takes {topic.largest_record}"
         elif not _takes_time(topic, int(batch.records.times_ms[row])):
             cause = f"its timestamp is further from now than {topic.name} allows"
-        elif topic.is_compacted and key is None:
+        elif topic.is_compacted and batch.keys[row] is None:
             cause = f"it has no key, and {topic.name} is compacted"
         else:
             return True
