@@ -29,6 +29,8 @@ class Score:
     flagged: int = 0
     right: int = 0
     exact: int = 0  # of the right ones; a plain hash would have found these
+    changed: int = 0
+    changed_repeats: int = 0  # the misses that the look at what differs has caused
     wrong: list[Pair] = field(default_factory=list)  # with the original that was named
     missed: list[Pair] = field(default_factory=list)  # with the label's latest unique row
     invalid: list[InvalidRow] = field(default_factory=list)
@@ -71,6 +73,9 @@ def score(batches: Sequence[Rows], config: Config, label_field: str) -> Score:
         result.flagged += original is not None
         result.right += is_right
         result.exact += is_right and row.verdict.reason == "exact"
+        if row.verdict.reason == "changed":
+            result.changed += 1
+            result.changed_repeats += is_repeat
         if original and not is_right:
             result.wrong.append((original, row))
         elif earlier and is_repeat and not original:

@@ -94,6 +94,7 @@ def _document(group: Cluster) -> dict[str, Any]:
         "first_time_ms": first_ms,
         "last_time_ms": last_ms,
         "content": group.original.content,
+        **terminal.similar_to_member(group.original),
     }
 
 
@@ -115,6 +116,9 @@ def _print_heading(group: Cluster) -> None:
     name = shown(group.original.id, _LONGEST_ID)
     terminal.show(f"\n{len(group.rows):,} row(s) under {name}{span}", style="bold")
     terminal.show("  " + shown(group.original.content, _LONGEST_TEXT))
+    verdict = group.original.verdict
+    if verdict.similar_to is not None:
+        terminal.show(f"  {verdict.reason}, similar to {shown(verdict.similar_to, _LONGEST_ID)}")
 
 
 def _write_places(group: Cluster, others: list[JudgedRow], top: int | None) -> None:

@@ -101,7 +101,8 @@ def _thresholds(sweep: str) -> list[float]:
 def _figures(result: Score) -> dict[str, Any]:
     names = ("threshold", "rows", "repeats", "flagged", "right", *_SHARES)
     counts = {"wrong": len(result.wrong), "missed": len(result.missed)}
-    return {name: getattr(result, name) for name in names} | counts
+    changed = {"changed": result.changed, "changed_repeats": result.changed_repeats}
+    return {name: getattr(result, name) for name in names} | counts | changed
 
 
 def _documents(errors: Errors) -> list[dict[str, Any]]:
@@ -133,6 +134,11 @@ def _print(chosen: Score, scores: list[Score], wrong: Errors, missed: Errors) ->
             style="bold" if each is chosen else None,
         )
     terminal.show(table)
+    if chosen.changed:
+        terminal.show(
+            f"\n{chosen.changed:,} row(s) were let through as changed, "
+            f"of which {chosen.changed_repeats:,} repeat an earlier label"
+        )
     titles = ("Wrongly flagged, the least alike first", "Missed, the most alike first")
     for title, errors in zip(titles, (wrong, missed), strict=True):
         if errors:

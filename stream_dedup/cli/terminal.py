@@ -65,7 +65,12 @@ def shown_time(time_ms: int | None) -> str:
 
 def row_document(row: JudgedRow) -> dict[str, Any]:
     place = {"id": row.id, "file": row.file, "line": row.line, "time_ms": row.time_ms}
-    return place | {"reason": row.verdict.reason, "similarity": row.verdict.similarity}
+    verdict = {"reason": row.verdict.reason, "similarity": row.verdict.similarity}
+    return place | verdict | similar_to_member(row)
+
+
+def similar_to_member(row: JudgedRow) -> dict[str, Any]:
+    return {} if row.verdict.similar_to is None else {"similar_to": row.verdict.similar_to}
 
 
 def print_json(document: Any) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from tests.files.helpers import tag, verdicts
 from tests.kafka.harness import feed
-from tests.tools.texts import AD_SETTINGS, ADS, MARKED_UP, words
+from tests.tools.texts import AD_SETTINGS, ADS, MARKED_UP, TOLL, TOLL_UPDATED, words
 
 PAGE, OTHER = words(0, 40), words(0, 40, "x")
 CRAWL = [
@@ -127,3 +127,16 @@ def test_odd_ids_texts_and_times_are_shown_safely(tool, rows):
         out = tool("clusters", file, "--time-field", "at", *options).out
         assert "[bold]loud[/] :smile:" in out
         assert "\x1b" not in out
+
+
+def test_a_changed_row_starts_a_cluster_that_names_the_original_it_resembles(tool, rows):
+    ids_and_texts = [("a", TOLL), ("b", TOLL_UPDATED), ("c", TOLL_UPDATED)]
+    file = rows(*({"id": id, "text": text} for id, text in ids_and_texts))
+    options = file, "--distinct-numbers", "--min-size", 1
+    done = tool("clusters", *options, "--json")
+    assert members(done) == [["b", "c"], ["a"]]
+    changed, first = done.documents
+    assert changed["similar_to"] == changed["rows"][0]["similar_to"] == "a"
+    assert "similar_to" not in first | changed["rows"][1]
+    assert tool("clusters", *options, "--id", "c", "--json").json["similar_to"] == "a"
+    assert tool("clusters", *options).lines.count("changed, similar to a") == 1
