@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from stream_dedup.engine.verdict import Reason
@@ -13,7 +14,7 @@ from stream_dedup.monitor.totals import Totals
 
 _SAMPLE_EVERY_S = 1
 _SAMPLES = 300
-_SHOWN = 8  # leaders, and recent duplicates
+_SHOWN = 8  # in each list
 
 
 class Live:
@@ -25,8 +26,9 @@ class Live:
         self._reposts = Reposts()
         self._samples: deque[dict[str, float]] = deque(maxlen=_SAMPLES)
         self._recent: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
+        self._changed: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
         self._leaders: list[dict[str, Any]] = []
-        self._view: dict[str, Any] = {"samples": [], "leaders": [], "recent": []}
+        self._view: dict[str, Any] = {"samples": [], "leaders": [], "recent": [], "changed": []}
 
     def batch_done(self, report: BatchReport) -> None:
         batch, verdicts = report.batch, report.verdicts
@@ -35,16 +37,11 @@ class Live:
             self._texts.add(batch, verdicts)
         for place in range(len(verdicts.duplicate_of))[-_SHOWN:]:
             row, original = int(verdicts.duplicate_rows[place]), verdicts.duplicate_of[place]
-            self._recent.appendleft(
-                {
-                    "id": batch.ids[row],
-                    "text": shortened(batch.contents[row]) if self._texts else None,
-                    "original": original,
-                    "original_text": self._text_of(original),
-                    "reason": Reason(verdicts.reasons[row]).name.lower(),
-                    "similarity": float(verdicts.similarities[place]),
-                }
-            )
+            similarity = float(verdicts.similarities[place])
+            self._recent.appendleft(self._pair(report, row, original) | {"similarity": similarity})
+        newest = list(islice(reversed(verdicts.similar_to.items()), _SHOWN))
+        for row, original in reversed(newest):
+            self._changed.appendleft(self._pair(report, row, original))
 
     def sample(self, totals: Callable[[], Totals]) -> None:
         now_s = self._clock()
@@ -56,11 +53,24 @@ class Live:
             for id, count in self._reposts.leaders(_SHOWN, now_s)
         ]
         # Replaced whole and never changed, so readers need no lock.
-        samples, recent = list(self._samples), list(self._recent)
-        self._view = {"samples": samples, "leaders": self._leaders, "recent": recent}
+        self._view = {
+            "samples": list(self._samples),
+            "leaders": self._leaders,
+            "recent": list(self._recent),
+            "changed": list(self._changed),
+        }
 
     def view(self) -> dict[str, Any]:
         return self._view | {"now": self._clock(), "shows_text": self._texts is not None}
+
+    def _pair(self, report: BatchReport, row: int, original: str) -> dict[str, Any]:
+        return {
+            "id": report.batch.ids[row],
+            "text": shortened(report.batch.contents[row]) if self._texts else None,
+            "original": original,
+            "original_text": self._text_of(original),
+            "reason": Reason(report.verdicts.reasons[row]).name.lower(),
+        }
 
     def _text_of(self, id: str) -> str | None:
         """A leader keeps its text after the buffer has moved on."""

@@ -29,6 +29,15 @@ def report(*messages, dead_letters=()):
     return BatchReport(batch, verdicts, list(dead_letters), np.full(len(messages), -1), 0.02)
 
 
+def changed(*messages):
+    """As `report`, but those that name an original are changed from it."""
+    made = report(*(message[:2] for message in messages))
+    similar_to = {row: message[2] for row, message in enumerate(messages) if len(message) == 3}
+    made.verdicts.reasons[list(similar_to)] = Reason.CHANGED
+    made.verdicts.similar_to = similar_to
+    return made
+
+
 def status(*states, is_ready=True, lag=0, **ledger):
     tasks = [
         TaskStatus(number, state, {("posts", number): lag}, 0, Ledger(**ledger), 2_500_000, 0)

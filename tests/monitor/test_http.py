@@ -110,6 +110,8 @@ def test_metrics_count_what_was_reported(served):
         ("messages_total", "new", "unique"): 1,
         ("messages_total", "duplicate", "near"): 1,
         ("messages_total", "duplicate", "exact"): 0,
+        ("messages_total", "changed", "unique"): 0,
+        ("messages_total", "duplicate", "link"): 0,
         ("dead_letters_total", "decode"): 1,
         ("similarity_bucket", "0.7"): 0,
         ("similarity_bucket", "0.8"): 1,

@@ -8,7 +8,7 @@ from stream_dedup.monitor.live import Live
 from stream_dedup.monitor.reposts import Reposts
 from stream_dedup.monitor.texts import LONGEST_TEXT, RecentTexts
 from stream_dedup.monitor.totals import Totals
-from tests.monitor.reports import Clock, monitor, report
+from tests.monitor.reports import Clock, changed, monitor, report
 
 
 def view_after(*reports, shows_text=True):
@@ -28,6 +28,20 @@ def test_without_the_flag_no_text_reaches_the_page():
     view = view_after(report(("1", "private"), ("2", "private", "1")), shows_text=False)
     assert [(each["id"], each["original"]) for each in view["recent"]] == [("2", "1")]
     assert "private" not in json.dumps(view)
+
+
+def test_without_the_flag_a_changed_message_shows_only_its_ids():
+    view = view_after(changed(("1", "private 5"), ("2", "private 6", "1")), shows_text=False)
+    assert [(each["id"], each["original"]) for each in view["changed"]] == [("2", "1")]
+    assert "private" not in json.dumps(view)
+
+
+def test_the_last_eight_changed_messages_are_listed_the_newest_first_and_are_no_reposts():
+    updates = [(f"{n}", f"toll {n}", "0") for n in range(1, 21)]
+    view = view_after(changed(("0", "toll 0"), *updates[:17]), changed(*updates[17:]))
+    shown = [(each["original_text"], each["text"]) for each in view["changed"]]
+    assert shown == [("toll 0", f"toll {n}") for n in range(20, 12, -1)]
+    assert view["recent"] == view["leaders"] == []
 
 
 def test_a_duplicate_under_its_originals_id_does_not_replace_that_text():

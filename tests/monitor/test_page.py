@@ -4,7 +4,7 @@ import pytest
 
 from tests.kafka.harness import wait_until
 from tests.monitor.browser import open_browser, why_no_browser
-from tests.monitor.reports import monitor, report, status
+from tests.monitor.reports import changed, monitor, report, status
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp;'
 
@@ -55,6 +55,19 @@ def test_the_page_shows_figures_leaders_and_marked_differences_from_its_own_file
         assert browser.get_log("browser") == []
 
 
+def test_a_changed_message_stands_beside_its_original_with_the_differing_words_marked(browser):
+    with monitor(http="0", show_text=True) as watching:
+        watching.batch_done(
+            changed(("1", f"Water is safe {MARKUP}"), (MARKUP, f"Water is not safe {MARKUP}", "1"))
+        )
+        visit(browser, watching)
+        assert texts(browser, "#changed .label") == ["original 1", f"unique {MARKUP}changed"]
+        assert texts(browser, "#changed p")[1] == f"Water is not safe {MARKUP}"
+        assert texts(browser, "#changed del, #changed ins") == ["not"]
+        assert texts(browser, "#recent li, img, body script") == []
+        assert browser.get_log("browser") == []
+
+
 def test_markup_in_texts_ids_and_topics_stays_text(browser):
     with monitor(MARKUP, http="0", show_text=True) as watching:
         visit(browser, watching, (MARKUP, MARKUP), (MARKUP + "2", f"{MARKUP} <b>", MARKUP))
@@ -67,9 +80,11 @@ def test_markup_in_texts_ids_and_topics_stays_text(browser):
 
 def test_without_text_the_page_shows_ids_and_it_says_when_the_worker_has_gone(browser):
     with monitor(http="0") as watching:
+        watching.batch_done(changed(("3", "private 5"), ("4", "private 6", "3")))
         visit(browser, watching, ("1", "private"), ("2", "private", "1"))
         shown = browser.find_element("tag name", "body").text
         assert "duplicate 2" in shown
+        assert "unique 4" in shown
         assert "--show-text" in shown
         assert "private" not in browser.page_source
     wait_until(lambda: texts(browser, "#state") == ["unreachable"])

@@ -68,20 +68,21 @@ function leaderRow({ id, reposts, text }, most, showsText) {
   return element("li", "", label("original", id, count), paragraph(text, showsText), bar);
 }
 
-function duplicateRow(duplicate, showsText) {
-  let texts = [duplicate.original_text, duplicate.text];
+function pairRow(pair, role, showsText) {
+  let texts = [pair.original_text, pair.text];
   if (!texts.includes(null)) {
     texts = differences(...texts).map((runs, side) =>
       runs.map(({ text, differs }) => (differs ? element(side ? "ins" : "del", "", text) : text)),
     );
   }
-  const { id, original, reason, similarity } = duplicate;
-  const why = element("span", `reason ${reason}`, `${reason} ${similarity.toFixed(2)}`);
+  const { id, original, reason, similarity } = pair;
+  const measure = similarity === undefined ? "" : ` ${similarity.toFixed(2)}`;
+  const why = element("span", `reason ${reason}`, reason + measure);
   return element(
     "li",
     "",
     element("div", "", label("original", original), paragraph(texts[0], showsText)),
-    element("div", "", label("duplicate", id, why), paragraph(texts[1], showsText)),
+    element("div", "", label(role, id, why), paragraph(texts[1], showsText)),
   );
 }
 
@@ -90,7 +91,7 @@ function showState(state) {
 }
 
 function show(view) {
-  const { leaders, recent, shows_text: showsText } = view;
+  const { leaders, recent, changed, shows_text: showsText } = view;
   showState(view.state);
   find("#title").textContent = view.title;
   find("#version").textContent = `version ${view.version}`;
@@ -99,7 +100,8 @@ function show(view) {
   find("#leaders").replaceChildren(
     ...leaders.map((leader) => leaderRow(leader, leaders[0].reposts, showsText)),
   );
-  find("#recent").replaceChildren(...recent.map((each) => duplicateRow(each, showsText)));
+  find("#recent").replaceChildren(...recent.map((each) => pairRow(each, "duplicate", showsText)));
+  find("#changed").replaceChildren(...changed.map((each) => pairRow(each, "unique", showsText)));
 }
 
 let isPaused = false;
