@@ -10,7 +10,7 @@ from rich.console import Console
 
 from stream_dedup.cli import terminal
 from stream_dedup.cli.options import with_settings
-from stream_dedup.demo.feed import posts, with_trends
+from stream_dedup.demo.feed import posts, with_trends, with_updates
 from stream_dedup.demo.pipeline import INPUT, OUTPUT, tag_through_kafka
 from stream_dedup.demo.summary import Summary
 from stream_dedup.monitor.logs import start_logging
@@ -59,7 +59,8 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
         click.echo(f"Sending {amount} posts through an embedded Kafka broker and the processor.")
         if monitor.server:
             click.echo(f"The live page is at {monitor.server.url} (Ctrl-C stops the demo).")
-        feed = with_trends(posts()) if serve else islice(posts(), messages or _MESSAGES)
+        feed = with_updates(posts())
+        feed = with_trends(feed) if serve else islice(feed, messages or _MESSAGES)
         for tagged in tag_through_kafka(feed, config, monitor, stop, due_by if serve else None):
             summary.add(*tagged)
     summary.print(Console())

@@ -1,22 +1,24 @@
-"""A seeded feed of invented posts and edited reposts, with the right answers."""
+"""A seeded feed of invented posts, their reposts and their updates, with the right answers."""
 
 import random
-import string
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from stream_dedup.demo import words
+from stream_dedup.demo.edits import EDITS, UPDATES
 
 _RECENT = 5000
 _TRENDING = 8
+_UPDATED_SHARE = 0.04
+_UPDATES_WAITING = 3  # so that an update comes a while after its post
 
 
 class Post(NamedTuple):
     id: str
     text: str
-    original: str | None  # the id of the post that this one copies
-    edit: str | None
+    original: str | None  # the id of the post that this one copies or updates
+    edit: str | None  # a key of EDITS for a repost, or of UPDATES
 
 
 def posts(seed: int = 1, *, repost_share: float = 0.3, clauses: int = 2) -> Iterator[Post]:
@@ -33,6 +35,19 @@ def posts(seed: int = 1, *, repost_share: float = 0.3, clauses: int = 2) -> Iter
             yield recent[-1]
 
 
+def with_updates(feed: Iterator[Post], seed: int = 1) -> Iterator[Post]:
+    """Adds posts that resemble an earlier one but say something else. None should be hidden."""
+    rng = random.Random(seed)
+    waiting: deque[Post] = deque()
+    for post in feed:
+        yield post
+        if post.original is None and rng.random() < _UPDATED_SHARE:
+            edit = rng.choice(list(UPDATES))
+            waiting.append(Post(f"{post.id}u", UPDATES[edit](post.text, rng), post.id, edit))
+        if len(waiting) > _UPDATES_WAITING:
+            yield waiting.popleft()
+
+
 def with_trends(feed: Iterator[Post], seed: int = 1) -> Iterator[Post]:
     """Adds reposts of a few posts that each go round for a while."""
     rng = random.Random(seed)
@@ -47,20 +62,12 @@ def with_trends(feed: Iterator[Post], seed: int = 1) -> Iterator[Post]:
             yield Post(f"{post.id}b", EDITS[edit](original.text, rng), original.id, edit)
 
 
-def _name(rng: random.Random) -> str:
-    return "".join(rng.choices(words.SYLLABLES, k=rng.randint(2, 3)))
-
-
-def _link(rng: random.Random) -> str:
-    return "https://short.example/" + "".join(rng.choices(string.ascii_letters, k=8))
-
-
 def _clause(rng: random.Random) -> str:
     pick = rng.choice
     return (
-        f"{_name(rng).title()} {pick(words.GROUPS)} {pick(words.VERBS)} {rng.randint(2, 99)} "
+        f"{words.name(rng).title()} {pick(words.GROUPS)} {pick(words.VERBS)} {rng.randint(2, 99)} "
         f"{pick(words.ADJECTIVES)} {pick(words.THINGS)} sites {pick(words.PLACES)} "
-        f"{_name(rng).title()}"
+        f"{words.name(rng).title()}"
     )
 
 
@@ -69,26 +76,4 @@ def _new_text(rng: random.Random, clauses: int) -> str:
     for _ in range(clauses - 1):
         text += f" {rng.choice(words.LINKS)} {_clause(rng)}"
     text += f" {rng.choice(words.TIMES)}"
-    return f"{text} {_link(rng)}" if rng.random() < 0.4 else text
-
-
-def _change_word(text: str, rng: random.Random) -> str:
-    parts = text.split()
-    parts[rng.randrange(len(parts))] = rng.choice(words.ADJECTIVES)
-    return " ".join(parts)
-
-
-def _disguise(text: str, rng: random.Random) -> str:
-    return "".join(c + "\u200b" if c.isalpha() and rng.random() < 0.1 else c for c in text.upper())
-
-
-EDITS: dict[str, Callable[[str, random.Random], str]] = {
-    "plain copy": lambda text, rng: text,
-    "retweet": lambda text, rng: f"RT @{_name(rng)}: {text}",
-    "cut off": lambda text, rng: f"RT @{_name(rng)}: {text[: len(text) * 2 // 3]}…",
-    "comment added": lambda text, rng: f"{rng.choice(words.COMMENTS)} RT @{_name(rng)}: {text}",
-    "hashtags added": lambda text, rng: f"{text} {' '.join(rng.sample(words.HASHTAGS, 2))}",
-    "link added": lambda text, rng: f"{text} {_link(rng)} via @{_name(rng)}",
-    "word changed": _change_word,
-    "disguised": _disguise,
-}
+    return f"{text} {words.link(rng)}" if rng.random() < 0.4 else text

@@ -1,55 +1,76 @@
 """Compares the demo's verdicts with the feed's answers."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from stream_dedup.demo.feed import EDITS, Post
+from stream_dedup.demo.edits import EDITS, UPDATES
+from stream_dedup.demo.feed import Post
 from stream_dedup.engine.verdict import Verdict
 
 _TEXTS_KEPT = 2000  # the samples come from the start of the feed
+_LABELS: dict[str | None, str] = {
+    None: "new post",
+    **{edit: f"repost: {edit}" for edit in EDITS},
+    **{edit: f"update: {edit}" for edit in UPDATES},
+}
 
 
 class Summary:
     def __init__(self) -> None:
         self._posts = Counter[str | None]()  # by edit; None is a new post
         self._flagged = Counter[str | None]()
+        self._changed = Counter[str | None]()
         self._texts: dict[str | None, str] = {}
         self._samples: dict[str, tuple[Post, Verdict]] = {}
 
     def add(self, post: Post, verdict: Verdict) -> None:
         self._posts[post.edit] += 1
         self._flagged[post.edit] += verdict.is_duplicate
+        self._changed[post.edit] += verdict.reason == "changed"
         if len(self._texts) < _TEXTS_KEPT:
             self._texts[post.id] = post.text
-        if verdict.duplicate_of in self._texts:
+        if (verdict.duplicate_of or verdict.similar_to) in self._texts:
             self._samples.setdefault(verdict.reason, (post, verdict))
 
     def print(self, console: Console) -> None:
         for post, verdict in self._samples.values():
-            console.print()
-            console.print(Text.assemble(("unique     ", "green"), f"id {verdict.duplicate_of}"))
-            console.print(Text("  " + self._texts[verdict.duplicate_of]), soft_wrap=True)
-            why = f"id {post.id}: {verdict.reason}, similarity {verdict.similarity}"
-            console.print(Text.assemble(("duplicate  ", "yellow"), why))
-            console.print(Text("  " + post.text), soft_wrap=True)
-
-        table = Table("In the feed", box=None, pad_edge=False)
-        table.add_column("Posts", justify="right")
-        table.add_column("Tagged duplicate", justify="right")
-        for edit in (None, *EDITS):
-            label = f"repost: {edit}" if edit else "new post"
-            table.add_row(label, f"{self._posts[edit]:,}", f"{self._flagged[edit]:,}")
+            self._print_sample(console, post, verdict)
         console.print()
-        console.print(table)
+        console.print(self._table())
 
-        new, hidden = self._posts[None], self._flagged[None]
-        reposts, caught = self._posts.total() - new, self._flagged.total() - hidden
+        def share(counts: Counter[str | None], edits: Collection[str | None]) -> str:
+            part, whole = (sum(each[edit] for edit in edits) for each in (counts, self._posts))
+            return f"{part:,} of {whole:,}"
+
         console.print(
-            f"\n{self._posts.total():,} messages: {caught:,} of {reposts:,} reposts caught, "
-            f"{hidden:,} of {new:,} new posts wrongly flagged.",
+            f"\n{self._posts.total():,} messages: {share(self._flagged, EDITS)} reposts caught, "
+            f"{share(self._flagged, [None])} new posts wrongly flagged, "
+            f"{share(self._changed, UPDATES)} updates let through as changed.",
             highlight=False,
             soft_wrap=True,
         )
+
+    def _print_sample(self, console: Console, post: Post, verdict: Verdict) -> None:
+        original = verdict.duplicate_of or verdict.similar_to
+        if verdict.is_duplicate:
+            status, detail = ("duplicate  ", "yellow"), f"similarity {verdict.similarity}"
+        else:
+            status, detail = ("unique     ", "green"), f"similar to {original}"
+        console.print()
+        console.print(Text.assemble(("unique     ", "green"), f"id {original}"))
+        console.print(Text("  " + self._texts[original]), soft_wrap=True)
+        console.print(Text.assemble(status, f"id {post.id}: {verdict.reason}, {detail}"))
+        console.print(Text("  " + post.text), soft_wrap=True)
+
+    def _table(self) -> Table:
+        table = Table("In the feed", box=None, pad_edge=False)
+        for header in ("Posts", "Tagged duplicate", "Let through as changed"):
+            table.add_column(header, justify="right")
+        for edit, label in _LABELS.items():
+            counts = self._posts[edit], self._flagged[edit], self._changed[edit]
+            table.add_row(label, *(f"{count:,}" for count in counts))
+        return table

@@ -1,5 +1,8 @@
 """What the generated feed is written with. Its towns and people are made of syllables."""
 
+import random
+import string
+
 
 def _list(words: str) -> list[str]:
     return [word.replace("_", " ") for word in words.split()]
@@ -37,3 +40,11 @@ TIMES = _list(
 )
 COMMENTS = _list("Wow Finally Read_this Good_news Please_share At_last Look")
 HASHTAGS = _list("#local #news #today #update #town #live")
+
+
+def name(rng: random.Random) -> str:
+    return "".join(rng.choices(SYLLABLES, k=rng.randint(2, 3)))
+
+
+def link(rng: random.Random) -> str:
+    return "https://short.example/" + "".join(rng.choices(string.ascii_letters, k=8))
