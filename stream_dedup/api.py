@@ -20,9 +20,10 @@ from stream_dedup.errors import InputError, SettingsError, StateError
 from stream_dedup.formats.scalars import as_id, as_scope
 from stream_dedup.formats.times import to_epoch_ms
 from stream_dedup.settings.config import Config
+from stream_dedup.settings.matching import resolve
 from stream_dedup.store.audit import audit
 from stream_dedup.store.inspect import StateInfo, describe, forgetting
-from stream_dedup.store.open import engine_on, open_index
+from stream_dedup.store.open import engine_on, open_index, with_stored_recipe
 
 T = TypeVar("T")
 Id = str | int | bytes | UUID
@@ -45,7 +46,8 @@ class Deduplicator:
     ) -> None:
         if config is not None and not isinstance(config, Config):
             raise SettingsError(f"config must be a Config, not {type(config).__name__}")
-        self._config = config or Config()
+        self._config = with_stored_recipe(config or Config(), state_dir)
+        self._recipe = resolve(self._config)[0].version
         self._pid = os.getpid()
         self._lock = threading.RLock()
         self._features = None
@@ -120,7 +122,7 @@ class Deduplicator:
         """Counts and sizes, without reading the index."""
         with self._turn():
             self._open_engine()
-            return describe(self._index)
+            return describe(self._index, self._recipe)
 
     def check_state(self) -> None:
         """Reads the whole index. Raises StateError if any of it is damaged."""

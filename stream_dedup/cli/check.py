@@ -6,9 +6,8 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
+from itertools import chain
 from typing import Any
 
 import click
@@ -16,14 +15,13 @@ import msgspec
 from msgspec.structs import asdict
 
 from stream_dedup.cli.options import with_settings
-from stream_dedup.errors import BrokerError
 from stream_dedup.formats.causes import printable
 from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.check.examine import examine
 from stream_dedup.kafka.check.findings import Finding
-from stream_dedup.kafka.check.preflight import Preflight
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.properties import REDACTED, given_properties, redacted
-from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.job import NEW_INDEX, Job
 from stream_dedup.monitor.logs import start_logging
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -32,8 +30,7 @@ from stream_dedup.settings.load import SECTIONS, Sources
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
-from stream_dedup.store.directory import Manifest
-from stream_dedup.store.folder import MANIFEST
+from stream_dedup.store.open import with_stored_recipe
 
 _SHOWN = (KafkaSettings, Output, Monitoring, Config, Fields)
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -56,43 +53,25 @@ def command(sources: Sources) -> None:
     start_logging("plain", logging.WARNING)
     for section in SECTIONS:
         sources.section(section)
-    config, fields = sources.section(Config), sources.section(Fields)
     kafka, output = sources.section(KafkaSettings), sources.section(Output)
+    config = with_stored_recipe(sources.section(Config), output.state_dir, NEW_INDEX)
+    fields = sources.section(Fields)
     job = Job(config, fields, output, kafka) if kafka.input_topic or kafka.output_topic else None
-    decoder, properties = ValueDecoder(fields, config), given_properties(kafka, os.environ)
+    ValueDecoder(fields, config)  # refuses fields that cannot work
+    properties = given_properties(kafka, os.environ)
     _check_properties(kafka, properties)
-    if output.state_dir:
-        _check_state(Path(output.state_dir), config)
+    job, findings = examine(kafka, properties, job)
 
-    for name, value in _effective(sources, properties).items():
+    for name, value in _effective(sources, job.config if job else config, properties).items():
         click.echo(printable(f"{name} = {json.dumps(value, ensure_ascii=False)}"))
     click.echo()
     levels = Counter[str]()
-    for level, subject, detail in _findings(kafka, properties, decoder, job):
+    for level, subject, detail in chain([Finding("ok", "settings", "valid")], findings):
         levels[level] += 1
         click.echo(click.style(f"{level:8}", _COLOURS[level]) + printable(f"{subject}: {detail}"))
     if levels["failed"]:
         click.echo(f"error: {levels['failed']} check(s) failed", err=True)
         sys.exit(1)
-
-
-def _findings(
-    kafka: KafkaSettings, properties: dict[str, str], decoder: ValueDecoder, job: Job | None
-) -> Iterator[Finding]:
-    yield Finding("ok", "settings", "valid")
-    if not properties.get("bootstrap.servers"):
-        yield Finding("warning", "brokers", "none given, so nothing is checked on Kafka")
-        return
-    try:
-        preflight = Preflight(kafka, properties)
-    except BrokerError as error:
-        yield Finding("failed", "brokers", str(error))
-        return
-    yield preflight.connection
-    if job:
-        yield from preflight.findings(decoder, job)
-    else:
-        yield Finding("warning", "topics", "none given, so no rights or records are checked")
 
 
 def _check_properties(kafka: KafkaSettings, properties: dict[str, str]) -> None:
@@ -102,24 +81,15 @@ def _check_properties(kafka: KafkaSettings, properties: dict[str, str]) -> None:
         clients.probe_producer()
 
 
-def _check_state(directory: Path, config: Config) -> None:
-    """Without the directory's lock, which a running worker holds."""
-    try:
-        manifest = msgspec.json.decode((directory / MANIFEST).read_bytes(), type=Manifest)
-    except (OSError, ValueError):
-        return  # `run` starts it anew, or says why it cannot
-    remedy = "another state directory and --group"
-    resolve(config)[0].require_same(manifest.recipe, str(directory), remedy)
-
-
-def _effective(sources: Sources, properties: dict[str, str]) -> dict[str, Any]:
+def _effective(sources: Sources, config: Config, properties: dict[str, str]) -> dict[str, Any]:
     """With what the preset and the topics imply filled in, and without the secrets."""
     values = {name: v for kind in _SHOWN for name, v in asdict(sources.section(kind)).items()}
     kafka, shown = sources.section(KafkaSettings), redacted(properties)
-    recipe, rule = resolve(sources.section(Config))
+    recipe, rule = resolve(config)
     implied = {name: value or None for name, value in asdict(recipe).items()} | rule._asdict()
     values |= {name: implied.get(name) for name, value in values.items() if value is None}
     values |= {
+        "recipe": recipe.version,
         "brokers": shown.pop("bootstrap.servers", None),
         "group": kafka.group_id if kafka.output_topic else kafka.group,
         "client": [f"{name}={value}" for name, value in sorted(shown.items())],

@@ -79,10 +79,12 @@ def info(state: Existing, as_json: bool) -> None:
     tasks = {}
     for task in state.tasks:
         with state.index(task) as index:
-            tasks[task] = describe(index)
+            tasks[task] = describe(index, state.manifest.recipe.version)
     manifest = msgspec.to_builtins(state.manifest)
     if as_json:
         rows = [{"task": task, **msgspec.to_builtins(each)} for task, each in tasks.items()]
+        for row in rows:
+            del row["recipe"]  # the manifest has it, once for all
         terminal.print_json(manifest | {"tasks": rows})
         return
     about = terminal.table("", "")

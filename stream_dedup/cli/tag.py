@@ -27,7 +27,7 @@ from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.output import Output
 from stream_dedup.settings.tagging import Tagging
-from stream_dedup.store.open import open_engine
+from stream_dedup.store.open import open_engine, with_stored_recipe
 
 _KAFKA_ONLY = ("value_format", "schema_registry")
 _SIGNAL_EXIT = 128  # plus the signal's number, as shells report it
@@ -52,8 +52,8 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
       stream-dedup tag --drop-duplicates --state-dir seen today.jsonl.gz
       stream-dedup tag --text-field title --text-field body --output-format csv news.csv
     """
-    config, output = sources.section(Config), sources.section(Output)
-    tagging = sources.section(Tagging)
+    output, tagging = sources.section(Output), sources.section(Tagging)
+    config = with_stored_recipe(sources.section(Config), output.state_dir)
     paths = files or (STDIN,)
     report = Report(paths)
     reader = RowReader(config, sources.section(Fields), tagging, notify=report.note)

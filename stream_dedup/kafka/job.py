@@ -1,13 +1,18 @@
 """All the settings of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.paths import KEY
+from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.output import Output
+from stream_dedup.sketch.recipe import Recipe
+
+NEW_INDEX = "another state directory and --group"
 
 
 @dataclass(frozen=True)
@@ -27,3 +32,7 @@ class Job:
             raise SettingsError(
                 "--forget-tombstones needs --id-field @key: a tombstone has no more"
             )
+
+    def adopting(self, stored: Recipe, place: str) -> Self:
+        """This job under the recipe of the index at `place`. Raises SettingsError."""
+        return replace(self, config=adopt(self.config, stored, place, NEW_INDEX))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from stream_dedup.errors import DamagedStateError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.changelog.peek import logged_recipe
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.properties import user_properties
@@ -13,9 +14,8 @@ from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.capacity import budget_for
 from stream_dedup.kafka.processing.session import Session
 from stream_dedup.monitor.observer import Observer
-from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
-from stream_dedup.store.directory import StateDirectory
+from stream_dedup.store.directory import Manifest, StateDirectory
 
 log = logging.getLogger(__name__)
 
@@ -27,31 +27,36 @@ def run(
     clients = Clients(job.kafka, user_properties(job.kafka, environment))
     decoder = ValueDecoder(job.fields, job.config)
     with StateDirectory(job.output.state_dir) as directory:
-        is_new = _check_before_connecting(directory, job.config)
+        if manifest := _manifest_of(directory):
+            job = job.adopting(manifest.recipe, str(directory.path))
+            decoder = ValueDecoder(job.fields, job.config)
+            observer.recipe_known(manifest.recipe.version)
         cluster = Cluster(clients, job.kafka)
         topics = cluster.topics(is_keyed=job.config.scope == "key")
         budget = budget_for(job, topics.tasks, cluster.brokers)
+        if not manifest and (logged := logged_recipe(cluster, clients, topics.changelog)):
+            job = job.adopting(logged, "the changelog")
+            decoder = ValueDecoder(job.fields, job.config)
+        recipe, _ = resolve(job.config)
+        observer.recipe_known(recipe.version)
+
         changelog = f"{topics.changelog.name} (id {topics.changelog.id})"
         owner = {"cluster": cluster.id, "group": job.kafka.group_id, "changelog": changelog}
-        directory.claim(resolve(job.config)[0], owner)
+        directory.claim(recipe, owner)
         try:
             Session(job, clients, cluster, decoder, directory, observer, stop).run(topics, budget)
         except SettingsError:
-            # The changelog has another recipe, and a second try should not find this one here.
-            if is_new:
+            # Another worker began the changelog otherwise. A second try must not find ours here.
+            if not manifest:
                 directory.clear()
             raise
 
 
-def _check_before_connecting(directory: StateDirectory, config: Config) -> bool:
-    """Returns whether the directory is new."""
+def _manifest_of(directory: StateDirectory) -> Manifest | None:
+    """None if the directory is new, or was damaged and is now empty."""
     try:
-        manifest = directory.manifest()
+        return directory.manifest()
     except DamagedStateError as error:
         log.warning("%s; rebuilding it from the changelog", error)
         directory.clear()
-        return True
-    if manifest:
-        remedy = "another state directory and --group"
-        resolve(config)[0].require_same(manifest.recipe, str(directory.path), remedy)
-    return manifest is None
+        return None

@@ -16,7 +16,6 @@ from stream_dedup.engine.verdict import Reason
 from stream_dedup.monitor.histogram import Histogram
 from stream_dedup.monitor.observer import STAGES, STATES, BatchReport, Status
 from stream_dedup.monitor.totals import Totals
-from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.version import VERSION
 
 _PREFIX = "stream_dedup_"
@@ -32,6 +31,7 @@ class Metrics(Collector):
         self.status = Status(is_ready=False, tasks=[])
         self.updated_at = time.time()
         self.is_connected: bool | None = None  # until Kafka is first reached
+        self._recipe = ""  # until it is known; to Prometheus an empty label is none
         self.messages = np.zeros(len(Reason), np.int64)  # by Reason
         self.dead_letters = Counter(dict.fromkeys(STAGES, 0))
         self._totals = Counter[str]()
@@ -60,6 +60,9 @@ class Metrics(Collector):
 
     def connected(self, is_connected: bool) -> None:
         self.is_connected = is_connected
+
+    def recipe_known(self, version: int) -> None:
+        self._recipe = str(version)
 
     def restore_started(self) -> None:
         self._totals["restores"] += 1
@@ -139,7 +142,7 @@ class Metrics(Collector):
         if self.is_connected is False or self.status.is_blocked:
             lags = {}  # the last that was seen would mislead
         states = {(state,): sum(task.state == state for task in tasks) for state in STATES}
-        build = {(VERSION, str(RECIPE_VERSION), _native.instruction_set()): 1}
+        build = {(VERSION, self._recipe, _native.instruction_set()): 1}
         for name, description, labels, values in (
             ("consumer_lag_records", "Offsets left to process.", ("topic", "partition"), lags),
             ("tasks", "This worker's tasks.", ("state",), states),

@@ -55,6 +55,9 @@ class Observer(Protocol):
     def connected(self, is_connected: bool) -> None:
         """Whether Kafka answers. Called from another thread, since the loop may be blocked."""
 
+    def recipe_known(self, version: int) -> None:
+        """Called once the state directory or the changelog has said which recipe is in use."""
+
     def restore_started(self) -> None: ...
 
     def restored(self, originals: int) -> None: ...

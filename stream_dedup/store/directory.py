@@ -140,6 +140,17 @@ class StateDirectory:
             os.fsync(self._lock.descriptor)
 
 
+def stored_recipe(path: str | os.PathLike[str] | None) -> Recipe | None:
+    """Takes no lock. None if it cannot be read: whoever opens the directory then learns why."""
+    if not path:
+        return None
+    try:
+        manifest = msgspec.json.decode((Path(path) / MANIFEST).read_bytes(), type=Manifest)
+    except (OSError, ValueError):
+        return None
+    return manifest.recipe if manifest.format <= FORMAT_VERSION else None
+
+
 def require_readable(version: int, place: str) -> None:
     if version > FORMAT_VERSION:
         raise StateError(

@@ -29,9 +29,10 @@ class StateInfo(msgspec.Struct, frozen=True, kw_only=True):
     evicted_early: int  # by the size limit, from within the window
     event_time_ms: int | None  # the clock that expires originals; None until it has started
     disk_bytes: int
+    recipe: int  # how its texts are hashed and judged
 
 
-def describe(index: BandIndex) -> StateInfo:
+def describe(index: BandIndex, recipe: int) -> StateInfo:
     ledger = index.ledger
     return StateInfo(
         messages=ledger.messages,
@@ -39,6 +40,7 @@ def describe(index: BandIndex) -> StateInfo:
         evicted_early=ledger.evicted_early,
         event_time_ms=None if ledger.clock_ms == NO_TIME else ledger.clock_ms,
         disk_bytes=index.disk_bytes,
+        recipe=recipe,
     )
 
 

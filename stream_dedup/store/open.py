@@ -5,17 +5,28 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from stream_dedup.engine.engine import Engine
+from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store import forks
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.directory import StateDirectory
+from stream_dedup.store.directory import StateDirectory, stored_recipe
 
 # The rest of --max-state-size is for the journal, merges and what has expired but not yet gone.
 _LIVE_SHARE = 0.5
 # The peak may be a quarter above --memory. Under a small budget that is too little for this.
 _HUGE_MESSAGE_BYTES = 130 * 10**6
+
+
+def with_stored_recipe(
+    config: Config,
+    state_dir: str | os.PathLike[str] | None,
+    remedy: str = "another state directory",
+) -> Config:
+    """The config under the directory's recipe, if it has one. Call it before any use of either."""
+    stored = stored_recipe(state_dir)
+    return adopt(config, stored, os.fspath(state_dir or ""), remedy) if stored else config
 
 
 def engine_on(index: BandIndex, config: Config, tasks: int = 1) -> Engine:

@@ -13,6 +13,7 @@ from stream_dedup import Config, Deduplicator
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.directory import FORMAT_VERSION
+from stream_dedup.store.open import with_stored_recipe
 from tests.compatibility.make_fixture import POSITION, write
 from tests.kafka.harness import as_json, verdict_of
 
@@ -44,7 +45,8 @@ def test_a_stored_directory_is_whole_and_knows_its_originals(stored):
 
 
 def test_a_stored_directory_knows_its_place_in_kafka(stored):
-    with closing(Replica(stored / "state" / "task-0", Config(), Budget(10**9), 1)) as replica:
+    config = with_stored_recipe(Config(), stored / "state")
+    with closing(Replica(stored / "state" / "task-0", config, Budget(10**9), 1)) as replica:
         assert (replica.checkpoint.offset, replica.checkpoint.positions) == (27, {POSITION: 501})
 
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.errors import DamagedStateError, SettingsError, StateError
 from stream_dedup.kafka.changelog.commit import Commit, Delta
 from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
+from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
@@ -86,7 +87,7 @@ class Replica:
             is_next = commit.messages_before == ledger.messages
             commit = commit.applied(self.recipe, ledger, self.checkpoint.positions)
         changes = commit.changes
-        self.recipe.require_same(commit.recipe, "the changelog", "another --group")
+        self._require_own(commit.recipe)
         if changes.ledger.messages < ledger.messages or changes.first_number < ledger.next_number:
             return 0  # sent twice
         if not is_empty and not (is_next and changes.first_number == ledger.next_number):
@@ -112,6 +113,15 @@ class Replica:
         if self._index:
             self._index.close()
             self._index = None
+
+    def _require_own(self, logged: Recipe) -> None:
+        if logged.version != self.recipe.version:
+            raise SettingsError(
+                f"the changelog has recipe {logged.version}, and this worker started with recipe "
+                f"{self.recipe.version}. Start it again with an empty state directory and "
+                "without --recipe, or use another --group"
+            )
+        self.recipe.require_same(logged, "the changelog", "another --group")
 
     def _open(self) -> None:
         self.close()

@@ -10,6 +10,7 @@ from confluent_kafka.admin import AclOperation, NewTopic
 
 from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.changelog.peek import logged_recipe
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.sample import judge_sample, newest_records
 from stream_dedup.kafka.cluster.admin import Cluster
@@ -24,6 +25,7 @@ from stream_dedup.kafka.failures import is_denied
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.capacity import budget_for
 from stream_dedup.settings.kafka import KafkaSettings
+from stream_dedup.sketch.recipe import Recipe
 
 _PATIENCE_S = 10
 _READ, _WRITE = AclOperation.READ, AclOperation.WRITE
@@ -48,6 +50,11 @@ class Preflight:
         self._inputs: list[Topic] = []
         self._readable: list[Topic] = []
         self.connection = Finding("ok", "brokers", f"reached the cluster {self._cluster.id}")
+
+    def logged_recipe(self) -> Recipe | None:
+        """None if there is no changelog yet, or it has no commit."""
+        changelog = self._cluster.find(self._settings.changelog_topic)
+        return logged_recipe(self._cluster, self._clients, changelog) if changelog else None
 
     def findings(self, decoder: ValueDecoder, job: Job) -> Iterator[Finding]:
         """One check's failure does not stop the others."""

@@ -8,7 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection, TopicPartition
-from confluent_kafka.admin import ClusterMetadata, ConfigResource, NewTopic, ResourceType
+from confluent_kafka.admin import (
+    ClusterMetadata,
+    ConfigResource,
+    NewTopic,
+    OffsetSpec,
+    ResourceType,
+)
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.clients import Clients
@@ -100,6 +106,13 @@ class Cluster:
             with suppress(BrokerError):
                 found[name] = self._described(name, asked)
         return found
+
+    def used_partitions(self, topic: Topic) -> list[int]:
+        """All but those that are known never to have held a record."""
+        latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+        wanted = {TopicPartition(topic.name, number): latest for number in range(topic.partitions)}
+        asked = self._admin.list_offsets(wanted, request_timeout=_PATIENCE_S)
+        return [at.partition for at, end in asked.items() if end.exception() or end.result().offset]
 
     def trim_changelog(self, task: int, offset: int) -> None:
         """Does not wait. A later trim makes up for one that fails."""
