@@ -1,34 +1,36 @@
 """The filter as a library."""
 
 import atexit
-import math
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from datetime import datetime
-from typing import Any, Self, TypeVar
-from uuid import UUID
+from typing import Self
 
 import numpy as np
 
-from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, Batch, Content
+from stream_dedup.engine.batch import Batch, Content
 from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import InputError, SettingsError, StateError
-from stream_dedup.formats.scalars import as_id, as_scope
-from stream_dedup.formats.times import to_epoch_ms
+from stream_dedup.formats.arguments import (
+    GivenLinks,
+    Id,
+    Scope,
+    Time,
+    column,
+    read_id,
+    read_links,
+    read_scope,
+    read_time_ms,
+)
+from stream_dedup.formats.links import Links, unless_empty, why_links_go_unread
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store.audit import audit
 from stream_dedup.store.inspect import StateInfo, describe, forgetting
 from stream_dedup.store.open import engine_on, open_index, with_stored_recipe
-
-T = TypeVar("T")
-Id = str | int | bytes | UUID
-Time = datetime | float | str
-Scope = Id
 
 _ROWS_A_BATCH = 4096
 
@@ -48,6 +50,7 @@ class Deduplicator:
             raise SettingsError(f"config must be a Config, not {type(config).__name__}")
         self._config = with_stored_recipe(config or Config(), state_dir)
         self._recipe = resolve(self._config)[0].version
+        self._link_obstacle = why_links_go_unread(self._config)
         self._pid = os.getpid()
         self._lock = threading.RLock()
         self._features = None
@@ -68,9 +71,11 @@ class Deduplicator:
         id: Id | None = None,
         time: Time | None = None,
         scope: Scope | None = None,
+        links: GivenLinks | None = None,
     ) -> Verdict:
         """Judges a text, and remembers it if it is unique."""
-        return self.check_many([text], ids=[id], times=[time], scopes=[scope])[0]
+        listed = None if links is None else [links]
+        return self.check_many([text], ids=[id], times=[time], scopes=[scope], links=listed)[0]
 
     def check_many(
         self,
@@ -79,13 +84,14 @@ class Deduplicator:
         ids: Iterable[Id | None] | None = None,
         times: Iterable[Time | None] | None = None,
         scopes: Iterable[Scope | None] | None = None,
+        links: Iterable[GivenLinks | None] | None = None,
     ) -> list[Verdict]:
         """The same as `check` on each in turn, and much faster. On an InputError none is stored."""
         if isinstance(texts, str | bytes | Mapping):
             raise InputError("check_many takes a list of texts; use check for one")
         with self._turn():
             engine = self._open_engine()
-            batches = self._batches(list(texts), ids, times, scopes)
+            batches = self._batches(list(texts), ids, times, scopes, links)
             verdicts: list[Verdict] = []
             for prepared in [engine.prepare(batch) for batch in batches]:
                 with self._closed_on_failure():
@@ -101,16 +107,18 @@ class Deduplicator:
         id: Id | None = None,
         time: Time | None = None,
         scope: Scope | None = None,
+        links: GivenLinks | None = None,
     ) -> Verdict:
         """The verdict that `check` would give. Changes nothing."""
         with self._turn():
             engine = self._open_engine()
-            [batch] = self._batches([text], [id], [time], [scope])
+            listed = None if links is None else [links]
+            [batch] = self._batches([text], [id], [time], [scope], listed)
             return engine.query(engine.prepare(batch)).to_list()[0]
 
     def forget(self, id: Id) -> None:
         """The originals so far with this id, in any scope, no longer suppress anything."""
-        name = _name(id)
+        name = read_id(id)
         if name is None:
             raise InputError("forget needs an id")
         with self._turn():
@@ -171,15 +179,25 @@ class Deduplicator:
         ids: Iterable[Id | None] | None,
         times: Iterable[Time | None] | None,
         scopes: Iterable[Scope | None] | None,
+        links: Iterable[GivenLinks | None] | None,
     ) -> list[Batch]:
         first = self._open_engine().ledger.messages + 1
-        contents = _column("texts", texts, len(texts), self._content)
-        given = _column("ids", ids, len(texts), _name)
+        contents = column("texts", texts, len(texts), self._content)
+        given = column("ids", ids, len(texts), read_id)
         names = [name or f"#{place}" for place, name in enumerate(given, first)]
-        times_ms = np.array(_column("times", times, len(texts), _time_ms), np.int64)
-        groups = _column("scopes", scopes, len(texts), _scope)
+        times_ms = np.array(column("times", times, len(texts), read_time_ms), np.int64)
+        groups = column("scopes", scopes, len(texts), read_scope)
+        held = [] if links is None else self._links(links, len(texts))
         parts = (slice(at, at + _ROWS_A_BATCH) for at in range(0, len(texts), _ROWS_A_BATCH))
-        return [Batch(contents[part], names[part], times_ms[part], groups[part]) for part in parts]
+        return [
+            Batch(contents[at], names[at], times_ms[at], groups[at], links=unless_empty(held[at]))
+            for at in parts
+        ]
+
+    def _links(self, links: Iterable[GivenLinks | None], count: int) -> list[Links]:
+        if self._link_obstacle:
+            raise SettingsError(f"links cannot be used: {self._link_obstacle}")
+        return column("links", links, count, read_links)
 
     def _content(self, text: Content) -> Content:
         if self._features:
@@ -199,47 +217,3 @@ def _close_all() -> None:
     """An index's thread that is still in RocksDB when Python ends would abort the process."""
     for deduplicator in list(_made):
         deduplicator.close()
-
-
-def _column(
-    name: str, given: Iterable[Any] | None, count: int, read: Callable[[Any], T]
-) -> list[T]:
-    """An error names the place of the value that caused it."""
-    if given is None:
-        return [read(None)] * count
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
-        raise InputError(f"{name} must be a list, with an item for each text")
-    values: list[T] = []
-    for value in list(given):
-        try:
-            values.append(read(value))
-        except InputError as error:
-            place = f"{name}[{len(values)}]: " if count > 1 else ""
-            raise InputError(f"{place}{error}") from None
-    if len(values) != count:
-        raise InputError(f"there are {count} texts but {len(values)} {name}")
-    return values
-
-
-def _name(id: Id | None) -> str | None:
-    """As `tag` spells it, so that both can use one state directory."""
-    if type(id) is str and id.isascii() and len(id) <= LONGEST_ID:
-        return id or None
-    return as_id(_plain(id))
-
-
-def _scope(scope: Scope | None) -> bytes:
-    return as_scope(_plain(scope))
-
-
-def _time_ms(time: Time | None) -> int:
-    return NO_TIME if time is None else to_epoch_ms(time)
-
-
-def _plain(value: object) -> object:
-    """A data frame turns a column of whole numbers with gaps into floats and NaNs."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float):
-        return None if math.isnan(value) else int(value) if value.is_integer() else repr(value)
-    return str(value) if isinstance(value, UUID) else value

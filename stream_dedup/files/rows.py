@@ -21,6 +21,7 @@ from stream_dedup.formats.causes import printable, quoted
 from stream_dedup.formats.documents import MISSING, Columns, DocumentDecoder
 from stream_dedup.formats.extract import Decoded, Extractor
 from stream_dedup.formats.limits import NOT_UTF8
+from stream_dedup.formats.links import Links, unless_empty
 from stream_dedup.formats.paths import VALUE, FieldPath, is_record_part
 from stream_dedup.formats.splice import MEMBER
 from stream_dedup.formats.unparsed import parsed
@@ -133,13 +134,12 @@ class RowReader:
         decoded = self._extractor.extract(columns, chunk.documents, chunk.errors)
         extras = {
             path.written: [
-                None if value is MISSING else parsed(value) for value in path.pick(columns)
+                None if value is MISSING else parsed(value) for value in path.pick_one(columns)
             ]
             for path in self._extras
         }
-        batch = Batch(
-            decoded.contents, _ids(name, chunk, decoded), decoded.times_ms, decoded.scopes
-        )
+        ids, links = _ids(name, chunk, decoded), unless_empty(decoded.links)
+        batch = Batch(decoded.contents, ids, decoded.times_ms, decoded.scopes, links=links)
         valid: Sequence[int] = range(len(batch))
         if chunk.errors:
             valid = [row for row in valid if row not in chunk.errors]
@@ -175,13 +175,16 @@ def _ids(name: str, chunk: Chunk, decoded: Decoded) -> list[str]:
     if all(decoded.ids):
         return cast("list[str]", decoded.ids)
     name = name[-_LONGEST_FILE_NAME:]
-    rows = zip(decoded.ids, chunk.items or chunk.lines, decoded.contents, strict=True)
-    return [given or f"{name}:{line}:{_digest(content)}" for given, line, content in rows]
+    links = decoded.links or [()] * len(decoded.ids)
+    rows = zip(decoded.ids, chunk.items or chunk.lines, decoded.contents, links, strict=True)
+    return [given or f"{name}:{line}:{_digest(text, own)}" for given, line, text, own in rows]
 
 
-def _digest(content: Content) -> str:
+def _digest(content: Content, links: Links) -> str:
     """Keeps another text on the same line, in a later run, from passing as an edit of this one."""
     text = content if isinstance(content, str) else repr(content)
+    if links:
+        text = "\n".join((text, *links))
     return xxhash.xxh3_64_hexdigest(text.encode(errors="surrogatepass"))[:8]
 
 
@@ -191,4 +194,5 @@ def _only(batch: Batch, rows: Sequence[int]) -> Batch:
         ids=[batch.ids[row] for row in rows],
         times_ms=None if batch.times_ms is None else batch.times_ms[np.array(rows, np.intp)],
         scopes=None if batch.scopes is None else [batch.scopes[row] for row in rows],
+        links=None if batch.links is None else unless_empty([batch.links[row] for row in rows]),
     )

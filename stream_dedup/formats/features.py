@@ -7,10 +7,14 @@ from stream_dedup.errors import InputError
 from stream_dedup.formats.documents import MISSING, Columns
 from stream_dedup.formats.markup import html_to_text
 from stream_dedup.formats.paths import FieldPath
+from stream_dedup.formats.scalars import as_text
+from stream_dedup.formats.steps import Items, sole
 from stream_dedup.formats.unparsed import parsed
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.features.combined import Combined
+
+_LISTED_KINDS = {"set", "weights", "point"}
 
 
 class FeatureReader:
@@ -19,6 +23,10 @@ class FeatureReader:
         self._paths = [FieldPath(path) for path in config.feature_fields]
         self._combined = Combined(recipe)
         self._with_html = {f.field for f in recipe.features if strip_html and f.kind == "text"}
+        self._kinds = {
+            path.written: {f.kind for f in recipe.features if f.field == path.written}
+            for path in self._paths
+        }
 
     def of_columns(self, columns: Columns, errors: dict[int, str]) -> list[dict[str, Any]]:
         """Adds to `errors` the rows with a bad value, and leaves their contents empty."""
@@ -45,6 +53,18 @@ class FeatureReader:
         return content
 
     def _tidied(self, name: str, value: Any) -> Any:
+        if type(value) is Items:
+            value = _gathered(value, self._kinds[name])
         if name in self._with_html and isinstance(value, str):
             return html_to_text(value)
         return None if value is MISSING else parsed(value)
+
+
+def _gathered(items: Items, kinds: set[str]) -> Any:
+    """What a `*` found, as these kinds take it. A kind refuses an array that it has no use for."""
+    if not kinds & _LISTED_KINDS:
+        if "text" in kinds and all(isinstance(item, str) for item in items):
+            return as_text(items)
+        if (value := sole(items)) is not items:
+            return value
+    return list(map(parsed, items))

@@ -18,7 +18,7 @@ _BLOCK_START = re.compile(
     re.IGNORECASE,
 )
 # Every branch matches to the end of the text if it must, so no part is scanned twice.
-_MARKUP = re.compile(
+MARKUP = re.compile(
     rf"<!--.*?(?:-->|\Z)|<({'|'.join(_UNSEEN)})[\s/>].*?(?:</\1[^>]*>?|\Z)"
     r"""|<[a-z/!?](?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
     re.IGNORECASE | re.DOTALL,
@@ -76,7 +76,7 @@ def _parsed(markup: str) -> str:
 
 def _between_tags(markup: str) -> Iterator[str]:
     start = 0
-    for tag in _MARKUP.finditer(markup):
+    for tag in MARKUP.finditer(markup):
         yield from _slices(markup, start, tag.start())
         start = tag.end()
     yield from _slices(markup, start, len(markup))

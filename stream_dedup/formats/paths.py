@@ -1,4 +1,4 @@
-"""Field paths: `a.b` is nested, `a.0` an array's item, `a|b` a fallback, `a?` may be absent."""
+"""Field paths: `a.b` is nested, `a.0` one item, `a.*` each, `a|b` a fallback, `a?` optional."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,11 @@ from typing import Any
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.documents import MISSING, Columns
-from stream_dedup.formats.unparsed import Unparsed
+from stream_dedup.formats.steps import EACH, follow, sole, step_into
 
 KEY, VALUE, HEADER = "@key", "@value", "@header:"
 # msgspec cannot match a name that JSON must escape.
 _UNUSABLE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
-_INDEX = re.compile(r"[0-9]{1,9}")
 
 
 def is_record_part(key: str) -> bool:
@@ -29,6 +28,7 @@ class FieldPath:
                 f"{written!r} is not a field path: write it like text, user.name or full_text|text"
             )
         self._routes = [route for choice in self.choices for route in _routes(choice)]
+        self._has_each = any(EACH in route[1:] for route in self._routes)
 
     @property
     def keys(self) -> list[str]:
@@ -45,6 +45,11 @@ class FieldPath:
             ]
         return picked
 
+    def pick_one(self, columns: Columns) -> list[Any]:
+        """As `pick`, but where a `*` finds a single item, that is the value."""
+        picked = self.pick(columns)
+        return list(map(sole, picked)) if self._has_each else picked
+
 
 def _routes(choice: str) -> Iterator[list[str]]:
     # Flattened exports have the dots in their names, so the whole is tried as one name first.
@@ -55,21 +60,12 @@ def _routes(choice: str) -> Iterator[list[str]]:
 
 def _follow(route: list[str], columns: Columns) -> list[Any]:
     values = columns[route[0]]
-    for step in route[1:]:
+    steps = route[1:]
+    if EACH in steps:
+        return [follow(value, steps) for value in values]
+    for step in steps:
         values = [
-            value.get(step, MISSING) if type(value) is dict else _item(value, step)
+            value.get(step, MISSING) if type(value) is dict else step_into(value, step)
             for value in values
         ]
     return values
-
-
-def _item(value: Any, step: str) -> Any:
-    if value is None:  # such as the `after` of a deleted row: null, which is no mistake
-        return None
-    if type(value) is list and _INDEX.fullmatch(step) and int(step) < len(value):
-        return value[int(step)]
-    if type(value) is Unparsed and value.is_object:
-        return value.pick({step}).get(step, MISSING)
-    if type(value) is Unparsed and value.is_array and _INDEX.fullmatch(step):
-        return value.item(int(step), MISSING)
-    return MISSING

@@ -1,5 +1,6 @@
 """What one field's value means as a text, an id, a time or a scope. Each raises InputError."""
 
+import io
 import re
 from typing import Any
 
@@ -8,6 +9,7 @@ from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
 from stream_dedup.formats.documents import MISSING
 from stream_dedup.formats.lenient import Number
+from stream_dedup.formats.steps import Items
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import to_epoch_ms
 
@@ -19,6 +21,8 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if type(value) is Items:
+        return _lines(value)
     if not isinstance(value, str):
         raise InputError(f"expected a string, found {kind_of(value)}")
     return value
@@ -28,7 +32,7 @@ def as_id(value: Any) -> str | None:
     """Also gives the id that a Kafka key stands for. None if the value is absent or empty."""
     if isinstance(value, bool):
         raise InputError("expected a string or a number, found a boolean")
-    name = _spelled(value)
+    name = spelled(value)
     if len(name) > LONGEST_ID:
         raise InputError(f"an id may have at most {LONGEST_ID} characters, not {len(name)}")
     # Escaping lone surrogates may lengthen it past the limit.
@@ -38,7 +42,7 @@ def as_id(value: Any) -> str | None:
 
 def as_scope(value: Any) -> bytes:
     """The number 7 and the string "7" are one scope, so that CSV and JSON agree."""
-    return _spelled(value).encode(errors="surrogatepass")
+    return spelled(value).encode(errors="surrogatepass")
 
 
 def as_time(value: Any, unit: str) -> int:
@@ -49,7 +53,13 @@ def as_time(value: Any, unit: str) -> int:
     return to_epoch_ms(value, unit)
 
 
-def _spelled(value: Any) -> str:
+def _lines(items: Items) -> str:
+    lines = io.StringIO()  # `join` would hold every item at once
+    lines.writelines(f"{as_text(item)}\n" for item in items)
+    return lines.getvalue().removesuffix("\n")
+
+
+def spelled(value: Any) -> str:
     if isinstance(value, str):
         return value
     if value is None or value is MISSING:

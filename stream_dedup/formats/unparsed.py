@@ -59,6 +59,10 @@ class Unparsed:
     def item(self, index: int, default: Any) -> Any:
         return next(map(value_of, islice(self._parts(), index, None)), default)
 
+    def values(self) -> Iterator[Any]:
+        """An array's items."""
+        return map(value_of, self._parts())
+
     def _parts(self) -> Iterator[memoryview]:
         start = 1
         for positions, steps, depths in marks_of(self.written):

@@ -1,4 +1,4 @@
-"""Where the text, the id and the time are in a message, and how its bytes are read."""
+"""Where a message has its text, id, time and links, and how its bytes are read."""
 
 from typing import Annotated, Literal
 
@@ -19,6 +19,14 @@ class Fields(Section, frozen=True, kw_only=True):
         str, about("The field with the id. On Kafka also @key or @header:NAME.", "PATH")
     ] = "id"
     time_field: Annotated[str | None, about("The field with the event time.", "PATH")] = None
+    link_field: Annotated[
+        tuple[str, ...],
+        about(
+            "A field with links or media ids that are not in the text. Repeatable. "
+            "a.*.b is the b of each item.",
+            "PATH",
+        ),
+    ] = ()
     time_unit: Annotated[
         Literal["auto", "s", "ms", "us", "ns"],
         about("The unit of times that are numbers. auto goes by their size."),

@@ -108,6 +108,13 @@ def test_another_recipe_is_refused_before_anything_is_written(old):
     assert len(old.read(old.changelog)) == records
 
 
+def test_a_link_field_is_refused_because_of_the_recipe_of_the_changelog(old):
+    refusal = "--link-field cannot be used: the index has recipe 1"
+    for state in "state", "lost":
+        assert refusal in error_in(old.run("--link-field", "url", state=state, code=2))
+    assert refusal in checked(old, "--link-field", "url", code=1)
+
+
 def test_check_reports_the_recipe_of_the_changelog(old):
     output = checked(old)
     assert "\nrecipe = 1\n" in output

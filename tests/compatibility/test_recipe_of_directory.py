@@ -58,6 +58,15 @@ def test_only_the_setting_that_differs_is_named(old):
         Deduplicator(Config(seed=5), old)
 
 
+def test_links_are_refused_because_of_the_recipe_of_the_directory(old):
+    for command in "tag", "check":
+        options = "--state-dir", old, "--link-field", "url"
+        error = stream_dedup(command, *options, input="", code=2).stderr
+        assert "--link-field cannot be used: the index has recipe 1" in error
+    with Deduplicator(None, old) as dedup, pytest.raises(SettingsError, match="has recipe 1"):
+        dedup.check(STORM, links=["https://example.org/a"])
+
+
 def test_a_setting_that_the_stored_recipe_refuses_names_that_recipe(old, monkeypatch):
     def refuse(config):
         raise SettingsError(f"that needs more than recipe {config.recipe}")

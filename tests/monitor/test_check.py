@@ -109,9 +109,10 @@ def test_every_problem_is_listed_not_just_the_first(pipeline):
 def test_fields_that_no_record_has_and_a_few_bad_records_are_warnings(pipeline):
     pipeline.send([*[as_json("1", None)] * 9, b"{"])
     options = "--id-field", "uid", "--time-field", "at", "--scope", "field:user"
+    options += "--link-field", "url"
     found = [line.split(": ", 1)[1] for line in problems(pipeline, *options)]
     assert found[0].startswith("1 of the newest 10 records cannot be read")
-    flags = ["--text-field", "--id-field", "--time-field", "--scope"]
+    flags = ["--text-field", "--id-field", "--time-field", "--scope", "--link-field"]
     assert [line.split()[-1] for line in found[1:]] == flags
 
 

@@ -86,3 +86,5 @@ def _gaps(decoded: Decoded, rows: list[int]) -> Iterator[str]:
         yield "none has a time, so the records' timestamps would stand in; see --time-field"
     if decoded.scopes is not None and not any(decoded.scopes[row] for row in rows):
         yield "none has the scope's field, so all would share one scope; see --scope"
+    if decoded.links is not None and not any(decoded.links[row] for row in rows):
+        yield "none has a link outside its text; see --link-field"

@@ -8,6 +8,7 @@ from confluent_kafka import Message
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.formats.links import unless_empty
 from stream_dedup.formats.values import Decoded, Headers
 from stream_dedup.kafka.input.records import BAD_HEADER, UNREADABLE, Records
 
@@ -60,6 +61,7 @@ class InputBatch:
             scopes=None if scopes is None else pick(scopes, rows),
             sources=self.sources[rows],
             offsets=self.offsets[rows],
+            links=unless_empty(decoded.links and pick(decoded.links, rows)),
         )
 
 

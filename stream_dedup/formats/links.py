@@ -1,0 +1,69 @@
+"""A message's links and media ids from outside its text, as `Batch.links` holds them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import xxhash
+
+from stream_dedup.errors import InputError
+from stream_dedup.formats.causes import kind_of
+from stream_dedup.formats.documents import MISSING
+from stream_dedup.formats.scalars import spelled
+from stream_dedup.formats.steps import Items, is_array, items_of
+from stream_dedup.formats.structure import is_utf8
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.matching import resolve
+
+Links = tuple[str, ...]
+L = TypeVar("L", bound=Sequence[str])
+
+MOST_LINKS = 64  # of a message; one more stands for all the rest
+LONGEST_LINK = 2048  # characters
+
+
+def why_links_go_unread(config: Config) -> str | None:
+    """None if these settings compare links from outside the text."""
+    if config.feature_fields:
+        return "features name all that is compared, so list the links as a feature of the kind set"
+    if resolve(config)[0].version == 1:
+        return "the index has recipe 1, which reads only the text. That needs a new one of recipe 2"
+    return None
+
+
+def links_in(value: Any) -> Iterator[str]:
+    """Those of a field's value. Raises InputError."""
+    if type(value) is Items or is_array(value):
+        for item in items_of(value):
+            yield from links_in(item)
+    elif isinstance(value, str | bytes | int | float) and not isinstance(value, bool):
+        if link := spelled(value).strip():
+            yield link
+    elif value is not None and value is not MISSING:
+        kind = kind_of(value)
+        hint = "; name its member, as in media.*.url" if kind == "an object" else ""
+        raise InputError(f"a link must be a string or a number, not {kind}{hint}")
+
+
+def bounded(links: Iterable[str]) -> Links:
+    """Each once, in order. What is past the limits is hashed, so that it still tells them apart."""
+    kept: dict[str, None] = {}
+    rest = 0
+    for link in links:
+        written = link.encode(errors="surrogatepass")
+        is_plain = len(link) <= LONGEST_LINK and is_utf8(written)
+        name = link if is_plain else _stand_in(xxhash.xxh3_128_intdigest(written))
+        if len(kept) < MOST_LINKS:
+            kept[name] = None
+        elif name not in kept:
+            rest += xxhash.xxh3_128_intdigest(written)
+    return (*kept, _stand_in(rest)) if rest else tuple(kept)
+
+
+def unless_empty(column: list[L] | None) -> list[L] | None:
+    """A batch without any links has None, and so costs the engine nothing."""
+    return column if column and any(column) else None
+
+
+def _stand_in(digest: int) -> str:
+    """Looks like a media id, which is compared as it is."""
+    return f"hash-{digest % 2**128:032x}"
