@@ -2,7 +2,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt --editable
-SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/*)
+SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/* stream_dedup/native/*/*)
 
 .PHONY: demo test lint sanitize check-packages broker bench clean venv
 

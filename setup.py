@@ -8,8 +8,8 @@ setup(
     ext_modules=[
         Extension(
             "stream_dedup._native",
-            sources=sorted(glob("stream_dedup/native/*.c")),
-            depends=sorted(glob("stream_dedup/native/*.h")),
+            sources=sorted(glob("stream_dedup/native/**/*.c", recursive=True)),
+            depends=sorted(glob("stream_dedup/native/**/*.h", recursive=True)),
             # Fused multiply-add would let the CPU decide a comparison at the threshold.
             extra_compile_args=["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden"],
             define_macros=[("Py_LIMITED_API", "0x030B0000")],

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 import numpy as np
+from msgspec.structs import replace
 
 from benchmarks.measure import table
 from stream_dedup import Config, Deduplicator, Feature, Verdict
@@ -131,7 +132,7 @@ def methods(count: int) -> None:
     for name, change in METHODS.items():
         config = Config(**{"preset": "article"} | change)
         paired = pairs(count, resolve(config)[0].shingle_size)
-        verdicts = second_verdicts(config, paired)
+        verdicts = second_verdicts(replace(config, ignore_changes=True), paired)
         similarities = [verdict.similarity for verdict in verdicts if verdict.reason == "near"]
         is_verified = resolve(config)[0].verify != "none"
         size, article_time = cost(config, articles)

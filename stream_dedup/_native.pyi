@@ -25,15 +25,14 @@ def find_objects(block: bytes, most_brackets: int, starts_and_ends: _I64, /) -> 
 def replace_endings(block: bytes, starts_and_ends: _I64, endings: list[bytes], /) -> bytes: ...
 def shingle(
     texts: tuple[str | bytes, ...],
-    unicode_table: _U32,
-    seed: int,
-    size_by_character_keep_links_distinct_numbers: tuple[int, bool, bool, bool],
+    recipe: int,
+    shingling: tuple[Any, ...],
     summaries: _U64,
     shingles: _Ragged,
     facts: _Ragged,
     /,
 ) -> bool:
-    """A summary is a fingerprint, two anchors and a cut flag. False if an output is too short."""
+    """A summary is a fingerprint, a cut flag and the anchors. False if an output is too short."""
 
 def minhash(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...
 def one_permutation(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...

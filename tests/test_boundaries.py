@@ -108,9 +108,10 @@ def test_the_command_line_starts_without_numpy_so_that_it_can_set_it_up():
 def c_includes():
     """A `.c` file and its header are one unit."""
     units = {}
-    for file in (PACKAGE / "native").glob("*.[ch]"):
-        included = set(re.findall(r'#include "(\w+)\.h"', file.read_text()))
-        units.setdefault(file.stem, set()).update(included - {file.stem})
+    for file in (PACKAGE / "native").rglob("*.[ch]"):
+        names = re.findall(r'#include "(.+)\.h"', file.read_text())
+        unit, included = file.with_suffix(""), {(file.parent / name).resolve() for name in names}
+        units.setdefault(unit, set()).update(included - {unit})
     return units
 
 

@@ -1,22 +1,30 @@
-"""Writes stream_dedup/sketch/unicode.xz, the normaliser's view of every code point.
+"""Writes each recipe's unicode.xz, the normaliser's view of every code point.
 
-The table is part of recipe version 1 and is frozen: this script records how it was made, on
-Python 3.11 with unicodedata2 18.0.0 and regex 2026.12.23. sketch/unicode.py describes the layout.
+A table is part of its recipe and is frozen: this script records how they were made, on Python 3.11
+with unicodedata2 18.0.0, regex 2026.12.23, and Unicode's confusables.txt as confusable-homoglyphs
+3.3.1 packages it. sketch/unicode.py describes the layout.
 """
 
 import lzma
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import regex
 import unicodedata2 as ucd
+from confusable_homoglyphs.confusables import confusables_data
 
+from stream_dedup.sketch import recipe1
 from stream_dedup.sketch.unicode import (
+    ACCENTS,
     BLOCK,
     CODE_POINTS,
+    FLAGGED,
     KIND_SHIFT,
     LONGEST_EXPANSION,
-    NUMERIC,
+    LOOK_ALIKE,
     TABLE_PATH,
+    TWIN_SHIFT,
     UPPER,
     Kind,
 )
@@ -61,6 +69,13 @@ KINDS = [
 ]
 HAN_NUMERALS = set("〇零一二两兩三四五六七八九十百千万萬亿億")
 
+# The rest is for recipe 2 alone.
+SEPARATORS = {"–": "-", **dict.fromkeys("—―•·", "|")}
+STOP = regex.compile(r"\p{Sentence_Terminal}")
+SIGNS = regex.compile(
+    r"\b(?:ARROW|TRIANGLE|CIRCLE|SQUARE|CHECK MARK|CROSS MARK|BALLOT|MULTIPLICATION|TREND|THUMBS)\b"
+)
+
 
 def kind_of(character: str) -> Kind:
     # What is left is symbols and unassigned code points, where new emoji will go.
@@ -84,16 +99,57 @@ def folded(character: str) -> str:
     return "".join(map(plain, decomposed))
 
 
-def cells_of(character: str) -> list[int]:
+def recipe1_cells(character: str) -> list[int]:
     cells = [(ord(c), kind_of(c), c.isdigit() or c in HAN_NUMERALS) for c in folded(character)]
     cells = [cell for cell in cells if cell[1] != Kind.DROPPED]
     if len(cells) > LONGEST_EXPANSION:
         cells = [(ord(character), Kind.SYMBOL, False)]
     upper = UPPER if "A" <= character <= "Z" else 0
-    return [code | kind << KIND_SHIFT | NUMERIC * numeric | upper for code, kind, numeric in cells]
+    return [code | kind << KIND_SHIFT | FLAGGED * numeric | upper for code, kind, numeric in cells]
 
 
-def main() -> None:
+def twin_of(letter: str) -> str:
+    """The Latin letter that a Cyrillic or Greek one looks like, if any."""
+    if not regex.match(r"[\p{L}&&[\u0370-\u052f]]", letter, regex.V1):
+        return ""
+    for alike in (entry["c"] for entry in confusables_data.get(letter, ())):
+        if regex.fullmatch("[A-Za-z]", alike):  # Unicode's data has one class for I and l
+            return "i" if alike == "l" and letter.isupper() else alike.lower()
+    # Cyrillic's small letters have the shapes of their capitals.
+    return twin_of(letter.upper()) if letter.islower() and letter >= "\u0400" else ""
+
+
+def is_sign_or_stop(cell: int) -> bool:
+    """A sign states something, where another symbol decorates."""
+    kind = cell >> KIND_SHIFT
+    if kind not in (Kind.SYMBOL, Kind.PUNCTUATION):
+        return False
+    character = chr(cell & (UPPER - 1))
+    if kind == Kind.PUNCTUATION:
+        return bool(STOP.match(character))
+    return ucd.category(character) in ("Sc", "Sm") or bool(SIGNS.search(ucd.name(character, "")))
+
+
+def recipe2_cells(character: str) -> list[int]:
+    if folded(character) in ("%", "‰"):
+        return [ord(folded(character)) | Kind.SYMBOL << KIND_SHIFT | FLAGGED]
+    decomposed = ucd.normalize("NFKD", character)
+    accents = [mark for mark in map(ord, decomposed) if mark in ACCENTS]
+    if "WITH STROKE" in ucd.name(character, ""):
+        accents.append(ACCENTS[-1])
+    cells = recipe1_cells(SEPARATORS.get(character, character))
+    if not cells:
+        return [mark | Kind.MARK << KIND_SHIFT for mark in accents]
+    code, kind = cells[0] & (UPPER - 1), cells[0] >> KIND_SHIFT
+    if kind == Kind.LETTER:
+        cells[0] |= UPPER * (ucd.category(decomposed[0]) in ("Lu", "Lt"))
+        if code >= 0x370 and (twin := twin_of(decomposed[0])):
+            cells[0] |= LOOK_ALIKE | ord(twin) - ord("a") + 1 << TWIN_SHIFT
+        cells += [mark | Kind.MARK << KIND_SHIFT for mark in accents]
+    return [cell | FLAGGED * is_sign_or_stop(cell) for cell in cells[:LONGEST_EXPANSION]]
+
+
+def write(path: Path, cells_of: Callable[[str], list[int]]) -> None:
     block_count = CODE_POINTS // BLOCK
     entries, expansions = [], []
     for code in range(CODE_POINTS):
@@ -112,8 +168,9 @@ def main() -> None:
         for first in range(0, CODE_POINTS, BLOCK)
     ]
     words = [*index, *expansions, *(entry for block in starts for entry in block)]
-    TABLE_PATH.write_bytes(lzma.compress(np.array(words, "<u4").tobytes()))
+    path.write_bytes(lzma.compress(np.array(words, "<u4").tobytes()))
 
 
 if __name__ == "__main__":
-    main()
+    write(recipe1.TABLE_PATH, recipe1_cells)
+    write(TABLE_PATH, recipe2_cells)

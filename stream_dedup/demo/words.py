@@ -47,4 +47,4 @@ def name(rng: random.Random) -> str:
 
 
 def link(rng: random.Random) -> str:
-    return "https://short.example/" + "".join(rng.choices(string.ascii_letters, k=8))
+    return "https://news.example/" + "".join(rng.choices(string.ascii_letters, k=8))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.batch import NO_TIME, Batch, Content
+from stream_dedup.sketch.features.links import with_links
 from stream_dedup.sketch.ragged import Ragged, lengths_of
 from stream_dedup.sketch.sketcher import Sketcher
 
@@ -56,8 +57,11 @@ class Prepared(NamedTuple):
 
 
 def pack(batch: Batch, sketch: Sketcher) -> Prepared:
-    spellings = _spellings(batch.contents)  # first, as it leaves each text's UTF-8 cached
-    sketches = sketch(batch.contents)
+    contents = batch.contents
+    if batch.links and sketch.reads_links:
+        contents = with_links(contents, batch.links)
+    spellings = _spellings(contents)  # first, as it leaves each text's UTF-8 cached
+    sketches = sketch(contents)
     ids = list(map(str.encode, batch.ids))
     id_lengths = lengths_of(ids)
     headers = np.zeros(len(batch), HEADER)

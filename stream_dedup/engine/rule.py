@@ -1,6 +1,18 @@
 """When a message counts as a copy of an original. native/verify.c applies these numbers."""
 
+from enum import IntFlag
 from typing import NamedTuple
+
+
+class Checks(IntFlag):
+    """What is looked at besides resemblance. native/changes.h mirrors them."""
+
+    NONE = 0
+    RECIPE1_FACTS = 1
+    WORDS = 2  # a message that says something else is `changed`
+    REWORDING = 4  # with WORDS: a story may have plain words replaced
+    NUMBERS = 8
+    LINKS = 16  # the same links make a duplicate
 
 
 class Rule(NamedTuple):
@@ -14,4 +26,4 @@ class Rule(NamedTuple):
     least_evidence: int = 16
     # Past this growth the new text is an article that quotes the original, not a wrapping of it.
     most_growth: float = 3.0
-    changes: int = 0
+    checks: Checks = Checks.NONE

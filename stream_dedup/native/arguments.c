@@ -58,3 +58,12 @@ PyObject *finish(Loans *loans, PyObject *result) {
     Py_XDECREF(result);
     return NULL;
 }
+
+bool parse(Loans *loans, PyObject *tuple, const char *format, ...) {
+    if (!require(loans, PyTuple_Check(tuple), "a tuple")) return false;
+    va_list targets;
+    va_start(targets, format);
+    loans->failed = !PyArg_VaParse(tuple, format, targets);
+    va_end(targets);
+    return !loans->failed;
+}

@@ -25,6 +25,9 @@ Array borrow_writable(Loans *loans, PyObject *object, size_t item_size);
 /* From a tuple of data and offsets. */
 Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size);
 
+/* Reads a tuple as PyArg_ParseTuple does. */
+bool parse(Loans *loans, PyObject *tuple, const char *format, ...);
+
 /* Raises ValueError unless the condition holds. Returns whether all is well so far. */
 bool require(Loans *loans, bool condition, const char *expectation);
 bool require_ok(Loans *loans, Status status);

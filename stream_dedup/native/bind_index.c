@@ -100,22 +100,13 @@ static PyObject *call_bloom_select(PyObject *Py_UNUSED(module), PyObject *args) 
     return finish(&loans, PyLong_FromSize_t(selected));
 }
 
-static bool parse(Loans *loans, PyObject *tuple, const char *format, ...) {
-    if (!require(loans, PyTuple_Check(tuple), "a tuple")) return false;
-    va_list targets;
-    va_start(targets, format);
-    loans->failed = !PyArg_VaParse(tuple, format, targets);
-    va_end(targets);
-    return !loans->failed;
-}
-
 static Rule borrow_rule(Loans *loans, PyObject *object) {
     Rule rule = {0};
     PyObject *estimates_in;
     long long window_ms;
     unsigned least_shingles, least_evidence;
     if (!parse(loans, object, "(dddLIIdI)IO", &rule.threshold, &rule.containment, &rule.wrapping,
-               &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &rule.changes,
+               &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &rule.checks,
                &rule.slot_bits, &estimates_in))
         return rule;
     Array estimates = borrow(loans, estimates_in, sizeof(double));

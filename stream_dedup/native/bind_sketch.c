@@ -1,7 +1,8 @@
 /* Python's entry to the sketching loops. _native.pyi documents the arguments. */
 #include "arguments.h"
 #include "minhash.h"
-#include "shingles.h"
+#include "recipe1/shingles.h"
+#include "text/shingles.h"
 
 static Filling borrow_filling(Loans *loans, PyObject *data, PyObject *offsets, size_t rows) {
     Array values = borrow_writable(loans, data, sizeof(uint32_t));
@@ -25,29 +26,42 @@ static Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t count) {
     return texts;
 }
 
-static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *texts_in, *table_in, *summaries_out, *hashes, *hash_offsets, *facts_out, *fact_offsets;
+static Shingling borrow_shingling(Loans *loans, PyObject *object) {
+    PyObject *table_in, *lexicon_in;
     unsigned long long seed;
-    int size, by_character, keep_links, distinct_numbers;
-    if (!PyArg_ParseTuple(args, "O!OK(ippp)O(OO)(OO)", &PyTuple_Type, &texts_in, &table_in, &seed, &size,
-                          &by_character, &keep_links, &distinct_numbers, &summaries_out, &hashes,
-                          &hash_offsets, &facts_out, &fact_offsets))
+    unsigned size, passages;
+    int flags[5];
+    if (!parse(loans, object, "OKIpppppIO", &table_in, &seed, &size, &flags[0], &flags[1], &flags[2],
+               &flags[3], &flags[4], &passages, &lexicon_in))
+        return (Shingling){0};
+    Array table = borrow(loans, table_in, sizeof(uint32_t));
+    Array lexicon = borrow(loans, lexicon_in, sizeof(Lexicon));
+    require(loans, table.count >= CODE_POINTS / BLOCK && *(uint32_t *)table.data <= table.count - BLOCK,
+            "the Unicode table");
+    require(loans, lexicon.count == 1, "the lexicon");
+    require(loans, size > 0 && size <= LONGEST_SHINGLE, "a size from 1 to 64");
+    require(loans, passages <= MOST_PASSAGES, "at most 64 passages");
+    return (Shingling){{table.data, table.count}, seed, size, flags[0], flags[1], flags[2], flags[3],
+                       flags[4], passages, lexicon.data};
+}
+
+static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *texts_in, *how_in, *summaries_out, *hashes, *hash_offsets, *facts_out, *fact_offsets;
+    int recipe;
+    if (!PyArg_ParseTuple(args, "O!iOO(OO)(OO)", &PyTuple_Type, &texts_in, &recipe, &how_in, &summaries_out,
+                          &hashes, &hash_offsets, &facts_out, &fact_offsets))
         return NULL;
     OPEN_LOANS(loans);
     size_t count = (size_t)PyTuple_Size(texts_in);
     Utf8 *texts = borrow_texts(&loans, texts_in, count);
-    Array table = borrow(&loans, table_in, sizeof(uint32_t));
-    Array summaries = borrow_writable(&loans, summaries_out, sizeof(Summary));
+    Shingling how = borrow_shingling(&loans, how_in);
+    Array summaries = borrow_writable(&loans, summaries_out, sizeof(uint64_t));
     Filling shingles = borrow_filling(&loans, hashes, hash_offsets, count);
     Filling facts = borrow_filling(&loans, facts_out, fact_offsets, count);
-    Shingling how = {{table.data, table.count}, seed, (size_t)size, by_character, keep_links,
-                     distinct_numbers};
-    require(&loans, table.count >= CODE_POINTS / BLOCK && how.table.words[0] <= table.count - BLOCK,
-            "the Unicode table");
-    require(&loans, size > 0 && size <= LONGEST_SHINGLE, "a size from 1 to 64");
+    Shingler *shingle = recipe == 1 ? shingle_recipe1 : shingle_texts;
     Status status = OK;
-    if (require(&loans, summaries.count == count, "a summary a text"))
-        WITHOUT_GIL(status = shingle_texts(&how, texts, count, summaries.data, shingles, facts));
+    if (require(&loans, summaries.count == count * summary_width(&how), "a summary a text"))
+        WITHOUT_GIL(status = shingle(&how, texts, count, summaries.data, shingles, facts));
     free(texts);
     if (status != NO_ROOM) require_ok(&loans, status);
     return finish(&loans, PyBool_FromLong(status == OK));

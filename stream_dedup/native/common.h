@@ -16,6 +16,7 @@ typedef enum { OK = 0, NO_MEMORY = -1, NO_ROOM = -2, MALFORMED = -3 } Status;
 
 #define GOLDEN 0x9E3779B97F4A7C15ull
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) < (b) ? (b) : (a))
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* A bound on a buffer, which affects no hash. The sanitizers get a tiny one, so that short texts

@@ -9,8 +9,8 @@ extern bool use_avx2;
 #define VECTOR_LOOP static inline __attribute__((always_inline)) void
 
 #if defined(__x86_64__)
-#define HAS_AVX2() (__builtin_cpu_supports("avx2") != 0)
-#define AVX2 __attribute__((target("avx2")))
+#define HAS_AVX2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+#define AVX2 __attribute__((target("avx2,bmi,bmi2")))
 #else
 #define HAS_AVX2() false
 #define AVX2

@@ -1,16 +1,7 @@
 #include "verify.h"
 
+#include "changes.h"
 #include "vector.h"
-
-static const Match NO_MATCH = {NEW, 0};
-
-/* The message may leave out facts at either end, but adds none and changes none. */
-static bool adds_no_facts(Record message, Record original) {
-    size_t count = message.header->fact_count;
-    for (size_t first = 0; first + count <= original.header->fact_count; first++)
-        if (!count || !memcmp(message.facts, original.facts + first, 4 * count)) return true;
-    return false;
-}
 
 /* Above this hash, a sample no longer says what its set holds. */
 static uint32_t horizon(Record record) {
@@ -70,7 +61,7 @@ static Match verify_sets(const Rule *rule, Record message, Record original) {
     uint32_t limit = MIN(horizon(message), horizon(original));
     size_t new = count_up_to(message, limit), old = count_up_to(original, limit);
     size_t shared = count_shared(message.sample, new, original.sample, old);
-    if (!shared) return NO_MATCH;
+    if (!shared) return (Match){NEW, 0};
 
     /* Sizes bound the resemblance exactly, however lucky the samples are. */
     double size = message.header->size, original_size = original.header->size;
@@ -89,24 +80,31 @@ static Match verify_sets(const Rule *rule, Record message, Record original) {
     if (rule->wrapping > 0 && wrapped >= rule->wrapping &&
         original.header->size >= rule->least_shingles && size <= rule->most_growth * original_size)
         return (Match){WRAPPED, wrapped};
-    return NO_MATCH;
+    return (Match){NEW, resemblance};
 }
 
 static Match verify_slots(const Rule *rule, Record message, Record original) {
     size_t length = message.header->sample_length, differing = 0;
-    if (length != original.header->sample_length) return NO_MATCH;
+    if (length != original.header->sample_length) return (Match){NEW, 0};
     uint32_t lowest_bits = (uint32_t)(UINT32_MAX / ((1ull << rule->slot_bits) - 1));
     for (size_t i = 0; i < length; i++) {
         uint32_t bits = message.sample[i] ^ original.sample[i];
         for (unsigned shift = 1; shift < rule->slot_bits; shift *= 2) bits |= bits >> shift;
         differing += (size_t)__builtin_popcount(bits & lowest_bits);
     }
-    bool is_near = differing < rule->estimate_count && rule->estimates[differing] >= rule->threshold;
-    return is_near ? (Match){NEAR, rule->estimates[differing]} : NO_MATCH;
+    if (differing >= rule->estimate_count) return (Match){NEW, 0};
+    double estimate = rule->estimates[differing];
+    return (Match){estimate >= rule->threshold ? NEAR : NEW, MAX(estimate, 0)};
 }
 
 Match verify(const Rule *rule, Record message, Record original) {
     Match match = (rule->slot_bits ? verify_slots : verify_sets)(rule, message, original);
-    if (match.reason == NEW || adds_no_facts(message, original)) return match;
-    return rule->changes ? (Match){CHANGED, match.similarity} : NO_MATCH;
+    if (match.reason != NEW && rule->checks & CHECK_RECIPE1_FACTS) {
+        if (!is_excerpt(message.facts, message.header->fact_count, original.facts, original.header->fact_count))
+            match.reason = NEW;
+    } else if (match.reason != NEW && is_changed(message, original, rule->checks)) {
+        match.reason = CHANGED;
+    }
+    if (match.reason < EXACT && rule->checks & CHECK_LINKS && repeats_links(message, original)) match.reason = LINK;
+    return match;
 }

@@ -17,12 +17,12 @@ typedef struct {
     unsigned slot_bits;
     const double *estimates;
     size_t estimate_count;
-    unsigned changes;
+    unsigned checks; /* see changes.h */
 } Rule;
 
 typedef struct {
-    Reason reason; /* NEW if there is no match */
-    double similarity;
+    Reason reason;     /* NEW if there is no match */
+    double similarity; /* then the resemblance */
 } Match;
 
 Match verify(const Rule *rule, Record message, Record original);

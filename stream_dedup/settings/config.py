@@ -30,10 +30,9 @@ class Config(Criteria, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self._check_choices()
-        if not isinstance(self.distinct_numbers, bool):
-            raise SettingsError(
-                f"distinct_numbers must be true or false, not {self.distinct_numbers!r}"
-            )
+        for name in ("distinct_numbers", "ignore_changes", "match_links"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise SettingsError(f"{name} must be true or false, not {value!r}")
         force_setattr(self, "features", read_features(self.features))
         resolve(self)
         if self.scope not in ("global", "key") and not self.scope_field:

@@ -14,7 +14,7 @@ class Criteria(Section, frozen=True, kw_only=True):
     """The part of `Config` that `matching.resolve` reads. `Config` checks it."""
 
     preset: Annotated[
-        Literal["social", "article", "html", "altavista", "bing"],
+        Literal["social", "article", "html", "spam", "altavista", "bing"],
         about("The kind of content. Sets the defaults of the matching settings."),
     ] = "social"
     recipe: Annotated[

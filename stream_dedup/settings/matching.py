@@ -1,14 +1,15 @@
 """Turns a preset and the user's overrides into a recipe and a rule."""
 
+import dataclasses
 from math import comb
 
 from msgspec.structs import replace
 
-from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.rule import Checks, Rule
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.criteria import Criteria
 from stream_dedup.settings.features import check_shingle, read_features
-from stream_dedup.settings.presets import PRESETS, Preset
+from stream_dedup.settings.presets import BY_RECIPE, Preset
 from stream_dedup.settings.sampling import check_whole, with_sampling
 from stream_dedup.sketch.curve import fit_bands
 from stream_dedup.sketch.recipe import RECIPE_VERSION, Recipe
@@ -19,7 +20,7 @@ _EXCERPT_CONTAINMENT = 0.8  # for the sampler modulo, where a preset has none
 
 
 def resolve(config: Criteria) -> tuple[Recipe, Rule]:
-    preset = PRESETS[config.preset]
+    preset = _preset(config)
     threshold = preset.threshold if config.threshold is None else config.threshold
     if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
         raise SettingsError(f"threshold must be above 0 and at most 1, not {threshold!r}")
@@ -27,14 +28,34 @@ def resolve(config: Criteria) -> tuple[Recipe, Rule]:
     return recipe, _rule(config, _suited(preset, recipe), threshold)
 
 
+def _preset(config: Criteria) -> Preset:
+    version = RECIPE_VERSION if config.recipe is None else config.recipe
+    check_whole("recipe", version, 1, RECIPE_VERSION)
+    preset = BY_RECIPE[version].get(config.preset)
+    if preset is None or (config.match_links and version == 1):
+        setting = "match_links" if preset else f"the preset {config.preset}"
+        raise SettingsError(f"{setting} needs recipe 2")
+    if preset.checked_shares and not config.ignore_changes:
+        containment, wrapping = preset.checked_shares
+        preset = dataclasses.replace(preset, containment=containment, wrapping=wrapping)
+    return dataclasses.replace(preset, recipe=replace(preset.recipe, version=version))
+
+
 def _suited(preset: Preset, recipe: Recipe) -> Preset:
+    preset = dataclasses.replace(preset, recipe=recipe)
     if recipe.sampler == "modulo":
-        containment = preset.containment or _EXCERPT_CONTAINMENT
-        return Preset(recipe, preset.threshold, containment, preset.wrapping)
+        return dataclasses.replace(preset, containment=preset.containment or _EXCERPT_CONTAINMENT)
     # A signature cannot tell containment, and a message that lacks fields would be contained.
     if recipe.verify != "sample" or recipe.features:
-        return Preset(recipe, preset.threshold)
-    return Preset(recipe, preset.threshold, preset.containment, preset.wrapping)
+        return dataclasses.replace(preset, containment=0.0, wrapping=0.0)
+    return preset
+
+
+def _checks(config: Criteria, preset: Preset) -> Checks:
+    if preset.checks == Checks.RECIPE1_FACTS:
+        return preset.checks
+    checks = preset.checks if preset.recipe.wording and not config.ignore_changes else Checks.NONE
+    return checks | Checks.NUMBERS * config.distinct_numbers | Checks.LINKS * config.match_links
 
 
 def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
@@ -43,13 +64,15 @@ def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
         containment = _tightened(preset.containment, preset.threshold, threshold)
     elif not isinstance(containment, int | float) or not 0 <= containment <= 1:
         raise SettingsError(f"containment must be from 0 to 1, not {containment!r}")
-    return Rule(
+    rule = Rule(
         threshold=threshold,
         containment=containment,
         wrapping=_tightened(preset.wrapping, preset.threshold, threshold),
         window_ms=config.window_ms,
-        changes=int(preset.recipe.version > 1),
+        checks=_checks(config, preset),
     )
+    is_checked = Checks.WORDS in rule.checks
+    return rule._replace(least_shingles=5, least_evidence=8) if is_checked else rule
 
 
 def _tightened(share: float, usual_threshold: float, threshold: float) -> float:
@@ -63,7 +86,7 @@ def _tightened(share: float, usual_threshold: float, threshold: float) -> float:
 
 def _recipe(config: Criteria, preset: Preset, threshold: float) -> Recipe:
     recipe = preset.recipe
-    # The presets' bands lean on keys from a text's first and last words, which features lack.
+    # The presets' bands lean on keys from a text's passages, which features lack.
     if threshold != preset.threshold or (config.features and recipe.verify != "none"):
         k, s, m = fit_bands(threshold)
         recipe = replace(recipe, k=k, s=s, m=m)
@@ -74,20 +97,33 @@ def _recipe(config: Criteria, preset: Preset, threshold: float) -> Recipe:
     }
     recipe = replace(
         recipe,
-        version=RECIPE_VERSION if config.recipe is None else config.recipe,
+        match_links=config.match_links,
         seed=config.seed,
         scope=config.scope,
         distinct_numbers=config.distinct_numbers,
         features=read_features(config.features),
         **overrides,
     )
+    if recipe.features:
+        recipe = _with_features(recipe)
     recipe = with_sampling(recipe, config)
+    if recipe.verify == "none":  # the bands alone decide, so no other key may propose
+        recipe = replace(recipe, passages=0)
     _check(recipe)
     return recipe
 
 
+def _with_features(recipe: Recipe) -> Recipe:
+    """One new word in a title must not outvote every other field, so only a lone text is read."""
+    if recipe.match_links:
+        raise SettingsError(
+            "match_links reads the links of one text, so it cannot go with features"
+        )
+    kinds = [feature.kind for feature in recipe.features if feature.weight]
+    return replace(recipe, wording=recipe.wording and kinds == ["text"], passages=0)
+
+
 def _check(recipe: Recipe) -> None:
-    check_whole("recipe", recipe.version, 1, RECIPE_VERSION)
     check_shingle(recipe.shingle)
     for name in ("k", "s", "m", "sample_size"):
         check_whole(name, getattr(recipe, name), 1, MOST_SAMPLES)

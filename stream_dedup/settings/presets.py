@@ -1,7 +1,10 @@
 """Settings that suit a kind of content. A released preset's recipe never changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import msgspec
+
+from stream_dedup.engine.rule import Checks
 from stream_dedup.sketch.recipe import Recipe
 
 
@@ -11,31 +14,56 @@ class Preset:
     threshold: float
     containment: float = 0.0
     wrapping: float = 0.0
+    checks: Checks = Checks.NONE
+    # While a message's words are checked, it needs to share less: these replace the two above.
+    checked_shares: tuple[float, float] | None = None
+
+
+_SOCIAL = Recipe(shingle="word:2", k=2, s=6, m=2, sample_size=128)
+_ARTICLE = Recipe(shingle="word:3", k=2, s=24, m=1, sampler="one-permutation")
+_HTML = Recipe(
+    shingle="word:6", k=3, s=16, m=1, sampler="one-permutation", markup=True, keep_links=True
+)
+# These two verify nothing, so their threshold only says where their curves rise.
+_PUBLISHED = {
+    "altavista": Preset(Recipe(shingle="word:6", k=14, s=6, m=2, verify="none"), threshold=0.9),
+    "bing": Preset(Recipe(shingle="word:6", k=5, s=6, m=4, verify="none"), threshold=0.9),
+}
+
+_RECIPE_1 = {
+    "social": Preset(_SOCIAL, threshold=0.6, containment=0.9),
+    "article": Preset(_ARTICLE, threshold=0.5, containment=0.8, wrapping=0.8),
+    "html": Preset(_HTML, threshold=0.6),
+    **_PUBLISHED,
+}
+
+
+def _worded(recipe: Recipe, **changes: int) -> Recipe:
+    return msgspec.structs.replace(recipe, wording=True, **changes)
 
 
 PRESETS = {
     "social": Preset(
-        Recipe(shingle="word:2", k=2, s=6, m=2, sample_size=128), threshold=0.6, containment=0.9
+        _worded(_SOCIAL, s=4, passages=4),
+        threshold=0.6,
+        containment=0.9,
+        checks=Checks.WORDS,
+        checked_shares=(0.85, 0.9),
     ),
     "article": Preset(
-        Recipe(shingle="word:3", k=2, s=24, m=1, sampler="one-permutation"),
+        _worded(_ARTICLE, s=12, passages=32),
         threshold=0.5,
         containment=0.8,
         wrapping=0.8,
+        checks=Checks.WORDS | Checks.REWORDING,
     ),
-    "html": Preset(
-        Recipe(
-            shingle="word:6",
-            k=3,
-            s=16,
-            m=1,
-            sampler="one-permutation",
-            markup=True,
-            keep_links=True,
-        ),
-        threshold=0.6,
+    "html": Preset(_worded(_HTML), threshold=0.6, checks=Checks.WORDS | Checks.REWORDING),
+    "spam": Preset(
+        Recipe(shingle="char:3", k=4, s=24, m=1, disguises=True), threshold=0.55, containment=0.9
     ),
-    # These two verify nothing, so their threshold only says where their curves rise.
-    "altavista": Preset(Recipe(shingle="word:6", k=14, s=6, m=2, verify="none"), threshold=0.9),
-    "bing": Preset(Recipe(shingle="word:6", k=5, s=6, m=4, verify="none"), threshold=0.9),
+    **_PUBLISHED,
+}
+BY_RECIPE = {
+    1: {name: replace(each, checks=Checks.RECIPE1_FACTS) for name, each in _RECIPE_1.items()},
+    2: PRESETS,
 }

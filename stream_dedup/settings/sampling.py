@@ -75,7 +75,7 @@ def _with_modulus(recipe: Recipe, config: Criteria) -> Recipe:
         raise SettingsError("sampler=modulo is scored by containment, which needs verify=sample")
     modulus = _MODULUS if config.modulus is None else config.modulus
     check_whole("modulus", modulus, 1, _LARGEST_MODULUS)
-    return replace(recipe, modulus=modulus, verify="sample", k=1, s=1, m=1)
+    return replace(recipe, modulus=modulus, verify="sample", k=1, s=1, m=1, passages=0)
 
 
 def _with_bits(recipe: Recipe, config: Criteria) -> Recipe:

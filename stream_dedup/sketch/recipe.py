@@ -9,6 +9,8 @@ from stream_dedup.errors import SettingsError
 # stored, so hashes cannot be migrated: a change to any of these needs a new number beside this one.
 RECIPE_VERSION = 2
 
+PAIR_KEYS = 6  # of a short text, in a recipe with passages
+LINK_KEYS = 4  # a message's first links, under match_links
 HEAVIEST = 1e30  # keeps products of weights far from overflow
 MOST_REPEATS = 1000  # the heaviest weight for the samplers that repeat a feature to weigh it
 
@@ -49,11 +51,21 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     bits: int = 0  # kept of each sample, when `verify` is `bits`
     seed: int = 1
     scope: str = "global"
+    # The rest came with recipe 2.
+    wording: bool = False  # stores what shows a changed message
+    passages: int = 0  # keys that find an excerpt
+    match_links: bool = False
+    disguises: bool = False  # sees through them
 
     @property
     def hash_seed(self) -> int:
         """The seed spread over 64 bits, so that neighbouring seeds give unrelated hashes."""
         return xxhash.xxh3_64_intdigest(b"stream-dedup", self.seed)
+
+    @property
+    def anchors(self) -> int:
+        """A text's keys besides its bands': its ends, its passages, its pairs and its links."""
+        return 2 + self.passages + PAIR_KEYS * (self.passages > 0) + LINK_KEYS * self.match_links
 
     @property
     def shingle_size(self) -> int:

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from stream_dedup.sketch.bands import Bands
 from stream_dedup.sketch.features.base import Features, FeatureSets
-from stream_dedup.sketch.features.text import TextShingles
+from stream_dedup.sketch.features.readers import text_features
 from stream_dedup.sketch.ragged import Ragged
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.recipe import LINK_KEYS, Recipe
 from stream_dedup.sketch.samplers import bottom_k
 from stream_dedup.sketch.samplers.base import sampler_named
 from stream_dedup.sketch.sketches import Sketches, joined
@@ -32,6 +32,7 @@ class Sketcher:
 
     def __init__(self, recipe: Recipe) -> None:
         self._recipe = recipe
+        self.reads_links = recipe.version > 1 and not recipe.features
         self.features = _features(recipe)
         self.bands = Bands(recipe.k, recipe.s, recipe.m)
         self.slot_bits = 0
@@ -71,6 +72,8 @@ class Sketcher:
         if recipe.verify == "none":
             # Index keys are cut to 40 bits, so the supershingles confirm that one really agreed.
             stored = Ragged.of_matrix(supershingles)
+            if recipe.match_links:
+                keys = np.hstack([keys, sets.anchors[:, -LINK_KEYS:]])
             return Sketches(sets, keys, sizes, stored, stored.lengths)
         keys = np.hstack([keys, sets.anchors])
         if recipe.verify == "bits":
@@ -94,7 +97,7 @@ def sketch_width(recipe: Recipe) -> int:
 
         return MOST_KEYS
     slots = recipe.sample_size if recipe.verify == "bits" else 0
-    return recipe.k * recipe.s + comb(recipe.s, recipe.m) + slots
+    return recipe.k * recipe.s + comb(recipe.s, recipe.m) + recipe.passages + slots
 
 
 def _features(recipe: Recipe) -> Features:
@@ -102,8 +105,4 @@ def _features(recipe: Recipe) -> Features:
         from stream_dedup.sketch.features.combined import Combined
 
         return Combined(recipe)
-    if recipe.markup:
-        from stream_dedup.sketch.features.markup import PageShingles
-
-        return PageShingles(recipe)
-    return TextShingles(recipe)
+    return text_features(recipe)

@@ -1,9 +1,9 @@
-"""The frozen Unicode table, which keeps hashes the same under every version of Python.
+"""A recipe's frozen Unicode table, which keeps hashes the same under every version of Python.
 
-It maps a code point to *cells*: 32 bits with a folded code point, its kind and two flags. The
+It maps a code point to *cells*: 32 bits with a folded code point, its kind and some flags. The
 table is one array. It starts with the position of each block of 256 entries. An entry is the
 cell XOR the code point, so that equal blocks are stored once, or the position of several cells.
-native/fold.h mirrors these numbers.
+native/text/unicode.h mirrors these numbers.
 """
 
 import lzma
@@ -20,8 +20,13 @@ BLOCK = 256
 LONGEST_EXPANSION = 4
 
 CODE_MASK = 0x1FFFFF
-UPPER = 1 << 21  # was A to Z; links keep their case
-NUMERIC = 1 << 22
+UPPER = 1 << 21  # was a capital; in recipe 1, only of A to Z
+# A numeral. Since recipe 2 also a symbol that is a sign, and punctuation that ends a sentence.
+FLAGGED = 1 << 22
+# Since recipe 2: a letter that looks Latin. Its code has that twin's place in the alphabet on top.
+LOOK_ALIKE = 1 << 23
+TWIN_SHIFT = 16
+ACCENTS = range(0x300, 0x336)  # recipe 2 keeps these marks, though not as part of a word's hash
 KIND_SHIFT = 24
 
 
@@ -42,5 +47,5 @@ class Kind(IntEnum):
 
 
 @cache
-def table() -> NDArray[np.uint32]:
-    return np.frombuffer(lzma.decompress(TABLE_PATH.read_bytes()), "<u4")
+def table(path: Path = TABLE_PATH) -> NDArray[np.uint32]:
+    return np.frombuffer(lzma.decompress(path.read_bytes()), "<u4")

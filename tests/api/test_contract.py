@@ -42,7 +42,7 @@ def test_of_five_copies_one_is_unique_and_the_rest_name_it(dedup):
 
 
 def test_matches_do_not_chain():
-    with Deduplicator(Config(shingle="word:1", k=1, s=32, m=1)) as dedup:
+    with Deduplicator(Config(shingle="word:1", k=1, s=32, m=1, ignore_changes=True)) as dedup:
         found = dedup.check_many(words(start, start + 50) for start in (0, 10, 20))
     assert [each.duplicate_of for each in found] == [None, "#1", None]
 

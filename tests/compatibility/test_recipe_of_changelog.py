@@ -1,16 +1,20 @@
 """Which recipe a worker gets when its own directory cannot say."""
 
+import json
 from types import SimpleNamespace
 
+import msgspec
 import pytest
 from confluent_kafka import TopicPartition
 
+from stream_dedup import Config
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.changelog import peek
 from stream_dedup.kafka.changelog.records import CLAIM
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.settings.kafka import KafkaSettings
+from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.store.directory import stored_recipe
 from stream_dedup.store.folder import MANIFEST
@@ -124,7 +128,7 @@ def test_check_reports_the_recipe_of_the_changelog(old):
 def test_a_directory_at_odds_with_its_changelog_is_refused_with_the_way_out(old):
     manifest = old.folder / "state" / MANIFEST
     (old.folder / "other").mkdir()
-    newer = manifest.read_text().replace('"version": 1', '"version": 2')
-    (old.folder / "other" / MANIFEST).write_text(newer)
+    newer = json.loads(manifest.read_text()) | {"recipe": resolve(Config())[0]}
+    (old.folder / "other" / MANIFEST).write_bytes(msgspec.json.encode(newer))
     error = error_in(old.run(state="other", code=2))
     assert "the changelog has recipe 1, and this worker started with recipe 2" in error

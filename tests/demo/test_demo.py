@@ -43,7 +43,7 @@ def test_a_repost_replaces_no_word_and_an_update_says_one_new_thing():
 
 
 def test_the_demo_counts_the_updates_that_were_let_through_and_shows_one():
-    output = stream_dedup("demo", "--messages", "2000", "--distinct-numbers").stdout
+    output = stream_dedup("demo", "--messages", "2000").stdout
     edits = Counter(post.edit for post in islice(with_updates(posts()), 2000))
     passed, updates = map(int, re.search(r"(\d+) of (\d+) updates let through", output).groups())
     assert updates == sum(edits[edit] for edit in UPDATES)

@@ -133,17 +133,19 @@ def test_a_size_limit_leaves_the_verdicts_of_the_model_on_the_originals_that_it_
 @seeded(4)
 @given(SEEDS, st.sampled_from([CONFIG, CAPPED]))
 def test_a_duplicate_names_an_earlier_unique_message_whose_latest_text_meets_the_rule(seed, config):
-    feed, reference, latest = busy_feed(6500, seed), model.Model(config), {}
+    feed, reference, versions = busy_feed(6500, seed), model.Model(config), {}
     with fresh(config, ChosenBudget(table_bytes=2**16)) as driver:
         verdicts = driver.check(feed)
     for post, verdict in zip(reference.records_of(feed), verdicts, strict=True):
         if verdict.is_duplicate:
-            original = latest[post.scope, verdict.duplicate_of]
-            assert verify(reference.verifier, post, original).reason.status == "duplicate"
-            assert abs(post.time_ms - original.time_ms) <= config.window_ms
+            *_, latest = stored = versions[post.scope, verdict.duplicate_of]
+            assert verify(reference.verifier, post, latest).reason.status == "duplicate"
+            times = [each.time_ms for each in stored if each.spelling == latest.spelling]
+            assert any(abs(post.time_ms - time_ms) <= config.window_ms for time_ms in times)
         elif verdict.reason != "empty":
-            latest[post.scope, post.id] = post
-    assert len({verdict.reason for verdict in verdicts} - {"changed"}) == 6
+            versions.setdefault((post.scope, post.id), []).append(post)
+    reasons = {"new", "empty", "edit", "changed", "exact", "near", "contained"}
+    assert {verdict.reason for verdict in verdicts} >= reasons
 
 
 @seeded(6)
@@ -181,7 +183,7 @@ def test_deciding_far_ahead_of_committing_leaves_the_verdicts_of_the_model():
 def test_matches_do_not_chain():
     words = new_posts(1, words=26)[0].text.split()
     drifting = [Message(" ".join(words[at : at + 20]), str(at)) for at in (0, 3, 6)]
-    with fresh(CONFIG) as driver:
+    with fresh(Config(ignore_changes=True)) as driver:
         assert [verdict.duplicate_of for verdict in driver.check(drifting)] == [None, "0", None]
 
 

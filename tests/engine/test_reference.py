@@ -33,12 +33,14 @@ def kin(text, rng):
     """A repost, an excerpt, a wrapping, or the same with a number."""
     words = text.split()
     start, end = sorted(rng.choices(range(len(words) + 1), k=2))
+    more = new_text(rng, rng.randrange(3 * len(words) + 1))
     return rng.choice(
         [
             reworded(text, rng),
             " ".join(words[: end + 1]),
             " ".join(words[start:]),
-            f"{text} {new_text(rng, rng.randrange(3 * len(words) + 1))}",
+            f"{text} {more}",
+            f"{text}. {more.capitalize()}.",
             " ".join([*words[:end], str(rng.randrange(3)), *words[end:]]),
         ]
     )
@@ -49,7 +51,7 @@ def families(count, seed):
     rng, texts = random.Random(seed), []
     for n in range(count):
         first = n - n % 8
-        length = rng.choice([4, 9, 14, 30, 90])
+        length = rng.choice([4, 9, 14, 30, 90, 200])
         texts.append(kin(rng.choice(texts[first:]), rng) if n > first else new_text(rng, length))
     ids = (n - rng.randrange(3) if rng.random() < 0.1 else n for n in range(count))
     return [Message(text, str(id)) for text, id in zip(texts, ids, strict=True)]

@@ -78,7 +78,6 @@ SAME = {
     "escaped twice": ("Salt & vinegar isn't new", "Salt &amp;amp; vinegar isn&#39;t new"),
     "case": ("Die Straße bleibt zu", "DIE STRASSE BLEIBT ZU"),
     "Turkish case": ("İstanbul'da yağmur başladı", "İSTANBUL’DA YAĞMUR BAŞLADI"),
-    "accents": ("Mưa lớn ở Đà Nẵng", "Mua lon o Da Nang"),
     "styled letters": ("free gift card now", "𝐟𝐫𝐞𝐞 ⓖⓘⓕⓣ ᴄᴀʀᴅ 𝓷𝓸𝔀"),
     "half-width kana": ("ガイドブック", "ｶﾞｲﾄﾞﾌﾞｯｸ"),
     "Arabic vowels and stretching": ("مرحبا بكم", "مَرْحَبـــًا بِكُم"),
@@ -118,7 +117,7 @@ DIFFERENT = {
     "a word before repeated emoji": ("😂😂😂 #final", "Boring 😂😂 #final"),
     "one word among emoji": ("#final 🍀💪🔥 won", "#final 🍀💪🔥 lost"),
     "a new last word, and dots": (LONG, "The harbour bridge will stay closed until May..."),
-    "a short post that trails off": (LONG, "The harbour bridge will stay closed..."),
+    "a short post that trails off": (LONG, "The harbour bridge will stay..."),
 }
 
 
@@ -128,26 +127,39 @@ def reasons(texts, **settings):
 
 
 def statuses(texts, **settings):
-    return "".join("u" if r in ("new", "empty") else "d" for r in reasons(texts, **settings))
+    with Deduplicator(Config(**settings)) as deduplicator:
+        return "".join(verdict.status[0] for verdict in deduplicator.check_many(texts))
 
 
+each_recipe = pytest.mark.parametrize("recipe", [1, 2])
+
+
+@each_recipe
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_a_case_gets_its_verdicts(case):
-    assert statuses(case["texts"]) == case["expect"]
+def test_a_case_gets_its_verdicts(case, recipe):
+    assert statuses(case["texts"], recipe=recipe) == case["expect"]
 
 
+@each_recipe
 @pytest.mark.parametrize("name", SAME)
-def test_a_restyled_copy_is_exact(name):
-    assert reasons(SAME[name]) == ["new", "exact"]
+def test_a_restyled_copy_is_exact(name, recipe):
+    assert reasons(SAME[name], recipe=recipe) == ["new", "exact"]
 
 
+@pytest.mark.parametrize(("recipe", "reason"), [(1, "exact"), (2, "near")])
+def test_a_copy_without_its_accents_is_a_duplicate(recipe, reason):
+    assert reasons(["Mưa lớn ở Đà Nẵng", "Mua lon o Da Nang"], recipe=recipe) == ["new", reason]
+
+
+@each_recipe
 @pytest.mark.parametrize("name", DIFFERENT)
-def test_a_new_message_that_looks_alike_is_unique(name):
-    assert reasons(DIFFERENT[name]) == ["new", "new"]
+def test_a_new_message_that_looks_alike_is_unique(name, recipe):
+    assert statuses(DIFFERENT[name], recipe=recipe) == "uu"
 
 
+@each_recipe
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_reposts_are_found_and_other_reports_pass_in(language):
+def test_reposts_are_found_and_other_reports_pass_in(language, recipe):
     report, comment, other = LANGUAGES[language]
     reposts = [
         unicodedata.normalize("NFD", report),
@@ -155,7 +167,7 @@ def test_reposts_are_found_and_other_reports_pass_in(language):
         f"{comment} RT @news: {report}",
         f"{report} #news #{comment.split()[0]} https://t.co/abc",
     ]
-    assert statuses([report, *reposts, other, comment]) == "udddduu"
+    assert statuses([report, *reposts, other, comment], recipe=recipe) == "udddduu"
 
 
 @pytest.mark.parametrize("ending", ["…", "...", "… https://t.co/abc", " http://t.co/a…", " ht…"])
@@ -163,8 +175,16 @@ def test_a_retweet_cut_off_early_is_contained(ending):
     assert reasons([LONG, f"RT @port: {LONG[:41]}{ending}"]) == ["new", "contained"]
 
 
-def test_a_cut_off_retweet_of_a_post_full_of_tags_is_found():
-    assert statuses([f"{NAMES} {POST}", f"RT @port: {NAMES} The harb…"]) == "ud"
+@pytest.mark.parametrize(("recipe", "kept"), [(1, 8), (2, 33)])
+def test_a_cut_off_retweet_of_a_post_full_of_tags_is_found(recipe, kept):
+    """In recipe 2 the tags carry no match, so it takes more of the words."""
+    texts = [f"{NAMES} {POST}", f"RT @port: {NAMES} {POST[:kept]}…"]
+    assert statuses(texts, recipe=recipe) == "ud"
+
+
+@pytest.mark.parametrize(("recipe", "reason"), [(1, "new"), (2, "contained")])
+def test_six_words_are_enough_for_an_excerpt_once_words_are_checked(recipe, reason):
+    assert reasons([LONG, "The harbour bridge will stay closed"], recipe=recipe) == ["new", reason]
 
 
 @pytest.mark.parametrize("text", ["", " \n", "?!", "\u200b", "RT @port:", "转发微博", "\x00"])
@@ -184,13 +204,16 @@ def test_a_lone_surrogate_is_judged_like_any_text():
         (f"{POST}, score 2-1", f"{POST}, score 1-2"),
         (f"{POST}, up 1.5%", f"{POST}, up 15%"),
         (f"{POST}, buy @12.50", f"{POST}, buy @13.50"),
+        (f"{POST}. @5pm", f"{POST}. @7pm"),
         (POST, f"{POST}, 3 hurt"),
         (NEWS, NEWS.replace("六", "三")),
     ],
 )
-def test_changed_numbers_are_news_only_with_distinct_numbers(first, second):
-    assert statuses([first, second]) == "ud"
-    assert statuses([first, second], distinct_numbers=True) == "uu"
+@pytest.mark.parametrize("unchecked", [{"recipe": 1}, {"ignore_changes": True}], ids=str)
+def test_changed_numbers_are_news_by_default_or_with_distinct_numbers(first, second, unchecked):
+    assert reasons([first, second]) == ["new", "changed"]
+    assert statuses([first, second], **unchecked) == "ud"
+    assert statuses([first, second], **unchecked, distinct_numbers=True) == "uu"
 
 
 def test_distinct_numbers_still_finds_reposts_that_add_no_number():

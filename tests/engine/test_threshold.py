@@ -10,6 +10,7 @@ import pytest
 from stream_dedup import Config, Deduplicator
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.curve import chance_found
+from stream_dedup.sketch.sketcher import Sketcher
 
 PAIRS = 2000
 PAGE = (Path(__file__).parents[2] / "docs" / "matching.md").read_text("utf-8")
@@ -21,7 +22,7 @@ DOCUMENTED = [tuple(map(float, row)) for row in ROW.findall(PAGE)]
 
 @cache
 def pairs(resemblance):
-    """Each has 40 shingles in all. Its texts open and end differently, so only bands find it."""
+    """Each has 40 shingles in all. Its texts open and end differently."""
     shared, texts = round(40 * resemblance), []
     own = [(40 - shared + part) // 4 for part in range(4)]
     for pair in range(PAIRS):
@@ -34,11 +35,17 @@ def pairs(resemblance):
 
 
 def share_found(threshold, resemblance):
-    with Deduplicator(Config(threshold=threshold, containment=0)) as deduplicator:
+    config = Config(threshold=threshold, containment=0, ignore_changes=True)
+    with Deduplicator(config) as deduplicator:
         verdicts = deduplicator.check_many(pairs(resemblance))
     found = [verdict for verdict in verdicts if verdict.is_duplicate]
     assert {verdict.similarity for verdict in found} <= {resemblance}
     return len(found) / PAIRS
+
+
+def share_banded(recipe, resemblance):
+    keys = Sketcher(recipe)(pairs(resemblance)).keys[:, : math.comb(recipe.s, recipe.m)]
+    return (keys[0::2] == keys[1::2]).any(axis=1).mean()
 
 
 def test_the_page_has_its_table():
@@ -57,7 +64,9 @@ def test_the_documented_chance_is_the_measured_one(row):
         chance = chance_found(resemblance, recipe.k, recipe.s, recipe.m)
         assert round(chance, 3) == stated
         error = math.sqrt(chance * (1 - chance) / PAIRS)
-        assert share_found(threshold, resemblance) == pytest.approx(chance, abs=4 * error + 1e-3)
+        banded = share_banded(recipe, resemblance)
+        assert banded == pytest.approx(chance, abs=4 * error + 1e-3)
+        assert share_found(threshold, resemblance) >= max(banded, 0.95)
 
 
 @pytest.mark.parametrize(("threshold", "resemblance"), [(0.6, 0.575), (0.8, 0.775), (1, 0.975)])

@@ -31,7 +31,7 @@ def test_json_has_a_place_for_every_member_of_a_verdict():
 def test_only_a_changed_row_has_similar_to(padding):
     ids_and_texts = [("a", TOLL), ("b", TOLL_UPDATED), ("c", TOLL_UPDATED)]
     feed = jsonl(*({"id": id, "text": text, "pad": "x" * padding} for id, text in ids_and_texts))
-    lines = tag("--distinct-numbers", stdin=feed).stdout.splitlines()
+    lines = tag(stdin=feed).stdout.splitlines()
     assert [line.partition(b',"dedup":')[2] for line in lines] == [
         b'{"status":"unique","reason":"new","duplicate_of":null,"similarity":null}}',
         b'{"status":"unique","reason":"changed","duplicate_of":null,"similarity":null,'
@@ -42,13 +42,13 @@ def test_only_a_changed_row_has_similar_to(padding):
 
 def test_a_changed_row_keeps_its_place_among_invalid_and_dropped_ones():
     feed = jsonl(FEED[0], {"id": "copy", "text": TOLL}) + b"bad\n" + jsonl(FEED[1])
-    found = verdicts(tag("--distinct-numbers", "--drop-duplicates", stdin=feed).stdout)
+    found = verdicts(tag("--drop-duplicates", stdin=feed).stdout)
     assert [each["reason"] for each in found] == ["new", None, "changed"]
     assert [each.get("similar_to", "absent") for each in found] == ["absent", "absent", ODD_ID]
 
 
 def test_csv_keeps_its_columns_and_has_similar_to_in_the_last():
-    output = tag("--distinct-numbers", *AS_CSV, stdin=jsonl(*FEED)).stdout
+    output = tag(*AS_CSV, stdin=jsonl(*FEED)).stdout
     assert output.splitlines()[0] == (
         b'"id","text","dedup.status","dedup.reason","dedup.duplicate_of","dedup.similarity",'
         b'"dedup.other"'
@@ -57,7 +57,7 @@ def test_csv_keeps_its_columns_and_has_similar_to_in_the_last():
 
 
 def test_csv_that_is_tagged_again_stays_the_same():
-    options = "--distinct-numbers", *AS_CSV
+    options = AS_CSV
     once = tag(*options, stdin=jsonl(*FEED)).stdout
     assert tag(*options, "--input-format", "csv", stdin=once).stdout == once
 
@@ -66,7 +66,7 @@ def test_csv_that_is_tagged_again_stays_the_same():
     ("late", "left"), [({}, None), ({"late": 1}, {"dedup.other": '{"late":1}'})]
 )
 def test_csv_that_is_tagged_again_loses_a_stale_similar_to_and_nothing_else(late, left):
-    once = tag("--distinct-numbers", *AS_CSV, stdin=jsonl(FEED[0], FEED[1] | late)).stdout
+    once = tag(*AS_CSV, stdin=jsonl(FEED[0], FEED[1] | late)).stdout
     assert others(once)[1] == {"dedup.similar_to": ODD_ID} | late
     again = tag("--scope", "field:id", "--input-format", "csv", *AS_CSV, stdin=once).stdout
     assert others(again) == [None, left]
@@ -74,6 +74,6 @@ def test_csv_that_is_tagged_again_loses_a_stale_similar_to_and_nothing_else(late
 
 def test_a_flattened_similar_to_is_replaced_like_the_rest_of_an_earlier_verdict():
     feed = jsonl(*(row | {"dedup.similar_to": "stale"} for row in FEED))
-    output = tag("--distinct-numbers", *AS_CSV, stdin=feed).stdout
+    output = tag(*AS_CSV, stdin=feed).stdout
     assert others(output) == [None, {"dedup.similar_to": ODD_ID}]
     assert b"stale" not in output

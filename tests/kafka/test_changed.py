@@ -12,7 +12,7 @@ VALUES = [as_json("a", TOLL), as_json("b", TOLL_UPDATED), as_json("c", TOLL_UPDA
 
 def test_a_changed_message_is_sent_and_counted_while_duplicates_are_dropped(pipeline):
     pipeline.create().send(VALUES, headers=[("dedup.similar_to", b"stale")])
-    worker = pipeline.start("--distinct-numbers", "--drop-duplicates").wait_for("messages_total", 3)
+    worker = pipeline.start("--drop-duplicates").wait_for("messages_total", 3)
     assert worker.metric("messages_total", status="unique", reason="changed") == 1
     assert [message.headers() for message in pipeline.read()] == [
         [("dedup.status", b"unique"), ("dedup.reason", b"new")],
@@ -22,8 +22,8 @@ def test_a_changed_message_is_sent_and_counted_while_duplicates_are_dropped(pipe
 
 def test_headers_and_emitted_json_say_what_tag_says(pipeline):
     pipeline.create().send(VALUES)
-    pipeline.run("--distinct-numbers", "--emit", "json")
-    output, expected = pipeline.read(), tagged_by_file(VALUES, "--distinct-numbers")
+    pipeline.run("--emit", "json")
+    output, expected = pipeline.read(), tagged_by_file(VALUES)
     assert [each.get("similar_to") for each in expected] == [None, "a", None]
     assert [json.loads(message.value())["dedup"] for message in output] == expected
     assert list(map(verdict_of, output)) == expected
@@ -37,7 +37,7 @@ def test_a_changed_message_with_no_room_for_similar_to_is_sent_without_it(pipeli
     large = as_json("large", TOLL_UPDATED, padding="x" * 19_400)
     other = as_json("small", TOLL.replace("5", "25"))
     pipeline.send([as_json(long_id, TOLL), large, other])
-    worker = pipeline.start("--distinct-numbers", *options).wait_for("messages_total", 3)
+    worker = pipeline.start(*options).wait_for("messages_total", 3)
 
     found = list(map(verdict_of, pipeline.read()))
     assert [each["reason"] for each in found] == ["new", "changed", "changed"]

@@ -28,6 +28,7 @@ from tests.kafka.harness import as_json, verdict_of
 from tests.kafka.simulated import SimulatedKafka
 
 IN, OUT, CHANGELOG, LETTERS = (Topic(name, "", 2) for name in ("in", "out", "changelog", "letters"))
+CONFIG = Config(ignore_changes=True)  # the members of a family differ in a word
 TOPICS = Topics({"in": IN}, OUT, OUT, CHANGELOG, LETTERS, tasks=1, is_keyed=False)
 LIMITS = InputLimits(4000, 8000, 10**6, 10**8)  # so small that queues pause and shed records
 
@@ -119,7 +120,7 @@ class Simulation:
 
     def _turn(self):
         if self._worker is None:
-            tagger = Tagger(self.settings, TOPICS, ValueDecoder(Fields(), Config()), drops=False)
+            tagger = Tagger(self.settings, TOPICS, ValueDecoder(Fields(), CONFIG), drops=False)
             self._tagger = tagger
             clients = (
                 Membership(self.kafka, "changelog"),
@@ -148,7 +149,7 @@ class Simulation:
                 super().commit(*arguments)
                 step("after the disk")
 
-        return Watched(self.path, Config(), Budget(256 * 10**6), tasks=1)
+        return Watched(self.path, CONFIG, Budget(256 * 10**6), tasks=1)
 
     def _die(self):
         """Kafka is told nothing. The disk is kept, lost, or put back as it once was."""

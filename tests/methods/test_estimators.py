@@ -72,7 +72,8 @@ def test_bottom_k_is_a_draw_without_replacement_from_the_union():
 
 
 def test_bottom_k_is_exact_for_sets_that_fit():
-    assert set(similarities(Config(**EVERY_PAIR), word_pairs(20, 30, 15))) == {0.5}
+    config = Config(**EVERY_PAIR, ignore_changes=True)
+    assert set(similarities(config, word_pairs(20, 30, 15))) == {0.5}
 
 
 def test_bottom_k_estimates_containment():

@@ -109,7 +109,7 @@ def test_distinct_numbers_applies_to_any_number_of_text_fields():
     config = Config(features=[Feature(name) for name in "abcde"], distinct_numbers=True)
     first = dict.fromkeys("abcde", " ".join(map(str, range(70))))
     assert verdict(config, first, first | {"e": first["e"] + " more"}).reason == "near"
-    assert verdict(config, first, first | {"e": first["e"] + "9"}).reason == "new"
+    assert verdict(config, first, first | {"e": first["e"] + "9"}).reason == "changed"
 
 
 def test_the_api_follows_field_paths():

@@ -74,7 +74,7 @@ def test_modulo_finds_excerpts_of_a_long_document_that_bands_miss(length, excerp
             return [each.reason for each in dedup.check_many(texts)].count("contained")
 
     assert contained(sampler="modulo") == len(starts)
-    assert contained() < len(starts) / 2
+    assert contained(recipe=1) < len(starts) / 2
 
 
 def test_modulo_bounds_the_keys_of_a_huge_set():
@@ -83,6 +83,6 @@ def test_modulo_bounds_the_keys_of_a_huge_set():
 
 
 def test_modulo_judges_short_texts_by_all_their_shingles():
-    config = Config(sampler="modulo", modulus=64, shingle="word:1")
+    config = Config(sampler="modulo", modulus=64, shingle="word:1", ignore_changes=True)
     assert verdict(config, *next(word_pairs(1, 8, 1))).similarity == 0.8
     assert not verdict(config, *next(word_pairs(1, 2, 4))).is_duplicate

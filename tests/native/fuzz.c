@@ -1,47 +1,58 @@
 /* A libFuzzer target: any bytes as a stream of texts, and as stored records. See sanitize.sh.
-   An input is two bytes of settings, then texts with 0xFF between them. Every buffer has its
+   An input is three bytes of settings, then texts with 0xFF between them. Every buffer has its
    exact size, so that the sanitizer sees one step outside. */
 #undef NDEBUG
 #include <assert.h>
 #include <stdio.h>
 
+#include "changes.h"
 #include "judge.h"
 #include "lines.h"
 #include "minhash.h"
+#include "recipe1/shingles.h"
 #include "screen.h"
-#include "shingles.h"
+#include "text/shingles.h"
 #include "vector.h"
+#include "wording.h"
 
-enum { MOST_TEXTS = 12, SAMPLES = 6, KEYS = FIRST_BAND_KEY + SAMPLES, SLOTS = 256 };
+enum { MOST_TEXTS = 12, SAMPLES = 6, KEYS = FIRST_BAND_KEY + SAMPLES, SLOTS = 256, SETTINGS = 3, SEED = 1 };
 
-static UnicodeTable unicode;
+static UnicodeTable unicode, recipe1_unicode;
+static const Lexicon *lexicon;
 
 static void *copy_of(const void *bytes, size_t length) { return memcpy(malloc(length), bytes, length); }
 
-int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    (void)argc, (void)argv;
+static UnicodeTable words_in(const char *name) {
     static uint32_t words[CODE_POINTS];
-    FILE *file = fopen(getenv("UNICODE_TABLE"), "rb");
+    FILE *file = fopen(name, "rb");
     assert(file);
     size_t length = fread(words, sizeof *words, COUNT(words), file);
-    unicode = (UnicodeTable){copy_of(words, length * sizeof *words), length};
-    return fclose(file);
+    fclose(file);
+    return (UnicodeTable){copy_of(words, length * sizeof *words), length};
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    (void)argc, (void)argv;
+    unicode = words_in("unicode.bin"), recipe1_unicode = words_in("recipe1-unicode.bin");
+    lexicon = (const Lexicon *)words_in("lexicon.bin").words;
+    return 0;
 }
 
 typedef struct {
-    Summary summary;
+    uint64_t *summary;
     uint32_t *shingles, *facts, signature[SAMPLES];
     int64_t shingle_offsets[2], fact_offsets[2];
 } Sketch;
 
 static Sketch sketch_of(const Shingling *how, bool by_bins, Utf8 text) {
-    Sketch sketch = {.facts = malloc(MOST_FACTS * sizeof(uint32_t))};
+    Sketch sketch = {.summary = malloc(summary_width(how) * sizeof(uint64_t)),
+                     .facts = malloc(MOST_ITEMS * sizeof(uint32_t))};
+    Shingler *shingle = how->lexicon ? shingle_texts : shingle_recipe1;
     Status status = NO_ROOM;
     for (size_t room = text.length / 2 + 1; status == NO_ROOM; room *= 2) {
         sketch.shingles = realloc(sketch.shingles, room * sizeof(uint32_t));
-        status = shingle_texts(how, &text, 1, &sketch.summary,
-                               (Filling){sketch.shingles, room, sketch.shingle_offsets},
-                               (Filling){sketch.facts, MOST_FACTS, sketch.fact_offsets});
+        status = shingle(how, &text, 1, sketch.summary, (Filling){sketch.shingles, room, sketch.shingle_offsets},
+                         (Filling){sketch.facts, MOST_ITEMS, sketch.fact_offsets});
     }
     assert(status == OK);
     for (int64_t i = 1; i < sketch.shingle_offsets[1]; i++)
@@ -52,6 +63,7 @@ static Sketch sketch_of(const Shingling *how, bool by_bins, Utf8 text) {
 }
 
 static void release(Sketch sketch) {
+    free(sketch.summary);
     free(sketch.shingles);
     free(sketch.facts);
 }
@@ -63,18 +75,21 @@ static Sketch sketch_both_ways(const Shingling *how, bool by_bins, Utf8 text) {
     Sketch vector = sketch_of(how, by_bins, text);
     assert(portable.shingle_offsets[1] == vector.shingle_offsets[1]);
     assert(!memcmp(portable.shingles, vector.shingles, 4 * (size_t)vector.shingle_offsets[1]));
+    assert(portable.fact_offsets[1] == vector.fact_offsets[1]);
+    assert(!memcmp(portable.facts, vector.facts, 4 * (size_t)vector.fact_offsets[1]));
+    assert(!memcmp(portable.summary, vector.summary, 8 * summary_width(how)));
     assert(!memcmp(portable.signature, vector.signature, sizeof vector.signature));
     release(portable);
     return vector;
 }
 
-static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64_t sample_size) {
-    static const Rule rule = {0.6, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0, 0};
-    Header header = {.fingerprint = sketch->summary.fingerprint, .id_hash = mix(id + 1u), .id_length = 1,
+static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64_t sample_size, unsigned checks) {
+    const Rule rule = {0.3, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0, checks};
+    Header header = {.fingerprint = sketch->summary[FINGERPRINT], .id_hash = mix(id + 1u), .id_length = 1,
                      .size = (uint32_t)sketch->shingle_offsets[1],
                      .sample_length = (uint16_t)MIN(sketch->shingle_offsets[1], sample_size),
                      .fact_count = (uint8_t)sketch->fact_offsets[1],
-                     .is_cut = (uint8_t)sketch->summary.is_cut};
+                     .is_cut = (uint8_t)sketch->summary[IS_CUT]};
     uint64_t keys[KEYS] = {header.fingerprint, header.id_hash};
     hash_groups(sketch->signature, 1, SAMPLES, (uint32_t[]){0, 1, 2, 3, 4, 5}, SAMPLES, 1,
                 keys + FIRST_BAND_KEY);
@@ -91,15 +106,22 @@ static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64
     Outcome outcome = {.reasons = &reason, .similarities = &similarity, .sizes = &size, .postings = postings};
     assert(judge(&rule, &messages, 0, 1, true, index, &outcome) == OK);
     assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
-    assert(reason < EXACT || *(uint8_t *)outcome.originals.data < id);
-    assert((size > 0) == (reason == NEW || reason == EDIT));
+    assert(reason < CHANGED || *(uint8_t *)outcome.originals.data < id);
+    assert((size > 0) == (reason == NEW || reason == EDIT || reason == CHANGED));
     free(outcome.originals.data);
     return reason;
 }
 
 static void fuzz_stream(const uint8_t *at, const uint8_t *end) {
-    uint8_t options = *at++, sample_size = *at++;
-    Shingling how = {unicode, options, 1u + (options & 7), options & 8, options & 16, options & 32};
+    uint8_t options = *at++, sample_size = *at++, newer = *at++;
+    Shingling how = {recipe1_unicode, SEED, 1u + (options & 7), options & 8, options & 16, options & 32,
+                     .lexicon = NULL};
+    unsigned checks = CHECK_RECIPE1_FACTS;
+    if (!(options & 128)) {
+        how.table = unicode, how.lexicon = lexicon;
+        how.wording = !(newer & 1), how.match_links = newer & CHECK_LINKS, how.passages = 9u * (newer >> 5u);
+        checks = newer & (CHECK_WORDS | CHECK_REWORDING | CHECK_NUMBERS | CHECK_LINKS);
+    }
     Index index = {.table_count = 1};
     Table *table = index.tables;
     *table = (Table){.slots = {calloc(SLOTS, sizeof(uint64_t)), SLOTS},
@@ -109,8 +131,8 @@ static void fuzz_stream(const uint8_t *at, const uint8_t *end) {
         size_t length = (size_t)((stop ? stop : end) - at);
         uint8_t *text = copy_of(at, length);
         Sketch sketch = sketch_both_ways(&how, options & 64, (Utf8){text, length});
-        if (judge_sketch(&index, &sketch, id, sample_size + 1) == NEW)
-            assert(judge_sketch(&index, &sketch, id + 1, sample_size + 1) == EXACT);
+        if (judge_sketch(&index, &sketch, id, sample_size + 1, checks) == NEW)
+            assert(judge_sketch(&index, &sketch, id + 1, sample_size + 1, checks) == EXACT);
         release(sketch);
         free(text);
         at = stop ? stop + 1 : end;
@@ -129,14 +151,14 @@ static void fuzz_records(const uint8_t *data, size_t size) {
     int64_t starts[3];
     if (locate_records(bytes, size, starts, 2) == OK)
         for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1)
-            verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates), 0},
+            verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates), data[size - 1]},
                    read_record(bytes), read_record(bytes + starts[1]));
     hash_spelling((const char *)bytes, size);
     free(bytes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (size < 2) return 0;
+    if (size < SETTINGS) return 0;
     fuzz_stream(data, data + size);
     fuzz_records(data, size);
     screen(data, size);

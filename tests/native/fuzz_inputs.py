@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from stream_dedup.engine.records import HEADER
-from stream_dedup.sketch import unicode
-from tests.sketch.texts import PIECES, awkward_text
+from stream_dedup.sketch import recipe1, unicode
+from stream_dedup.sketch.lexicon_table import lexicon_table
+from tests.sketch.texts import PHRASES, PIECES, awkward_text
 
 
 def utf8(text):
@@ -16,14 +17,17 @@ def utf8(text):
 
 if __name__ == "__main__":
     Path("unicode.bin").write_bytes(unicode.table().tobytes())
-    escaped = ("".join(f"\\x{byte:02x}" for byte in utf8(piece)) for piece in PIECES)
+    Path("recipe1-unicode.bin").write_bytes(unicode.table(recipe1.TABLE_PATH).tobytes())
+    Path("lexicon.bin").write_bytes(lexicon_table(seed=1))
+    escaped = ("".join(f"\\x{byte:02x}" for byte in utf8(piece)) for piece in PIECES + PHRASES)
     Path("pieces.dict").write_text("".join(f'"{piece}"\n' for piece in escaped))
     Path("corpus").mkdir()
     rng = random.Random(1)
     for number in range(200):
-        first, second = utf8(awkward_text(rng)), utf8(awkward_text(rng, 5))
+        first = utf8(awkward_text(rng, rng.choice([20, 40, 300])))
+        second = utf8(awkward_text(rng, 5))
         texts = b"\xff".join([first, first + second, second, first])
-        Path("corpus", str(number)).write_bytes(rng.randbytes(2) + texts)
+        Path("corpus", str(number)).write_bytes(rng.randbytes(3) + texts)
     header = np.zeros(1, HEADER)
     header["size"], header["sample_length"], header["fact_count"] = 9, 3, 1
     Path("corpus", "records").write_bytes(2 * (header.tobytes() + bytes(range(16))))

@@ -20,7 +20,7 @@ checked=(-g -O1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sani
 tar -C "$root" --exclude='*.so' --exclude=__pycache__ -c stream_dedup tests pyproject.toml |
     tar -C "$work" -x
 cd "$work"
-sources=(stream_dedup/native/*.c)
+sources=(stream_dedup/native/*.c stream_dedup/native/*/*.c)
 loops=()  # the files that need no Python
 for source in "${sources[@]}"; do
     grep -q '"arguments.h"' "$source" || loops+=("$source")
@@ -57,12 +57,13 @@ echo "== Tests, with and without AVX2"
 sanitized -c 'import os, stream_dedup._native as core; assert os.path.samefile(
     core.__file__, "stream_dedup/_native.abi3.so"), f"{core.__file__} is not the sanitized build"'
 sanitized -m pytest -q --capture=sys -p no:cacheprovider tests/native \
-    tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py
+    tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py \
+    tests/engine/test_compiled_changes.py
 
 echo "== Fuzzing"
 "$clang" "${strict[@]}" "${checked[@]}" -fsanitize=fuzzer -DEXACT_SCRATCH -I stream_dedup/native \
     tests/native/fuzz.c "${loops[@]}" -o fuzz
 sanitized -m tests.native.fuzz_inputs
-UNICODE_TABLE=unicode.bin "${steady[@]}" ./fuzz corpus -dict=pieces.dict -max_len=2048 \
+"${steady[@]}" ./fuzz corpus -dict=pieces.dict -max_len=4096 \
     -timeout=20 -max_total_time="${FUZZ_SECONDS:-15}" -verbosity=0 -print_final_stats=1 \
     -artifact_prefix="${TMPDIR:-/tmp}/stream-dedup-" 2>&1 | grep -v '# Uses: '

@@ -7,6 +7,7 @@ from stream_dedup import Config, _native
 from stream_dedup.engine.records import HEADER, KEY_MASK
 from stream_dedup.engine.table import Table
 from stream_dedup.sketch import unicode
+from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.store.bloom import Bloom
 from tests.engine import model
@@ -71,14 +72,19 @@ def test_a_filter_passes_few_strangers_and_misses_no_key_however_it_is_folded():
         assert len(bloom.select(keys & KEY_MASK)) == len(keys)
 
 
-def shingle_with(table, size):
-    summaries, out = np.zeros((1, 4), np.uint64), Ragged(u32(0, 0), np.zeros(2, np.int64))
-    _native.shingle(("text",), table, 1, (size, False, False, False), summaries, out, out)
+def shingle_with(table=None, size=2, passages=0, lexicon=None):
+    table, lexicon = unicode.table()[:table], lexicon_table(1)[:lexicon]
+    out = Ragged(u32(0, 0), np.zeros(2, np.int64))
+    how = (table, 1, size, *[False] * 5, passages, lexicon)
+    _native.shingle(("text",), 2, how, u64(4), out, out)
 
 
 MISUSES = {
-    "a short Unicode table": lambda: shingle_with(unicode.table()[:100], 2),
-    "a shingle of no words": lambda: shingle_with(unicode.table(), 0),
+    "a short Unicode table": lambda: shingle_with(table=100),
+    "a shingle of no words": lambda: shingle_with(size=0),
+    "an empty lexicon": lambda: shingle_with(lexicon=0),
+    "too many passages": lambda: shingle_with(passages=65),
+    "no room for the anchors": lambda: shingle_with(passages=1),
     "offsets past the data": lambda: _native.minhash((u32(1), np.array([0, 2])), 1, 1, u32(0)),
     "falling offsets": lambda: _native.minhash((u32(1), np.array([1, 0])), 1, 1, u32(0)),
     "a short signature": lambda: _native.one_permutation(Ragged.of_rows([[1]]), 1, 2, u32(0)),

@@ -140,7 +140,7 @@ def test_without_a_needed_right_the_run_stops_and_check_names_it(pipeline, login
 
 def test_with_no_rights_at_all_check_lists_every_resource(pipeline, login):
     subjects = [line.split()[1] for line in check(pipeline, login, code=1)]
-    assert subjects == ["input", "output", "changelog", "dead", "group", "transactional"]
+    assert subjects == ["recipe:", "input", "output", "changelog", "dead", "group", "transactional"]
 
 
 def test_the_check_of_transactions_leaves_no_transactional_id_behind(pipeline, login):

@@ -114,7 +114,12 @@ def test_given_bands_override_those_that_the_threshold_picks():
 
 @pytest.mark.parametrize(("threshold", "share"), [(0.4, 0.9), (0.6, 0.9), (0.8, 0.95), (1, 0)])
 def test_a_stricter_threshold_tightens_containment(threshold, share):
-    assert resolve(Config(threshold=threshold))[1].containment == share
+    assert resolve(Config(threshold=threshold, ignore_changes=True))[1].containment == share
+
+
+def test_a_copy_needs_to_share_less_while_its_words_are_checked():
+    rules = (resolve(Config(ignore_changes=ignores))[1] for ignores in (False, True))
+    assert [(rule.containment, rule.wrapping) for rule in rules] == [(0.85, 0.9), (0.9, 0)]
 
 
 def test_durations_and_sizes_have_units():

@@ -5,25 +5,30 @@ import pytest
 from msgspec.structs import replace
 
 from stream_dedup import _native
-from stream_dedup.settings.presets import PRESETS
+from stream_dedup.settings.presets import BY_RECIPE, PRESETS
 from stream_dedup.sketch.bands import Bands
 from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.ragged import Ragged
-from stream_dedup.sketch.reference import signatures
-from stream_dedup.sketch.reference.shingles import shingle
+from stream_dedup.sketch.recipe1 import shingles as recipe1
+from stream_dedup.sketch.reference import shingles, signatures
 from tests.sketch.instruction_sets import instruction_set  # noqa: F401
 from tests.sketch.texts import awkward_text
 
 SOCIAL = PRESETS["social"].recipe
 
 
+@pytest.fixture(params=[1, 2], ids="recipe{}".format)
+def social(request):
+    return replace(BY_RECIPE[request.param]["social"].recipe, version=request.param)
+
+
 def assert_identical(texts, recipe):
     sets = TextShingles(recipe)(texts)
     for row, text in enumerate(texts):
-        expected = shingle(text, recipe)
+        expected = (recipe1 if recipe.version == 1 else shingles).shingle(text, recipe)
         assert sets.hashes.row(row).tolist() == sorted(expected.shingles), (text, expected)
         assert sets.fingerprints[row] == expected.fingerprint, text
-        assert tuple(sets.anchors[row].tolist()) == expected.anchors, text
+        assert sets.anchors[row].tolist() == list(expected.anchors), text
         assert sets.is_cut[row] == expected.is_cut, text
         assert sets.facts.row(row).tolist() == expected.facts, text
 
@@ -37,10 +42,22 @@ def assert_identical(texts, recipe):
         {"shingle": "char:4", "seed": 2**63 - 1},
     ],
 )
-def test_shingles_of_awkward_texts(changes):
+def test_shingles_of_awkward_texts(social, changes):
     rng = random.Random(str(changes))
     texts = [awkward_text(rng) for _ in range(1500)] + [awkward_text(rng, 3000) for _ in range(5)]
-    assert_identical(texts, replace(SOCIAL, **changes))
+    assert_identical(texts, replace(social, **changes))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"match_links": True, "distinct_numbers": True, "passages": 32},
+        {"match_links": True, "wording": False, "passages": 0, "shingle": "word:64"},
+    ],
+)
+def test_wordings_of_every_length(changes):
+    rng = random.Random(str(changes))
+    assert_identical([awkward_text(rng, 330) for _ in range(200)], replace(SOCIAL, **changes))
 
 
 @pytest.mark.parametrize("words", [64, 65, 700, 4096, 4097])
@@ -51,14 +68,14 @@ def test_each_way_of_sorting_a_set(words, vocabulary):
     assert_identical([text], replace(SOCIAL, shingle="word:1"))
 
 
-def test_shingles_across_the_code_points():
+def test_shingles_across_the_code_points(social):
     points = [*range(0x3400), *range(0x3400, 0x110000, 97)]
     texts = ["".join(map(chr, points[at : at + 50])) for at in range(0, len(points), 50)]
-    assert_identical(texts, SOCIAL)
+    assert_identical(texts, social)
 
 
-def test_a_text_that_grows_when_folded():
-    assert_identical(["".join(map(chr, range(0x3300, 0x3358)))], replace(SOCIAL, shingle="char:3"))
+def test_a_text_that_grows_when_folded(social):
+    assert_identical(["".join(map(chr, range(0x3300, 0x3358)))], replace(social, shingle="char:3"))
 
 
 @pytest.mark.parametrize("sampler", ["minhash", "one_permutation"])

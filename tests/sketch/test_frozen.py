@@ -1,4 +1,4 @@
-"""Hashes cannot be migrated. A change that fails one of these needs a new recipe version."""
+"""Recipe 1. Hashes cannot be migrated, so a change that fails one of these needs a new recipe."""
 
 import hashlib
 
@@ -8,7 +8,7 @@ from stream_dedup import Config
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.records import pack
 from stream_dedup.settings.matching import resolve
-from stream_dedup.sketch import unicode
+from stream_dedup.sketch import recipe1, unicode
 from stream_dedup.sketch.curve import fit_bands
 from stream_dedup.sketch.sketcher import Sketcher
 from tests.sketch.instruction_sets import instruction_set  # noqa: F401
@@ -39,14 +39,14 @@ GOLDEN = [
 
 def digest(settings):
     """Of all that is stored or looked up for TEXTS."""
-    sketcher = Sketcher(resolve(Config(**settings))[0])
+    sketcher = Sketcher(resolve(Config(recipe=1, **settings))[0])
     prepared = pack(Batch(TEXTS, ["id"] * len(TEXTS), scopes=[b"scope"] * len(TEXTS)), sketcher)
     arrays = prepared.headers, prepared.keys, prepared.samples.data, prepared.facts.data
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
 
 
 def first_signature():
-    sketcher = Sketcher(resolve(Config())[0])
+    sketcher = Sketcher(resolve(Config(recipe=1))[0])
     return sketcher.signatures(sketcher.features(TEXTS))[0].tolist()
 
 
@@ -63,7 +63,7 @@ def test_a_signature_is_as_released():
 
 
 def test_the_unicode_table_is_as_released():
-    checksum = hashlib.sha256(unicode.table().tobytes()).hexdigest()
+    checksum = hashlib.sha256(unicode.table(recipe1.TABLE_PATH).tobytes()).hexdigest()
     assert checksum == "c19336b246fce4dcc2b6aa6574af7257685b712d6a1e05295d26b7a291cf9082"
 
 

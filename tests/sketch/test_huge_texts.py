@@ -6,18 +6,21 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from stream_dedup import Config
 from stream_dedup.formats.markup import html_to_text
+from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.presets import PRESETS
 from stream_dedup.sketch.features.entities import decode_entities, without_entities
 from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.pieces import PIECE
-from stream_dedup.sketch.reference.hashing import hash_of
-from stream_dedup.sketch.reference.shingles import shingle
+from stream_dedup.sketch.recipe1 import shingles as recipe1
+from stream_dedup.sketch.reference import shingles as recipe2
+from stream_dedup.sketch.reference.hashing import GOLDEN, hash_text, mix
 from stream_dedup.sketch.samplers import parts
 from stream_dedup.sketch.sketcher import Sketcher
 
 SOCIAL = PRESETS["social"].recipe
-WINDOW = 2**16  # tokens, as in native/text.h
+WINDOW = 2**16  # tokens, as in native/recipe1/text.h
 
 
 def ideographs(count):
@@ -29,22 +32,22 @@ def as_text(points):
 
 
 @pytest.mark.parametrize("kind", ["word:3", "char:3"])
-def test_a_text_of_more_than_one_window_matches_the_reference(kind):
-    recipe = replace(SOCIAL, shingle=kind, distinct_numbers=True)
+@pytest.mark.parametrize(("version", "shingle"), [(1, recipe1.shingle), (2, recipe2.shingle)])
+def test_a_text_of_more_than_one_window_matches_the_reference(version, shingle, kind):
+    recipe, _ = resolve(Config(recipe=version, shingle=kind, distinct_numbers=True))
     text = f"1 a {as_text(ideographs(WINDOW - 4))} http://a.b/c 2 かな cut of… http://a.b/d"
     sets, expected = TextShingles(recipe)([text]), shingle(text, recipe)
     assert sets.hashes.data.tolist() == sorted(expected.shingles)
     assert sets.facts.data.tolist() == expected.facts
     assert (sets.fingerprints[0], *sets.anchors[0]) == (expected.fingerprint, *expected.anchors)
-    assert sets.is_cut[0]
+    assert sets.is_cut[0] == expected.is_cut
 
 
 def test_millions_of_shingles_come_out_sorted_and_distinct():
     points = np.tile(ideographs(1_200_000), 2)
-    seeds = np.full(len(points), SOCIAL.hash_seed, np.uint64)
-    tokens = hash_of([points], seeds)
-    expected = np.sort(hash_of([tokens[:-1], tokens[1:]], seeds[1:]) >> np.uint64(32))
-    expected = expected[np.append(True, expected[1:] != expected[:-1])]
+    of_point = [hash_text(chr(point), SOCIAL.hash_seed) for point in range(0x4E00, 0x9000)]
+    tokens = np.array(of_point, np.uint64)[points - 0x4E00]
+    expected = np.unique(mix(tokens[:-1] * np.uint64(GOLDEN) + tokens[1:]) >> np.uint64(32))
     assert np.array_equal(TextShingles(SOCIAL)([as_text(points)]).hashes.data, expected)
 
 

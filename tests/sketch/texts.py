@@ -11,27 +11,28 @@ PIECES = [
     *"中文三がｶﾞかน้ำกहिं्한ㅋㅠ\u1112\u1161\u11ab，。“”",
     *"👍👨👩🏴❤🇺🇸\U0001f3fd\U000e0067\u20e3\U0010ffff",
 ]
+# What recipe 2 reads: roles, asides, signs, look-alikes and the parts of links.
+PHRASES = [
+    *[" Harbour", " bridge", " stays", " open", " shut", " the", " of", " four", " 4th", " 20M"],
+    *[" Jan", " not", " CORRECTED", " engineers", " unconstitutionally", " sixteenlettersxx"],
+    *[" - Reuters", " | Bay News", ". ", " BBC: ", " RT @a: ", " via @b", " #tag", " #resolved"],
+    *[" @c", " htt", "…", ", ", "\nNew", " 👍", " C++", " c#", " <3", " > ", " >=5", " != -2"],
+    *[" 5％", " ▲", " bán", " bàn", " pаypаl", " сор", " жук", " 1,234,56", "、", "—", "不"],
+    *[" https://m.example.com/A/?b=1&utm_x=2", "&a=é", "#/route", " youtu.be/Id?t=4"],
+    *[" https://t.co/x", " www.youtube.com/watch?list=1&v=Id", " https://youtube.com/shorts/Id"],
+    *[" x.com/a?s=20", " https://en.m.wikipedia.org/wiki/X", " http://t", " @5", "pm"],
+]
 
 
 def awkward_text(rng, most_pieces=40):
-    return "".join(rng.choices(PIECES, k=rng.randint(0, most_pieces)))
+    pieces = rng.choice([PIECES, PIECES + PHRASES, PHRASES])
+    return "".join(rng.choices(pieces, k=rng.randint(0, most_pieces)))
 
 
 # Each of these, repeated, makes one of the scanner's rules look far ahead.
 REPEATED = [
     *["a", " ", ".", "#", "@", "&", "1,", "a.", "a-", "a'", "@a", "@a.", "#a", "#a_", "a#", "h"],
-    *[
-        "RT ",
-        "RT @a ",
-        "via @a.",
-        '"@a',
-        "//@",
-        "http://",
-        "www.",
-        "t.co/a?&",
-        "&amp;",
-        "&#1",
-        "… ",
-    ],
+    *["RT ", "RT @a ", "via @a.", '"@a', "//@", "http://", "www.", "t.co/a?&", "&amp;", "&#1"],
+    *["… ", " - News", "aа ", "<", "C+", "a. B ", "@1."],
     *["中", "#中", "中#", "_#", "[中", "ก", "\u0301", "\u200b", "👩\u200d", "🇺", "㍿", "\ud83d"],
 ]

@@ -5,10 +5,12 @@ from enum import Enum, auto
 from math import inf
 from typing import NamedTuple
 
+from stream_dedup.engine.reference.changes import Change, change, is_excerpt
 from stream_dedup.engine.reference.record import Record
-from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.rule import Checks, Rule
 from stream_dedup.engine.verdict import Reason
 from stream_dedup.engine.verifier import Verifier
+from stream_dedup.sketch.wording import Wording
 
 
 class Miss(Enum):
@@ -19,7 +21,7 @@ class Miss(Enum):
     OVERGROWN = auto()  # the message holds the original, but is mostly something else
     ORIGINAL_TOO_SHORT = auto()  # for it to count that the message holds it
     LITTLE_EVIDENCE = auto()  # the samples meet the rule, but are too small to prove it
-    ADDS_FACTS = auto()
+    ADDS_FACTS = auto()  # in recipe 1, which has no reason `changed`
 
 
 class Match(NamedTuple):
@@ -55,7 +57,17 @@ def verify(verifier: Verifier, message: Record, original: Record) -> Match:
         match = Match(Reason.NEAR, estimate)
     else:
         match = Match(miss=Miss.TOO_FAR)
-    return match if match.miss else _with_facts(rule, message, original, match)
+
+    if not match.miss and Checks.RECIPE1_FACTS in rule.checks:
+        return match if is_excerpt(message.facts, original.facts) else Match(miss=Miss.ADDS_FACTS)
+    if not match.miss and change_of(rule.checks, message, original):
+        match = match._replace(reason=Reason.CHANGED)
+
+    is_unique = match.reason.status == "unique"
+    if is_unique and Checks.LINKS in rule.checks and _repeats_links(message, original):
+        closeness = match.similarity or max(resemblance(verifier, message, original), 0.0)
+        return Match(Reason.LINK, closeness)
+    return match
 
 
 def resemblance(verifier: Verifier, message: Record, original: Record) -> float:
@@ -120,16 +132,12 @@ def _estimate(verifier: Verifier, message: Record, original: Record) -> float:
     return float(estimates[differing]) if differing < len(estimates) else -inf
 
 
-# The last step: the two resemble each other enough, but does the message say something else?
+def change_of(checks: Checks, message: Record, original: Record) -> Change | None:
+    growth = message.size / max(original.size, 1)
+    return change(Wording(message.facts), Wording(original.facts), checks, growth)
 
 
-def _with_facts(rule: Rule, message: Record, original: Record, match: Match) -> Match:
-    if not adds_facts(message, original):
-        return match
-    return Match(Reason.CHANGED, match.similarity) if rule.changes else Match(miss=Miss.ADDS_FACTS)
-
-
-def adds_facts(message: Record, original: Record) -> bool:
-    """A copy may leave out facts at either end, but adds none and changes none."""
-    new, old = message.facts, original.facts
-    return not any(old[at : at + len(new)] == new for at in range(len(old) - len(new) + 1))
+def _repeats_links(message: Record, original: Record) -> bool:
+    """A message with one more link says more, and the one that they share may be a footer's."""
+    new, old = ({link.bits for link in Wording(each.facts).links} for each in (message, original))
+    return bool(new) and new <= old

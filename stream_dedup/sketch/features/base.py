@@ -18,7 +18,7 @@ class FeatureSets:
     fingerprints: NDArray[np.uint64]  # equal for contents that are equal after normalising
     anchors: NDArray[np.uint64]  # a matrix of extra index keys, 0 where there is none
     is_cut: NDArray[np.bool_]  # the content says that it was cut short
-    facts: Ragged  # uint32, in order; a copy has none that its original lacks
+    facts: Ragged  # uint32: the wording, or in recipe 1 the tokens that a copy may not add
     weights: NDArray[np.float64] | None = None  # above 0, one for each hash; None is all 1
 
 

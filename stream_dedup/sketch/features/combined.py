@@ -18,6 +18,7 @@ from stream_dedup.sketch.features.words import Words
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Feature, Recipe
 from stream_dedup.sketch.reference.hashing import GOLDEN, MASK, hash_of, mix
+from stream_dedup.sketch.wording import MOST_ITEMS, PRINT_BITS, ROLE_SHIFT, Role
 
 KINDS: dict[str, Callable[[Feature, Recipe], FieldFeatures]] = {
     "text": Words,
@@ -30,14 +31,13 @@ KINDS: dict[str, Callable[[Feature, Recipe], FieldFeatures]] = {
 
 _MOST_FEATURES = 10**7  # of one message, repeats included: room for 8 MiB at a weight of 1
 _FEATURES_A_PART = 2**19
-_MOST_FACTS = 255  # a stored original counts them in one byte
 
 
 class Combined:
     """A content maps each feature's field to its value. One that is no mapping is empty."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self._seed = recipe.hash_seed
+        self._seed, self._version = recipe.hash_seed, recipe.version
         self._repeats = recipe.sampler != "weighted"
         self._fields = [
             (feature, KINDS[feature.kind](feature, recipe))
@@ -91,8 +91,17 @@ class Combined:
             None if self._repeats else _joined(weights),
         )
         if self._keeps_facts and any(len(field.facts.data) for field in fields):
-            sets.facts = Ragged.of_rows([_facts(fields, row) for row in range(len(rows))])
+            sets.facts = Ragged.of_rows([self._facts(fields, row) for row in range(len(rows))])
         return sets
+
+    def _facts(self, fields: list[FeatureSets], row: int) -> NDArray[np.uint32]:
+        """The last stands for all that have no room, which are figures."""
+        facts = np.concatenate([field.facts.row(row) for field in fields])
+        if len(facts) > MOST_ITEMS:
+            rest = xxhash.xxh32_intdigest(facts[MOST_ITEMS - 1 :].tobytes())
+            as_figure = Role.FIGURE << ROLE_SHIFT | rest % 2**PRINT_BITS
+            facts[MOST_ITEMS - 1] = rest if self._version == 1 else as_figure
+        return facts[:MOST_ITEMS]
 
     def _weighed(self, number: int, sets: FeatureSets) -> tuple[Any, Any, Any]:
         """Rows, hashes and weights. The salt keeps a word in a title apart from one in a body."""
@@ -109,10 +118,3 @@ class Combined:
 
 def _joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-
-
-def _facts(fields: list[FeatureSets], row: int) -> NDArray[np.uint32]:
-    facts = np.concatenate([field.facts.row(row) for field in fields])
-    if len(facts) > _MOST_FACTS:
-        facts[_MOST_FACTS - 1] = xxhash.xxh32_intdigest(facts[_MOST_FACTS - 1 :].tobytes())
-    return facts[:_MOST_FACTS]

@@ -5,23 +5,30 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from stream_dedup import _native
-from stream_dedup.sketch import unicode
+from stream_dedup.sketch import recipe1, unicode
 from stream_dedup.sketch.features.base import FeatureSets
 from stream_dedup.sketch.features.entities import without_entities
+from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
-
-_MOST_FACTS = 64  # of a text, as in native/shingles.h
+from stream_dedup.sketch.wording import MOST_ITEMS
 
 
 class TextShingles:
     def __init__(self, recipe: Recipe) -> None:
-        self._seed = recipe.hash_seed
-        self._options = (
+        self._version = recipe.version
+        self._summary_width = 2 + recipe.anchors
+        self._shingling = (
+            unicode.table(recipe1.TABLE_PATH if recipe.version == 1 else unicode.TABLE_PATH),
+            recipe.hash_seed,
             recipe.shingle_size,
             recipe.by_character,
             recipe.keep_links,
             recipe.distinct_numbers,
+            recipe.wording,
+            recipe.match_links,
+            recipe.passages,
+            lexicon_table(recipe.hash_seed),
         )
 
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
@@ -34,21 +41,19 @@ class TextShingles:
         return self._shingle(tuple(map(without_entities, texts)))
 
     def _shingle(self, texts: tuple[str | bytes, ...]) -> FeatureSets:
-        summaries = np.empty((len(texts), 4), np.uint64)
-        capacity = sum(map(len, texts)) + 1  # enough unless shingles outnumber characters
+        summaries = np.empty((len(texts), self._summary_width), np.uint64)
+        capacity = sum(map(len, texts)) + 2 * len(texts)  # unless shingles outnumber characters
         while True:
             hashes = _unfilled(len(texts), capacity)
-            facts = _unfilled(len(texts), min(capacity, _MOST_FACTS * len(texts)))
-            if _native.shingle(
-                texts, unicode.table(), self._seed, self._options, summaries, hashes, facts
-            ):
+            facts = _unfilled(len(texts), min(capacity, MOST_ITEMS * len(texts)))
+            if _native.shingle(texts, self._version, self._shingling, summaries, hashes, facts):
                 break
             capacity *= 2
         return FeatureSets(
             hashes=_trimmed(hashes),
             fingerprints=summaries[:, 0],
-            anchors=summaries[:, 1:3],
-            is_cut=summaries[:, 3] != 0,
+            anchors=summaries[:, 2:],
+            is_cut=summaries[:, 1] != 0,
             facts=_trimmed(facts),
         )
 

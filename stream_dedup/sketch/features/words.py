@@ -5,9 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stream_dedup.sketch.features.base import Features, FeatureSets
-from stream_dedup.sketch.features.markup import PageShingles
-from stream_dedup.sketch.features.text import TextShingles
+from stream_dedup.sketch.features.base import FeatureSets
+from stream_dedup.sketch.features.readers import text_features
 from stream_dedup.sketch.features.values import unexpected
 from stream_dedup.sketch.recipe import Feature, Recipe
 
@@ -16,7 +15,7 @@ class Words:
     def __init__(self, feature: Feature, recipe: Recipe) -> None:
         recipe = replace(recipe, shingle=feature.shingle or recipe.shingle)
         self._by_character = recipe.by_character
-        self._shingles: Features = PageShingles(recipe) if recipe.markup else TextShingles(recipe)
+        self._shingles = text_features(recipe)
 
     def read(self, value: Any, /) -> tuple[str, int]:
         text = value.decode(errors="replace") if isinstance(value, bytes) else value

@@ -1,7 +1,10 @@
-"""Code points to cells: no case, accents, styles or invisible characters."""
+"""Code points to cells: no case, styles or invisible characters."""
 
 import unicodedata
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.unicode import BLOCK, CODE_MASK, KIND_SHIFT, Kind
@@ -11,12 +14,13 @@ class Cell(NamedTuple):
     character: str
     kind: Kind
     was_upper: bool = False
-    is_numeric: bool = False
+    is_flagged: bool = False  # see `unicode.FLAGGED`
+    twin: str = ""  # the Latin letter that it looks like
 
 
-def fold(text: str) -> list[Cell]:
+def fold(text: str, table: NDArray[np.uint32]) -> list[Cell]:
     cells: list[Cell] = []
-    for cell in (cell for character in text for cell in _cells_of(ord(character))):
+    for cell in (cell for character in text for cell in _cells_of(ord(character), table)):
         last = cells[-1] if cells else Cell("", Kind.SPACE)
         if cell.kind in (Kind.MODIFIER, Kind.JOINER):
             if last.kind in (Kind.SYMBOL, Kind.MODIFIER):  # elsewhere they are invisible
@@ -28,22 +32,21 @@ def fold(text: str) -> list[Cell]:
     return cells
 
 
-def _cells_of(point: int) -> list[Cell]:
-    table = unicode.table()
+def _cells_of(point: int, table: NDArray[np.uint32]) -> list[Cell]:
     entry = int(table[int(table[point // BLOCK]) + point % BLOCK])
     words = [entry ^ point]
     if entry >> KIND_SHIFT == Kind.EXPANDED:
         words = table[entry & CODE_MASK :][: unicode.LONGEST_EXPANSION].tolist()
-    return [
-        Cell(
-            chr(word & CODE_MASK),
-            Kind(word >> KIND_SHIFT),
-            bool(word & unicode.UPPER),
-            bool(word & unicode.NUMERIC),
-        )
-        for word in words
-        if word
-    ]
+    return [_unpacked(word) for word in words if word]
+
+
+def _unpacked(word: int) -> Cell:
+    point, twin = word & CODE_MASK, ""
+    if word & unicode.LOOK_ALIKE:
+        place, point = divmod(point, 1 << unicode.TWIN_SHIFT)
+        twin = chr(ord("a") + place - 1)
+    flags = bool(word & unicode.UPPER), bool(word & unicode.FLAGGED)
+    return Cell(chr(point), Kind(word >> KIND_SHIFT), *flags, twin)
 
 
 def _hangul(first: str, second: str) -> str:

@@ -31,3 +31,10 @@ def hash_of(values: Iterable[Any], seed: Bits) -> Bits:
     for value in values:
         state = absorb(state, value)
     return mix(state)
+
+
+def hash_text(text: str, seed: int) -> int:
+    """Recipe 2's hash of a token. It takes the UTF-8 eight bytes at a time."""
+    data = text.encode(errors="surrogatepass")
+    blocks = (int.from_bytes(data[at : at + 8], "little") for at in range(0, len(data), 8))
+    return hash_of(blocks, seed)

@@ -1,116 +1,141 @@
-"""A text to its set of shingles, its fingerprint, its anchors and its facts."""
+"""A text to its set of shingles, its fingerprint, its anchors and its wording."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
 
+from stream_dedup.sketch import unicode, wording
 from stream_dedup.sketch.features.entities import decode_entities
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.recipe import LINK_KEYS, PAIR_KEYS, Recipe
+from stream_dedup.sketch.reference import items
 from stream_dedup.sketch.reference.folding import fold
-from stream_dedup.sketch.reference.hashing import MASK, absorb, hash_of
+from stream_dedup.sketch.reference.hashing import GOLDEN, MASK, hash_of, mix
+from stream_dedup.sketch.reference.look_alikes import unmasked
+from stream_dedup.sketch.reference.post import Post, read_post
 from stream_dedup.sketch.reference.tokens import Token, scan
+from stream_dedup.sketch.wording import WORD, Role, Trait
 
-# How much a token says: a word is worth two ideographs, or three kana or Thai letters.
-_WORD = 6
-_WEIGHT = {"ideograph": 3, "syllable": 2} | dict.fromkeys(("word", "emoji", "tag", "link"), _WORD)
-_PROSE = _WEIGHT | {"emoji": 0, "tag": 0, "link": 0}
-# Tags that outweigh the rest two to one could carry a match alone: "@a @b @c @d yes" and "... no".
-_CROWDING = {kind: -2 * weight for kind, weight in _WEIGHT.items()} | {"tag": _WORD, "link": 0}
+_PASSAGE = 5 * WORD
+_FEW_SHINGLES = 12
+_LEAST_CUT_BODY = 4 * WORD  # less turns up inside other texts by chance
 # A small alphabet makes few distinct pairs, so a shingle takes twice as many of its letters.
-_WIDTH = dict.fromkeys(_WEIGHT, 2) | {"syllable": 1}
-
-_SHORT_POST = 4 * _WORD  # with less prose than this, each word and link is the content
-_ANCHOR = 5 * _WORD
-# People also end short posts with dots, so only a longer one counts as cut off.
-_CUT_WITH_MARKER = 5 * _WORD
-_CUT_WITHOUT_MARKER = 9 * _WORD  # the 8 shingles that any other excerpt needs
-_MOST_FACTS = 64
+_NARROW = 2
 
 
 @dataclass
 class Shingled:
-    tokens: list[str]  # without the one that an ellipsis cut
+    tokens: list[str]  # those that are shingled
     shingles: dict[int, str]  # by hash
     fingerprint: int
-    # Keys from the first and the last five words. They find a cut-off copy, or a short post with
-    # a word changed, whose resemblance is too low for the bands.
-    anchors: tuple[int, int]
+    anchors: list[int]  # keys for copies that the bands miss; 0 is none
     is_cut: bool
-    # What a copy may not add or change: a short post's links and words, the words and emoji of a
-    # post that is mostly tags and, with distinct_numbers, the numbers.
-    facts: list[int]
+    facts: list[int]  # the wording
+    spelled: list[str]  # for each of its items, what it stands for
 
 
 def shingle(text: str, recipe: Recipe) -> Shingled:
     seed = recipe.hash_seed
-    found = scan(fold(decode_entities(text)))
-    is_short = sum(_PROSE[token.kind] for token in found.tokens) < _SHORT_POST
-    kept = {
-        place: token
-        for place, token in enumerate(found.tokens)
-        if token.kind != "link" or (token.text and (is_short or recipe.keep_links))
-    }
-    fingerprint = hash_of((_hash(token, seed) for token in kept.values()), seed)
+    found = scan(unmasked(fold(decode_entities(text), unicode.table())), seed)
+    tokens, is_long = found.tokens, len(found.tokens) > wording.MOST_WORDS
+    if is_long:
+        body = [token for token in tokens if token.role != Role.LINK or recipe.keep_links]
+        post = Post(body, body, is_short=False, is_cut=False)
+    else:
+        post = read_post(found, keeps_links=recipe.keep_links, finds_asides=recipe.wording)
+    counted = [each for each in tokens if recipe.keep_links or post.is_short or not each.is_weak]
+    links = [token for token in tokens if token.role == Role.LINK and not token.is_weak]
 
-    end = found.touched if found.touched in kept else len(found.tokens)
-    whole = sum(_WEIGHT[token.kind] for place, token in kept.items() if place < (end or 0))
-    least = _CUT_WITH_MARKER if found.attributed else _CUT_WITHOUT_MARKER
-    is_cut = found.trails_off and whole >= least
-    tokens = [token for place, token in kept.items() if not (is_cut and place == end)]
+    facts: list[tuple[int, str]] = []
+    if recipe.wording:
+        traits = 0 if is_long else items.traits_of(post) | Trait.IS_ATTRIBUTED * found.is_attributed
+        facts.append((Role.HEADING << wording.ROLE_SHIFT | traits, ""))
+    if recipe.match_links or (recipe.wording and not recipe.keep_links):
+        facts += items.listed(Role.LINK, links, wording.MOST_LINKS)
+    if recipe.distinct_numbers:
+        figures = [token for token in post.words if token.is_figure]
+        facts += items.listed(Role.FIGURE, figures, wording.MOST_FIGURES)
+    if recipe.wording and not is_long:
+        facts += [(items.word_item(token), token.text) for token in post.words]
+    if recipe.wording and len(tokens) >= wording.FEWEST_WORDS_FOR_SENTENCES:
+        facts += items.sentence_items(tokens, seed)
+    del facts[wording.MOST_ITEMS :]
 
-    make = _character_shingles if recipe.by_character else _word_shingles
-    is_crowded = sum(_CROWDING[token.kind] for token in tokens) >= 0
-
-    def is_fact(token: Token) -> bool:
-        if token.kind == "link":
-            return is_short
-        # Character shingles are chosen to see through a typo, in a name or a short title too.
-        is_one_of_few = is_short and _PROSE[token.kind] > 0 and not recipe.by_character
-        is_content = (is_crowded and token.kind != "tag") or is_one_of_few
-        return (is_content and not is_cut) or (recipe.distinct_numbers and token.is_number)
-
+    shingles = _shingles(post.body, recipe)
+    anchors = _passages(post.body, recipe.passages)
+    if recipe.passages:
+        anchors += _pairs(sorted(shingles))
+    if recipe.match_links:
+        anchors += _padded([link.hash for link in links], LINK_KEYS)
     return Shingled(
-        tokens=[token.text for token in tokens],
-        shingles=make(tokens, recipe.shingle_size, seed) if tokens else {},
-        fingerprint=fingerprint,
-        anchors=(_anchor(tokens, seed, 1), _anchor(tokens, seed, -1)),
-        is_cut=is_cut,
-        facts=_fact_hashes(list(filter(is_fact, tokens)), seed),
+        tokens=[token.text for token in post.body],
+        shingles=shingles,
+        fingerprint=hash_of((token.hash + token.accents & MASK for token in counted), seed),
+        anchors=anchors,
+        is_cut=post.is_cut and sum(token.weight for token in post.body) >= _LEAST_CUT_BODY,
+        facts=[bits for bits, _ in facts],
+        spelled=[text for _, text in facts],
     )
 
 
-def _hash(token: Token, seed: int) -> int:
-    return hash_of(map(ord, token.text), seed)
+def _runs(sizes: list[int], least: int) -> Iterator[slice]:
+    """For each place, the shortest run that ends there and has this size."""
+    start = total = 0
+    for end, size in enumerate(sizes, 1):
+        total += size
+        while total - sizes[start] >= least:
+            total, start = total - sizes[start], start + 1
+        if total >= least:
+            yield slice(start, end)
 
 
-def _length_reaching(tokens: list[Token], measure: dict[str, int], least: int) -> int:
-    """How many of the first tokens add up to `least`, or 0 if all of them fall short."""
-    totals = accumulate(measure[token.kind] for token in tokens[:least])
-    return next((count for count, total in enumerate(totals, 1) if total >= least), 0)
+def _rolled(hashes: list[int]) -> int:
+    """A polynomial, so that a run of any length costs one step."""
+    state = 0
+    for hashed in hashes:
+        state = state * GOLDEN + hashed & MASK
+    return state
 
 
-def _word_shingles(tokens: list[Token], size: int, seed: int) -> dict[int, str]:
-    windows = (tokens[first : first + 2 * size] for first in range(len(tokens)))
-    runs = [run for w in windows if (run := w[: _length_reaching(w, _WIDTH, 2 * size)])]
-    return {
-        hash_of((_hash(token, seed) for token in run), seed) >> 32: " ".join(t.text for t in run)
-        for run in runs or [tokens]  # a text shorter than a shingle is one
-    }
+def _shingles(body: list[Token], recipe: Recipe) -> dict[int, str]:
+    if recipe.by_character:
+        characters = list(_characters(body, recipe.hash_seed))
+        parts, between = [part for part, _ in characters], ""
+        hashes = [hashed for _, hashed in characters]
+        widths = [2] * len(parts)
+    else:
+        parts, between = [token.text for token in body], " "
+        hashes = [token.hash for token in body]
+        widths = [1 if token.weight == _NARROW else 2 for token in body]
+    whole = [slice(None)] if parts else []  # a text shorter than a shingle is one
+    runs = list(_runs(widths, 2 * recipe.shingle_size)) or whole
+    return {mix(_rolled(hashes[run])) >> 32: between.join(parts[run]) for run in runs}
 
 
-def _character_shingles(tokens: list[Token], size: int, seed: int) -> dict[int, str]:
-    text = " ".join(token.text for token in tokens)
-    runs = [text[first : first + size] for first in range(len(text) - size + 1)]
-    return {hash_of(map(ord, run), seed) >> 32: run for run in runs or [text]}
+def _characters(body: list[Token], seed: int) -> Iterator[tuple[str, int]]:
+    """A link counts as one, since links to one site share most of theirs."""
+    for place, token in enumerate(body):
+        is_link = token.role == Role.LINK
+        for character in " " * (place > 0) + ("" if is_link else token.text):
+            yield character, mix(seed + ord(character) & MASK)
+        if is_link:
+            yield token.text, token.hash
 
 
-def _anchor(tokens: list[Token], seed: int, step: int) -> int:
-    ordered = tokens[::step]
-    run = ordered[: _length_reaching(ordered, _WEIGHT, _ANCHOR)]
-    return hash_of((_hash(token, seed) for token in run), seed + step & MASK) if run else 0
+def _passages(body: list[Token], count: int) -> list[int]:
+    """The first and the last, and those with the least hashes, which find an excerpt."""
+    hashes = [token.hash for token in body]
+    every = [_rolled(hashes[run]) for run in _runs([token.weight for token in body], _PASSAGE)]
+    ends = [mix(every[0] + 1 & MASK), mix(every[-1] + 2 & MASK)] if every else [0, 0]
+    least = sorted(every)[:count]
+    keys = [0 if each in least[:at] else mix(each) for at, each in enumerate(least)]
+    return ends + _padded(keys, count)
 
 
-def _fact_hashes(facts: list[Token], seed: int) -> list[int]:
-    hashes = [_hash(token, seed) >> 32 for token in facts[:_MOST_FACTS]]
-    for token in facts[_MOST_FACTS:]:
-        hashes[-1] = absorb(hashes[-1], _hash(token, seed)) >> 32
-    return hashes
+def _pairs(shingles: list[int]) -> list[int]:
+    """One edit can break every passage of a short text, but seldom all pairs of its least four."""
+    least = shingles[:4] if len(shingles) <= _FEW_SHINGLES else []
+    keys = [mix(first << 32 | second) for at, second in enumerate(least) for first in least[:at]]
+    return _padded(keys, PAIR_KEYS)
+
+
+def _padded(keys: list[int], count: int) -> list[int]:
+    return (keys + [0] * count)[:count]

@@ -1,122 +1,160 @@
-"""Cells to tokens."""
+"""Cells to tokens, each with its role and with the punctuation before it."""
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, cast
+from enum import IntFlag
 
+from stream_dedup.sketch import lexicon
+from stream_dedup.sketch.lexicon import Use
+from stream_dedup.sketch.reference import grammar
 from stream_dedup.sketch.reference.folding import Cell
-from stream_dedup.sketch.unicode import Kind
+from stream_dedup.sketch.reference.hashing import hash_text
+from stream_dedup.sketch.reference.links import read_link
+from stream_dedup.sketch.unicode import ACCENTS, Kind
+from stream_dedup.sketch.wording import WORD, Role, print_of
 
-# The first three are prose. A tag is a mention or a hashtag.
-TokenKind = Literal["word", "ideograph", "syllable", "emoji", "tag", "link"]
+_WEIGHTS = {"ideograph": 3, "syllable": 2}
 
-# The grammar sees ASCII as it is, and any other character as the circled initial of its kind.
-_STAND_INS = {
-    Kind.LETTER: "Ⓛ",
-    Kind.MARK: "Ⓜ",
-    Kind.IDEOGRAPH: "Ⓘ",
-    Kind.SYLLABLE: "Ⓢ",
-    Kind.SYMBOL: "Ⓔ",
-    Kind.FLAG_HALF: "Ⓕ",
-    Kind.PUNCTUATION: "Ⓟ",
-    Kind.MODIFIER: "Ⓣ",
-    Kind.JOINER: "Ⓙ",
-}
-_ALNUM = "[A-Za-z0-9Ⓛ]"
-_SCHEME = "(?i:https?://)"
-_HOST_AND_PATH = (  # such as "bit.ly/x", but not "Node.js/React"
-    r"(?=[A-Za-z0-9.-]{0,64}/)[A-Za-z0-9][A-Za-z0-9.-]*\.(?!js/)[a-z]{2,6}/[A-Za-z0-9]"
-)
-_IN_NAME = "[A-Za-z0-9_ⓁⓂⒾⓈ]"
-_NAME = f"(?:(?!{_SCHEME}){_IN_NAME})"
-_ASCII_NAME = f"(?:(?!{_SCHEME})[A-Za-z0-9_])"
-_HANDLE = f"@{_ASCII_NAME}(?:[.@]?{_ASCII_NAME})*"
-_MENTION = f"@{_NAME}(?:{_NAME}|[.@]{_ASCII_NAME})*"
-# One that the rule for words would split. After a name, "#" may close Weibo's "#topic#".
-_LONG_HASHTAG = rf"(?:(?<!{_IN_NAME})\#|\#(?={_NAME}*+\#))(?={_NAME}*?[_ⒾⓈ]){_NAME}+"
-_BYLINE = "@[A-Za-z0-9ⓁⓂⒾⓈ_.@-]{1,64}[ ]?:(?!//)"
-_MARKER = rf"(?i:rt|mt|qt|ht|h/t|via):?[ ]{{0,3}}(?:{_BYLINE}|{_HANDLE})"
+_ENDS = f"(?!{grammar.ALNUM}|Ⓜ)"
+_AT_AMOUNT = "@[0-9][0-9.]*+(?i:am|pm)?+(?![A-Za-z0-9_ⓁⓂⒾⓈ])"  # "@12.50" and "@5pm" name nobody
 _GRAMMAR = re.compile(
     rf"""
-      (?P<marker> {_MARKER} )
-    | (?P<quote> (?://|")[ ]{{0,3}}{_BYLINE} )
-    | (?P<link> (?={_SCHEME}|(?i:www\.)|{_HOST_AND_PATH}) [!\#-;=?-~ⓁⓂ]+ )
-    | (?P<word> (?:{_ALNUM}|(?<![^ (])-(?=[0-9]))
-                (?:(?!{_SCHEME}){_ALNUM} | Ⓜ | '(?={_ALNUM}) | (?<=[0-9])[.,](?=[0-9]))* )
+      (?P<marker> {grammar.MARKER} )
+    | (?P<quote> {grammar.QUOTE} )
+    | (?P<link> {grammar.LINK} )
+    | (?P<number> (?:{grammar.MINUS})? [0-9] (?:[.,]?[0-9])* ) (?:(?i:st|nd|rd|th){_ENDS})?
+    | (?P<word> {grammar.ALNUM} {grammar.REST_OF_WORD} (?:(?:\+\+?+|\#){_ENDS}(?![ⒾⓈ]))? )
     | (?P<ideograph> ⒾⓂ* )
     | (?P<syllable> ⓈⓂ* )
-    | (?P<tag> {_MENTION} | {_LONG_HASHTAG} )
-    | (?P<emoji> ⒻⒻ? | [Ⓔ$]Ⓣ*(?:Ⓙ[Ⓔ$]Ⓣ*)* | \[Ⓘ{{1,4}}\] )
+    | (?P<tag> (?!{_AT_AMOUNT}) {grammar.MENTION} | {grammar.LONG_HASHTAG} )
+    | (?P<emoji> {grammar.EMOJI.replace("$", "$%")} )
+    | (?P<comparison> (?<![-=<>]) (?:[<>]=?+|!=)
+                      (?: (?=[ ]?[-$]?[0-9]) (?!3(?![0-9.,]?[0-9]|[ ]?[a-z%]))
+                        | (?<=[ ][<>])(?=[ ]) ) )
     | (?P<ellipsis> \.{{3,}} )
+    | (?P<other> . )
     """,
     re.VERBOSE | re.ASCII,
 )
-# "RT" without a name, or what Weibo writes for a repost without a comment.
-_OPENING = re.compile(rf"[ ]{{0,3}}(?!{_MARKER})(?i:rt)(?=[ :])", re.ASCII)
-_WEIBO_REPOST = re.compile("转发微博|轉發微博")
-_WEIBO_OPENING = re.compile(f"[ ]{{0,3}}(?:{_WEIBO_REPOST.pattern})")
-_TOUCHING = re.compile(r"[^ A-Za-z0-9$Ⓐ-ⓄⓆ-Ⓩ]{0,3}")  # a little punctuation at most
-
-_TRACKING = re.compile(
-    r"utm_|(?:fbclid|gclid|dclid|msclkid|yclid|igshid|igsh|mc_cid|mc_eid|ref_src|ref_url|si)=",
-    re.IGNORECASE | re.ASCII,
-)
-_LINK_PARTS = re.compile(r"([^/?#]*)([^?#]*)\??([^#]*)(.*)")
+_THOUSANDS = re.compile(",(?=[0-9]{3}(?![0-9]))")
+_UNSPELLED = dict.fromkeys([ord("'"), *ACCENTS])
 
 
-class Token(NamedTuple):
+class Gap(IntFlag):
+    """What lies between two tokens. A comma is nothing."""
+
+    NONE = 0
+    PAUSE = 1  # a bracket, a quotation mark, a link or an emoji
+    DASH = 2  # or a colon or a bar, as around a publisher's name
+    STOP = 4  # the end of a sentence
+    QUOTE = 8  # a marker such as "RT @name", after which the words are another's
+    LINE = 16  # a new line, which is a stop if a capital follows
+
+
+@dataclass
+class Token:
     text: str
-    kind: TokenKind
-    is_number: bool
+    hash: int
+    role: Role
+    weight: int = WORD
+    gap: Gap = Gap.NONE
+    print: int = 0
+    accents: int = 0  # a sum that tells the tones of one word apart, or 0
+    is_capital: bool = False
+    use: Role | Use | None = None  # in the lexicon
+    is_mention: bool = False
+    is_figure: bool = False  # a number, or a hashtag with one
+    is_weak: bool = False  # a link that is shortened or cut, and so may differ from copy to copy
+    is_aside: bool = False
+
+    @property
+    def prose(self) -> int:
+        return self.weight if self.role < Role.SIGN or self.role == Role.SMALL else 0
 
 
 @dataclass
 class Scan:
     tokens: list[Token] = field(default_factory=list)
-    attributed: bool = False  # had a marker such as "RT @name:"
-    trails_off: bool = False  # only links follow the last ellipsis
-    touched: int | None = None  # the token that this ellipsis touches
+    is_attributed: bool = False
+    ellipsis: int | None = None  # how many tokens precede one that only links and tags follow
 
 
-def scan(cells: list[Cell]) -> Scan:
-    folded = "".join(" " if cell.kind == Kind.SPACE else cell.character for cell in cells)
-    cased = "".join(
-        c.upper() if cell.was_upper else c for c, cell in zip(folded, cells, strict=True)
-    )
-    shapes = "".join(
-        c if c.isascii() else _STAND_INS[cell.kind] for c, cell in zip(cased, cells, strict=True)
-    )
-    opening = _OPENING.match(shapes) or _WEIBO_OPENING.match(folded)
-    result, last_end = Scan(attributed=bool(opening)), None
-    end = opening.end() if opening else 0
-    while match := _GRAMMAR.search(shapes, end):
-        start, end = match.span()
-        if match.lastgroup in ("marker", "quote"):
-            result.attributed = True
-            if match.lastgroup == "quote" and (repost := _WEIBO_REPOST.match(folded, end)):
-                end = repost.end()
-        elif match.lastgroup == "ellipsis":
-            touches = last_end is not None and _TOUCHING.fullmatch(shapes, last_end, start)
-            result.trails_off, result.touched = True, len(result.tokens) - 1 if touches else None
-        elif match.lastgroup == "link":
-            if match[0].endswith("..."):
-                result.trails_off, result.touched = True, len(result.tokens)
-            result.tokens.append(Token(_tidy_link(cased[start:end]), "link", False))
-            last_end = end
+def scan(cells: list[Cell], seed: int) -> Scan:
+    text = grammar.Spellings(cells)
+    at, gap = text.opening_length, Gap.STOP
+    result = Scan(is_attributed=at > 0)
+    while match := _GRAMMAR.match(text.shapes, at):
+        kind, start, at = str(match.lastgroup), at, match.end()
+        if kind in ("marker", "quote"):
+            result.is_attributed = True
+            gap |= Gap.PAUSE if text.folded[start] in "vh" else Gap.QUOTE  # "via" and "h/t"
+            if kind == "quote" and (repost := grammar.WEIBO_REPOST.match(text.folded, at)):
+                at = repost.end()
+        elif kind == "ellipsis":
+            result.ellipsis, gap = len(result.tokens), gap | Gap.PAUSE
+        elif kind == "other":
+            gap |= _gap_at(cells, text.shapes, start)
         else:
-            is_hashtag = shapes[start - 1 : start] == "#" and match.lastgroup == "word"
-            kind = "tag" if is_hashtag else cast(TokenKind, match.lastgroup)
-            is_name = shapes[start] == "@" and not shapes[start + 1].isdecimal()
-            is_number = not is_name and any(cell.is_numeric for cell in cells[start:end])
-            result.tokens.append(Token(folded[start:end].replace("'", ""), kind, is_number))
-            result.trails_off, last_end = False, end
+            token = _token(kind, cells, text, start, match.end(kind), seed)
+            is_new_sentence = Gap.LINE in gap and token.is_capital
+            after = Gap.PAUSE if token.role in (Role.LINK, Role.EMOJI) else Gap.NONE
+            token.gap, gap = gap & ~Gap.LINE | Gap.STOP * is_new_sentence | after, after
+            result.tokens.append(token)
+            result.is_attributed |= token.is_mention and text.shapes.startswith(":", at)
+            if token.role not in (Role.LINK, Role.TAG):
+                result.ellipsis = None
+            elif kind == "link" and match[0].endswith("..."):
+                result.ellipsis = len(result.tokens)
     return result
 
 
-def _tidy_link(link: str) -> str:
-    """Links to one target become equal. All but the host keeps its case."""
-    link = re.sub(rf"(?a)^{_SCHEME}?(?i:www\.)?", "", link).rstrip(".,;:!?)]}'")
-    host, path, query, fragment = cast(re.Match[str], _LINK_PARTS.match(link)).groups()
-    kept = "&".join(part for part in query.split("&") if part and not _TRACKING.match(part))
-    host = re.sub("[A-Z]+", lambda letters: letters[0].lower(), host)
-    return host + path.rstrip("/") + ("?" + kept if kept else "") + fragment
+def _gap_at(cells: list[Cell], shapes: str, at: int) -> Gap:
+    cell = cells[at]
+    if cell.kind != Kind.PUNCTUATION:
+        return Gap.LINE if cell.character == "\n" else Gap.NONE
+    is_inside_word = at > 0 and re.fullmatch("[A-Za-z0-9ⓁⓂⒾⓈ]{2}", shapes[at - 1 : at + 2 : 2])
+    if cell.character in ",'&/_#@+、" or (is_inside_word and cell.character in ".-"):
+        return Gap.NONE
+    return Gap.STOP if cell.is_flagged else Gap.DASH if cell.character in "-|:" else Gap.PAUSE
+
+
+def _token(
+    kind: str, cells: list[Cell], text: grammar.Spellings, start: int, end: int, seed: int
+) -> Token:
+    if kind == "link":
+        link = read_link(text.cased[start:end])
+        is_weak = link.is_weak or text.cased.endswith("...", start, end)
+        return Token(str(link), link.hashed(seed), Role.LINK, is_weak=is_weak)
+    first, before = cells[start], text.shapes[start - 1] if start else ""
+    spelled = written = _THOUSANDS.sub("", text.folded[start:end]).translate(_UNSPELLED)
+    marks = [ord(cell.character) for cell in cells[start:end] if ord(cell.character) in ACCENTS]
+    use = lexicon.use_of(spelled) if kind not in ("tag", "emoji") else None
+    has_digit = any(cell.is_flagged for cell in cells[start:end] if cell.kind < Kind.SYMBOL)
+    role = _role(kind, first, has_digit=has_digit)
+    if use == Use.SCALE and before.isdecimal():
+        use = Role.NUMBER
+    if kind == "word" and before == "#" and use != Role.CORRECTION:
+        role = Role.TAG
+    elif (known := lexicon.role_of(use)) and not (use == Role.SMALL and marks):
+        role, spelled = known, lexicon.entries()[spelled].canonical
+    hashed = hash_text(spelled, seed)
+    return Token(
+        written,
+        hashed,
+        role,
+        _WEIGHTS.get(kind, WORD),
+        print=print_of(spelled, hashed, is_number=role == Role.NUMBER),
+        accents=sum((mark - ACCENTS[0]) % 31 + 1 for mark in marks),
+        is_capital=first.was_upper,
+        use=use,
+        is_mention=first.character == "@",
+        is_figure=role == Role.NUMBER or (has_digit and first.character != "@"),
+    )
+
+
+def _role(kind: str, first: Cell, *, has_digit: bool) -> Role:
+    if kind == "tag":
+        return Role.TAG
+    if kind in ("emoji", "comparison"):
+        return Role.SIGN if kind == "comparison" or first.is_flagged else Role.EMOJI
+    return Role.NUMBER if has_digit else Role.CHARACTER if kind in _WEIGHTS else Role.WORD

@@ -1,6 +1,6 @@
 #include "sort.h"
 
-#include "vector.h"
+#include "../vector.h"
 
 enum { FEW = 64, LANES = 8, BUCKET_BITS = 11, BUCKETS = 1 << BUCKET_BITS, DIGITS = 4, RADIX = 256 };
 

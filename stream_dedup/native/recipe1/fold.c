@@ -1,36 +1,9 @@
 #include "fold.h"
 
-/* Unicode's arithmetic for Hangul: a syllable is a lead, a vowel and perhaps a tail. */
-enum { LEAD = 0x1100, LEADS = 19, VOWEL = 0x1161, VOWELS = 21, TAIL = 0x11A7, TAILS = 28,
-       HANGUL = 0xAC00 };
-
-static bool compose_hangul(Cell *last, uint32_t next) {
-    uint32_t lead = code(*last) - LEAD, syllable = code(*last) - HANGUL;
-    if (lead < LEADS && next - VOWEL < VOWELS) {
-        *last = LETTER << KIND_SHIFT | (HANGUL + (lead * VOWELS + next - VOWEL) * TAILS);
-        return true;
-    }
-    if (syllable < LEADS * VOWELS * TAILS && syllable % TAILS == 0 && next - TAIL - 1 < TAILS - 1) {
-        *last += next - TAIL;
-        return true;
-    }
-    return false;
-}
-
 static inline Cell *append(Cell *out, Cell cell) {
     if (code(cell) / BLOCK == LEAD / BLOCK && compose_hangul(out - 1, code(cell))) return out;
     *out = cell;
     return out + 1;
-}
-
-/* Python encoded the text, so this only has to stay in bounds. Surrogates pass. */
-static inline uint32_t next_point(Utf8 text, size_t *at) {
-    uint32_t lead = text.bytes[(*at)++];
-    if (lead < 0xC0) return lead;
-    size_t more = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
-    uint32_t point = lead & 0x3Fu >> more;
-    for (; more && *at < text.length; more--) point = point << 6 | (text.bytes[(*at)++] & 0x3Fu);
-    return point;
 }
 
 enum { RUN = 8 };
@@ -59,10 +32,7 @@ size_t fold(UnicodeTable table, Utf8 text, Cell *out) {
             continue;
         }
         point = next_point(text, &at);
-        if (point >= CODE_POINTS) continue;
-        size_t position = (size_t)table.words[point / BLOCK] + point % BLOCK;
-        if (position >= table.length) continue;
-        uint32_t entry = table.words[position];
+        uint32_t entry = entry_of(table, point);
         if (kind(entry) < MODIFIER) {
             next = append(next, entry ^ point);
         } else if (kind(entry) == EXPANDED && code(entry) + LONGEST_EXPANSION <= table.length) {

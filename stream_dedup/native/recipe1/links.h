@@ -1,6 +1,6 @@
 /* Finds links, and rewrites one so that equal targets are equal tokens. */
-#ifndef LINKS_H
-#define LINKS_H
+#ifndef RECIPE1_LINKS_H
+#define RECIPE1_LINKS_H
 
 #include "fold.h"
 

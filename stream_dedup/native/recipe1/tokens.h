@@ -1,6 +1,6 @@
-/* Cells to tokens. sketch/reference/tokens.py states the same grammar as a regular expression. */
-#ifndef TOKENS_H
-#define TOKENS_H
+/* Cells to tokens. sketch/recipe1/tokens.py states the same grammar as a regular expression. */
+#ifndef RECIPE1_TOKENS_H
+#define RECIPE1_TOKENS_H
 
 #include "fold.h"
 

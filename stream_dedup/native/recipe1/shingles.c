@@ -1,11 +1,12 @@
 #include "shingles.h"
 
-#include "set.h"
-#include "sort.h"
+#include "../text/set.h"
+#include "../text/sort.h"
+#include "text.h"
 
-/* By TokenKind. The reasons for these numbers are in sketch/reference/shingles.py. */
+/* By TokenKind. The reasons for these numbers are in sketch/recipe1/shingles.py. */
 static const size_t WIDTH[] = {2, 2, 1, 2, 2, 2};
-enum { ANCHOR = 30 };
+enum { ANCHOR = 30, MOST_FACTS = 64 };
 
 typedef struct {
     Scratch cells, tokens, spare;
@@ -77,7 +78,7 @@ static bool is_fact(const Shingling *how, const Text *text, const Token *token, 
     const Cell *cells = text->cells + token->start;
     if (!how->distinct_numbers || (code(cells[0]) == '@' && kind(cells[1]) != DIGIT)) return false;
     for (size_t at = token->start; at < token->end; at++)
-        if (text->cells[at] & NUMERIC) return true;
+        if (text->cells[at] & FLAGGED) return true;
     return false;
 }
 
@@ -91,21 +92,13 @@ static void list_facts(const Shingling *how, const Text *text, bool is_cut, Fact
     }
 }
 
-static Status fill_row(Filling filling, size_t row, const uint32_t *values, size_t count) {
-    size_t start = (size_t)filling.offsets[row];
-    if (count > filling.capacity - start) return NO_ROOM;
-    memcpy(filling.data + start, values, count * sizeof *values);
-    filling.offsets[row + 1] = (int64_t)(start + count);
-    return OK;
-}
-
-static Status shingle_text(const Shingling *how, Text *text, Set *set, Summary *summary, Filling out,
+static Status shingle_text(const Shingling *how, Text *text, Set *set, uint64_t *summary, Filling out,
                            size_t row) {
     Characters last;
     Facts facts[2]; /* by whether the text is cut, which only its ending tells */
     last.count = facts[false].count = facts[true].count = 0;
     while (!set->overflowed && next_window(text)) {
-        if (text->has_opening) summary->opening = anchor(text, how->seed, 1);
+        if (text->has_opening) summary[OPENING] = anchor(text, how->seed, 1);
         if (how->by_character) character_shingles(how, text, &last, set);
         else word_shingles(how, text, set);
         list_facts(how, text, false, &facts[false]);
@@ -113,14 +106,14 @@ static Status shingle_text(const Shingling *how, Text *text, Set *set, Summary *
     }
     if (set->overflowed) return NO_ROOM;
     set->count = sort_distinct(set->values, set->count, set->spare);
-    summary->fingerprint = mix(text->fingerprint);
-    summary->ending = anchor(text, how->seed, -1);
-    summary->is_cut = text->is_cut;
+    summary[FINGERPRINT] = mix(text->fingerprint);
+    summary[ENDING] = anchor(text, how->seed, -1);
+    summary[IS_CUT] = text->is_cut;
     return fill_row(out, row, facts[text->is_cut].hashes, facts[text->is_cut].count);
 }
 
 static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, size_t row,
-                          Summary *summary, Filling shingles, Filling facts) {
+                          uint64_t *summary, Filling shingles, Filling facts) {
     size_t length = source.length;
     if (length > LONGEST_TEXT) return MALFORMED;
     if (!reserve(&work->cells, (CELLS_BEFORE + LONGEST_EXPANSION * length + CELLS_AFTER) * sizeof(Cell)))
@@ -142,13 +135,13 @@ static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, si
     return status;
 }
 
-Status shingle_texts(const Shingling *how, const Utf8 *texts, size_t count, Summary *summaries,
-                     Filling shingles, Filling facts) {
+Status shingle_recipe1(const Shingling *how, const Utf8 *texts, size_t count, uint64_t *summaries,
+                       Filling shingles, Filling facts) {
     Workspace work = {0};
     Status status = OK;
     shingles.offsets[0] = facts.offsets[0] = 0;
     for (size_t row = 0; row < count && status == OK; row++)
-        status = shingle_row(how, &work, texts[row], row, &summaries[row], shingles, facts);
+        status = shingle_row(how, &work, texts[row], row, summaries + row * summary_width(how), shingles, facts);
     free(work.cells.data);
     free(work.tokens.data);
     free(work.spare.data);

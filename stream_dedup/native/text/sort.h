@@ -1,7 +1,7 @@
 #ifndef SORT_H
 #define SORT_H
 
-#include "common.h"
+#include "../common.h"
 
 enum { MOST_SPARE = BOUND(1 << 18, 300) };
 

@@ -2,7 +2,7 @@
 
 #include "links.h"
 
-/* The reasons for these numbers are in sketch/reference/shingles.py. */
+/* The reasons for these numbers are in sketch/recipe1/shingles.py. */
 static const int64_t CROWDING[] = {-12, -6, -4, -12, 6, 0};
 enum { SHORT_POST = 24, CUT_WITH_MARKER = 30, CUT_WITHOUT_MARKER = 54 };
 

@@ -1,11 +1,12 @@
 /* The tokens that count of one text, a window at a time: a huge text has millions. */
-#ifndef TEXT_H
-#define TEXT_H
+#ifndef RECIPE1_TEXT_H
+#define RECIPE1_TEXT_H
 
+#include "../text/shingling.h"
 #include "tokens.h"
 
 /* A window keeps the end of the one before it, enough for the longest shingle of kana. */
-enum { LONGEST_SHINGLE = 64, OVERLAP = 2 * LONGEST_SHINGLE, WINDOW = BOUND(1 << 16, 7) };
+enum { OVERLAP = 2 * LONGEST_SHINGLE, WINDOW = BOUND(1 << 16, 7) };
 
 typedef struct {
     /* Known from the start. */
@@ -25,7 +26,7 @@ typedef struct {
     bool met_ellipsis;
 } Text;
 
-/* How much a token says, by TokenKind. sketch/reference/shingles.py gives the reasons. */
+/* How much a token says, by TokenKind. sketch/recipe1/shingles.py gives the reasons. */
 static const size_t WEIGHT[] = {6, 3, 2, 6, 6, 6}, PROSE[] = {6, 3, 2, 0, 0, 0};
 
 /* `tokens` needs room for OVERLAP + WINDOW, or for one a cell. */

@@ -1,0 +1,123 @@
+#include "shingles.h"
+
+#include "body.h"
+#include "fold.h"
+#include "items.h"
+#include "sort.h"
+
+enum { LEAST_CUT_BODY = 4 * ONE_WORD };
+
+/* What is gathered of one text as its tokens go by: a huge text has millions. */
+typedef struct {
+    const Shingling *how;
+    Token tokens[MOST_AT_ONCE];
+    Post post;
+    Body body;
+    Listing links, figures;
+    Sentences sentences;
+    uint64_t fingerprint;
+    Scratch shapes, cells, spare;
+} Workspace;
+
+static void note_tokens(Workspace *work, size_t count, bool counts_weak_links) {
+    uint64_t fingerprint = work->fingerprint;
+    for (const Token *token = work->tokens; token < work->tokens + count; token++) {
+        if (!token->is_weak || counts_weak_links) fingerprint = absorb(fingerprint, token->hash + token->accents);
+        if (token->role == URL && !token->is_weak) list(&work->links, token->hash, MOST_LINKS);
+        if (work->how->distinct_numbers && token->is_figure) list(&work->figures, token->hash, MOST_FIGURES);
+    }
+    work->fingerprint = fingerprint;
+}
+
+static void read_long_text(Workspace *work, Scan *scan) {
+    const Shingling *how = work->how;
+    for (size_t count = scan->count; count && !work->body.set.overflowed;
+         count = scan_tokens(how, scan, work->tokens, MOST_AT_ONCE)) {
+        if (how->wording && work->sentences.count < MOST_ITEMS) add_to_sentences(&work->sentences, work->tokens, count);
+        size_t kept = 0;
+        note_tokens(work, count, how->keep_links);
+        for (size_t i = 0; i < count; i++)
+            if ((work->tokens[i].role != URL || how->keep_links) && kept++ < i) work->tokens[kept - 1] = work->tokens[i];
+        add_to_body(&work->body, work->tokens, kept);
+    }
+}
+
+static void read_post(Workspace *work, const Scan *scan) {
+    const Shingling *how = work->how;
+    if (how->wording && scan->count >= FEWEST_WORDS_FOR_SENTENCES)
+        add_to_sentences(&work->sentences, work->tokens, scan->count);
+    open_post(&work->post, scan, work->tokens);
+    note_tokens(work, scan->count, how->keep_links || work->post.is_short);
+    settle_post(&work->post, how);
+}
+
+/* Returns the number of items, which is at most twice MOST_ITEMS. */
+static size_t write_wording(Workspace *work, const Scan *scan, Item *items) {
+    const Shingling *how = work->how;
+    bool has_words = how->wording && scan->count <= MOST_WORDS;
+    unsigned traits = has_words ? traits_of(&work->post) | (scan->is_attributed ? IS_ATTRIBUTED : 0) : 0;
+    Item *end = items;
+    if (how->wording) *end++ = (Item)HEADING << ROLE_SHIFT | traits;
+    if (how->match_links || (how->wording && !how->keep_links)) end = write_listing(end, URL, &work->links);
+    end = write_listing(end, FIGURE, &work->figures);
+    if (has_words) end = write_words(end, &work->post);
+    close_sentence(&work->sentences);
+    memcpy(end, work->sentences.items, work->sentences.count * sizeof(Item));
+    return (size_t)(end - items) + work->sentences.count;
+}
+
+static Status shingle_row(Workspace *work, Utf8 source, size_t row, uint64_t *summary, Filling shingles,
+                          Filling facts) {
+    const Shingling *how = work->how;
+    if (source.length > LONGEST_TEXT) return MALFORMED;
+    size_t most_cells = LONGEST_EXPANSION * source.length;
+    if (!reserve(&work->shapes, SHAPES_BEFORE + most_cells + SHAPES_AFTER) ||
+        !reserve(&work->cells, most_cells * sizeof(Cell)))
+        return NO_MEMORY;
+    Text text = {(Shape *)work->shapes.data + SHAPES_BEFORE, work->cells.data, 0};
+    fold_text(how->table, source, &text);
+    size_t most_shingles = 2 * text.length; /* a character and a space for each cell */
+    if (!reserve(&work->spare, MIN(most_shingles, MOST_SPARE) * sizeof(uint32_t))) return NO_MEMORY;
+
+    size_t start = (size_t)shingles.offsets[row];
+    start_body(&work->body, text,
+               (Set){.values = shingles.data + start, .spare = work->spare.data, .capacity = shingles.capacity - start});
+    start_sentences(&work->sentences, how->seed);
+    work->links.count = work->figures.count = 0;
+    work->fingerprint = how->seed;
+
+    Scan scan = begin_scan(text);
+    bool is_long = scan_tokens(how, &scan, work->tokens, MOST_AT_ONCE) > MOST_WORDS;
+    if (is_long) read_long_text(work, &scan);
+    else read_post(work, &scan);
+    Item items[2 * MOST_ITEMS];
+    size_t item_count = write_wording(work, &scan, items);
+    if (!is_long) add_to_body(&work->body, work->tokens, keep_body(&work->post));
+    finish_body(&work->body, summary);
+    if (work->body.set.overflowed) return NO_ROOM;
+
+    summary[FINGERPRINT] = mix(work->fingerprint);
+    summary[IS_CUT] = !is_long && work->post.is_cut && work->body.weight >= LEAST_CUT_BODY;
+    for (size_t i = 0; how->match_links && i < LINK_KEYS; i++)
+        summary[summary_width(how) - LINK_KEYS + i] = i < work->links.count ? work->links.hashes[i] : 0;
+    shingles.offsets[row + 1] = (int64_t)(start + work->body.set.count);
+    return fill_row(facts, row, items, MIN(item_count, MOST_ITEMS));
+}
+
+Status shingle_texts(const Shingling *how, const Utf8 *texts, size_t count, uint64_t *summaries,
+                     Filling shingles, Filling facts) {
+    Workspace *work = malloc(sizeof *work);
+    if (!work) return NO_MEMORY;
+    work->how = how;
+    work->shapes = work->cells = work->spare = (Scratch){0};
+    set_up_body(&work->body, how);
+    Status status = OK;
+    shingles.offsets[0] = facts.offsets[0] = 0;
+    for (size_t row = 0; row < count && status == OK; row++)
+        status = shingle_row(work, texts[row], row, summaries + row * summary_width(how), shingles, facts);
+    free(work->shapes.data);
+    free(work->cells.data);
+    free(work->spare.data);
+    free(work);
+    return status;
+}

@@ -1,0 +1,70 @@
+"""The compiled check for changes agrees with its reference, on edits of every kind."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from stream_dedup import Config
+from tests.engine.model import Model
+from tests.engine.streams import Driver, Message
+from tests.sketch.texts import PHRASES
+
+STEMS = ["harbor", "bridge", "engine", "cable", "storm", "river", "market", "signal", "council"]
+ENDINGS = ["", "", "s", "er", "or", "ing", "é"]
+
+
+def piece(rng):
+    word = rng.choice(STEMS) + rng.choice(ENDINGS)
+    return (
+        rng.choice(PHRASES) if rng.random() < 0.3 else " " + rng.choice([word, word, word.title()])
+    )
+
+
+def edited(pieces, rng):
+    pieces = list(pieces)
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        at = rng.choice([0, len(pieces) - 1, rng.randrange(len(pieces))])
+        old, letter = pieces[at], rng.randrange(len(pieces[at]))
+        fresh = [piece(rng) for _ in range(rng.choice([1, 1, 2, 6]))]
+        pieces[at : at + 1] = rng.choice(
+            [
+                fresh,
+                [*fresh, old],
+                [old, *fresh],
+                [""],
+                [old[:letter] + rng.choice(["", "a", "s", "-"]) + old[letter + rng.randrange(2) :]],
+                ["".join(rng.choices(pieces, k=1) + pieces[:2])],
+            ]
+        )
+        pieces = [each or " " for each in pieces]
+    if rng.random() < 0.2:
+        text = "".join(pieces)
+        return text[: rng.randint(len(text) // 2, len(text))] + "…"
+    return "".join(pieces)
+
+
+@pytest.mark.parametrize(
+    ("settings", "lengths"),
+    [
+        ({"threshold": 0.3}, [2, 4, 8, 12, 20]),
+        ({"distinct_numbers": True, "match_links": True}, [4, 12, 30]),
+        ({"preset": "article"}, [30, 50, 70, 170, 260]),
+    ],
+    ids=str,
+)
+def test_edited_texts_get_the_verdicts_of_the_reference(tmp_path, settings, lengths):
+    rng, config, feed = random.Random(str(settings)), Config(**settings), []
+    for family in range(30_000 // max(lengths) // 3):
+        pieces = [piece(rng) for _ in range(rng.choice(lengths))]
+        texts = ["".join(pieces), *(edited(pieces, rng) for _ in range(4))]
+        rng.shuffle(texts)
+        feed += [
+            Message(text, f"{family}.{n}", scope=b"%d" % family) for n, text in enumerate(texts)
+        ]
+    with Driver(tmp_path / "index", config) as driver:
+        verdicts = driver.check(feed)
+    for message, verdict, expected in zip(feed, verdicts, Model(config).check(feed), strict=True):
+        assert verdict == expected, message
+    reasons = Counter(verdict.reason for verdict in verdicts)
+    assert min(reasons["changed"], reasons["near"]) > len(feed) // 20
