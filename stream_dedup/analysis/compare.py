@@ -1,17 +1,26 @@
 """Why two contents do or do not match. The first is the original, and the second comes later."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import comb
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from stream_dedup.analysis.overlap import Overlap, overlap
+from stream_dedup.analysis.texts import Texts, Words, changed_words, texts_of
 from stream_dedup.engine.batch import Batch, Content
 from stream_dedup.engine.records import pack
+from stream_dedup.engine.reference.changes import Change
 from stream_dedup.engine.reference.record import records_of
-from stream_dedup.engine.reference.verify import Evidence, Miss, adds_facts, resemblance, weigh
+from stream_dedup.engine.reference.verify import (
+    Evidence,
+    Miss,
+    change_of,
+    resemblance,
+    verify,
+    weigh,
+)
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.verifier import Verifier
@@ -19,9 +28,8 @@ from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.curve import chance_found
 from stream_dedup.sketch.features.combined import Combined
-from stream_dedup.sketch.features.markup import page_text
+from stream_dedup.sketch.features.links import with_links
 from stream_dedup.sketch.recipe import Recipe
-from stream_dedup.sketch.reference.shingles import shingle
 from stream_dedup.sketch.samplers import lazy
 from stream_dedup.sketch.sketcher import Sketcher
 from stream_dedup.sketch.sketches import Sketches
@@ -32,23 +40,17 @@ _ADDS_FACTS = (
     "They are close enough, but the second changes what a copy must keep: a word or link of "
     "a post that is short or mostly tags or, with --distinct-numbers, a number."
 )
+_CHANGES = {
+    "replaced": "has {new} in place of {old}",
+    "added": "adds {new}",
+    "dropped": "leaves out {old}",
+    "extended": "is much longer, and so says more",
+}
 _ALSO = {
     Miss.TOO_SHORT: ", and the second is too short for containment to count",
     Miss.OVERGROWN: ", and the second is too much longer to be a wrapping of the first",
     Miss.ORIGINAL_TOO_SHORT: ", and the first is too short for wrapping to count",
 }
-
-
-class Texts(NamedTuple):
-    normalised: tuple[str, str]
-    shared: list[str]
-    only_first: list[str]
-    only_second: list[str]
-
-    @property
-    def overlap(self) -> Overlap:
-        shared = len(self.shared)
-        return Overlap(shared + len(self.only_first), shared + len(self.only_second), shared)
 
 
 @dataclass
@@ -73,20 +75,27 @@ class Comparison:
     banding: Banding | None
     texts: Texts | None
     fields: list[tuple[str, Overlap]] = field(default_factory=list)
+    change: Change | None = None  # that made the verdict `changed`
+    changed_words: Words | None = None
     explanation: str = ""
 
 
-def compare(first: Content, second: Content, config: Config) -> Comparison:
+def compare(
+    first: Content, second: Content, config: Config, links: Sequence[Sequence[str]] | None = None
+) -> Comparison:
     recipe, rule = resolve(config)
     sketcher, pair = Sketcher(recipe), [first, second]
+    verifier = Verifier.of(recipe, rule, sketcher)
+    if links and sketcher.reads_links:
+        pair = with_links(pair, links)
     sketches = sketcher.sketch(sketcher.features(pair))
     is_empty = not sketches.sizes.all()
     keys = np.intersect1d(*sketches.keys)
     original, message = records_of(pack(Batch(pair, IDS), sketcher))
     estimate = None
     if not is_empty and recipe.verify != "none":
-        estimate = max(resemblance(Verifier.of(recipe, rule, sketcher), message, original), 0.0)
-    texts = None if recipe.features else _texts(first, second, recipe)
+        estimate = max(resemblance(verifier, message, original), 0.0)
+    texts = None if recipe.features else texts_of(pair[0], pair[1], recipe)
     result = Comparison(
         recipe,
         rule,
@@ -101,7 +110,11 @@ def compare(first: Content, second: Content, config: Config) -> Comparison:
     for feature in (feature for feature in recipe.features if feature.weight):
         alone = Combined(replace(recipe, features=(feature,)))
         result.fields.append((feature.field, overlap(alone(pair))))
-    result.explanation = _explanation(result, adds_facts(message, original))
+    if result.verdict.reason == "changed":
+        result.change = change_of(rule.checks, message, original)
+        result.changed_words = texts and result.change and changed_words(texts, result.change)
+    has_new_facts = not is_empty and verify(verifier, message, original).miss == Miss.ADDS_FACTS
+    result.explanation = _explanation(result, has_new_facts)
     return result
 
 
@@ -127,30 +140,14 @@ def _banding(recipe: Recipe, sketcher: Sketcher, sketches: Sketches) -> Banding:
     )
 
 
-def _texts(first: str, second: str, recipe: Recipe) -> Texts:
-    """Compares the shingles themselves, since among many their 32-bit hashes collide."""
-    (words_a, a), (words_b, b) = _shingled(first, recipe), _shingled(second, recipe)
-    return Texts(
-        normalised=(words_a, words_b),
-        shared=[text for text in a if text in b],
-        only_first=[text for text in a if text not in b],
-        only_second=[text for text in b if text not in a],
-    )
-
-
-def _shingled(text: str, recipe: Recipe) -> tuple[str, dict[str, None]]:
-    """The normalised text, and its distinct shingles in order."""
-    text = page_text(text) if recipe.markup else text
-    # Shingles are kept by hash, so one that a collision hides takes another seed to show.
-    usual, other = (shingle(text, replace(recipe, seed=recipe.seed ^ flip)) for flip in (0, 1))
-    shingles = dict.fromkeys([*usual.shingles.values(), *other.shingles.values()])
-    return " ".join(usual.tokens), shingles
-
-
 def _explanation(result: Comparison, has_new_facts: bool) -> str:
     rule, reason, shares = result.rule, result.verdict.reason, result.overlap
     if reason == "near" and result.recipe.verify == "none":
         return "Enough supershingles agree, and these settings verify nothing."
+    if result.change:
+        old, new = (f'"{each}"' for each in result.changed_words or ("", ""))
+        what = _CHANGES[result.change.kind].format(old=old, new=new)
+        return f"They are close enough, but the second {what if result.texts else 'is changed'}."
     if reason != "new":
         return {
             "empty": "Nothing is left of the second after normalising.",
@@ -158,6 +155,7 @@ def _explanation(result: Comparison, has_new_facts: bool) -> str:
             "near": f"The resemblance reaches the threshold, {rule.threshold:g}.",
             "contained": f"At least {rule.containment:g} of the second is in the first.",
             "wrapped": f"At least {rule.wrapping:g} of the first is in the second.",
+            "link": "The first has every full link of the second, and --match-links is on.",
         }[reason]
     if not shares.first:
         return "Nothing is left of the first after normalising."

@@ -7,8 +7,9 @@ from stream_dedup._native import POSTING_BYTES
 from stream_dedup.engine.records import HEADER
 from stream_dedup.errors import SettingsError
 from stream_dedup.sketch.curve import best_bands, chance_found
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.recipe import PAIR_KEYS, Recipe
 from stream_dedup.sketch.sketcher import Sketcher
+from stream_dedup.sketch.wording import MOST_WORDS
 
 _IDENTITY_KEYS = 2  # the exact text and the id
 
@@ -36,9 +37,9 @@ class Plan:
 
 
 def anchor_keys(recipe: Recipe) -> int:
-    """The keys that a sketch has beside its megashingles."""
+    """The keys that a text of some length has beside its megashingles."""
     keys: int = Sketcher(recipe)([""]).keys.shape[1]
-    return keys - comb(recipe.s, recipe.m)
+    return keys - comb(recipe.s, recipe.m) - PAIR_KEYS * (recipe.passages > 0)
 
 
 def plan(recipe: Recipe, k: int, s: int, m: int) -> Plan:
@@ -48,6 +49,7 @@ def plan(recipe: Recipe, k: int, s: int, m: int) -> Plan:
         "bits": -(-recipe.sample_size * recipe.bits // 32),
         "none": s,
     }[recipe.verify]
+    words += recipe.wording * min(recipe.sample_size, MOST_WORDS)
     return Plan(k, s, m, k * s, comb(s, m), index_bytes, index_bytes + HEADER.itemsize + 4 * words)
 
 

@@ -14,6 +14,7 @@ from stream_dedup.cli.terminal import shown
 from stream_dedup.engine.batch import Content
 from stream_dedup.engine.verdict import JsonVerdict
 from stream_dedup.errors import InputError
+from stream_dedup.formats.anchors import html_links
 from stream_dedup.formats.causes import printable
 from stream_dedup.formats.documents import parse_object
 from stream_dedup.formats.features import FeatureReader
@@ -44,15 +45,15 @@ def command(sources: Sources, texts: tuple[str, str], files: bool, as_json: bool
       stream-dedup compare --preset html --files old.html new.html
     """
     config, strip_html = sources.section(Config), sources.section(Fields).strip_html
-    contents = []
+    contents, links = [], []
     for name, text in zip(IDS, texts, strict=True):
         try:
-            contents.append(
-                _content(_read(text) if files else os.fsencode(text), config, strip_html)
-            )
+            raw = _read(text) if files else os.fsencode(text)
+            contents.append(_content(raw, config, strip_html))
+            links.append(html_links(raw.decode(errors="replace")) if strip_html else ())
         except InputError as error:
             raise InputError(f"the {name} text: {error}") from None
-    result = compare(contents[0], contents[1], config)
+    result = compare(contents[0], contents[1], config, links)
     if as_json:
         terminal.print_json(_document(result))
     else:
@@ -91,6 +92,7 @@ def _fields(raw: bytes) -> dict[str, Any]:
 
 def _document(result: Comparison) -> dict[str, Any]:
     shares, banding, texts = result.overlap, result.banding, result.texts
+    words = result.changed_words._asdict() if result.changed_words else {}
     return {
         "verdict": msgspec.to_builtins(JsonVerdict.of(result.verdict)),
         "explanation": result.explanation,
@@ -116,7 +118,7 @@ def _document(result: Comparison) -> dict[str, Any]:
             {"field": name, "jaccard": each.resemblance, **each._asdict()}
             for name, each in result.fields
         ],
-    }
+    } | ({"change": {"kind": result.change.kind, **words}} if result.change else {})
 
 
 def _print(result: Comparison) -> None:
@@ -149,7 +151,7 @@ def _print(result: Comparison) -> None:
     table.add_row()
     similarity = "" if verdict.similarity is None else f", {verdict.similarity:g}"
     table.add_row("verdict", f"{verdict.status} ({verdict.reason}{similarity})", style="bold")
-    table.add_row("", result.explanation)
+    table.add_row("", shown(result.explanation))
     terminal.show(table)
 
 

@@ -60,7 +60,7 @@ def command(sources: Sources, recall: float, most_keys: int, as_json: bool) -> N
         del plans["recommended"]
     terminal.show(_curves(plans, threshold), "", _costs(plans, threshold), "")
     if anchor_keys(recipe):
-        terminal.show("Keys from a text's first and last words find more than the curves show.")
+        terminal.show("Keys from a text's passages find more than the curves show.")
     flags = f"--threshold {threshold:g} --k {best.k} --s {best.s} --m {best.m}"
     terminal.show(f"Recommended{', and in use already' if is_set else ''}: {flags}")
 

@@ -132,7 +132,7 @@ def test_odd_ids_texts_and_times_are_shown_safely(tool, rows):
 def test_a_changed_row_starts_a_cluster_that_names_the_original_it_resembles(tool, rows):
     ids_and_texts = [("a", TOLL), ("b", TOLL_UPDATED), ("c", TOLL_UPDATED)]
     file = rows(*({"id": id, "text": text} for id, text in ids_and_texts))
-    options = file, "--distinct-numbers", "--min-size", 1
+    options = file, "--min-size", 1
     done = tool("clusters", *options, "--json")
     assert members(done) == [["b", "c"], ["a"]]
     changed, first = done.documents

@@ -8,6 +8,7 @@ from stream_dedup import Config
 from stream_dedup.analysis.compare import compare
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.sketcher import Sketcher
+from tests.engine.streams import new_text
 from tests.files.helpers import PROCESS
 from tests.kafka.harness import COMMAND
 from tests.methods.pairs import verdict
@@ -15,6 +16,7 @@ from tests.tools.texts import AD_SETTINGS, ADS, MARKED_UP, words
 
 DAM = "Dam bursts near the old mill and floods town"
 RETWEET = "RT @news: dam bursts near the old mill and floods village"
+LINK = "https://example.org"
 
 
 @pytest.mark.parametrize(("shingle", "jaccard"), [("char:2", 1 / 2), ("char:3", 1 / 3)])
@@ -45,7 +47,7 @@ def test_jaccard_stays_exact_when_the_hashes_of_two_shingles_collide():
 
 
 def test_json_has_every_part_of_the_story(tool):
-    found = tool("compare", "--json", DAM, RETWEET).json
+    found = tool("compare", "--json", "--ignore-changes", DAM, RETWEET).json
     assert found.keys() == {
         *("verdict", "explanation", "jaccard", "containment", "sizes", "estimates"),
         *("supershingles", "megashingles", "chance_found", "keys_shared", "random_bits"),
@@ -66,13 +68,34 @@ def test_json_has_every_part_of_the_story(tool):
     }
 
 
+def test_json_names_the_words_that_made_a_pair_changed(tool):
+    found = tool("compare", "--json", DAM, RETWEET).json
+    assert found["change"] == {"kind": "replaced", "first": "town", "second": "village"}
+    assert (found["verdict"]["reason"], found["verdict"]["similar_to"]) == ("changed", "first")
+
+
+def test_the_sentence_that_changed_in_a_long_text_is_named():
+    story = " ".join(f"Lorry {n} {new_text(random.Random(n))}." for n in range(20))
+    result = compare(story, story.replace("Lorry 7", "Lorry 70"), Config(preset="article"))
+    assert [words.split()[:2] for words in result.changed_words] == [
+        ["lorry", "7"],
+        ["lorry", "70"],
+    ]
+
+
+def test_the_links_of_stripped_html_are_compared(tool):
+    first, second = (f'<p><a href="{LINK}/{page}">{DAM}</a>' for page in "ab")
+    found = tool("compare", "--json", "--strip-html", first, second).json
+    assert found["change"]["second"] == "example.org/b"
+
+
 def test_containment_is_given_both_ways(tool):
     found = tool("compare", "--json", words(0, 41), words(0, 11)).json
     assert found["containment"] == {"first_in_second": 0.25, "second_in_first": 1}
 
 
 def test_people_get_the_same_story_without_trailing_spaces(tool):
-    done = tool("compare", DAM, RETWEET)
+    done = tool("compare", "--ignore-changes", DAM, RETWEET)
     assert {
         f"first {DAM.lower()}",
         "only first (1) floods town",
@@ -90,15 +113,35 @@ def test_people_get_the_same_story_without_trailing_spaces(tool):
         (DAM, "!!!", {}, "empty", "Nothing is left of the second"),
         ("", DAM, {}, "new", "Nothing is left of the first"),
         (DAM, DAM.upper(), {}, "exact", "equal after normalising"),
-        (DAM, RETWEET, {}, "near", "reaches the threshold, 0.6"),
-        (words(0, 41), words(0, 11), {}, "contained", "0.9 of the second is in the first"),
-        (words(0, 80), words(0, 200), {"preset": "article"}, "wrapped", "0.8 of the first"),
+        (DAM, DAM + " wow", {}, "near", "reaches the threshold, 0.6"),
+        (DAM, RETWEET, {}, "changed", 'the second has "village" in place of "town".'),
+        (DAM, DAM.replace("and", "and never"), {}, "changed", 'the second adds "never".'),
+        (DAM.replace("and", "and never"), DAM, {}, "changed", 'the second leaves out "never".'),
+        (f"{DAM} {LINK}/1", f"{DAM} {LINK}/2", {}, "changed", 'has "example.org/2" in place'),
+        (f"{DAM} {LINK}", f"So sad {LINK}", {"match_links": True}, "link", "every full link"),
+        (
+            DAM,
+            DAM.replace("o", "0"),
+            {"preset": "spam"},
+            "exact",
+            "equal",
+        ),
+        (words(0, 90), words(0, 200), {"preset": "article"}, "changed", "much longer"),
+        (words(0, 41), words(0, 11), {}, "contained", "0.85 of the second is in the first"),
+        (words(0, 200), words(0, 500), {"preset": "article"}, "wrapped", "0.8 of the first"),
         (words(0, 20), words(0, 200), {"preset": "article"}, "new", "too much longer"),
         (words(0, 5), words(0, 11), {"preset": "article"}, "new", "first is too short"),
         (words(0, 41), words(20, 24), {}, "new", "too short for containment"),
         (DAM, "ship 7 is late", {"distinct_numbers": True}, "new", "below the threshold, 0.6."),
-        (DAM + " 1", DAM + " 2", {"distinct_numbers": True}, "new", "a number"),
-        (words(0, 30), words(1, 31), {"k": 200, "s": 1, "m": 1}, "new", "share no index key"),
+        (DAM + " 1", DAM + " 2", {"distinct_numbers": True}, "changed", '"2" in place of "1"'),
+        (DAM + " 1", DAM + " 2", {"distinct_numbers": True, "recipe": 1}, "new", "a number"),
+        (
+            words(0, 30),
+            words(1, 31),
+            {"k": 200, "s": 1, "m": 1, "recipe": 1},
+            "new",
+            "share no index key",
+        ),
         (words(0, 900), words(0, 901), {"preset": "bing"}, "near", "verify nothing"),
         (words(0, 20), words(9, 29), {"preset": "bing"}, "new", "Too few supershingles"),
     ],

@@ -9,6 +9,7 @@ from tests.tools.texts import AD_SETTINGS, ADS, MARKED_UP, TOLL, TOLL_UPDATED, w
 
 # Bands that miss no pair, so that the threshold alone decides.
 SETTINGS = "--shingle", "word:1", "--k", 1, "--s", 32, "--m", 1, "--containment", 0
+SETTINGS += ("--ignore-changes",)
 FEED = [
     {"id": "a", "text": words(0, 20), "cluster": 1},
     {"id": "exact", "text": words(0, 20), "cluster": "1"},
@@ -134,13 +135,13 @@ def test_what_cannot_be_scored_is_refused_with_the_cause(tool, rows, feed, optio
 def test_changed_rows_are_counted_and_those_that_were_labelled_repeats_are_misses(tool, rows):
     feed = [("a", TOLL, 1), ("b", TOLL_UPDATED, 1), ("c", TOLL.replace("5", "25"), 2)]
     file = rows(*({"id": id, "text": text, "cluster": label} for id, text, label in feed))
-    found = tool("eval", file, "--distinct-numbers", "--sweep", 1, "--json").json
+    found = tool("eval", file, "--sweep", 1, "--json").json
     assert (found["changed"], found["changed_repeats"], found["missed"]) == (2, 1, 1)
     assert [each["changed"] for each in found["sweep"]] == [2, 0]
     [miss] = found["worst_missed"]
     assert (miss["later"]["reason"], miss["later"]["similar_to"]) == ("changed", "a")
     assert "similar_to" not in miss["earlier"]
 
-    lines = tool("eval", file, "--distinct-numbers").lines
+    lines = tool("eval", file).lines
     assert "2 row(s) were let through as changed, of which 1 repeat an earlier label" in lines
     assert f"changed 2 b {TOLL_UPDATED}" in lines

@@ -36,7 +36,7 @@ def test_a_recommendation_keeps_within_what_was_asked(tool, threshold, recall, m
 
 def test_the_engine_finds_pairs_as_often_as_the_recommendation_says(tool):
     plan = tool("tune", "--json", "--threshold", 0.8, "--recall", 0.7).json["recommended"]
-    config = Config(shingle="word:1", verify="none", **shape(plan))
+    config = Config(shingle="word:1", verify="none", ignore_changes=True, **shape(plan))
     found = [each.is_duplicate for each in second_verdicts(config, word_pairs(2000, 32, 4))]
     assert sum(found) / 2000 == pytest.approx(plan["chance_at_threshold"], abs=0.04)
 

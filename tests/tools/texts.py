@@ -9,6 +9,6 @@ def words(first, end, stem="w"):
     return " ".join(f"{stem}{n}" for n in range(first, end))
 
 
-# The second is `changed`, with --distinct-numbers under any recipe.
+# The second is `changed`.
 TOLL = "the toll in the valley rises to 5 after the storm today"
 TOLL_UPDATED = TOLL.replace("5", "15")
