@@ -46,17 +46,18 @@ steady=(setarch "$(uname -m)" --addr-no-randomize)
 
 runtime=$("$clang" -print-file-name=libclang_rt.asan.so)
 [ -f "$runtime" ] || runtime=$("$clang" -print-file-name="libclang_rt.asan-$(uname -m).so")
-# Python frees little at exit, so finding leaks is left to the fuzzer.
+# Python frees little at exit, so finding leaks is left to the fuzzer. To record who allocated
+# each of Python's objects is slow, and a fault is found and traced without it.
 sanitized() {
-    "${steady[@]}" env LD_PRELOAD="$runtime" ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
-        "$python" "$@"
+    "${steady[@]}" env LD_PRELOAD="$runtime" PYTHONMALLOC=malloc \
+        ASAN_OPTIONS="detect_leaks=0:malloc_context_size=0:${ASAN_OPTIONS:-}" "$python" "$@"
 }
 export UBSAN_OPTIONS=print_stacktrace=1
 
 echo "== Tests, with and without AVX2"
 sanitized -c 'import os, stream_dedup._native as core; assert os.path.samefile(
     core.__file__, "stream_dedup/_native.abi3.so"), f"{core.__file__} is not the sanitized build"'
-sanitized -m pytest -q --capture=sys -p no:cacheprovider tests/native \
+sanitized -m pytest -q --capture=sys -p no:cacheprovider --numprocesses 2 tests/native \
     tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py \
     tests/engine/test_compiled_changes.py
 
