@@ -77,6 +77,8 @@ class Worker:
         if following:
             wait_s = 0 if active else _BATCH_WAIT_S if following.is_owned else _IDLE_WAIT_S
             self._attempt(following, partial(following.follow, wait_s))
+            if following.pipeline:
+                self.report()  # what its first batches evict counts from here
         if active:
             self._context.inputs.fill(_BATCH_WAIT_S)
             for task, pipeline in active:
