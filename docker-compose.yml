@@ -76,6 +76,7 @@ services:
       - --max-state-size=1GB
       - --memory=512MiB
       - --http=0.0.0.0:9464
+      - --metric-label=source
       - --show-text  # these posts are invented; think twice with real ones
     mem_limit: 640m  # --memory and a quarter
     stop_grace_period: 30s

@@ -10,6 +10,9 @@ _U64: TypeAlias = NDArray[np.uint64]
 _I64: TypeAlias = NDArray[np.int64]
 _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
 
+# Tables, the floor, forgotten ids, and renewable originals with the times of their last copies.
+_Index: TypeAlias = tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64], tuple[_I64, _I64]]
+
 POSTING_BYTES: int
 
 def instruction_set() -> str: ...
@@ -51,16 +54,20 @@ def hash_spellings(contents: tuple[Any, ...], out: _U32, /) -> None:
 
 def bloom_add(words: _U64, postings: _U64, /) -> None: ...
 def bloom_select(words: _U64, keys: _U64, out: _U64, /) -> int: ...
+def list_originals(index: _Index, keys: _U64, numbers: _I64, /) -> tuple[int, int, int]:
+    """Returns how many numbers it wrote, and their largest record and longest trailer."""
+
 def judge(
     rule_slot_bits_estimates: tuple[tuple[Any, ...], int, NDArray[np.float64]],
     messages: tuple[Any, ...],
     first: int,
     end: int,
     store: bool,
-    tables_floor_forgotten: tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64]],
+    index: _Index,
     reasons: NDArray[np.uint8],
     similarities: NDArray[np.float64],
     sizes: NDArray[np.uint32],
+    origins: NDArray[Any],
     postings: _U64,
     /,
 ) -> tuple[bytes, int, int, int, int]:

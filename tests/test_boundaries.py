@@ -38,6 +38,7 @@ HOMES = {
     "google_crc32c": {"store"},
     "cachetools": {"formats"},
     "tornado": {"monitor"},
+    "re2": {"sketch"},
     "selectolax": {"sketch", "formats"},
     "prometheus_client": {"monitor", "demo"},
     "confluent_kafka": {"kafka", "demo", "formats"},  # the last for Schema Registry

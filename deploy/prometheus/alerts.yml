@@ -86,6 +86,23 @@ groups:
           summary: >-
             The duplicate share of {{ $labels.job }} is over 20 points above that of the last 6 hours.
 
+      # Needs --metric-label. A wave from one small source does not move the share of the whole.
+      - alert: StreamDedupWave
+        expr: |
+          (
+              sum by (namespace, job, label) (rate(stream_dedup_labelled_messages_total{status="duplicate"}[5m]))
+            / sum by (namespace, job, label) (rate(stream_dedup_labelled_messages_total[5m]))
+          -
+              sum by (namespace, job, label) (rate(stream_dedup_labelled_messages_total{status="duplicate"}[6h]))
+            / sum by (namespace, job, label) (rate(stream_dedup_labelled_messages_total[6h]))
+          ) > 0.3
+          and
+          sum by (namespace, job, label) (increase(stream_dedup_labelled_messages_total{status="duplicate"}[5m])) > 100
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} gets a wave of copies from {{ $labels.label }}."
+
       # Live originals get half of the limit, so eviction starts near 0.5, not 1. The limit is for
       # all tasks together, and a standby only holds a copy.
       - alert: StreamDedupStateNearCap

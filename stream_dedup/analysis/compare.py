@@ -28,11 +28,11 @@ from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.curve import chance_found
 from stream_dedup.sketch.features.combined import Combined
-from stream_dedup.sketch.features.links import with_links
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.samplers import lazy
 from stream_dedup.sketch.sketcher import Sketcher
 from stream_dedup.sketch.sketches import Sketches
+from stream_dedup.sketch.words import Shortness
 from stream_dedup.store.open import open_engine
 
 IDS = ("first", "second")
@@ -84,14 +84,13 @@ def compare(
     first: Content, second: Content, config: Config, links: Sequence[Sequence[str]] | None = None
 ) -> Comparison:
     recipe, rule = resolve(config)
-    sketcher, pair = Sketcher(recipe), [first, second]
+    sketcher, batch = Sketcher(recipe), Batch([first, second], IDS, links=links)
     verifier = Verifier.of(recipe, rule, sketcher)
-    if links and sketcher.reads_links:
-        pair = with_links(pair, links)
+    pair = sketcher.readable(batch.contents, links)
     sketches = sketcher.sketch(sketcher.features(pair))
     is_empty = not sketches.sizes.all()
     keys = np.intersect1d(*sketches.keys)
-    original, message = records_of(pack(Batch(pair, IDS), sketcher))
+    original, message = records_of(pack(batch, sketcher, rule))
     estimate = None
     if not is_empty and recipe.verify != "none":
         estimate = max(resemblance(verifier, message, original), 0.0)
@@ -99,7 +98,7 @@ def compare(
     result = Comparison(
         recipe,
         rule,
-        verdict=_verdict(pair, config),
+        verdict=_verdict(batch, config),
         overlap=texts.overlap if texts else overlap(sketches.sets),
         is_cut=bool(sketches.sets.is_cut[1]),
         keys_shared=0 if is_empty else int(np.count_nonzero(keys)),
@@ -115,12 +114,15 @@ def compare(
         result.changed_words = texts and result.change and changed_words(texts, result.change)
     has_new_facts = not is_empty and verify(verifier, message, original).miss == Miss.ADDS_FACTS
     result.explanation = _explanation(result, has_new_facts)
+    is_new = result.verdict.reason == "new"
+    if is_new and config.min_words and Shortness(config.min_words, recipe)([first])[0]:
+        result.explanation = "The first has fewer words than --min-words, so it is not stored."
     return result
 
 
-def _verdict(pair: list[Content], config: Config) -> Verdict:
+def _verdict(pair: Batch, config: Config) -> Verdict:
     with open_engine(config, None) as engine:
-        return engine.decide(engine.prepare(Batch(pair, IDS))).verdicts.to_list()[1]
+        return engine.decide(engine.prepare(pair)).verdicts.to_list()[1]
 
 
 def _banding(recipe: Recipe, sketcher: Sketcher, sketches: Sketches) -> Banding:
@@ -151,6 +153,7 @@ def _explanation(result: Comparison, has_new_facts: bool) -> str:
     if reason != "new":
         return {
             "empty": "Nothing is left of the second after normalising.",
+            "exempt": "The second has fewer words than --min-words.",
             "exact": "The two are equal after normalising.",
             "near": f"The resemblance reaches the threshold, {rule.threshold:g}.",
             "contained": f"At least {rule.containment:g} of the second is in the first.",

@@ -94,8 +94,8 @@ def worst(
     pairs: list[Pair], config: Config, label_field: str, most: int, *, closest_first: bool
 ) -> list[tuple[float, Pair]]:
     """With their exact resemblances. An error that is made again and again is listed once."""
-    features = Sketcher(resolve(config)[0]).features
-    measured = resemblances(features, [(a.content, b.content) for a, b in pairs] if most else [])
+    sketcher = Sketcher(resolve(config)[0])
+    measured = resemblances(sketcher, [(a.content, b.content) for a, b in pairs] if most else [])
     order = sorted(range(len(measured)), key=measured.__getitem__, reverse=closest_first)
     distinct: dict[Hashable, tuple[float, Pair]] = {}
     for n in order:

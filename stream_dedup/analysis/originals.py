@@ -1,5 +1,6 @@
 """Finds the row that a verdict's `duplicate_of` names."""
 
+from stream_dedup.engine.batch import SCOPE_SEPARATOR
 from stream_dedup.errors import InputError
 from stream_dedup.files.judged import JudgedRow
 from stream_dedup.formats.causes import quoted
@@ -8,20 +9,20 @@ from stream_dedup.settings.config import Config
 
 
 class Originals:
-    """Rows must have the scope's field among their extras."""
+    """Rows must have the scope's fields among their extras."""
 
     def __init__(self, config: Config) -> None:
-        self._scope_field = config.scope_field
+        self._scope_fields = config.scope_fields
         self._latest: dict[tuple[bytes, str], JudgedRow] = {}
 
     def scope_of(self, row: JudgedRow) -> bytes:
-        return group_of(row, self._scope_field) if self._scope_field else b""
+        return SCOPE_SEPARATOR.join(group_of(row, path) for path in self._scope_fields)
 
     def add(self, row: JudgedRow) -> JudgedRow | None:
         """Takes rows in order. Returns a duplicate's original."""
         if row.verdict.duplicate_of is not None:
             return self._latest[self.scope_of(row), row.verdict.duplicate_of]
-        if row.verdict.reason != "empty":
+        if row.verdict.reason not in ("empty", "exempt"):
             self._latest[self.scope_of(row), row.id] = row  # an id stands for its latest text
         return None
 

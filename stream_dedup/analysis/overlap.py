@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Content
-from stream_dedup.sketch.features.base import Features, FeatureSets
+from stream_dedup.sketch.features.base import FeatureSets
+from stream_dedup.sketch.sketcher import Sketcher
 
 
 class Overlap(NamedTuple):
@@ -42,8 +43,8 @@ def overlap(sets: FeatureSets, first: int = 0, second: int = 1) -> Overlap:
     return Overlap(float(of_a.sum()), float(of_b.sum()), float(shared.sum()))
 
 
-def resemblances(features: Features, pairs: Sequence[tuple[Content, Content]]) -> list[float]:
-    return [overlap(features(pair)).resemblance for pair in pairs]
+def resemblances(sketcher: Sketcher, pairs: Sequence[tuple[Content, Content]]) -> list[float]:
+    return [overlap(sketcher.features(sketcher.readable(pair, None))).resemblance for pair in pairs]
 
 
 def _share(part: float, whole: float) -> float:

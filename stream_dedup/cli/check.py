@@ -30,6 +30,7 @@ from stream_dedup.settings.load import SECTIONS, Sources
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
+from stream_dedup.settings.section import key_of
 from stream_dedup.store.open import with_stored_recipe
 
 _SHOWN = (KafkaSettings, Output, Monitoring, Config, Fields)
@@ -55,15 +56,16 @@ def command(sources: Sources) -> None:
         sources.section(section)
     kafka, output = sources.section(KafkaSettings), sources.section(Output)
     config = with_stored_recipe(sources.section(Config), output.state_dir, NEW_INDEX)
-    fields = sources.section(Fields)
-    job = Job(config, fields, output, kafka) if kafka.input_topic or kafka.output_topic else None
-    ValueDecoder(fields, config)  # refuses fields that cannot work
+    fields, monitoring, job = sources.section(Fields), sources.section(Monitoring), None
+    if kafka.input_topic or kafka.output_topic:
+        job = Job(config, fields, output, kafka, monitoring)
+    ValueDecoder(fields, config, kafka.author_field, monitoring.metric_label)  # refuses bad paths
     properties = given_properties(kafka, os.environ)
     _check_properties(kafka, properties)
     job, findings = examine(kafka, properties, job)
 
     for name, value in _effective(sources, job.config if job else config, properties).items():
-        click.echo(printable(f"{name} = {json.dumps(value, ensure_ascii=False)}"))
+        click.echo(printable(f"{key_of(name)} = {json.dumps(value, ensure_ascii=False)}"))
     click.echo()
     levels = Counter[str]()
     for level, subject, detail in chain([Finding("ok", "settings", "valid")], findings):

@@ -57,12 +57,8 @@ def command(
       stream-dedup clusters --time-field created_at posts.jsonl
       stream-dedup clusters --preset html --id-field url --id https://example.org/old crawl.jsonl
     """
-    config, fields, tagging = (
-        sources.section(Config),
-        sources.section(Fields),
-        sources.section(Tagging),
-    )
-    extra = [config.scope_field] if config.scope_field else []
+    config, fields = terminal.config_to_study(sources), sources.section(Fields)
+    tagging, extra = sources.section(Tagging), config.scope_fields
     rows = judge_files(files or [STDIN], config, fields, tagging, extra=extra, notify=terminal.note)
     clusters, invalid = cluster(rows, config)
     top = top or (None if as_json else _ROWS_FOR_PEOPLE)

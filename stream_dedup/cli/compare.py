@@ -44,7 +44,7 @@ def command(sources: Sources, texts: tuple[str, str], files: bool, as_json: bool
       stream-dedup compare --shingle char:2 --json baca vaca
       stream-dedup compare --preset html --files old.html new.html
     """
-    config, strip_html = sources.section(Config), sources.section(Fields).strip_html
+    config, strip_html = terminal.config_to_study(sources), sources.section(Fields).strip_html
     contents, links = [], []
     for name, text in zip(IDS, texts, strict=True):
         try:
@@ -62,6 +62,7 @@ def command(sources: Sources, texts: tuple[str, str], files: bool, as_json: bool
 
 terminal.without(command, *(settings_of(Fields).keys() - {"strip_html"}))
 terminal.without(command, "window", "scope", "memory", "max_state_size")
+terminal.without(command, "window_from", "against", "count", "allow")
 
 
 def _read(path: str) -> bytes:

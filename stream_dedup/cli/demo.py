@@ -66,4 +66,4 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
     summary.print(Console())
 
 
-terminal.without(command, "show_text")
+terminal.without(command, "show_text", "metric_label")

@@ -62,10 +62,10 @@ def command(
       stream-dedup eval labelled.jsonl
       stream-dedup eval --preset article --label-field story --sweep 0.4,0.5,0.6 news.csv
     """
-    config = sources.section(Config)
+    config = terminal.config_to_study(sources)
     settings = {name: value for name, value in asdict(config).items() if name != "threshold"}
     others = [Config(**settings, threshold=each) for each in _thresholds(sweep)]
-    extra = [label_field, *filter(None, [config.scope_field])]
+    extra = [label_field, *config.scope_fields]
     fields, tagging = sources.section(Fields), sources.section(Tagging)
     batches = list(RowReader(config, fields, tagging, extra, terminal.note).read(files or [STDIN]))
     chosen = score(batches, config, label_field)

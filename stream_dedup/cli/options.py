@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 from stream_dedup.settings.load import Sources, is_list
-from stream_dedup.settings.section import Section, choices_of, settings_of
+from stream_dedup.settings.section import Section, choices_of, key_of, settings_of
 
 Command = Callable[..., Any]
 
@@ -42,7 +42,7 @@ def _options(section: type[Section]) -> list[Callable[[Command], Command]]:
         kind, meta = get_args(annotation)
         if meta.extra["file_only"]:
             continue
-        flag, default = "--" + name.replace("_", "-"), getattr(defaults, name)
+        flag, default = "--" + key_of(name).replace("_", "-"), getattr(defaults, name)
         if kind is bool:
             flag += f"/--no-{flag[2:]}"
         shown = " ".join(default) if isinstance(default, tuple) else default

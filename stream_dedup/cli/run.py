@@ -50,7 +50,7 @@ def command(sources: Sources) -> None:
 
 def _process(sources: Sources, monitoring: Monitoring, log_limit: RateLimit) -> None:
     config, kafka = sources.section(Config), sources.section(KafkaSettings)
-    job = Job(config, sources.section(Fields), sources.section(Output), kafka)
+    job = Job(config, sources.section(Fields), sources.section(Output), kafka, monitoring)
     title = f"{', '.join(kafka.input_topic)} → {', '.join(kafka.verdict_topics)}"
     tune_process(config.memory_bytes)
     stop = stop_on_signal()

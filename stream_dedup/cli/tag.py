@@ -56,9 +56,12 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
     config = with_stored_recipe(sources.section(Config), output.state_dir)
     paths = files or (STDIN,)
     report = Report(paths)
-    reader = RowReader(config, sources.section(Fields), tagging, notify=report.note)
-    writer = _writer(tagging, output)
+    fields = sources.section(Fields)
+    reader = RowReader(config, fields, tagging, notify=report.note)
+    writer = _writer(tagging, output, config)
     _check_output(paths)
+    if config.window_from == "last" and not fields.time_field:
+        report.note("--window-from has no effect: without --time-field, no window ever ends")
     if STDIN in paths and os.isatty(0):
         report.note("Reading standard input; end it with Ctrl-D.")
 
@@ -83,12 +86,12 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
 command.params = [option for option in command.params if option.name not in _KAFKA_ONLY]
 
 
-def _writer(tagging: Tagging, output: Output) -> Writer:
+def _writer(tagging: Tagging, output: Output, config: Config) -> Writer:
     if tagging.output_format == "jsonl":
         return JsonWriter(output.drop_duplicates)
     from stream_dedup.files.csv_writer import CsvWriter
 
-    return CsvWriter(output.drop_duplicates)
+    return CsvWriter(output.drop_duplicates, counts=config.count)
 
 
 def _write(pieces: Iterable[Written]) -> None:

@@ -6,11 +6,14 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import click
+from msgspec.structs import replace
 from rich.console import Console, RenderableType
 from rich.table import Column, Table
 
 from stream_dedup.files.judged import InvalidRow, JudgedRow
 from stream_dedup.formats.causes import printable
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.load import Sources
 
 _MOST_REPORTED = 20  # a wrong setting fails every row
 _WIDTH_OF_A_PIPE = 120
@@ -19,7 +22,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON for p
 input_files = click.argument(
     "files", metavar="[FILE]...", nargs=-1, type=click.Path(True, dir_okay=False, allow_dash=True)
 )
-NOT_FOR_STUDY = ("value_format", "schema_registry", "output_format")
+NOT_FOR_STUDY = ("value_format", "schema_registry", "output_format", "count", "allow")
 
 
 def show(*parts: RenderableType, style: str | None = None) -> None:
@@ -93,6 +96,11 @@ def finish(invalid: list[InvalidRow]) -> None:
     report(invalid)
     if invalid:
         sys.exit(1)
+
+
+def config_to_study(sources: Sources) -> Config:
+    """Every copy is a duplicate, whatever a file of settings allows."""
+    return replace(sources.section(Config), count=False, allow=1)
 
 
 def without(command: click.Command, *names: str) -> None:

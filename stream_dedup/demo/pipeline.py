@@ -22,6 +22,7 @@ from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.output import Output
 
 INPUT, OUTPUT = "posts", "tagged"
+_SOURCES = ("web", "app", "api")  # something for --metric-label to count by
 # The embedded broker silently keeps only 5 MiB of a partition, so the feed must not run far ahead.
 _MOST_IN_FLIGHT = 4000
 _STEP_S = 0.02
@@ -73,7 +74,8 @@ def tag_through_kafka(
 
 def produce(producer: Producer, topic: str, post: Post) -> None:
     """A post and its copies share a key, so Kafka keeps their order and the answers hold."""
-    value = msgspec.json.encode({"id": post.id, "text": post.text})
+    source = _SOURCES[len(post.text) % len(_SOURCES)]
+    value = msgspec.json.encode({"id": post.id, "text": post.text, "source": source})
     producer.produce(topic, value, key=post.original or post.id)
 
 

@@ -11,6 +11,8 @@ NO_TIME = -(2**63)  # persisted; such a message is within the window of every ot
 LARGEST_TIME_MS = 2**61  # either side of zero; keeps differences within 64 bits
 LONGEST_ID = 1024  # characters; keeps a stored original far smaller than a Kafka record
 
+SCOPE_SEPARATOR = b"\xff"  # between the parts of a scope; UTF-8 lacks it. Affects hashes
+
 # A text. Under `features` settings, a mapping from each feature's field to its value.
 Content = Any
 
@@ -26,6 +28,8 @@ class Batch:
     offsets: NDArray[np.int64] | None = None
     # Each message's links or media ids from outside its text. Recipe 1 does not read them.
     links: Sequence[Sequence[str]] | None = None
+    is_exempt: NDArray[np.bool_] | None = None
+    authors: NDArray[np.uint64] | None = None  # hashes; 0 is none
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -5,7 +5,7 @@ import msgspec
 from stream_dedup.engine.ledger import Ledger
 
 
-class Changes(msgspec.Struct, frozen=True):
+class Changes(msgspec.Struct, frozen=True, omit_defaults=True):
     """Originals are numbered from 0 in the order of their arrival."""
 
     first_number: int
@@ -13,6 +13,7 @@ class Changes(msgspec.Struct, frozen=True):
     postings: bytes  # little-endian, with rows that count from `first_number`
     forgets: list[tuple[int, int]]  # an id's hash, and the number below which it is forgotten
     ledger: Ledger  # as it stands after the batch
+    tallies: dict[int, bytes] = {}  # that it changed, whole, by their originals' numbers
 
     @property
     def count(self) -> int:

@@ -1,34 +1,42 @@
 """Judges batches of messages against the originals before them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import compress
+from dataclasses import dataclass, field
 
 import numpy as np
 import xxhash
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from stream_dedup import _native
+from stream_dedup.engine import counting
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.forgotten import Forgotten
 from stream_dedup.engine.index import Index, Lookup
+from stream_dedup.engine.judging import Judging
 from stream_dedup.engine.ledger import TICK, Limits
 from stream_dedup.engine.losses import LossLog
+from stream_dedup.engine.policy import Policy
 from stream_dedup.engine.records import Prepared, pack
+from stream_dedup.engine.renewals import load_renewals
 from stream_dedup.engine.rule import Rule
-from stream_dedup.engine.table import Table
-from stream_dedup.engine.verdict import Reason, Verdicts
+from stream_dedup.engine.summaries import Summary, summarise, sweep
+from stream_dedup.engine.tally import encoded
+from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.engine.verifier import Verifier
 from stream_dedup.engine.versions import most_postings
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
+from stream_dedup.sketch.words import Shortness
 
 
 @dataclass
 class Decision:
     verdicts: Verdicts
     changes: Changes
+    summaries: list[Summary] = field(default_factory=list)
+    ended: list[str] = field(default_factory=list)  # names of summaries; they come after those
 
 
 class Engine:
@@ -38,18 +46,28 @@ class Engine:
     What is decided but not committed is in RAM alone: to take it back, open the index again.
     """
 
-    def __init__(self, recipe: Recipe, rule: Rule, index: Index, size_limit: int | None) -> None:
+    def __init__(
+        self, recipe: Recipe, rule: Rule, policy: Policy, index: Index, size_limit: int | None
+    ) -> None:
         self._sketch = Sketcher(recipe)
+        self._are_short = Shortness(policy.min_words, recipe) if policy.min_words else None
         self._verifier = Verifier.of(recipe, rule, self._sketch)
+        self._rule, self._policy = rule, policy
+        self._keeps_times = policy.summarises or rule.renewal_ms > 0
+        self._counts = self._keeps_times or policy.numbers_copies or policy.allow > 1
         self._index = index
-        self._limits = Limits(rule.window_ms, size_limit)
+        self._limits = Limits(rule.retention_ms, size_limit)
         self._forgotten = Forgotten(index.forgets())
         self.ledger = index.ledger
         self._losses = LossLog(index.ledger)
 
     def prepare(self, batch: Batch) -> Prepared:
         """Pure, so any thread may call it at any time."""
-        return pack(batch, self._sketch)
+        is_exempt = batch.is_exempt
+        if self._are_short:
+            is_short = self._are_short(batch.contents)
+            is_exempt = is_short if is_exempt is None else is_exempt | is_short
+        return pack(batch, self._sketch, self._rule, is_exempt)
 
     def look_up(self, batch: Prepared) -> Lookup:
         """Does the reading that `decide` would do. Any thread may call it, ahead of time."""
@@ -57,9 +75,11 @@ class Engine:
 
     def query(self, batch: Prepared) -> Verdicts:
         """Judges each message as if it came next, and stores none."""
-        judging = _Judging(batch, self.look_up(batch).tables())
-        self._judge(judging, 0, len(batch.headers), store=False)
-        return judging.verdicts()
+        judging = self._judging(batch, self.look_up(batch))
+        judging.judge(self._verifier, 0, len(batch.headers), self.ledger.floor, store=False)
+        if not self._counts:
+            return judging.verdicts(None)
+        return self._count(counting.copies_in(judging, self._index.tallies, is_query=True), judging)
 
     def decide(
         self,
@@ -69,32 +89,21 @@ class Engine:
         lookup: Lookup | None = None,
     ) -> Decision:
         """Each of `forget_rows` also forgets the originals so far that have its id."""
-        self.ledger = self.ledger.fitted(self._limits.size)
-        count, first_number = len(batch.headers), self.ledger.next_number
-        record_bytes, times_ms = batch.most_record_bytes, batch.headers["time_ms"]
-        table = self._index.table_for(first_number, record_bytes, most_postings(batch))
-        table.reserve(count, record_bytes, most_postings(batch))
-        judging, first_row = _Judging(batch, (lookup or self.look_up(batch)).tables()), table.rows
+        swept, first_number = self.ledger.tally_floor, self.ledger.next_number
+        self.ledger = replace(self.ledger.fitted(self._limits.size), unswept=None)
+        table = self._index.table_for(first_number, batch.most_record_bytes, most_postings(batch))
+        judging, first_row = self._judging(batch, lookup or self.look_up(batch)), table.rows
+        table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
         forgets = [self._forget(xxhash.xxh3_64_intdigest(id.encode())) for id in forget_first]
-
-        # Stop at the ticks only if one may expire something: each stop waits for the GIL.
-        most_size = record_bytes + _native.POSTING_BYTES * most_postings(batch)
-        is_steady = self.ledger.keeps_floor(times_ms, most_size, self._limits)
-        ticks = () if is_steady else range(self.ledger.until_tick, count, TICK)
-        start = 0
-        for end in sorted({*ticks, *(row + 1 for row in forget_rows), count} - {0}):
-            self._judge(judging, start, end, store=True)
-            sizes = judging.sizes[start:end]
-            self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
-            if end - 1 in forget_rows:
-                forgets.append(self._forget(int(batch.headers["id_hash"][end - 1])))
-            start = end
+        forgets += self._judge(judging, forget_rows)
 
         records = table.records(first_row, table.rows)
         postings = judging.postings[: judging.posted]
         postings -= np.uint64(first_row)
         changes = Changes(first_number, records, postings.tobytes(), forgets, self.ledger)
-        return Decision(judging.verdicts(), changes)
+        if not self._counts:
+            return Decision(judging.verdicts(None), changes)
+        return self._with_tallies(judging, changes, swept)
 
     def commit(self, changes: Changes, checkpoint: bytes = b"") -> None:
         self._index.commit(changes, checkpoint)
@@ -116,43 +125,48 @@ class Engine:
         self._forgotten.add(id_hash, self.ledger.next_number, self.ledger.floor)
         return id_hash, self.ledger.next_number
 
-    def _judge(self, judging: "_Judging", start: int, end: int, *, store: bool) -> None:
-        tables, forgotten = judging.tables, (self._forgotten.hashes, self._forgotten.before)
-        originals, checked, posted, tables[0].rows, tables[0].taken = _native.judge(
-            self._verifier,
-            judging.batch,
-            start,
-            end,
-            store,
-            ([table.native for table in tables], self.ledger.floor, forgotten),
-            judging.reasons,
-            judging.similarities,
-            judging.sizes,
-            judging.postings[judging.posted :],
-        )
-        judging.originals.append(originals)
-        judging.checked += checked
-        judging.posted += posted
+    def _judging(self, batch: Prepared, lookup: Lookup) -> Judging:
+        judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=self._counts)
+        if self._rule.renewal_ms:
+            load_renewals(judging, self._index.tallies, self.ledger)
+        return judging
 
+    def _judge(self, judging: Judging, forget_rows: frozenset[int]) -> list[tuple[int, int]]:
+        """Stores the originals and moves the ledger. Returns what it forgot."""
+        headers, forgets = judging.batch.headers, []
+        count, times_ms = len(headers), headers["time_ms"]
+        # Stop at the ticks only if one may expire something: each stop waits for the GIL.
+        most_size = judging.record_bytes + _native.POSTING_BYTES * len(judging.postings)
+        is_steady = self.ledger.keeps_floor(times_ms, most_size, self._limits)
+        ticks = () if is_steady else range(self.ledger.until_tick, count, TICK)
+        start = 0
+        for end in sorted({*ticks, *(row + 1 for row in forget_rows), count} - {0}):
+            judging.judge(self._verifier, start, end, self.ledger.floor, store=True)
+            sizes = judging.sizes[start:end]
+            self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
+            if end - 1 in forget_rows:
+                forgets.append(self._forget(int(headers["id_hash"][end - 1])))
+            start = end
+        return forgets
 
-class _Judging:
-    """A batch whose verdicts are being filled in."""
+    def _count(self, copies: counting.Copies, judging: Judging) -> Verdicts:
+        numbers = counting.count(copies, judging, self._policy.allow)
+        return judging.verdicts(numbers if self._policy.numbers_copies else None)
 
-    def __init__(self, batch: Prepared, tables: list[Table]) -> None:
-        self.batch = batch
-        self.tables = tables
-        self.reasons = np.empty(len(batch.headers), np.uint8)
-        self.similarities = np.empty(len(batch.headers))
-        self.sizes = np.empty(len(batch.headers), np.uint32)
-        self.originals: list[bytes] = []
-        self.postings = np.empty(most_postings(batch), np.uint64)
-        self.checked = self.posted = 0
+    def _with_tallies(self, judging: Judging, changes: Changes, swept: int) -> Decision:
+        stored, summarises = self._index.tallies, self._policy.summarises
+        copies = counting.copies_in(judging, stored)
+        verdicts = self._count(copies, judging)
+        if self._keeps_times:
+            counting.note_times(copies, judging)
+        summaries = summarise(copies, judging) if summarises else []
+        stored.put(tallies := encoded(copies.by_number))
 
-    def verdicts(self) -> Verdicts:
-        rows = np.flatnonzero(self.reasons >= Reason.CHANGED)
-        ids = list(map(bytes.decode, b"".join(self.originals).split(b"\xff")[:-1]))
-        is_copy = self.reasons[rows] >= Reason.EXACT
-        changed = zip(rows[~is_copy].tolist(), compress(ids, (~is_copy).tolist()), strict=True)
-        copies, originals = rows[is_copy], list(compress(ids, is_copy.tolist()))
-        similarities = self.similarities[copies].round(4)
-        return Verdicts(self.reasons, copies, originals, similarities, self.checked, dict(changed))
+        def live_under(keys: NDArray[np.uint64]) -> NDArray[np.int64]:
+            tables = self._index.look_up(keys, self.ledger.floor).tables()
+            return judging.originals_under(keys, self.ledger.floor, tables).numbers
+
+        ended, unswept = sweep(stored, swept, self.ledger, live_under) if summarises else ([], None)
+        self.ledger = replace(self.ledger, unswept=unswept)
+        changes = replace(changes, ledger=self.ledger, tallies=tallies)
+        return Decision(verdicts, changes, summaries, ended)

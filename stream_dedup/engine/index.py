@@ -27,7 +27,23 @@ class Lookup(NamedTuple):
         return [chain[0], *unseen, *filter(None, [self.found])]
 
 
+class Tallies(Protocol):
+    """Encoded, by their originals' numbers, as last decided."""
+
+    def get(self, numbers: set[int]) -> dict[int, bytes]:
+        """Those that exist."""
+
+    def between(self, first: int, end: int, most: int) -> dict[int, bytes]:
+        """The lowest that many, in order."""
+
+    def put(self, tallies: dict[int, bytes]) -> None:
+        """Holds a batch's in RAM, until changes with this very dict are committed."""
+
+
 class Index(Protocol):
+    @property
+    def tallies(self) -> Tallies: ...
+
     @property
     def ledger(self) -> Ledger:
         """As last committed."""

@@ -35,6 +35,7 @@ class Ledger(Clock, frozen=True):
     evicted_early: int = 0  # originals that the size limit took from within the window
     expired_early: int = 0  # originals whose own times were too far from the rest to wait for
     size_limit: int | None = 0  # that it was last fitted to; format 1 did not say
+    unswept: int | None = None  # the expired originals from here on may have summaries to end
     jump: Jump | None = None
     epochs: tuple[Epoch, ...] = ()
     open_size: int = 0
@@ -46,6 +47,11 @@ class Ledger(Clock, frozen=True):
     @property
     def originals(self) -> int:
         return self.next_number - self.floor
+
+    @property
+    def tally_floor(self) -> int:
+        """The tallies below it are needed no more."""
+        return self.floor if self.unswept is None else self.unswept
 
     @property
     def size(self) -> int:

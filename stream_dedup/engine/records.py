@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.batch import NO_TIME, Batch, Content
-from stream_dedup.sketch.features.links import with_links
+from stream_dedup.engine.rule import Rule
 from stream_dedup.sketch.ragged import Ragged, lengths_of
 from stream_dedup.sketch.sketcher import Sketcher
 
-# A record is this header, then the sample, the facts and the id, padded to 4 bytes.
+# A record is this header, the sample, the facts, the id padded to 4 bytes, and the trailer.
 HEADER = np.dtype(
     [
         ("fingerprint", "<u8"),
@@ -23,7 +23,8 @@ HEADER = np.dtype(
         ("source", "<u4"),
         ("scope", "<u4"),
         ("size", "<u4"),
-        ("id_length", "<u4"),
+        ("id_length", "<u2"),
+        ("trailer_length", "<u2"),  # in words of 8 bytes; 0 throughout format 1
         ("spelling", "<u4"),  # of the text as it came: mending a link or a capital is an edit too
         ("sample_length", "<u2"),
         ("fact_count", "u1"),
@@ -39,6 +40,7 @@ KEY_MASK = ~ROW_MASK
 KEY_CAP = 8
 
 _NO_SCOPE = np.uint64(xxhash.xxh3_64_intdigest(b""))  # so that an empty scope equals none at all
+_SCOPE_KEY = np.uint64(xxhash.xxh3_64_intdigest(b"latest"))  # every original of a scope has it
 
 
 class Prepared(NamedTuple):
@@ -49,19 +51,29 @@ class Prepared(NamedTuple):
     samples: Ragged
     facts: Ragged
     ids: Ragged
+    trailers: Ragged
+    exempt_rows: NDArray[np.intp]  # to the judge they are empty
+    # As the batch had them, for summaries.
+    scopes: Sequence[bytes] | None
+    authors: NDArray[np.uint64] | None
+
+    @property
+    def native(self) -> tuple[Any, ...]:
+        return self.headers, self.keys, self.samples, self.facts, self.ids, self.trailers
 
     @property
     def most_record_bytes(self) -> int:
         words = int(self.headers["sample_length"].sum()) + len(self.facts.data)
+        words += 2 * len(self.trailers.data)
         return (HEADER.itemsize + 3) * len(self.headers) + 4 * words + len(self.ids.data)
 
 
-def pack(batch: Batch, sketch: Sketcher) -> Prepared:
-    contents = batch.contents
-    if batch.links and sketch.reads_links:
-        contents = with_links(contents, batch.links)
+def pack(
+    batch: Batch, sketch: Sketcher, rule: Rule, is_exempt: NDArray[np.bool_] | None = None
+) -> Prepared:
+    contents = sketch.with_links(batch.contents, batch.links)
     spellings = _spellings(contents)  # first, as it leaves each text's UTF-8 cached
-    sketches = sketch(contents)
+    sketches = sketch(sketch.readable(batch.contents, batch.links) if sketch.mask else contents)
     ids = list(map(str.encode, batch.ids))
     id_lengths = lengths_of(ids)
     headers = np.zeros(len(batch), HEADER)
@@ -77,15 +89,46 @@ def pack(batch: Batch, sketch: Sketcher) -> Prepared:
     if batch.sources is not None:
         headers["source"], headers["offset"] = batch.sources, batch.offsets
 
-    keys = np.column_stack([headers["fingerprint"], headers["id_hash"], sketches.keys])
+    exempt_rows = np.flatnonzero([] if is_exempt is None else is_exempt & (sketches.sizes > 0))
+    headers["size"][exempt_rows] = 0
+
+    keys = _keys(batch, headers, sketches.keys, rule)
+    trailers = _trailers(batch, headers, keys, rule)
+    headers["trailer_length"] = trailers.lengths
+    id_bytes = Ragged.of_lengths(np.frombuffer(b"".join(ids), np.uint8), id_lengths)
+    parts = sketches.samples, sketches.sets.facts, id_bytes, trailers
+    return Prepared(headers, keys, *parts, exempt_rows, batch.scopes, batch.authors)
+
+
+def id_key(id: str, scope: bytes) -> int:
+    id_hash, scope_hash = _hashes([id.encode(), scope])
+    return int((id_hash ^ scope_hash ^ _NO_SCOPE) & KEY_MASK)
+
+
+def _keys(
+    batch: Batch, headers: NDArray[Any], sketched: NDArray[np.uint64], rule: Rule
+) -> NDArray[np.uint64]:
+    """Also puts the scopes in the headers."""
+    last = [np.full(len(batch), _SCOPE_KEY)] if rule.against_latest else []
+    keys = np.column_stack([headers["fingerprint"], headers["id_hash"], sketched, *last])
     if batch.scopes is not None:
         scopes = _hashes(batch.scopes) ^ _NO_SCOPE
         headers["scope"] = scopes.astype(np.uint32)
         np.bitwise_xor(keys, scopes[:, None], out=keys, where=keys != 0)
     keys &= KEY_MASK
-    keys[sketches.sizes == 0] = 0
-    id_bytes = Ragged.of_lengths(np.frombuffer(b"".join(ids), np.uint8), id_lengths)
-    return Prepared(headers, keys, sketches.samples, sketches.sets.facts, id_bytes)
+    keys[headers["size"] == 0] = 0
+    return keys
+
+
+def _trailers(batch: Batch, headers: NDArray[Any], keys: NDArray[np.uint64], rule: Rule) -> Ragged:
+    """The author, and for renewals the time of storing and the keys. Most policies need none."""
+    if not rule.renewal_ms:
+        authors = np.empty((len(batch), 0), np.uint64) if batch.authors is None else batch.authors
+        return Ragged.of_matrix(np.column_stack([authors]))
+    authors = np.zeros(len(batch), np.uint64) if batch.authors is None else batch.authors
+    words = np.column_stack([authors, headers["time_ms"].astype(np.uint64), keys])
+    is_kept = np.column_stack([np.ones((len(batch), 2), np.bool_), keys != 0])
+    return Ragged.of_lengths(words[is_kept], is_kept.sum(axis=1))
 
 
 def _spellings(contents: Sequence[Content]) -> NDArray[np.uint32]:

@@ -27,3 +27,12 @@ class Rule(NamedTuple):
     # Past this growth the new text is an article that quotes the original, not a wrapping of it.
     most_growth: float = 3.0
     checks: Checks = Checks.NONE
+    # With more than 0, each copy renews its original's window, and has it stored again if it was
+    # last stored longer ago than this.
+    renewal_ms: int = 0
+    against_latest: bool = False  # only the newest original of a scope counts
+
+    @property
+    def retention_ms(self) -> int:
+        """For how long a stored original may be needed."""
+        return self.window_ms + self.renewal_ms

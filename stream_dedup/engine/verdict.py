@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import chain
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
@@ -13,17 +13,22 @@ from numpy.typing import NDArray
 
 
 class Reason(IntEnum):
-    """Mirrored in native/verify.h. Those from EXACT on are duplicates, the strongest first."""
+    """Mirrored in native/verify.h.
+
+    Those from CHANGED on name an original. Those from EXACT on are duplicates, the strongest first.
+    """
 
     NEW = 0
     EMPTY = 1
-    EDIT = 2
-    CHANGED = 3
-    EXACT = 4
-    NEAR = 5
-    CONTAINED = 6
-    WRAPPED = 7
-    LINK = 8
+    EXEMPT = 2
+    EDIT = 3
+    CHANGED = 4
+    ALLOWED = 5
+    EXACT = 6
+    NEAR = 7
+    CONTAINED = 8
+    WRAPPED = 9
+    LINK = 10
 
     @property
     def status(self) -> Literal["unique", "duplicate"]:
@@ -33,7 +38,8 @@ class Reason(IntEnum):
 class Verdict(msgspec.Struct, frozen=True, gc=False):
     """`duplicate_of` and `similarity` are None for a unique message.
 
-    `similar_to` names the original that a `changed` message resembles.
+    `similar_to` names the original of a `changed` or `allowed` message. Under `count`, `copy` says
+    which of its original's copies a duplicate is, from 1.
     """
 
     status: Literal["unique", "duplicate"]
@@ -41,6 +47,7 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
     duplicate_of: str | None = None
     similarity: float | None = None
     similar_to: str | None = None
+    copy: int | None = None
 
     @property
     def is_duplicate(self) -> bool:
@@ -58,6 +65,7 @@ class JsonVerdict(msgspec.Struct, omit_defaults=True, gc=False):
     duplicate_of: str | None
     similarity: float | None
     similar_to: str | None = None
+    copy: int | None = None
 
     @classmethod
     def of(cls, verdict: Verdict) -> Self:
@@ -65,6 +73,7 @@ class JsonVerdict(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 _NAMES = [reason.name.lower() for reason in Reason]
+_NAMED = np.array(_NAMES, object)
 UNIQUE = [Verdict("unique", name) for name in _NAMES]  # by Reason
 
 
@@ -78,13 +87,21 @@ class Verdicts:
     duplicate_of: list[str]
     similarities: NDArray[np.float64]
     candidates_checked: int = 0
-    similar_to: dict[int, str] = field(default_factory=dict)  # by row, for the changed ones
+    similar_to: dict[int, str] = field(default_factory=dict)  # by row, for changed and allowed
+    copy_numbers: NDArray[np.int64] | None = None  # for each duplicate, if they are wanted
+
+    def duplicate_fields(self) -> list[list[Any]]:
+        """A column for each field of the duplicates' verdicts, up to the last that they have."""
+        count = len(self.duplicate_rows)
+        reasons = _NAMED[self.reasons[self.duplicate_rows]].tolist()
+        fields = [["duplicate"] * count, reasons, self.duplicate_of, self.similarities.tolist()]
+        if self.copy_numbers is None:
+            return fields
+        return [*fields, [None] * count, self.copy_numbers.tolist()]
 
     def duplicates(self) -> Iterator[tuple[int, Verdict]]:
-        rows = self.duplicate_rows
-        columns = rows.tolist(), self.reasons[rows].tolist(), self.similarities.tolist()
-        for row, reason, similarity, original in zip(*columns, self.duplicate_of, strict=True):
-            yield row, Verdict("duplicate", _NAMES[reason], original, similarity)
+        verdicts = map(Verdict, *self.duplicate_fields())
+        return zip(self.duplicate_rows.tolist(), verdicts, strict=True)
 
     def similar(self) -> Iterator[tuple[int, Verdict]]:
         """The unique messages that name an original."""

@@ -14,9 +14,7 @@ from stream_dedup.formats.splice import MEMBER, Written, members_of
 from stream_dedup.formats.unparsed import value_of
 
 _VERDICT_FIELDS = ("status", "reason", "duplicate_of", "similarity")
-_VERDICT_COLUMNS = [f"{MEMBER}.{name}" for name in _VERDICT_FIELDS]
-_cells_of = attrgetter(*_VERDICT_FIELDS)
-_REPLACED = {MEMBER, SIMILAR_TO, *_VERDICT_COLUMNS}
+_REPLACED = {MEMBER, SIMILAR_TO, *(f"{MEMBER}.{name}" for name in (*_VERDICT_FIELDS, "copy"))}
 MOST_COLUMNS = 2**16  # more than a spreadsheet has, or a table that we read
 # The first valid row gives the columns. Invalid ones wait for it, up to this many bytes.
 _MOST_HELD = 2**24
@@ -37,7 +35,9 @@ def as_text_cell(text: str) -> str:
 class CsvWriter:
     """Quotes every cell, so that it stays whole where the spreadsheet's delimiter is ; or a tab."""
 
-    def __init__(self, drop_duplicates: bool) -> None:
+    def __init__(self, drop_duplicates: bool, *, counts: bool = False) -> None:
+        self._fields = [*_VERDICT_FIELDS, "copy"] if counts else _VERDICT_FIELDS
+        self._cells_of = attrgetter(*self._fields)
         self._drop_duplicates = drop_duplicates
         self._columns: dict[str, None] | None = None
         self._held: list[bytes] = []  # lines without the cells of the columns
@@ -65,17 +65,17 @@ class CsvWriter:
         values = {name: value for name, value in members.items() if name in columns}
         yield b"".join([_cell(values.get(name)) for name in columns])
         if isinstance(members, dict) and len(values) == len(members) and not verdict.similar_to:
-            yield from _ending(_cells_of(verdict), ())
+            yield from _ending(self._cells_of(verdict), ())
             return
         others = (
             (name, value)
             for name, value in members.items()
             if name not in columns and name not in _REPLACED
         )
-        yield from _ending(_cells_of(verdict), other_cell(verdict.similar_to, others))
+        yield from _ending(self._cells_of(verdict), other_cell(verdict.similar_to, others))
 
     def _invalid(self, details: Iterable[bytes]) -> Iterator[Written]:
-        ending = _ending(invalid.VERDICT.values(), details)
+        ending = _ending(map(invalid.VERDICT.get, self._fields), details)
         if self._columns is not None:
             yield _EMPTY * len(self._columns)
             yield from ending
@@ -87,7 +87,7 @@ class CsvWriter:
 
     def _start(self, names: Iterable[str]) -> Iterator[Written]:
         self._columns = dict.fromkeys(names)
-        yield from map(_quoted, [*self._columns, *_VERDICT_COLUMNS])
+        yield from map(_quoted, [*self._columns, *(f"{MEMBER}.{n}" for n in self._fields)])
         yield b'"%s"\r\n' % OTHER.encode()
         for ending in self._held:
             yield _EMPTY * len(self._columns)

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, repeat
-from typing import Any
 
 import msgspec
 import numpy as np
 
-from stream_dedup.engine.verdict import UNIQUE, JsonVerdict, Reason, Verdicts
+from stream_dedup.engine.verdict import UNIQUE, JsonVerdict, Verdicts
 from stream_dedup.files import invalid
 from stream_dedup.files.rows import Rows
 from stream_dedup.formats.packed import Packed
@@ -17,7 +16,6 @@ from stream_dedup.formats.splice import Written, encode, without_member
 _encode_lines = msgspec.json.Encoder().encode_lines
 _OPENING = b',"dedup":'
 _ENDING = _OPENING + b"%s}\n"
-_REASONS = np.array([reason.name.lower() for reason in Reason], dtype=object)
 _UNIQUE_ENDINGS = np.array([_ENDING % encode(JsonVerdict.of(each)) for each in UNIQUE], object)
 _MOST_AT_ONCE = 2**21  # bytes, since rendering rows at once copies them several times
 _NO_MEMBERS = re.compile(rb"\s*+\{\s*+")
@@ -80,9 +78,7 @@ class JsonWriter:
 
 def _endings(rows: Rows, verdicts: Verdicts) -> list[bytes]:
     every, copies = _UNIQUE_ENDINGS[verdicts.reasons], verdicts.duplicate_rows
-    reasons = _REASONS[verdicts.reasons[copies]].tolist()
-    statuses: list[Any] = ["duplicate"] * len(copies)
-    columns = statuses, reasons, verdicts.duplicate_of, verdicts.similarities.tolist()
+    columns = verdicts.duplicate_fields()
     # All in one call, and then cut apart: JSON has no line end but those between its documents.
     lines = _encode_lines(list(map(JsonVerdict, *columns))).replace(b"\n", b"}\n" + _OPENING)
     every[copies] = (_OPENING + lines).splitlines(keepends=True)[:-1]

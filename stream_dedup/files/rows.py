@@ -69,7 +69,7 @@ class RowReader:
         self._expects_fields = not {"text", VALUE} & set(self._wanted)
         self._bytes_read = 0
         self._most_rows = min(MOST_ROWS, _MOST_SAMPLES // sketch_width(resolve(config)[0]))
-        if config.scope == "key":
+        if config.is_keyed:
             raise SettingsError("files have no Kafka keys: use --scope field:NAME, not --scope key")
         for path in self._paths:
             if all(map(is_record_part, path.choices)) and path.choices != [VALUE]:
@@ -140,6 +140,7 @@ class RowReader:
         }
         ids, links = _ids(name, chunk, decoded), unless_empty(decoded.links)
         batch = Batch(decoded.contents, ids, decoded.times_ms, decoded.scopes, links=links)
+        batch.is_exempt = decoded.is_exempt
         valid: Sequence[int] = range(len(batch))
         if chunk.errors:
             valid = [row for row in valid if row not in chunk.errors]
@@ -195,4 +196,5 @@ def _only(batch: Batch, rows: Sequence[int]) -> Batch:
         times_ms=None if batch.times_ms is None else batch.times_ms[np.array(rows, np.intp)],
         scopes=None if batch.scopes is None else [batch.scopes[row] for row in rows],
         links=None if batch.links is None else unless_empty([batch.links[row] for row in rows]),
+        is_exempt=None if batch.is_exempt is None else batch.is_exempt[np.array(rows, np.intp)],
     )

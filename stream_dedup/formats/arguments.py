@@ -8,7 +8,7 @@ from uuid import UUID
 
 import numpy as np
 
-from stream_dedup.engine.batch import LONGEST_ID, NO_TIME
+from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR
 from stream_dedup.errors import InputError
 from stream_dedup.formats.links import Links, bounded
 from stream_dedup.formats.scalars import as_id, as_scope, spelled
@@ -17,7 +17,7 @@ from stream_dedup.formats.times import to_epoch_ms
 T = TypeVar("T")
 Id = str | int | bytes | UUID
 Time = datetime | float | str
-Scope = Id
+Scope = Id | tuple[Id | None, ...]
 GivenLinks = Id | Iterable[Id | None]
 
 
@@ -47,6 +47,8 @@ def read_id(id: Id | None) -> str | None:
 
 
 def read_scope(scope: Scope | None) -> bytes:
+    if isinstance(scope, tuple):
+        return SCOPE_SEPARATOR.join(as_scope(_plain(part)) for part in scope)
     return as_scope(_plain(scope))
 
 

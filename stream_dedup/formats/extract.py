@@ -1,4 +1,4 @@
-"""Picks the content, id, time, scope and links out of decoded messages, a column at a time."""
+"""Picks the content, id, time, scope and the rest out of decoded messages, a column at a time."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,18 +6,20 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, Content
+from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, Content
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.documents import MISSING, Columns
+from stream_dedup.formats.exemptions import Exemptions
 from stream_dedup.formats.field_names import fields_of
 from stream_dedup.formats.link_fields import LinkReader
 from stream_dedup.formats.links import Links
 from stream_dedup.formats.markup import html_to_text
 from stream_dedup.formats.paths import FieldPath
-from stream_dedup.formats.scalars import as_id, as_scope, as_text, as_time
+from stream_dedup.formats.scalars import as_id, as_label, as_scope, as_text, as_time
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import whole_numbers_to_epoch_ms
 from stream_dedup.settings.config import Config
@@ -36,10 +38,15 @@ class Decoded:
     scopes: list[bytes] | None
     errors: dict[int, str]
     links: list[Links] | None = None  # never None if there is a link field
+    is_exempt: NDArray[np.bool_] | None = None
+    authors: NDArray[np.uint64] | None = None
+    labels: list[str] | None = None
 
 
 class Extractor:
-    def __init__(self, fields: Fields, config: Config) -> None:
+    def __init__(
+        self, fields: Fields, config: Config, author: str | None = None, label: str | None = None
+    ) -> None:
         self._fields = fields
         self._features = None
         if config.feature_fields:
@@ -51,12 +58,16 @@ class Extractor:
         self.content = [FieldPath(path) for path in config.feature_fields or fields.text_field]
         self.id = FieldPath(fields.id_field)
         self.time = FieldPath(fields.time_field) if fields.time_field else None
-        self.scope = FieldPath(config.scope_field) if config.scope_field else None
+        self.scopes = list(map(FieldPath, config.scope_fields))
+        self.exemptions = Exemptions(fields.pass_)
+        self.author = None if author is None else FieldPath(author)
+        self.label = None if label is None else FieldPath(label)
         self._links = LinkReader(fields, config)
 
     @property
     def paths(self) -> list[FieldPath]:
-        return [*self.content, *filter(None, (self.id, self.time, self.scope)), *self._links.paths]
+        single = filter(None, (self.id, self.time, self.author, self.label))
+        return [*self.content, *single, *self.scopes, *self._links.paths, *self.exemptions.paths]
 
     def extract(
         self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
@@ -71,10 +82,29 @@ class Extractor:
             contents = self._joined(parts)
         ids = self._ids(columns, errors)
         times_ms = self._times(self.time, columns, errors) if self.time else None
-        scopes = None
-        if self.scope:
-            scopes = _each(as_scope, self.scope.pick_one(columns), self.scope, errors, b"")
-        return Decoded(contents, ids, times_ms, scopes, errors, links)
+        decoded = Decoded(contents, ids, times_ms, self._scopes(columns, errors), errors, links)
+        decoded.is_exempt = self.exemptions.read(columns)
+        if self.author:
+            decoded.authors = np.array(
+                list(map(_hashed, labels_at(self.author, columns))), np.uint64
+            )
+        if self.label:
+            decoded.labels = labels_at(self.label, columns)
+        return decoded
+
+    def unused_paths(self, columns: Columns) -> list[tuple[str, str]]:
+        single = [("--scope", path) for path in self.scopes]
+        single += [("--author-field", self.author)] if self.author else []
+        single += [("--metric-label", self.label)] if self.label else []
+        unused = [(flag, path) for flag, path in single if not any(labels_at(path, columns))]
+        unused += [("--pass", path) for path in self.exemptions.unused_paths(columns)]
+        return [(flag, path.written) for flag, path in unused]
+
+    def _scopes(self, columns: Columns, errors: dict[int, str]) -> list[bytes] | None:
+        parts = [_each(as_scope, path.pick_one(columns), path, errors, b"") for path in self.scopes]
+        if len(parts) < 2:
+            return parts[0] if parts else None
+        return list(map(SCOPE_SEPARATOR.join, zip(*parts, strict=True)))
 
     def _text_parts(
         self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
@@ -125,6 +155,15 @@ class Extractor:
             if times_ms is not None:
                 return times_ms
         return np.array(_each(partial(as_time, unit=unit), values, path, errors, NO_TIME), np.int64)
+
+
+def labels_at(path: FieldPath, columns: Columns) -> list[str]:
+    """Empty where a row has no string, number or boolean there."""
+    return [as_label(value) or "" for value in path.pick_one(columns)]
+
+
+def _hashed(author: str) -> int:
+    return xxhash.xxh3_64_intdigest(author.encode(errors="surrogatepass")) if author else 0
 
 
 def _each(

@@ -45,6 +45,14 @@ def as_scope(value: Any) -> bytes:
     return spelled(value).encode(errors="surrogatepass")
 
 
+def as_label(value: Any) -> str | None:
+    """None for an object or an array. It raises nothing, as no verdict is at stake."""
+    try:
+        return spelled(value)
+    except InputError:
+        return None
+
+
 def as_time(value: Any, unit: str) -> int:
     if isinstance(value, bytes):
         value = value.decode(errors="replace")

@@ -2,7 +2,7 @@
 
 from stream_dedup.engine.verdict import JsonVerdict, Verdict
 from stream_dedup.errors import InputError
-from stream_dedup.formats.documents import BYTE_ORDER_MARK, DocumentDecoder
+from stream_dedup.formats.documents import BYTE_ORDER_MARK, Columns, DocumentDecoder
 from stream_dedup.formats.extract import Decoded, Extractor
 from stream_dedup.formats.frames import FrameReader, is_framed
 from stream_dedup.formats.limits import LARGEST_MESSAGE, NOT_UTF8, TOO_LARGE
@@ -19,8 +19,10 @@ Headers = list[tuple[str, bytes | None]] | None
 class ValueDecoder:
     """Raises SettingsError if a field path or the registry's address cannot work."""
 
-    def __init__(self, fields: Fields, config: Config) -> None:
-        self._extractor = Extractor(fields, config)
+    def __init__(
+        self, fields: Fields, config: Config, author: str | None = None, label: str | None = None
+    ) -> None:
+        self._extractor = Extractor(fields, config, author, label)
         keys = {key for path in self._extractor.paths for key in path.keys}
         self._record_parts = set(filter(is_record_part, keys))
         self._decoder = DocumentDecoder(sorted(keys - self._record_parts))
@@ -48,6 +50,29 @@ class ValueDecoder:
 
         Blocks for what `fetch_schemas` has not fetched. Raises BrokerError if the registry fails.
         """
+        return self._extractor.extract(*self._columns(values, keys, headers))
+
+    def unused_paths(
+        self, values: list[bytes | None], keys: list[bytes | None], headers: list[Headers]
+    ) -> list[tuple[str, str]]:
+        """Each flag of the policy, with its path, where none of these records has a value."""
+        return self._extractor.unused_paths(self._columns(values, keys, headers)[0])
+
+    def with_verdict(self, value: bytes | None, verdict: Verdict) -> bytes | None:
+        """A value that `decode` accepted, as a JSON object with a `dedup` member."""
+        if value is None:
+            return None
+        member = JsonVerdict.of(verdict)
+        if not self._takes_any_bytes:
+            return with_member(self._document(value), member)
+        errors: dict[int, str] = {}
+        documents = self._documents([value], errors)
+        self._decoder.decode(documents, errors)
+        return with_member(encode({"base64": value}) if errors else documents[0], member)
+
+    def _columns(
+        self, values: list[bytes | None], keys: list[bytes | None], headers: list[Headers]
+    ) -> tuple[Columns, list[bytes], dict[int, str]]:
         self._frames.begin(values)
         errors: dict[int, str] = {}
         documents = self._documents(values, errors)
@@ -63,19 +88,7 @@ class ValueDecoder:
                 columns[part] = keys if part == KEY else values
             else:
                 columns[part] = [dict(each or ()).get(part[len(HEADER) :]) for each in headers]
-        return self._extractor.extract(columns, documents, errors)
-
-    def with_verdict(self, value: bytes | None, verdict: Verdict) -> bytes | None:
-        """A value that `decode` accepted, as a JSON object with a `dedup` member."""
-        if value is None:
-            return None
-        member = JsonVerdict.of(verdict)
-        if not self._takes_any_bytes:
-            return with_member(self._document(value), member)
-        errors: dict[int, str] = {}
-        documents = self._documents([value], errors)
-        self._decoder.decode(documents, errors)
-        return with_member(encode({"base64": value}) if errors else documents[0], member)
+        return columns, documents, errors
 
     def _documents(self, values: list[bytes | None], errors: dict[int, str]) -> list[bytes]:
         if self._format != "text":

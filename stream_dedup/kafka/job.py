@@ -1,14 +1,16 @@
 """All the settings of a run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.paths import KEY
+from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
+from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
 from stream_dedup.sketch.recipe import Recipe
 
@@ -23,6 +25,7 @@ class Job:
     fields: Fields
     output: Output
     kafka: KafkaSettings
+    monitoring: Monitoring = field(default_factory=Monitoring)
 
     def __post_init__(self) -> None:
         self.kafka.require_topics()
@@ -32,6 +35,15 @@ class Job:
             raise SettingsError(
                 "--forget-tombstones needs --id-field @key: a tombstone has no more"
             )
+        if self.kafka.author_field and not (self.kafka.counts_topic or self.monitoring.address):
+            raise SettingsError("--author-field needs --counts-topic or --http to show the authors")
+        if self.monitoring.metric_label and not self.monitoring.address:
+            raise SettingsError("--metric-label needs --http, which serves the metrics")
+
+    def decoder(self) -> ValueDecoder:
+        """Raises SettingsError if a field cannot be read."""
+        paths = self.kafka.author_field, self.monitoring.metric_label
+        return ValueDecoder(self.fields, self.config, *paths)
 
     def adopting(self, stored: Recipe, place: str) -> Self:
         """This job under the recipe of the index at `place`. Raises SettingsError."""

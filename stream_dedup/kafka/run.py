@@ -5,7 +5,6 @@ import threading
 from collections.abc import Mapping
 
 from stream_dedup.errors import DamagedStateError, SettingsError
-from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.peek import logged_recipe
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
@@ -25,18 +24,18 @@ def run(
 ) -> None:
     """Returns once `stop` is set, or at the end of the input under `exit_at_end`."""
     clients = Clients(job.kafka, user_properties(job.kafka, environment))
-    decoder = ValueDecoder(job.fields, job.config)
+    decoder = job.decoder()
     with StateDirectory(job.output.state_dir) as directory:
         if manifest := _manifest_of(directory):
             job = job.adopting(manifest.recipe, str(directory.path))
-            decoder = ValueDecoder(job.fields, job.config)
+            decoder = job.decoder()
             observer.recipe_known(manifest.recipe.version)
         cluster = Cluster(clients, job.kafka)
-        topics = cluster.topics(is_keyed=job.config.scope == "key")
+        topics = cluster.topics(is_keyed=job.config.is_keyed)
         budget = budget_for(job, topics.tasks, cluster.brokers)
         if not manifest and (logged := logged_recipe(cluster, clients, topics.changelog)):
             job = job.adopting(logged, "the changelog")
-            decoder = ValueDecoder(job.fields, job.config)
+            decoder = job.decoder()
         recipe, _ = resolve(job.config)
         observer.recipe_known(recipe.version)
 

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from itertools import islice
+from itertools import chain
 from typing import Any
 
 from stream_dedup.engine.verdict import Reason
@@ -32,15 +32,18 @@ class Live:
 
     def batch_done(self, report: BatchReport) -> None:
         batch, verdicts = report.batch, report.verdicts
-        self._reposts.add(verdicts.duplicate_of, self._clock())
+        named = verdicts.similar_to.items()
+        changed = [(row, id) for row, id in named if verdicts.reasons[row] == Reason.CHANGED]
+        allowed = [id for row, id in named if verdicts.reasons[row] == Reason.ALLOWED]
+        self._reposts.add(chain(verdicts.duplicate_of, allowed), self._clock())
+        self._reposts.note_authors({each.id: each.authors for each in report.summaries})
         if self._texts:
             self._texts.add(batch, verdicts)
         for place in range(len(verdicts.duplicate_of))[-_SHOWN:]:
             row, original = int(verdicts.duplicate_rows[place]), verdicts.duplicate_of[place]
             similarity = float(verdicts.similarities[place])
             self._recent.appendleft(self._pair(report, row, original) | {"similarity": similarity})
-        newest = list(islice(reversed(verdicts.similar_to.items()), _SHOWN))
-        for row, original in reversed(newest):
+        for row, original in changed[-_SHOWN:]:
             self._changed.appendleft(self._pair(report, row, original))
 
     def sample(self, totals: Callable[[], Totals]) -> None:
@@ -49,7 +52,7 @@ class Live:
             return
         self._samples.append({"time": now_s, **totals()._asdict()})
         self._leaders = [
-            {"id": id, "reposts": count, "text": self._text_of(id)}
+            {"id": id, "reposts": count, "text": self._text_of(id), **self._authors_of(id)}
             for id, count in self._reposts.leaders(_SHOWN, now_s)
         ]
         # Replaced whole and never changed, so readers need no lock.
@@ -71,6 +74,10 @@ class Live:
             "original_text": self._text_of(original),
             "reason": Reason(report.verdicts.reasons[row]).name.lower(),
         }
+
+    def _authors_of(self, id: str) -> dict[str, int]:
+        count = self._reposts.authors.get(id)
+        return {"authors": count} if count else {}
 
     def _text_of(self, id: str) -> str | None:
         """A leader keeps its text after the buffer has moved on."""

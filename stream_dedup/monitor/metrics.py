@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 from stream_dedup import _native
 from stream_dedup.engine.verdict import Reason
 from stream_dedup.monitor.histogram import Histogram
+from stream_dedup.monitor.labels import LabelCounts
 from stream_dedup.monitor.observer import STAGES, STATES, BatchReport, Status
 from stream_dedup.monitor.totals import Totals
 from stream_dedup.version import VERSION
@@ -34,6 +35,7 @@ class Metrics(Collector):
         self._recipe = ""  # until it is known; to Prometheus an empty label is none
         self.messages = np.zeros(len(Reason), np.int64)  # by Reason
         self.dead_letters = Counter(dict.fromkeys(STAGES, 0))
+        self._by_label = LabelCounts()
         self._totals = Counter[str]()
         self._similarity = Histogram((0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1))
         self._batch_seconds = Histogram(_SECONDS)
@@ -43,6 +45,8 @@ class Metrics(Collector):
         stamps_s = report.timestamps_ms[report.timestamps_ms >= 0] / 1000
         with self._lock:
             self.messages += np.bincount(report.verdicts.reasons, minlength=len(Reason))
+            if report.labels:
+                self._by_label.add(report.labels, report.verdicts)
             self.dead_letters.update(report.dead_letter_stages)
             self._totals["candidates"] += report.verdicts.candidates_checked
             self._similarity.observe(report.verdicts.similarities)
@@ -100,6 +104,13 @@ class Metrics(Collector):
         )
         yield _labelled(
             CounterMetricFamily, "dead_letters", "Committed dead letters.", ("stage",), stages
+        )
+        yield _labelled(
+            CounterMetricFamily,
+            "labelled_messages",
+            "Committed verdicts by --metric-label.",
+            ("label", "status"),
+            self._by_label.counts,
         )
         yield counter("candidates_checked", "Originals verified against a message.", "candidates")
         yield counter("evicted_originals", "Originals dropped by --max-state-size.", "evicted")

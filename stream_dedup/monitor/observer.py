@@ -1,5 +1,6 @@
 """What the processor reports as it works."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.summaries import Summary
 from stream_dedup.engine.verdict import Verdicts
 
 STAGES = ("decode", "produce")
@@ -23,6 +25,8 @@ class BatchReport:
     dead_letter_stages: list[str]
     timestamps_ms: NDArray[np.int64]  # of the input records; negative where there is none
     duration_s: float
+    summaries: Sequence[Summary] = ()
+    labels: list[str] | None = None  # for each message, under --metric-label
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Which originals were reposted most in the last minute, in bounded memory."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import itemgetter
 
 _SLICE_S = 10
@@ -17,12 +17,19 @@ class Reposts:
         self._open = Counter[str]()
         self._number = 0
         self._closed: deque[tuple[int, Counter[str]]] = deque(maxlen=_SLICES)
+        self.authors: dict[str, int | None] = {}  # since each original came
 
     def add(self, original_ids: Iterable[str], now_s: float) -> None:
         self._advance(now_s)
         self._open.update(original_ids)
         if len(self._open) > _MOST_COUNTED:
             self._open = _leaders(self._open)
+
+    def note_authors(self, authors: Mapping[str, int | None]) -> None:
+        self.authors.update(authors)
+        if len(self.authors) > 2 * _MOST_COUNTED:
+            counted = self._open.keys() | {id for _, counts in self._closed for id in counts}
+            self.authors = {id: self.authors[id] for id in self.authors.keys() & counted}
 
     def leaders(self, count: int, now_s: float) -> list[tuple[str, int]]:
         self._advance(now_s)

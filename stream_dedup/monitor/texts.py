@@ -3,6 +3,8 @@
 from itertools import chain, compress
 from operator import itemgetter
 
+import numpy as np
+
 from stream_dedup.engine.batch import Batch, Content
 from stream_dedup.engine.verdict import Reason, Verdicts
 
@@ -10,6 +12,7 @@ LONGEST_TEXT = 600  # characters
 _GENERATION_BYTES = 8 * 10**6
 _ENTRY_BYTES = 50  # a dict's share
 
+_STORED = (Reason.NEW, Reason.EDIT, Reason.CHANGED)
 _beginning = itemgetter(slice(LONGEST_TEXT + 1))  # the one more shows that a text goes on
 
 
@@ -23,7 +26,7 @@ class RecentTexts:
         self._bytes = 0
 
     def add(self, batch: Batch, verdicts: Verdicts) -> None:
-        is_original = (verdicts.reasons < Reason.EXACT).tolist()
+        is_original = np.isin(verdicts.reasons, _STORED).tolist()
         ids = list(compress(batch.ids, is_original))
         texts = list(map(_beginning, map(str, compress(batch.contents, is_original))))
         added = sum(map(str.__sizeof__, chain(ids, texts))) + _ENTRY_BYTES * len(ids)

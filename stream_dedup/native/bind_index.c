@@ -103,15 +103,16 @@ static PyObject *call_bloom_select(PyObject *Py_UNUSED(module), PyObject *args) 
 static Rule borrow_rule(Loans *loans, PyObject *object) {
     Rule rule = {0};
     PyObject *estimates_in;
-    long long window_ms;
+    long long window_ms, renewal_ms;
     unsigned least_shingles, least_evidence;
-    if (!parse(loans, object, "(dddLIIdI)IO", &rule.threshold, &rule.containment, &rule.wrapping,
+    if (!parse(loans, object, "(dddLIIdILp)IO", &rule.threshold, &rule.containment, &rule.wrapping,
                &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &rule.checks,
-               &rule.slot_bits, &estimates_in))
+               &renewal_ms, &rule.against_latest, &rule.slot_bits, &estimates_in))
         return rule;
     Array estimates = borrow(loans, estimates_in, sizeof(double));
     require(loans, !rule.slot_bits || 32 % rule.slot_bits == 0, "slots that divide 32 bits");
     rule.window_ms = window_ms;
+    rule.renewal_ms = renewal_ms;
     rule.least_shingles = least_shingles;
     rule.least_evidence = least_evidence;
     rule.estimates = estimates.data;
@@ -120,19 +121,20 @@ static Rule borrow_rule(Loans *loans, PyObject *object) {
 }
 
 static Messages borrow_messages(Loans *loans, PyObject *object) {
-    PyObject *headers_in, *keys_in, *samples, *facts, *ids;
-    if (!parse(loans, object, "OOOOO", &headers_in, &keys_in, &samples, &facts, &ids))
+    PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers;
+    if (!parse(loans, object, "OOOOOO", &headers_in, &keys_in, &samples, &facts, &ids, &trailers))
         return (Messages){0};
     Array headers = borrow(loans, headers_in, sizeof(Header));
     Array keys = borrow(loans, keys_in, sizeof(uint64_t));
     size_t rows = headers.count;
     Messages messages = {headers.data, keys.data, rows ? keys.count / rows : FIRST_BAND_KEY,
                          borrow_ragged(loans, samples, sizeof(uint32_t)),
-                         borrow_ragged(loans, facts, sizeof(uint32_t)), borrow_ragged(loans, ids, 1)};
+                         borrow_ragged(loans, facts, sizeof(uint32_t)), borrow_ragged(loans, ids, 1),
+                         borrow_ragged(loans, trailers, sizeof(uint64_t))};
     require(loans, messages.keys_each >= FIRST_BAND_KEY && messages.keys_each <= MOST_KEYS,
             "from 2 to 512 keys a message");
     require(loans, messages.samples.rows == rows && messages.facts.rows == rows &&
-                   messages.ids.rows == rows, "columns of one length");
+                   messages.ids.rows == rows && messages.trailers.rows == rows, "columns of one length");
     return messages;
 }
 
@@ -155,26 +157,47 @@ static Table borrow_table(Loans *loans, PyObject *object) {
 }
 
 static void borrow_index(Loans *loans, PyObject *object, Index *index) {
-    PyObject *tables, *hashes_in, *before_in;
+    PyObject *tables, *hashes_in, *before_in, *renewable_in, *last_in;
     long long floor;
-    if (!parse(loans, object, "O!L(OO)", &PyList_Type, &tables, &floor, &hashes_in, &before_in)) return;
+    if (!parse(loans, object, "O!L(OO)(OO)", &PyList_Type, &tables, &floor, &hashes_in, &before_in,
+               &renewable_in, &last_in))
+        return;
     Array hashes = borrow(loans, hashes_in, sizeof(uint64_t));
     Array before = borrow(loans, before_in, sizeof(int64_t));
+    Array renewable = borrow(loans, renewable_in, sizeof(int64_t));
+    Array last = borrow_writable(loans, last_in, sizeof(int64_t));
     *index = (Index){.table_count = (size_t)PyList_Size(tables), .floor = floor,
                      .forgotten = hashes.data, .forgotten_before = before.data,
-                     .forgotten_count = MIN(hashes.count, before.count)};
+                     .forgotten_count = MIN(hashes.count, before.count),
+                     .renewable = renewable.data, .last_ms = last.data,
+                     .renewable_count = MIN(renewable.count, last.count)};
     require(loans, index->table_count > 0 && index->table_count <= MOST_TABLES, "1 to 16 tables");
     for (size_t i = 0; i < index->table_count && !loans->failed; i++)
         index->tables[i] = borrow_table(loans, PyList_GetItem(tables, (Py_ssize_t)i));
 }
 
+static PyObject *call_list_originals(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *index_in, *keys_in, *numbers_out;
+    if (!PyArg_ParseTuple(args, "OOO", &index_in, &keys_in, &numbers_out)) return NULL;
+    OPEN_LOANS(loans);
+    Index index;
+    borrow_index(&loans, index_in, &index);
+    Array keys = borrow(&loans, keys_in, sizeof(uint64_t));
+    Array numbers = borrow_writable(&loans, numbers_out, sizeof(int64_t));
+    Listing listing = {.numbers = numbers.data};
+    if (require(&loans, numbers.count >= KEY_CAP * keys.count, "room for each key's originals"))
+        WITHOUT_GIL(list_originals(&index, keys.data, keys.count, &listing));
+    return finish(&loans, Py_BuildValue("nnn", (Py_ssize_t)listing.count, (Py_ssize_t)listing.largest_record,
+                                        (Py_ssize_t)listing.longest_trailer));
+}
+
 static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *sizes_out, *postings_out;
-    PyObject *result = NULL;
+    PyObject *origins_out, *result = NULL;
     Py_ssize_t first, end;
     int store;
-    if (!PyArg_ParseTuple(args, "OOnnpOOOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
-                          &reasons_out, &similarities_out, &sizes_out, &postings_out))
+    if (!PyArg_ParseTuple(args, "OOnnpOOOOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
+                          &reasons_out, &similarities_out, &sizes_out, &origins_out, &postings_out))
         return NULL;
     OPEN_LOANS(loans);
     Index index;
@@ -184,14 +207,15 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     Array reasons = borrow_writable(&loans, reasons_out, 1);
     Array similarities = borrow_writable(&loans, similarities_out, sizeof(double));
     Array sizes = borrow_writable(&loans, sizes_out, sizeof(uint32_t));
+    Array origins = borrow_writable(&loans, origins_out, sizeof(Origin));
     Array postings = borrow_writable(&loans, postings_out, sizeof(uint64_t));
     Outcome outcome = {.reasons = reasons.data, .similarities = similarities.data, .sizes = sizes.data,
-                       .postings = postings.data};
+                       .origins = origins.count ? origins.data : NULL, .postings = postings.data,
+                       .posting_capacity = postings.count};
     size_t rows = MIN(MIN(messages.ids.rows, sizes.count), MIN(reasons.count, similarities.count));
     Status status = OK;
-    require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch");
-    size_t most_postings = (size_t)(end - first) * (messages.keys_each + 1);
-    if (require(&loans, postings.count >= most_postings, "room for postings"))
+    require(&loans, !origins.count || origins.count >= rows, "an origin for each row, or none");
+    if (require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch"))
         WITHOUT_GIL(status = judge(&rule, &messages, (size_t)first, (size_t)end, store, &index, &outcome));
     if (require_ok(&loans, status))
         result = Py_BuildValue("Nnnnn",
@@ -209,6 +233,7 @@ PyMethodDef index_functions[] = {
     {"hash_spellings", call_hash_spellings, METH_VARARGS, NULL},
     {"bloom_add", call_bloom_add, METH_VARARGS, NULL},
     {"bloom_select", call_bloom_select, METH_VARARGS, NULL},
+    {"list_originals", call_list_originals, METH_VARARGS, NULL},
     {"judge", call_judge, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

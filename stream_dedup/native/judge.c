@@ -3,11 +3,6 @@
 enum { AHEAD = 3, SEEN_SLOTS = 2 * MOST_KEYS * KEY_CAP };
 
 typedef struct {
-    const uint8_t *bytes;
-    int64_t number;
-} Candidate;
-
-typedef struct {
     Candidate items[MOST_KEYS * KEY_CAP];
     size_t count;
     /* A set of the items, to list each once. A slot counts only if it has the current stamp. */
@@ -20,6 +15,14 @@ typedef struct {
     Match match;
     Candidate original;
 } Finding;
+
+/* One message before the index. */
+typedef struct {
+    const Rule *rule;
+    const Index *index;
+    const Header *message;
+    int64_t latest; /* under `against_latest`, the number of the one original that counts */
+} Trial;
 
 /* What the originals under a message's exact key and id key say of it. */
 typedef struct {
@@ -41,32 +44,6 @@ static void add_candidate(Candidates *found, Candidate candidate) {
     __builtin_prefetch(candidate.bytes + 64);
 }
 
-static void sort_descending(uint32_t *rows, size_t count) {
-    for (size_t i = 1; i < count; i++)
-        for (size_t j = i; j && rows[j - 1] < rows[j]; j--) {
-            uint32_t row = rows[j];
-            rows[j] = rows[j - 1];
-            rows[j - 1] = row;
-        }
-}
-
-/* A key yields its KEY_CAP newest originals, however they are spread over the tables. */
-static inline size_t find_newest(const Index *index, uint64_t key, Candidate *newest) {
-    size_t wanted = key ? KEY_CAP : 0, count = 0;
-    for (const Table *table = index->tables; wanted && table < index->tables + index->table_count; table++) {
-        uint32_t rows[KEY_CAP];
-        size_t hits = find_rows(table->slots, key, rows);
-        if (hits > wanted) sort_descending(rows, hits);
-        for (size_t i = 0; i < hits && wanted; i++, wanted--) {
-            if (rows[i] >= table->rows) continue;
-            int64_t number = table->numbers ? table->numbers[rows[i]] : table->first_number + rows[i];
-            if (number >= index->floor)
-                newest[count++] = (Candidate){table->arena + table->starts[rows[i]], number};
-        }
-    }
-    return count;
-}
-
 static void gather(const Index *index, const uint64_t *keys, size_t count, Candidates *found) {
     found->count = 0;
     found->stamp++;
@@ -75,15 +52,6 @@ static void gather(const Index *index, const uint64_t *keys, size_t count, Candi
         size_t hits = find_newest(index, key_of(*key), newest);
         for (size_t i = 0; i < hits; i++) add_candidate(found, newest[i]);
     }
-}
-
-static bool is_forgotten(const Index *index, uint64_t id_hash, int64_t number) {
-    for (size_t step = 0; step < index->forgotten_count; step++) {
-        size_t at = (id_hash + step) & (index->forgotten_count - 1);
-        if (!index->forgotten_before[at]) break;
-        if (index->forgotten[at] == id_hash) return number < index->forgotten_before[at];
-    }
-    return false;
 }
 
 static bool shares_log(const Header *message, const Header *original) {
@@ -103,49 +71,87 @@ static bool has_same_text(const Header *a, const Header *b) {
     return a->fingerprint == b->fingerprint && a->spelling == b->spelling;
 }
 
-static bool is_in_reach(const Rule *rule, const Index *index, const Header *message, Candidate candidate) {
+static bool is_renewable(const Header *original) {
+    return original->trailer_length > FIRST_KEY && original->time_ms != NO_TIME;
+}
+
+/* The time of the message that had it stored: its own, or for a renewal a copy's. */
+static int64_t stored_ms(Candidate candidate) {
+    Record original = read_record(candidate.bytes);
+    return is_renewable(original.header) ? (int64_t)original.trailer[STORED_MS] : original.header->time_ms;
+}
+
+static bool is_within(int64_t earlier_ms, int64_t later_ms, int64_t most_ms) {
+    return later_ms <= earlier_ms || (uint64_t)later_ms - (uint64_t)earlier_ms <= (uint64_t)most_ms;
+}
+
+static bool is_in_window(const Trial *trial, Candidate candidate) {
     const Header *original = (const Header *)candidate.bytes;
-    if (message->scope != original->scope || is_yet_to_come(message, original)) return false;
-    if (message->time_ms != NO_TIME && original->time_ms != NO_TIME) {
-        uint64_t apart = (uint64_t)message->time_ms - (uint64_t)original->time_ms;
-        if ((message->time_ms < original->time_ms ? -apart : apart) > (uint64_t)rule->window_ms)
-            return false;
+    int64_t now_ms = trial->message->time_ms, last_ms = original->time_ms, window_ms = trial->rule->window_ms;
+    if (now_ms == NO_TIME || original->time_ms == NO_TIME) return true;
+    if (trial->rule->renewal_ms && is_renewable(original)) {
+        const int64_t *copied_ms = last_copy_ms(trial->index, candidate.number);
+        last_ms = MAX(stored_ms(candidate), copied_ms ? *copied_ms : NO_TIME);
     }
-    return !is_forgotten(index, original->id_hash, candidate.number);
+    return is_within(now_ms, original->time_ms, window_ms) && is_within(last_ms, now_ms, window_ms);
+}
+
+static bool is_in_reach(const Trial *trial, Candidate candidate) {
+    const Header *original = (const Header *)candidate.bytes;
+    return trial->message->scope == original->scope && !is_yet_to_come(trial->message, original) &&
+           is_in_window(trial, candidate) && !is_forgotten(trial->index, original->id_hash, candidate.number);
 }
 
 /* Every version of an id but the first has this key too. Persisted; see engine/versions.py. */
 static uint64_t version_key(const Header *header) { return key_of(mix(header->id_hash + header->scope)); }
 
-/* Whether its id has had another text since. KEY_CAP later versions may hide one that had. */
-static bool is_replaced(const Index *index, const Header *message, Candidate candidate) {
+/* Whether its id has had another text since, or it has been stored again. KEY_CAP later versions
+   may hide one such. */
+static bool is_replaced(const Trial *trial, Candidate candidate) {
+    if (trial->rule->against_latest && candidate.number != trial->latest) return true;
     const Header *original = (const Header *)candidate.bytes;
     Candidate versions[KEY_CAP];
-    size_t count = find_newest(index, version_key(original), versions), later = 0;
+    size_t count = find_newest(trial->index, version_key(original), versions), later = 0;
     for (size_t i = 0; i < count; i++) {
         const Header *version = (const Header *)versions[i].bytes;
         if (versions[i].number <= candidate.number || !has_same_id(version, original)) continue;
-        if (!has_same_text(version, original) && !is_yet_to_come(message, version)) return true;
+        if (!has_same_text(version, original)) {
+            if (!is_yet_to_come(trial->message, version)) return true;
+        } else if (version->time_ms == original->time_ms && stored_ms(versions[i]) != version->time_ms) {
+            return true;
+        }
         later++;
     }
     return later == KEY_CAP;
+}
+
+/* -1 if the scope has none. */
+static int64_t find_latest(const Index *index, const Header *message, uint64_t scope_key) {
+    Candidate newest[KEY_CAP];
+    int64_t latest = -1;
+    for (size_t i = find_newest(index, key_of(scope_key), newest); i--;) {
+        const Header *original = (const Header *)newest[i].bytes;
+        if (original->scope == message->scope && !is_yet_to_come(message, original))
+            latest = MAX(latest, newest[i].number);
+    }
+    return latest;
 }
 
 /* Any duplicate's reason comes before CHANGED. */
 static unsigned rank(Reason reason) { return reason == CHANGED ? LINK + 1 : reason; }
 
 /* Prefers the stronger reason, then the higher similarity, then the earlier original. */
-static void consider(const Index *index, const Header *message, Finding *best, Match match,
-                     Candidate candidate) {
+static void consider(const Trial *trial, Finding *best, Match match, Candidate candidate) {
     if (match.reason == NEW) return;
     bool is_better = best->match.reason == NEW ? true
         : match.reason != best->match.reason ? rank(match.reason) < rank(best->match.reason)
         : match.similarity != best->match.similarity ? match.similarity > best->match.similarity
         : candidate.number < best->original.number;
-    if (is_better && !is_replaced(index, message, candidate)) *best = (Finding){match, candidate};
+    if (is_better && !is_replaced(trial, candidate)) *best = (Finding){match, candidate};
 }
 
-static History recall(const Rule *rule, const Index *index, const Header *message, const Candidates *found) {
+static History recall(const Trial *trial, const Candidates *found) {
+    const Header *message = trial->message;
     History history = {.first_reading = NOT_READ};
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         const Header *original = (const Header *)candidate->bytes;
@@ -155,54 +161,53 @@ static History recall(const Rule *rule, const Index *index, const Header *messag
         if (!has_same_id(message, original)) continue;
         history.versions++;
         history.versions_to_come += is_yet_to_come(message, original);
-        if ((!history.latest.bytes || candidate->number > history.latest.number) &&
-            is_in_reach(rule, index, message, *candidate))
+        if ((!history.latest.bytes || candidate->number > history.latest.number) && is_in_reach(trial, *candidate))
             history.latest = *candidate;
     }
     return history;
 }
 
 /* Edits and exact repeats, which need no verification. Says NEW of the rest. */
-static Finding settle_by_identity(const Rule *rule, const Index *index, const Header *message,
-                                  const Candidates *found, const History *history) {
+static Finding settle_by_identity(const Trial *trial, const Candidates *found, const History *history) {
     const Finding edit = {.match.reason = EDIT};
     const Match exact = {EXACT, 1};
     bool is_replay = history->first_reading != NOT_READ;
     if (history->latest.bytes) {
-        bool is_repeat = !is_replay && has_same_text(message, (const Header *)history->latest.bytes) &&
-                         !is_replaced(index, message, history->latest);
+        bool is_repeat = !is_replay && has_same_text(trial->message, (const Header *)history->latest.bytes) &&
+                         !is_replaced(trial, history->latest);
         return is_repeat ? (Finding){exact, history->latest} : edit;
     }
     Finding best = {0};
     if (is_replay) return best;
     if (history->versions_to_come >= KEY_CAP) return edit; /* they may hide its first reading */
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++)
-        if (((const Header *)candidate->bytes)->fingerprint == message->fingerprint &&
-            is_in_reach(rule, index, message, *candidate))
-            consider(index, message, &best, exact, *candidate);
+        if (((const Header *)candidate->bytes)->fingerprint == trial->message->fingerprint &&
+            is_in_reach(trial, *candidate))
+            consider(trial, &best, exact, *candidate);
     return best;
 }
 
 static Finding judge_one(const Rule *rule, const Index *index, Record message, const uint64_t *keys,
                          size_t key_count, Candidates *found, size_t *checked, bool *has_versions) {
     if (!message.header->size) return (Finding){.match.reason = EMPTY};
+    Trial trial = {rule, index, message.header, -1};
+    if (rule->against_latest) trial.latest = find_latest(index, message.header, keys[key_count - 1]);
     gather(index, keys, FIRST_BAND_KEY, found);
-    History history = recall(rule, index, message.header, found);
+    History history = recall(&trial, found);
     *has_versions = history.versions > 0;
-    Finding best = settle_by_identity(rule, index, message.header, found, &history);
+    Finding best = settle_by_identity(&trial, found, &history);
     if (best.match.reason != NEW) return best;
 
     gather(index, keys + FIRST_BAND_KEY, key_count - FIRST_BAND_KEY, found);
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         Record original = read_record(candidate->bytes);
         if (original.header->id_hash == message.header->id_hash) continue;
-        if (!is_in_reach(rule, index, message.header, *candidate)) continue;
+        if (!is_in_reach(&trial, *candidate)) continue;
         /* A replay meets only what came before it, and stays an original. */
         if (candidate->number >= history.first_reading && !shares_log(message.header, original.header))
             continue;
         Match match = verify(rule, message, original);
-        if (history.first_reading == NOT_READ || match.reason == CHANGED)
-            consider(index, message.header, &best, match, *candidate);
+        if (history.first_reading == NOT_READ || match.reason == CHANGED) consider(&trial, &best, match, *candidate);
         ++*checked;
     }
     return best;
@@ -214,11 +219,12 @@ static void post(Table *table, uint64_t key, Outcome *outcome) {
     table->taken += insert_posting(table->slots, key | table->rows);
 }
 
-static Status store_original(Table *table, Record record, const uint64_t *keys, size_t key_count,
+static Status store_original(Table *table, Record record, const TrailerWord *keys, size_t key_count,
                              bool has_versions, Outcome *outcome, uint32_t *size) {
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record.header);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
-        table->taken + key_count + has_versions >= table->slots.count)
+        table->taken + key_count + has_versions >= table->slots.count ||
+        outcome->posting_count + key_count + has_versions > outcome->posting_capacity)
         return NO_ROOM;
     write_record(record, table->arena + start);
     size_t posted_before = outcome->posting_count;
@@ -227,6 +233,31 @@ static Status store_original(Table *table, Record record, const uint64_t *keys, 
     table->starts[++table->rows] = (int64_t)end;
     *size = (uint32_t)(end - start + POSTING_BYTES * (outcome->posting_count - posted_before));
     return OK;
+}
+
+/* Notes a copy's time. Originals expire oldest first, so one that has aged is stored again. */
+static Status renew(const Rule *rule, Index *index, Candidate candidate, int64_t now_ms, Outcome *outcome,
+                    size_t row) {
+    Record original = read_record(candidate.bytes);
+    if (!is_renewable(original.header)) return OK;
+    int64_t *copied_ms = last_copy_ms(index, candidate.number);
+    if (copied_ms) *copied_ms = MAX(*copied_ms, now_ms);
+    if (is_within(stored_ms(candidate), now_ms, rule->renewal_ms)) return OK;
+
+    Table *table = &index->tables[0];
+    size_t at = table->rows, key_count = original.header->trailer_length - (size_t)FIRST_KEY;
+    Status status = store_original(table, original, original.trailer + FIRST_KEY, key_count, true, outcome,
+                                   outcome->sizes + row);
+    if (status != OK) return status;
+    ((TrailerWord *)(table->arena + table->starts[at] + trailer_start(original.header)))[STORED_MS] = (uint64_t)now_ms;
+    if (outcome->origins) outcome->origins[row].renewed_number = table->first_number + (int64_t)at;
+    return OK;
+}
+
+static Origin origin_of(Candidate candidate) {
+    Record original = read_record(candidate.bytes);
+    uint64_t author = original.header->trailer_length ? original.trailer[AUTHOR] : 0;
+    return (Origin){candidate.number, 0, original.header->time_ms, author};
 }
 
 static Status note_original(Outcome *outcome, Record original) {
@@ -248,10 +279,12 @@ static void prefetch_slots(const Index *index, const uint64_t *keys, size_t coun
 static bool read_message(const Messages *messages, size_t row, Record *message) {
     const Header *header = &messages->headers[row];
     *message = (Record){header, row_words(messages->samples, row), row_words(messages->facts, row),
-                        (const uint8_t *)messages->ids.data + messages->ids.offsets[row]};
+                        (const uint8_t *)messages->ids.data + messages->ids.offsets[row],
+                        (const TrailerWord *)messages->trailers.data + messages->trailers.offsets[row]};
     return header->sample_length <= row_length(messages->samples, row) &&
            header->fact_count <= row_length(messages->facts, row) &&
-           header->id_length <= row_length(messages->ids, row);
+           header->id_length <= row_length(messages->ids, row) &&
+           header->trailer_length <= row_length(messages->trailers, row);
 }
 
 Status judge(const Rule *rule, const Messages *messages, size_t first, size_t end, bool store,
@@ -279,9 +312,13 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
         if (best.match.reason >= CHANGED) status = note_original(outcome, read_record(best.original.bytes));
-        if (status == OK && store && best.match.reason != EMPTY && best.match.reason < EXACT)
+        if (best.match.reason >= EXACT && outcome->origins) outcome->origins[row] = origin_of(best.original);
+        if (status != OK || !store || best.match.reason == EMPTY) continue;
+        if (best.match.reason < EXACT)
             status = store_original(&index->tables[0], message, keys, key_count, has_versions, outcome,
                                     outcome->sizes + row);
+        else if (rule->renewal_ms)
+            status = renew(rule, index, best.original, message.header->time_ms, outcome, row);
     }
     free(found);
     return status;

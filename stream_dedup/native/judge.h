@@ -3,48 +3,37 @@
 #ifndef JUDGE_H
 #define JUDGE_H
 
-#include "table.h"
+#include "index.h"
 #include "verify.h"
 
-/* A message's first two keys come from its fingerprint and its id. */
-enum { EXACT_KEY, ID_KEY, FIRST_BAND_KEY, MOST_KEYS = 512, MOST_TABLES = 16 };
+/* A message's first two keys come from its fingerprint and its id. Under `against_latest`, the
+   last one comes from its scope. */
+enum { EXACT_KEY, ID_KEY, FIRST_BAND_KEY, MOST_KEYS = 512 };
 enum { POSTING_BYTES = 10 }; /* on disk, with its share of a filter */
-
-typedef struct {
-    Slots slots;
-    uint8_t *arena;
-    int64_t *starts; /* of the records in the arena */
-    size_t taken, rows, arena_capacity, row_capacity;
-    /* A row's sequence number is numbers[row], or without `numbers` it is first_number + row. */
-    const int64_t *numbers;
-    int64_t first_number;
-} Table;
 
 typedef struct {
     const Header *headers;
     const uint64_t *keys;
     size_t keys_each;
-    Ragged samples, facts, ids;
+    Ragged samples, facts, ids, trailers;
 } Messages;
 
+/* What counting a copy needs of its original. Mirrored in engine/judging.py. */
 typedef struct {
-    Table tables[MOST_TABLES]; /* newest first; the first takes the new originals */
-    size_t table_count;
-    int64_t floor;
-    /* The table of engine/forgotten.py: an id is forgotten in the originals below its `before`. */
-    const uint64_t *forgotten;
-    const int64_t *forgotten_before;
-    size_t forgotten_count;
-} Index;
+    int64_t number, renewed_number; /* the second is 0 unless this copy had it stored again */
+    int64_t time_ms;
+    uint64_t author;
+} Origin;
 
 typedef struct {
     uint8_t *reasons;
     double *similarities;
-    uint32_t *sizes; /* the bytes that each message adds to the index; 0 if it is not stored */
+    uint32_t *sizes; /* the bytes that each message adds to the index */
+    Origin *origins; /* set for the duplicates; may be NULL */
     Scratch originals; /* the duplicates' originals' ids, each ended by 0xFF, which UTF-8 lacks */
     size_t originals_length, checked;
-    uint64_t *postings; /* of the new originals; has room for each message's keys and one more */
-    size_t posting_count;
+    uint64_t *postings; /* of the new originals */
+    size_t posting_count, posting_capacity;
 } Outcome;
 
 Status judge(const Rule *rule, const Messages *messages, size_t first, size_t end, bool store,

@@ -12,7 +12,9 @@ uint32_t hash_spelling(const char *bytes, size_t length) {
 
 void write_record(Record record, uint8_t *bytes) {
     const Header *header = record.header;
-    memset(bytes + record_size(header) - 4, 0, 4);
+    memset(bytes + trailer_start(header) - 4, 0, 4);
+    if (header->trailer_length)
+        memcpy(bytes + trailer_start(header), record.trailer, sizeof(TrailerWord) * header->trailer_length);
     memcpy(bytes, header, sizeof *header);
     bytes += sizeof *header;
     memcpy(bytes, record.sample, 4 * (size_t)header->sample_length);

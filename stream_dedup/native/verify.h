@@ -5,7 +5,7 @@
 #include "records.h"
 
 /* Mirrored in engine/verdict.py. */
-typedef enum { NEW, EMPTY, EDIT, CHANGED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;
+typedef enum { NEW, EMPTY, EXEMPT, EDIT, CHANGED, ALLOWED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;
 
 typedef struct {
     double threshold, containment, wrapping;
@@ -18,6 +18,8 @@ typedef struct {
     const double *estimates;
     size_t estimate_count;
     unsigned checks; /* see changes.h */
+    int64_t renewal_ms;
+    int against_latest;
 } Rule;
 
 typedef struct {

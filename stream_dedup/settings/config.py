@@ -8,11 +8,13 @@ from stream_dedup.errors import SettingsError
 from stream_dedup.settings.criteria import Criteria
 from stream_dedup.settings.features import read_features
 from stream_dedup.settings.matching import resolve
+from stream_dedup.settings.sampling import check_whole
 from stream_dedup.settings.section import about
 from stream_dedup.settings.units import duration_ms, size_bytes
 
 SMALLEST_MEMORY = 256 * 10**6
 SMALLEST_STATE = 10**6
+_MOST_MIN_WORDS = 10_000
 
 
 class Config(Criteria, frozen=True, kw_only=True):
@@ -21,6 +23,11 @@ class Config(Criteria, frozen=True, kw_only=True):
     Raises SettingsError, naming the cause, if the settings cannot work.
     """
 
+    count: Annotated[bool, about("Give each duplicate its copy number, from 1.")] = False
+    allow: Annotated[int, about("An original and its first N - 1 copies pass.", "N")] = 1
+    min_words: Annotated[
+        int, about("A text with fewer words always passes, and is not stored.", "N")
+    ] = 0
     memory: Annotated[
         str | int, about("The process's budget for tables, filters, caches and buffers.", "SIZE")
     ] = "1GB"
@@ -30,13 +37,17 @@ class Config(Criteria, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self._check_choices()
-        for name in ("distinct_numbers", "ignore_changes", "match_links"):
+        for name in ("distinct_numbers", "ignore_changes", "match_links", "count"):
             if not isinstance(value := getattr(self, name), bool):
                 raise SettingsError(f"{name} must be true or false, not {value!r}")
         force_setattr(self, "features", read_features(self.features))
+        force_setattr(self, "mask", _strings("mask", self.mask))
+        force_setattr(self, "scope", _read_scope(_strings("scope", self.scope)))
         resolve(self)
-        if self.scope not in ("global", "key") and not self.scope_field:
-            raise SettingsError(f"scope must be global, key or field:NAME, not {self.scope!r}")
+        check_whole("allow", self.allow, 1, 2**62)
+        check_whole("min_words", self.min_words, 0, _MOST_MIN_WORDS)
+        if self.min_words and self.features:
+            raise SettingsError("min_words counts the words of one text, and features have none")
         if self.memory_bytes < SMALLEST_MEMORY:
             raise SettingsError(f"memory must be at least 256MB, not {self.memory!r}")
         if (self.max_state_bytes or SMALLEST_STATE) < SMALLEST_STATE:
@@ -51,3 +62,24 @@ class Config(Criteria, frozen=True, kw_only=True):
     def max_state_bytes(self) -> int | None:
         limit = self.max_state_size
         return None if limit is None else size_bytes("max_state_size", limit)
+
+
+def _strings(name: str, given: object) -> tuple[str, ...]:
+    values = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(value, str) for value in values):
+        raise SettingsError(f"{name} must be a string or a list of strings, not {given!r}")
+    try:
+        return tuple(str(value).encode().decode() for value in values)
+    except UnicodeEncodeError:
+        raise SettingsError(f"{name} is not valid UTF-8") from None
+
+
+def _read_scope(given: tuple[str, ...]) -> str | tuple[str, ...]:
+    """The key goes last, since its bytes may hold the separator of a scope's parts."""
+    scopes = sorted(dict.fromkeys(given or ["global"]), key=lambda each: each == "key")
+    for each in scopes:
+        if each not in ("global", "key") and not (each.startswith("field:") and each != "field:"):
+            raise SettingsError(f"scope must be global, key or field:NAME, not {each!r}")
+    if len(scopes) > 1 and "global" in scopes:
+        raise SettingsError("the scope global compares all messages, so no other can go with it")
+    return scopes[0] if len(scopes) == 1 else tuple(scopes)

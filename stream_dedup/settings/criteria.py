@@ -14,7 +14,7 @@ class Criteria(Section, frozen=True, kw_only=True):
     """The part of `Config` that `matching.resolve` reads. `Config` checks it."""
 
     preset: Annotated[
-        Literal["social", "article", "html", "spam", "altavista", "bing"],
+        Literal["social", "article", "html", "spam", "logs", "altavista", "bing"],
         about("The kind of content. Sets the defaults of the matching settings."),
     ] = "social"
     recipe: Annotated[
@@ -41,12 +41,27 @@ class Criteria(Section, frozen=True, kw_only=True):
     match_links: Annotated[
         bool, about("The same full link makes a duplicate, whatever the words.")
     ] = False
+    mask: Annotated[
+        tuple[str, ...],
+        about("Ignore what this RE2 pattern matches. Repeatable.", "REGEX", separator="\n(?=.)"),
+    ] = ()
     window: Annotated[
         str | timedelta, about("How far apart in event time two copies may be.", "DURATION")
     ] = "24h"
+    window_from: Annotated[
+        Literal["first", "last"], about("With last, each copy renews its original's window.")
+    ] = "first"
+    against: Annotated[
+        Literal["all", "latest"],
+        about("With latest, only the most recent original of a scope counts."),
+    ] = "all"
     scope: Annotated[
-        str,
-        about("Copies count everywhere, per Kafka key, or per value.", "global|key|field:NAME"),
+        str | tuple[str, ...],
+        about(
+            "Copies count everywhere, per Kafka key, or per value. Repeat it, and all must agree.",
+            "global|key|field:NAME",
+            separator=r",\s*(?=field:|(?:key|global)(?:,|$))",
+        ),
     ] = "global"
     k: Annotated[int | None, about("Min-hashes in a supershingle.", "N")] = None
     s: Annotated[int | None, about("Supershingles in a signature.", "N")] = None
@@ -93,9 +108,16 @@ class Criteria(Section, frozen=True, kw_only=True):
         return duration_ms("window", self.window)
 
     @property
-    def scope_field(self) -> str | None:
-        kind, _, name = str(self.scope).partition(":")
-        return name if kind == "field" and name else None
+    def scopes(self) -> tuple[str, ...]:
+        return (self.scope,) if isinstance(self.scope, str) else self.scope
+
+    @property
+    def is_keyed(self) -> bool:
+        return "key" in self.scopes
+
+    @property
+    def scope_fields(self) -> list[str]:
+        return [each.removeprefix("field:") for each in self.scopes if each.startswith("field:")]
 
     @property
     def feature_fields(self) -> tuple[str, ...]:

@@ -27,6 +27,13 @@ class Fields(Section, frozen=True, kw_only=True):
             "PATH",
         ),
     ] = ()
+    pass_: Annotated[
+        tuple[str, ...],
+        about(
+            "A message whose field has this value always passes, and is not stored. Repeatable.",
+            "FIELD=VALUE",
+        ),
+    ] = ()
     time_unit: Annotated[
         Literal["auto", "s", "ms", "us", "ns"],
         about("The unit of times that are numbers. auto goes by their size."),
@@ -45,6 +52,8 @@ class Fields(Section, frozen=True, kw_only=True):
         self._check_choices()
         if not self.text_field:
             raise SettingsError("text_field must name at least one field")
+        for rule in (rule for rule in self.pass_ if "=" not in rule):
+            raise SettingsError(f"pass must be FIELD=VALUE, such as level=fatal, not {rule!r}")
         if self.value_format == "text" and self.names_text_field:
             raise SettingsError("plain text has no fields: drop --text-field or --value-format")
         if self.value_format == "text" and self.schema_registry:

@@ -18,6 +18,12 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
     duplicates_topic: Annotated[
         str | None, about("Send duplicates here instead of to the output topic.", "TOPIC")
     ] = None
+    counts_topic: Annotated[
+        str | None, about("Keep a summary of each original's copies in this topic.", "TOPIC")
+    ] = None
+    author_field: Annotated[
+        str | None, about("Count the distinct values of this field in summaries.", "PATH")
+    ] = None
     group: Annotated[
         str | None, about("The consumer group. Default: stream-dedup-<output topic>.", "NAME")
     ] = None
@@ -56,6 +62,7 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
             raise SettingsError("both --input-topic and --output-topic are needed")
         topics = [*self.input_topic, *self.verdict_topics]
         topics += [self.changelog_topic, self.dead_letter_topic]
+        topics += [] if self.counts_topic is None else [self.counts_topic]
         for topic in topics:
             if not _TOPIC_NAME.fullmatch(topic):
                 raise SettingsError(
@@ -67,6 +74,10 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
     @property
     def verdict_topics(self) -> list[str]:
         return [topic for topic in (self.output_topic, self.duplicates_topic) if topic]
+
+    @property
+    def summarises(self) -> bool:
+        return bool(self.counts_topic or self.author_field)
 
     @property
     def group_id(self) -> str:

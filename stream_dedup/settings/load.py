@@ -15,7 +15,7 @@ from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
-from stream_dedup.settings.section import Section, settings_of
+from stream_dedup.settings.section import Section, key_of, settings_of
 from stream_dedup.settings.tagging import Tagging
 
 S = TypeVar("S", bound=Section)
@@ -32,22 +32,23 @@ class Sources:
 
     def __init__(self, flags: Mapping[str, Any], environment: Mapping[str, str]) -> None:
         path = flags.get("config") or environment.get(PREFIX + "CONFIG")
-        given = {name: value for name, value in flags.items() if value not in (None, ())}
+        given = {key_of(name): value for name, value in flags.items() if value not in (None, ())}
         self._values = (_from_file(Path(path)) if path else {}) | _from_variables(environment)
         self._values |= given
 
     def section(self, kind: type[S]) -> S:
         values = {
-            name: _convert(name, self._values[name], annotation)
+            name: _convert(key, self._values[key], annotation)
             for name, annotation in settings_of(kind).items()
-            if name in self._values
+            if (key := key_of(name)) in self._values
         }
         return kind(**values)
 
 
 def is_list(annotation: Any) -> bool:
     """Whether a setting, given as `Annotated[type, about(...)]`, takes several values."""
-    return get_origin(get_args(annotation)[0]) is tuple
+    kind = get_args(annotation)[0]
+    return any(get_origin(each) is tuple for each in (kind, *get_args(kind)))
 
 
 def _convert(name: str, value: Any, annotation: Any) -> Any:
@@ -69,7 +70,7 @@ def _convert(name: str, value: Any, annotation: Any) -> Any:
 
 
 def _known() -> dict[str, Any]:
-    return {name: kind for section in SECTIONS for name, kind in settings_of(section).items()}
+    return {key_of(name): kind for each in SECTIONS for name, kind in settings_of(each).items()}
 
 
 def _from_file(path: Path) -> dict[str, Any]:
@@ -92,7 +93,8 @@ def _from_variables(environment: Mapping[str, str]) -> dict[str, Any]:
         if not variable.startswith(PREFIX) or variable.startswith(CLIENT_PREFIX) or not value:
             continue
         if name in known:
-            values[name] = value.split(",") if is_list(known[name]) else value
+            separator = get_args(known[name])[1].extra["separator"]
+            values[name] = re.split(separator, value) if is_list(known[name]) else value
         elif name != "config" and not _SERVICE_LINK.fullmatch(name.upper()):
             raise SettingsError(f"unknown variable {variable}{_hint(name)}")
     return values

@@ -12,11 +12,14 @@ from stream_dedup.settings.features import check_shingle, read_features
 from stream_dedup.settings.presets import BY_RECIPE, Preset
 from stream_dedup.settings.sampling import check_whole, with_sampling
 from stream_dedup.sketch.curve import fit_bands
+from stream_dedup.sketch.masks.mask import mask_of
 from stream_dedup.sketch.recipe import RECIPE_VERSION, Recipe
 
 MOST_KEYS = 256  # each costs 10 bytes an original, and a probe a message
 MOST_SAMPLES = 1024
 _EXCERPT_CONTAINMENT = 0.8  # for the sampler modulo, where a preset has none
+# In a window. Fewer would keep every original for longer, and more would crowd a key's 8 places.
+_RENEWALS = 4
 
 
 def resolve(config: Criteria) -> tuple[Recipe, Rule]:
@@ -25,6 +28,11 @@ def resolve(config: Criteria) -> tuple[Recipe, Rule]:
     if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
         raise SettingsError(f"threshold must be above 0 and at most 1, not {threshold!r}")
     recipe = _recipe(config, preset, threshold)
+    if recipe.log_masks and recipe.distinct_numbers:
+        raise SettingsError(
+            "the preset logs masks numbers, so distinct_numbers would find none. "
+            "To keep a status or a code apart, make its field a scope"
+        )
     return recipe, _rule(config, _suited(preset, recipe), threshold)
 
 
@@ -32,9 +40,11 @@ def _preset(config: Criteria) -> Preset:
     version = RECIPE_VERSION if config.recipe is None else config.recipe
     check_whole("recipe", version, 1, RECIPE_VERSION)
     preset = BY_RECIPE[version].get(config.preset)
-    if preset is None or (config.match_links and version == 1):
-        setting = "match_links" if preset else f"the preset {config.preset}"
-        raise SettingsError(f"{setting} needs recipe 2")
+    if preset is None:
+        raise SettingsError(f"the preset {config.preset} needs recipe 2")
+    for name in ("match_links", "mask"):
+        if getattr(config, name) and version == 1:
+            raise SettingsError(f"{name} needs recipe 2")
     if preset.checked_shares and not config.ignore_changes:
         containment, wrapping = preset.checked_shares
         preset = dataclasses.replace(preset, containment=containment, wrapping=wrapping)
@@ -70,6 +80,8 @@ def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
         wrapping=_tightened(preset.wrapping, preset.threshold, threshold),
         window_ms=config.window_ms,
         checks=_checks(config, preset),
+        renewal_ms=-(-config.window_ms // _RENEWALS) if config.window_from == "last" else 0,
+        against_latest=config.against == "latest",
     )
     is_checked = Checks.WORDS in rule.checks
     return rule._replace(least_shingles=5, least_evidence=8) if is_checked else rule
@@ -99,7 +111,8 @@ def _recipe(config: Criteria, preset: Preset, threshold: float) -> Recipe:
         recipe,
         match_links=config.match_links,
         seed=config.seed,
-        scope=config.scope,
+        scope="\n".join(config.scopes),  # which no path has
+        masks=config.mask,
         distinct_numbers=config.distinct_numbers,
         features=read_features(config.features),
         **overrides,
@@ -120,11 +133,14 @@ def _with_features(recipe: Recipe) -> Recipe:
             "match_links reads the links of one text, so it cannot go with features"
         )
     kinds = [feature.kind for feature in recipe.features if feature.weight]
+    if recipe.masks and "text" not in kinds:
+        raise SettingsError("mask applies to text, and no feature is of that kind")
     return replace(recipe, wording=recipe.wording and kinds == ["text"], passages=0)
 
 
 def _check(recipe: Recipe) -> None:
     check_shingle(recipe.shingle)
+    mask_of(recipe)
     for name in ("k", "s", "m", "sample_size"):
         check_whole(name, getattr(recipe, name), 1, MOST_SAMPLES)
     check_whole("seed", recipe.seed, 0, 2**63 - 1)

@@ -23,6 +23,9 @@ class Monitoring(Section, frozen=True, kw_only=True):
     show_text: Annotated[
         bool, about("Show message text on the live page, to anyone who can reach it.")
     ] = False
+    metric_label: Annotated[
+        str | None, about("Also count verdicts by this field, for up to 100 values.", "PATH")
+    ] = None
     log_format: Annotated[
         Literal["plain", "json"], about("How the log on standard error is written.")
     ] = "plain"

@@ -8,10 +8,18 @@ from stream_dedup.errors import SettingsError
 
 
 def about(
-    description: str, metavar: str | None = None, *, short: str = "", file_only: bool = False
+    description: str,
+    metavar: str | None = None,
+    *,
+    short: str = "",
+    file_only: bool = False,
+    separator: str = ",",
 ) -> Any:
-    """Describes a setting once, for its flag, its `--help` line and the reference page."""
-    extra = {"metavar": metavar, "short": short, "file_only": file_only}
+    """Describes a setting once, for its flag, its `--help` line and the reference page.
+
+    `separator` is a pattern for what parts the values of a list in its variable.
+    """
+    extra = {"metavar": metavar, "short": short, "file_only": file_only, "separator": separator}
     return msgspec.Meta(description=description, extra=extra)
 
 
@@ -33,6 +41,11 @@ def settings_of(section: type[Section]) -> dict[str, Any]:
     # Not msgspec.structs.fields, which is slow enough to show in a command's start-up.
     bases = (base for base in reversed(section.__mro__) if issubclass(base, Section))
     return {name: kind for base in bases for name, kind in base.__annotations__.items()}
+
+
+def key_of(name: str) -> str:
+    """As users write it. A field whose name is a keyword of Python has an underscore after it."""
+    return name.removesuffix("_")
 
 
 def choices_of(annotation: Any) -> tuple[str, ...]:

@@ -56,6 +56,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     passages: int = 0  # keys that find an excerpt
     match_links: bool = False
     disguises: bool = False  # sees through them
+    masks: tuple[str, ...] = ()  # the user's patterns
+    log_masks: bool = False
 
     @property
     def hash_seed(self) -> int:

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from stream_dedup.sketch.bands import Bands
 from stream_dedup.sketch.features.base import Features, FeatureSets
+from stream_dedup.sketch.features.links import with_links
 from stream_dedup.sketch.features.readers import text_features
+from stream_dedup.sketch.masks.mask import mask_of
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import LINK_KEYS, Recipe
 from stream_dedup.sketch.samplers import bottom_k
@@ -32,7 +34,8 @@ class Sketcher:
 
     def __init__(self, recipe: Recipe) -> None:
         self._recipe = recipe
-        self.reads_links = recipe.version > 1 and not recipe.features
+        self.mask = None if recipe.features else mask_of(recipe)  # a text feature has its own
+        self._reads_links = recipe.version > 1 and not recipe.features
         self.features = _features(recipe)
         self.bands = Bands(recipe.k, recipe.s, recipe.m)
         self.slot_bits = 0
@@ -46,6 +49,17 @@ class Sketcher:
 
             self.slot_bits = recipe.bits
             self.estimates = b_bit.estimates(recipe.sample_size, recipe.bits)
+
+    def with_links(
+        self, contents: Sequence[Any], links: Sequence[Sequence[str]] | None
+    ) -> Sequence[Any]:
+        return with_links(contents, links) if links and self._reads_links else contents
+
+    def readable(
+        self, contents: Sequence[Any], links: Sequence[Sequence[str]] | None
+    ) -> Sequence[Any]:
+        """What is sketched. A link from a field is no part of the text, so no mask touches it."""
+        return self.with_links(list(map(self.mask, contents)) if self.mask else contents, links)
 
     def __call__(self, contents: Sequence[Any]) -> Sketches:
         if not self._recipe.features:

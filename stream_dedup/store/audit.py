@@ -6,6 +6,7 @@ import numpy as np
 
 from stream_dedup.engine.records import HEADER, KEY_MASK, ROW_MASK
 from stream_dedup.engine.table import Table
+from stream_dedup.engine.tally import decoded
 from stream_dedup.errors import DamagedStateError, IncompleteStateError
 from stream_dedup.store import reading
 from stream_dedup.store.band_index import BandIndex
@@ -13,6 +14,7 @@ from stream_dedup.store.inspect import id_hash
 from stream_dedup.store.layout import Segment
 
 _PAGES_A_READ = 512
+_TALLIES_A_READ = 2**15
 
 
 def audit(index: BandIndex) -> None:
@@ -57,6 +59,10 @@ def _faults(index: BandIndex) -> Iterator[str]:
     for run in layout.runs:
         if not any(s.first_number <= run.first_number < s.end_number for s in layout.segments):
             yield f"the originals from {run.first_number} on have no index keys"
+    first = ledger.tally_floor
+    while tallies := decoded(index.tallies.between(first, 2**62, _TALLIES_A_READ)):
+        if (first := max(tallies) + 1) > ledger.next_number:
+            yield f"a tally is for original {first - 1}, which does not exist"
     for segment in layout.segments:
         yield from _segment_faults(index, segment)
 

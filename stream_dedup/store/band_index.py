@@ -22,6 +22,7 @@ from stream_dedup.store.keeper import Keeper
 from stream_dedup.store.layout import Run
 from stream_dedup.store.sealed import Sealed
 from stream_dedup.store.sizing import Sizing
+from stream_dedup.store.tallies import TallyStore
 
 _COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
 _MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
@@ -53,6 +54,7 @@ class BandIndex:
             self._journal = Journal(self._database)
             self.head = self._journal.head()
             self.sealed = Sealed(self._database, self._journal, budget)
+            self.tallies = TallyStore(self._database, self._journal)
             # Newest first. All but that one await sealing.
             self._tables = [self._journal.table(self._sizing.most_slots)]
             self._keeper.start()
@@ -123,6 +125,8 @@ class BandIndex:
                 self._start_table(self._tables[0].end_number)
             if self._sealable() or self._is_untidy() or (is_due and self._has_chores()):
                 self._keeper.changed.notify_all()
+        if changes.tallies or self.tallies.unsealed_bytes:
+            self._commit_tallies(changes)
         if seals_now:
             with self._budget.sealing:  # waits for a turn, or they would pile up over the indexes
                 pass
@@ -162,6 +166,14 @@ class BandIndex:
             self._reserve_bytes = wanted
             reserve.grow(wanted)
 
+    def _commit_tallies(self, changes: Changes) -> None:
+        self.tallies.commit(changes)
+        if self.tallies.is_due(changes.ledger.tally_floor, self._sizing.tally_bytes):
+            self._keeper.wait_until(lambda: not self.tallies.is_sealing)
+            with self._keeper.changed:
+                self.tallies.start_sealing(changes.ledger.messages)
+                self._keeper.changed.notify_all()
+
     def _start_table(self, first_number: int) -> None:
         table, most_slots = self._tables[0], self._sizing.most_slots
         if self._sizing.is_oversized(table):  # the next must not start at its size
@@ -181,6 +193,7 @@ class BandIndex:
             self._sealable()
             or self._is_untidy()
             or self.sealed.has_expired(self.ledger.floor)
+            or self.tallies.has_chores(self.ledger.tally_floor)
             or self._may_merge()
         )
 
@@ -223,6 +236,11 @@ class BandIndex:
         elif self.sealed.has_expired(floor) or self._is_untidy():
             with self._budget.sealing:
                 self.sealed.drop_expired(floor)
+        elif self.tallies.has_chores(tally_floor := self.ledger.tally_floor):
+            with self._budget.sealing:
+                self.tallies.seal_or_drop(tally_floor)
+            with self._keeper.changed:
+                self._keeper.changed.notify_all()
         else:
             return False
         self._untidy_commits = 0

@@ -57,16 +57,10 @@ class Database:
             return cast(bytes | None, self._journal.get(key))
 
     def scan(self, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
-        with self._errors():
-            cursor = self._journal.iter()
-            try:
-                cursor.seek(first)
-                while cursor.valid() and (key := cast(bytes, cursor.key())) < end:
-                    yield key, cursor.value()
-                    cursor.next()
-                cursor.status()
-            finally:
-                del cursor  # it would keep the directory locked
+        return self._scan(self._journal, first, end)
+
+    def scan_sealed(self, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
+        return self._scan(self._sealed, first, end)
 
     def key_at_or_before(self, key: bytes) -> bytes | None:
         with self._errors():
@@ -111,12 +105,15 @@ class Database:
                 self._journal.delete(b"")  # raises any cause but a lack of room
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    def read_pages(self, keys: list[bytes]) -> list[bytes]:
+    def read_sealed(self, keys: list[bytes]) -> list[bytes | None]:
         with self._errors():
-            pages = cast(list[bytes], self._sealed.get(cast(Any, keys)))
+            return cast(list[bytes | None], self._sealed.get(cast(Any, keys)))
+
+    def read_pages(self, keys: list[bytes]) -> list[bytes]:
+        pages = self.read_sealed(keys)
         if None in pages:
             raise DamagedStateError(f"{self.path} is damaged: a page is missing")
-        return pages
+        return cast(list[bytes], pages)
 
     @contextmanager
     def new_file(self, name: int) -> Iterator[rocks.SstFileWriter]:
@@ -138,6 +135,10 @@ class Database:
         with self._errors():
             self._sealed.delete_range(first, end)
             self._sealed.flush()
+        self.compact_sealed(first, end)
+
+    def compact_sealed(self, first: bytes, end: bytes) -> None:
+        with self._errors():
             self._sealed.compact_range(first, end)
 
     def first_page_from(self, key: bytes) -> bytes | None:
@@ -152,6 +153,18 @@ class Database:
         finally:
             self._last_write.close()
             forks.closed(self)
+
+    def _scan(self, family: rocks.Rdict, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
+        with self._errors():
+            cursor = family.iter()
+            try:
+                cursor.seek(first)
+                while cursor.valid() and (key := cast(bytes, cursor.key())) < end:
+                    yield key, cursor.value()
+                    cursor.next()
+                cursor.status()
+            finally:
+                del cursor  # it would keep the directory locked
 
     def _open(self) -> None:
         if folder.prepare(self.path):

@@ -1,4 +1,4 @@
-"""What commits write to the database: recent changes, forgets and the layout. Persisted."""
+"""What commits write to the database: changes, forgets, tallies and the layout. Persisted."""
 
 import struct
 from collections.abc import Iterator
@@ -12,13 +12,14 @@ from stream_dedup.engine.ledger import Ledger
 from stream_dedup.engine.table import Table
 from stream_dedup.errors import DamagedStateError
 from stream_dedup.store.database import Database
-from stream_dedup.store.layout import Layout
+from stream_dedup.store.layout import Layout, SealedTallies
 
 T = TypeVar("T")
 
-_HEAD, _LAYOUT = b"head", b"layout"
+_HEAD, _LAYOUT, _SEALED_TALLIES = b"head", b"layout", b"sealed tallies"
 _ENTRY = struct.Struct(">cQ")  # b"e", the number of its first original
 _FORGET = struct.Struct(">cQQ")  # b"f", the number below which it holds, an id's hash
+_TALLIES = struct.Struct(">cQ")  # b"t", the number of messages by the end of its batch
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -64,12 +65,24 @@ class Journal:
         keys = (_FORGET.unpack(key) for key, _ in self._database.scan(b"f", b"g"))
         return [(id_hash, before) for _, before, id_hash in keys]
 
+    def tallies(self) -> Iterator[dict[int, bytes]]:
+        """Those that are not sealed, oldest first."""
+        for _, stored in self._database.scan(b"t", b"u"):
+            yield self._decode(stored, dict[int, bytes])
+
+    def sealed_tallies(self) -> SealedTallies:
+        stored = self._database.get(_SEALED_TALLIES)
+        return SealedTallies() if stored is None else self._decode(stored, SealedTallies)
+
     def append(self, changes: Changes, checkpoint: bytes) -> None:
         """The data and the position that it reaches go in one write."""
         puts = [(_FORGET.pack(b"f", before, id_hash), b"") for id_hash, before in changes.forgets]
         if changes.count:
             entry = Entry(changes.first_number, changes.count, changes.records, changes.postings)
             puts.append((_ENTRY.pack(b"e", changes.first_number), msgspec.msgpack.encode(entry)))
+        if changes.tallies:
+            key = _TALLIES.pack(b"t", changes.ledger.messages)
+            puts.append((key, msgspec.msgpack.encode(changes.tallies)))
         puts.append((_HEAD, msgspec.msgpack.encode(Head(changes.ledger, checkpoint))))
         self._database.write(puts)
 
@@ -81,6 +94,13 @@ class Journal:
         passed = b"f", _FORGET.pack(b"f", floor + 1, 0)
         self._database.write([(_LAYOUT, msgspec.msgpack.encode(layout))], [(b"e", kept), passed])
         self._database.flush_journal()
+
+    def install_tallies(self, sealed: SealedTallies, messages: int) -> None:
+        """Deletes those of the batches up to that many messages."""
+        passed = b"t", _TALLIES.pack(b"t", messages + 1)
+        self._database.write([(_SEALED_TALLIES, msgspec.msgpack.encode(sealed))], [passed])
+        self._database.flush_journal()
+        self._database.compact_journal()
 
     def _entries(self) -> Iterator[Entry]:
         for _, stored in self._database.scan(b"e", b"f"):

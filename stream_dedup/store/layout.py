@@ -1,6 +1,7 @@
 """Which sealed files make up the index, and the keys of their pages. Persisted."""
 
 import struct
+from typing import NamedTuple
 
 import msgspec
 
@@ -10,6 +11,9 @@ FILTER_WORDS_A_PAGE = 2**17
 
 DATA, FILTER = 0, 1
 page_key = struct.Struct(">QBI").pack  # a file's name, DATA or FILTER, a page's number
+
+TALLIES = 0  # the name under which they are sealed, which no run or segment has
+TALLY_KEY = struct.Struct(">QQ")  # that name, and an original's number
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -53,6 +57,12 @@ class Layout(msgspec.Struct, frozen=True):
     @property
     def names(self) -> set[int]:
         return {run.name for run in self.runs} | {segment.name for segment in self.segments}
+
+
+class SealedTallies(NamedTuple):
+    first_number: int = 0
+    end_number: int = 0
+    files: int = 0  # at most
 
 
 def file_range(name: int) -> tuple[bytes, bytes]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.policy import Policy
 from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
@@ -29,11 +30,16 @@ def with_stored_recipe(
     return adopt(config, stored, os.fspath(state_dir or ""), remedy) if stored else config
 
 
-def engine_on(index: BandIndex, config: Config, tasks: int = 1) -> Engine:
+def engine_on(
+    index: BandIndex, config: Config, tasks: int = 1, *, summarises: bool = False
+) -> Engine:
     limit = config.max_state_bytes
     if limit:
         index.limit_disk(limit // tasks)
-    return Engine(*resolve(config), index, int(limit * _LIVE_SHARE / tasks) if limit else None)
+    policy = Policy(config.count, config.allow, summarises, config.min_words)
+    return Engine(
+        *resolve(config), policy, index, int(limit * _LIVE_SHARE / tasks) if limit else None
+    )
 
 
 @contextmanager

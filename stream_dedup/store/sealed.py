@@ -16,7 +16,7 @@ from stream_dedup.store.bloom import Bloom
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.database import Database
 from stream_dedup.store.journal import Journal
-from stream_dedup.store.layout import Layout, Run, Segment, file_range
+from stream_dedup.store.layout import TALLIES, Layout, Run, Segment, file_range
 from stream_dedup.store.readers import Readers
 
 log = logging.getLogger(__name__)
@@ -168,7 +168,7 @@ class Sealed:
 
     def _drop_strays(self) -> None:
         """Files that a crash left before they entered the layout, or after they left it."""
-        after = b""
+        _, after = file_range(TALLIES)
         while key := self._database.first_page_from(after):
             name = int.from_bytes(key[:8])
             first, after = file_range(name)

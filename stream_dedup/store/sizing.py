@@ -25,6 +25,11 @@ class Sizing:
         return 1 << (self.budget.table_bytes // 8).bit_length() - 1
 
     @property
+    def tally_bytes(self) -> int:
+        """Of those that are not sealed. As much again may be on its way to the disk."""
+        return min(self.disk_limit // _TABLES_A_LIMIT, self.budget.table_bytes // 2)
+
+    @property
     def log_bytes(self) -> int:
         return min(self.disk_limit // _TABLES_A_LIMIT, self.budget.write_buffer_bytes)
 

@@ -205,3 +205,19 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: cut}
             exp_annotations: {summary: The changelog of cut has lost originals that are still live.}
+
+  - name: a wave from one source alerts, but not a source that always repeats or a few copies
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_labelled_messages_total{job="a",label="api",status="unique"}', values: 0+50x200}
+      - {series: 'stream_dedup_labelled_messages_total{job="a",label="api",status="duplicate"}', values: 0+5x190 1150+200x9}
+      - {series: 'stream_dedup_labelled_messages_total{job="a",label="logs",status="unique"}', values: 0+1x200}
+      - {series: 'stream_dedup_labelled_messages_total{job="a",label="logs",status="duplicate"}', values: 0+900x200}
+      - {series: 'stream_dedup_labelled_messages_total{job="a",label="web",status="unique"}', values: 0+1x200}
+      - {series: 'stream_dedup_labelled_messages_total{job="a",label="web",status="duplicate"}', values: 0x190 5+5x9}
+    alert_rule_test:
+      - alertname: StreamDedupWave
+        eval_time: 198m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: a, label: api}
+            exp_annotations: {summary: a gets a wave of copies from api.}

@@ -4,26 +4,28 @@ import pytest
 
 from stream_dedup.cli.main import cli
 from stream_dedup.settings.load import SECTIONS, Sources
-from stream_dedup.settings.section import choices_of, settings_of
+from stream_dedup.settings.section import choices_of, key_of, settings_of
 from tests.docs.pages import code_in, examples, rows
 from tests.monitor.commands import stream_dedup
 
 ROWS = {row["key"].strip("`"): row for row in rows("settings.md", "flag", "variable", "key")}
 SECTION_OF = {name: section for section in SECTIONS for name in settings_of(section)}
+NAME_OF = {key_of(name): name for name in SECTION_OF}
 OPTIONS = {
     option.name: option for name in ("run", "tag") for option in cli.get_command(None, name).params
 }
 
 
 def test_the_reference_lists_every_setting_and_no_other():
-    assert ROWS.keys() == SECTION_OF.keys()
+    assert ROWS.keys() == NAME_OF.keys()
 
 
-@pytest.mark.parametrize("name", ROWS)
-def test_a_row_has_the_settings_flags_default_and_choices(name):
-    row, section = ROWS[name], SECTION_OF[name]
+@pytest.mark.parametrize("key", ROWS)
+def test_a_row_has_the_settings_flags_default_and_choices(key):
+    name = NAME_OF[key]
+    row, section = ROWS[key], SECTION_OF[name]
     assert code_in(row["flag"]) == (OPTIONS[name].opts if name in OPTIONS else [])
-    assert code_in(row["variable"]) == ([f"STREAM_DEDUP_{name.upper()}"] if name in OPTIONS else [])
+    assert code_in(row["variable"]) == ([f"STREAM_DEDUP_{key.upper()}"] if name in OPTIONS else [])
 
     default = getattr(section(), name)
     if isinstance(default, bool):

@@ -1,5 +1,10 @@
 """What the reference judge says of a stream. It shares only the sketch with the engine."""
 
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from stream_dedup import Verdict
 from stream_dedup.engine import records
 from stream_dedup.engine.reference import record
 from stream_dedup.engine.reference.judge import Judge
@@ -12,20 +17,36 @@ from tests.engine.streams import batch_of
 class Model:
     def __init__(self, config):
         recipe, rule = resolve(config)
-        self._sketcher = Sketcher(recipe)
+        self._config, self._sketcher = config, Sketcher(recipe)
         self.verifier = Verifier.of(recipe, rule, self._sketcher)
         self.judge = Judge(self.verifier)
+        self._messages = []  # that each stored record stands for, by its number
+        self.copies = defaultdict(list)  # of each original message, as it first came
 
     def records_of(self, messages):
-        return record.records_of(records.pack(batch_of(messages), self._sketcher))
+        batch = batch_of(messages)
+        packed = records.pack(batch, self._sketcher, self.verifier.rule, batch.is_exempt)
+        return record.records_of(packed)
 
     def check(self, messages):
         verdicts = []
         for message, each in zip(messages, self.records_of(messages), strict=True):
-            verdicts.append(self.judge.check(each))
+            verdict = self.judge.check(each)
+            first = self._messages[self.judge.named] if verdict.is_duplicate else None
+            if self.judge.originals > len(self._messages):
+                self._messages.append(first or (len(self._messages), message))
+            verdicts.append(
+                self._counted(verdict, self.copies[first], message) if first else verdict
+            )
             if message.forgets:
                 self.judge.forget(message.id)
         return verdicts
+
+    def _counted(self, verdict, copies, message):
+        copies.append(message)
+        if len(copies) < self._config.allow:
+            return Verdict("unique", "allowed", similar_to=verdict.duplicate_of)
+        return replace(verdict, copy=len(copies)) if self._config.count else verdict
 
 
 def verdicts_of(messages, config):

@@ -26,6 +26,8 @@ class Message(NamedTuple):
     offset: int | None = None
     forgets: bool = False
     log: int = 1  # that the offset is in
+    is_exempt: bool = False
+    author: int | None = None
 
 
 def new_text(rng, words=14):
@@ -75,6 +77,7 @@ def busy_feed(count, seed):
 
 
 def batch_of(messages):
+    authors = [message.author or 0 for message in messages]
     return Batch(
         [message.text for message in messages],
         [message.id for message in messages],
@@ -82,6 +85,8 @@ def batch_of(messages):
         [message.scope for message in messages],
         np.array([0 if message.offset is None else message.log for message in messages], np.uint32),
         np.array([message.offset or 0 for message in messages], np.int64),
+        is_exempt=np.array([message.is_exempt for message in messages], np.bool_),
+        authors=np.array(authors, np.uint64) if any(authors) else None,
     )
 
 
@@ -96,8 +101,8 @@ class ChosenBudget(Budget):
 
 
 class Driver:
-    def __init__(self, path, config, budget=None):
-        self._path, self.config = path, config
+    def __init__(self, path, config, budget=None, *, summarises=False):
+        self._path, self.config, self._summarises = path, config, summarises
         self._budget = budget or Budget(config.memory_bytes)
         self._open()
 
@@ -138,7 +143,7 @@ class Driver:
 
     def _open(self):
         self.index = BandIndex(self._path, self._budget)
-        self.engine = engine_on(self.index, self.config)
+        self.engine = engine_on(self.index, self.config, summarises=self._summarises)
 
     def __enter__(self):
         return self

@@ -38,6 +38,8 @@ MESSAGES = st.builds(
     offset=st.none() | st.integers(0, 5),
     forgets=st.sampled_from([False] * 7 + [True]),
     log=st.sampled_from([1, 1, 2]),
+    is_exempt=st.just(False),
+    author=st.none(),
 )
 
 

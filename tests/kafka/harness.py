@@ -60,6 +60,7 @@ def verdict_of(message):
     headers = {name: value for name, value in message.headers() if name.startswith("dedup.")}
     verdict = {"duplicate_of": None, "similarity": None}
     verdict |= {name.removeprefix("dedup."): value.decode() for name, value in headers.items()}
+    verdict |= {"copy": int(verdict["copy"])} if "copy" in verdict else {}
     return verdict | {"similarity": verdict["similarity"] and float(verdict["similarity"])}
 
 

@@ -31,9 +31,11 @@ class SimulatedKafka:
         self.transaction = None
         self.poison = set()  # values that the output refuses
 
-    def append(self, topic, partition, value, stamp=1, headers=None, within=NO_TRANSACTION):
+    def append(
+        self, topic, partition, value, stamp=1, headers=None, within=NO_TRANSACTION, key=None
+    ):
         log = self.logs[topic, partition]
-        place = {"topic": topic, "partition": partition, "offset": len(log)}
+        place = {"topic": topic, "partition": partition, "offset": len(log), "key": key}
         log.append((Message(**place, value=value, headers=headers, timestamp=(1, stamp)), within))
         return log[-1][0]
 
@@ -82,17 +84,17 @@ class SimulatedProducer:
         self._kafka.transaction = Transaction()
 
     def produce(self, topic, value, key, partition, note, _=None, stamp=1, headers=None):
-        self._queue.append((topic, partition, value, stamp, headers, note))
+        self._queue.append((topic, partition, value, stamp, headers, key, note))
         if self._kafka.rng.random() < 0.3:
             self.flush()
 
     def flush(self, _=None):
         while self._queue:
-            *record, note = self._queue.pop(0)
+            *record, key, note = self._queue.pop(0)
             self._kafka.step(f"before a record to {record[0]}")
             within = self._kafka.transaction or Transaction("committed")
             within.partitions.add((record[0], record[1]))
-            message = self._kafka.append(*record, within)
+            message = self._kafka.append(*record, within, key)
             if note:
                 note(None, message)
         return 0

@@ -10,25 +10,28 @@ import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from stream_dedup import Config
-from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.kafka.processing.worker import Worker
 from stream_dedup.monitor.metrics import Metrics
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
-from stream_dedup.store.budget import Budget
+from stream_dedup.settings.output import Output
+from tests.engine.streams import ChosenBudget
 from tests.kafka.harness import as_json, verdict_of
 from tests.kafka.simulated import SimulatedKafka
 
 IN, OUT, CHANGELOG, LETTERS = (Topic(name, "", 2) for name in ("in", "out", "changelog", "letters"))
 CONFIG = Config(ignore_changes=True)  # the members of a family differ in a word
+COUNTING = Config(ignore_changes=True, count=True, allow=2, window_from="last")
+AUTHORS = 3
 TOPICS = Topics({"in": IN}, OUT, OUT, CHANGELOG, LETTERS, tasks=1, is_keyed=False)
 LIMITS = InputLimits(4000, 8000, 10**6, 10**8)  # so small that queues pause and shed records
 
@@ -70,9 +73,12 @@ def error(**kind):
 class Simulation:
     """Posts come in families of near copies, which share no word with any other family."""
 
-    def __init__(self, folder, seed, guarantee):
+    def __init__(self, folder, seed, guarantee, *, counts=False):
         self.rng, self.path = random.Random(seed), folder / "task"
-        self.settings = KafkaSettings(guarantee=guarantee, max_invalid_share=1)
+        topics = {"input_topic": ("in",), "output_topic": "out"}
+        topics |= {"counts_topic": "counts", "author_field": "by"} if counts else {}
+        self.settings = KafkaSettings(**topics, guarantee=guarantee, max_invalid_share=1)
+        self.job = Job(COUNTING if counts else CONFIG, Fields(), Output(), self.settings)
         self.kafka = SimulatedKafka(self.rng, self._step)
         self.family_of, self.bad_values = {}, []
         self._fault = self._worker = None
@@ -111,7 +117,8 @@ class Simulation:
                 self.bad_values.append(value := b"{" + id.encode())
             else:
                 family = self.family_of[id] = max(int(id) // 3 - self.rng.randrange(6), 0)
-                value = as_json(id, " ".join(f"f{family}w{n}" for n in range(20)) + f" own{id}")
+                text = " ".join(f"f{family}w{n}" for n in range(20)) + f" own{id}"
+                value = as_json(id, text, by=int(id) % AUTHORS)
             self.kafka.append("in", self.rng.randrange(2), value)
 
     def _is_done(self):
@@ -120,7 +127,7 @@ class Simulation:
 
     def _turn(self):
         if self._worker is None:
-            tagger = Tagger(self.settings, TOPICS, ValueDecoder(Fields(), CONFIG), drops=False)
+            tagger = Tagger(self.job, TOPICS, self.job.decoder())
             self._tagger = tagger
             clients = (
                 Membership(self.kafka, "changelog"),
@@ -149,7 +156,9 @@ class Simulation:
                 super().commit(*arguments)
                 step("after the disk")
 
-        return Watched(self.path, CONFIG, Budget(256 * 10**6), tasks=1)
+        summarises = self.settings.summarises
+        budget = ChosenBudget(2**12 if summarises else 10**7)  # so that tallies are sealed too
+        return Watched(self.path, self.job.config, budget, tasks=1, summarises=summarises)
 
     def _die(self):
         """Kafka is told nothing. The disk is kept, lost, or put back as it once was."""
@@ -170,16 +179,30 @@ def check_against_the_model(simulation):
     verdicts, counts = {}, Counter()
     for message in simulation.kafka.visible("out"):
         id = json.loads(message.value())["id"]
-        assert verdicts.setdefault(id, verdict_of(message)) == verdict_of(message)
+        again = {"copy": None}  # what is sent twice has the count as it then stands
+        assert verdicts.setdefault(id, verdict_of(message)) | again == verdict_of(message) | again
         counts[id] += 1
     assert verdicts.keys() == simulation.family_of.keys()
 
     families = defaultdict(list)
     for id, family in simulation.family_of.items():
         families[family].append(id)
+    summaries = {
+        each.key(): json.loads(each.value()) for each in simulation.kafka.visible("counts")
+    }
     for ids in families.values():
-        [original] = [id for id in ids if verdicts[id]["status"] == "unique"]
-        assert {verdicts[id]["duplicate_of"] for id in ids if id != original} <= {original}
+        [original] = [id for id in ids if verdicts[id]["reason"] == "new"]
+        copies = [verdicts[id] for id in ids if id != original]
+        allowed = [each for each in copies if each["status"] == "unique"]
+        assert {each["duplicate_of"] or each["similar_to"] for each in copies} <= {original}
+        assert len(allowed) == min(len(copies), simulation.job.config.allow - 1)
+        if copies and simulation.job.config.count:
+            summary = summaries.pop(original.encode())
+            authors = {int(id) % AUTHORS for id in ids}
+            assert (summary["copies"], summary["authors"]) == (len(copies), len(authors))
+            numbers = sorted(each["copy"] for each in copies if each not in allowed)
+            assert numbers == list(range(2, len(ids))) or not simulation.settings.transactional
+    assert not summaries
 
     letters = Counter(message.value() for message in simulation.kafka.visible("letters"))
     assert letters.keys() == set(simulation.bad_values)
@@ -188,9 +211,10 @@ def check_against_the_model(simulation):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("guarantee", STEPS)
-def test_a_crash_at_any_step_hides_nothing(tmp_path, guarantee, seed):
-    simulation = Simulation(tmp_path, seed, guarantee)
-    for step in simulation.rng.sample(3 * STEPS[guarantee], 3 * len(STEPS[guarantee])):
+def test_a_crash_at_any_step_hides_and_miscounts_nothing(tmp_path, guarantee, seed):
+    simulation = Simulation(tmp_path, seed, guarantee, counts=seed > 0)
+    steps = 3 * [*STEPS[guarantee], *["before a record to counts"] * (seed > 0)]
+    for step in simulation.rng.sample(steps, len(steps)):
         simulation.suffer(step, Crash())
     simulation.finish()
     is_once = set(check_against_the_model(simulation)) == {1}
@@ -199,7 +223,7 @@ def test_a_crash_at_any_step_hides_nothing(tmp_path, guarantee, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_retriable_abortable_and_fatal_errors_leave_every_record_once(tmp_path, seed):
-    simulation = Simulation(tmp_path, seed, "exactly-once")
+    simulation = Simulation(tmp_path, seed, "exactly-once", counts=seed > 0)
     calls = ["before offsets", "before commit"]
     faults = [
         *((step, {"retriable": True}) for step in [*calls, "before init", "after commit"]),

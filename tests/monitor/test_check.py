@@ -9,6 +9,7 @@ from tests.kafka.harness import Pipeline, as_json, feed
 from tests.monitor.commands import stream_dedup, topics_of
 
 SECRET = "hunter2hunter2"
+TOPICS = ["--input-topic", "posts", "--output-topic", "tagged"]
 
 
 @pytest.fixture
@@ -61,6 +62,10 @@ def test_secrets_are_redacted_from_every_source(tmp_path, monkeypatch):
         (["--schema-registry", f"me:{SECRET}@registry.example"], "schema_registry must look like"),
         (["-X", "acks=1"], "acks=1 is refused"),
         (["--input-topic", "a", "--output-topic", "a"], "named twice"),
+        ([*TOPICS, "--counts-topic", "tagged"], "named twice"),
+        ([*TOPICS, "--author-field", "user"], "needs --counts-topic or --http"),
+        ([*TOPICS, "--metric-label", "source"], "needs --http"),
+        (["--metric-label", "a|"], "is not a field path"),
     ],
 )
 def test_a_bad_setting_gives_one_line_and_prints_nothing_else(options, cause):
@@ -109,11 +114,22 @@ def test_every_problem_is_listed_not_just_the_first(pipeline):
 def test_fields_that_no_record_has_and_a_few_bad_records_are_warnings(pipeline):
     pipeline.send([*[as_json("1", None)] * 9, b"{"])
     options = "--id-field", "uid", "--time-field", "at", "--scope", "field:user"
-    options += "--link-field", "url"
+    options += "--link-field", "url", "--scope", "field:id", "--pass", "bot=true", "--pass", "id=7"
+    options += "--author-field", "by", "--metric-label", "@header:app", "--http", "0"
     found = [line.split(": ", 1)[1] for line in problems(pipeline, *options)]
     assert found[0].startswith("1 of the newest 10 records cannot be read")
-    flags = ["--text-field", "--id-field", "--time-field", "--scope", "--link-field"]
+    flags = ["--text-field", "--id-field", "--time-field", "--link-field"]
+    flags += ["--scope", "--author-field", "--metric-label", "--pass"]
     assert [line.split()[-1] for line in found[1:]] == flags
+
+
+def test_a_counts_topic_may_be_missing_but_should_be_compacted(pipeline):
+    name = f"{pipeline.output}-counts"
+    pipeline.send(feed(10))
+    assert problems(pipeline, "--counts-topic", name) == []
+    pipeline.create_topic(name)
+    [warning] = problems(pipeline, "--counts-topic", name)
+    assert warning.endswith("set cleanup.policy=compact")
 
 
 def test_a_broker_without_admin_calls_still_has_its_topics_checked():

@@ -4,6 +4,7 @@ import tracemalloc
 
 import pytest
 
+from stream_dedup.engine.verdict import Reason
 from stream_dedup.monitor.live import Live
 from stream_dedup.monitor.reposts import Reposts
 from stream_dedup.monitor.texts import LONGEST_TEXT, RecentTexts
@@ -42,6 +43,23 @@ def test_the_last_eight_changed_messages_are_listed_the_newest_first_and_are_no_
     shown = [(each["original_text"], each["text"]) for each in view["changed"]]
     assert shown == [("toll 0", f"toll {n}") for n in range(20, 12, -1)]
     assert view["recent"] == view["leaders"] == []
+
+
+def test_an_allowed_copy_is_a_repost_and_no_change():
+    allowed = changed(("1", "a"), ("2", "a", "1"))
+    allowed.verdicts.reasons[1] = Reason.ALLOWED
+    view = view_after(allowed)
+    assert (view["leaders"], view["changed"]) == ([{"id": "1", "reposts": 1, "text": "a"}], [])
+
+
+def test_authors_are_kept_for_the_leaders_and_not_for_every_original():
+    reposts = Reposts()
+    for batch in range(100):
+        ids = [f"{batch}-{n}" for n in range(1000)]
+        reposts.add(["viral", "viral", *ids], batch)
+        reposts.note_authors(dict.fromkeys(ids, 2) | ({} if batch else {"viral": 7}))
+    assert reposts.authors["viral"] == 7
+    assert len(reposts.authors) <= 10_000
 
 
 def test_a_duplicate_under_its_originals_id_does_not_replace_that_text():

@@ -1,7 +1,9 @@
 import time
+from dataclasses import replace
 
 import pytest
 
+from stream_dedup.engine.summaries import Summary
 from tests.kafka.harness import wait_until
 from tests.monitor.browser import open_browser, why_no_browser
 from tests.monitor.reports import changed, monitor, report, status
@@ -66,6 +68,14 @@ def test_a_changed_message_stands_beside_its_original_with_the_differing_words_m
         assert texts(browser, "#changed del, #changed ins") == ["not"]
         assert texts(browser, "#recent li, img, body script") == []
         assert browser.get_log("browser") == []
+
+
+def test_the_most_reposted_show_their_authors_where_they_are_counted(browser):
+    with monitor(http="0") as watching:
+        summary = Summary("1", "1", b"", 2000, 1234, None, None)
+        watching.batch_done(replace(report(("1", "a"), ("2", "a", "1")), summaries=[summary]))
+        visit(browser, watching)
+        assert texts(browser, "#leaders b") == ["1 × · 1,234 authors in all"]
 
 
 def test_markup_in_texts_ids_and_topics_stays_text(browser):

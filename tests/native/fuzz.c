@@ -84,8 +84,10 @@ static Sketch sketch_both_ways(const Shingling *how, bool by_bins, Utf8 text) {
 }
 
 static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64_t sample_size, unsigned checks) {
-    const Rule rule = {0.3, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0, checks};
+    bool renewal_ms = sample_size & 2, is_against_latest = sample_size & 4;
+    const Rule rule = {0.3, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0, checks, renewal_ms, is_against_latest};
     Header header = {.fingerprint = sketch->summary[FINGERPRINT], .id_hash = mix(id + 1u), .id_length = 1,
+                     .time_ms = id, .trailer_length = renewal_ms ? FIRST_KEY + KEYS : 0,
                      .size = (uint32_t)sketch->shingle_offsets[1],
                      .sample_length = (uint16_t)MIN(sketch->shingle_offsets[1], sample_size),
                      .fact_count = (uint8_t)sketch->fact_offsets[1],
@@ -93,21 +95,27 @@ static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64
     uint64_t keys[KEYS] = {header.fingerprint, header.id_hash};
     hash_groups(sketch->signature, 1, SAMPLES, (uint32_t[]){0, 1, 2, 3, 4, 5}, SAMPLES, 1,
                 keys + FIRST_BAND_KEY);
+    uint64_t trailer[FIRST_KEY + KEYS] = {[STORED_MS] = id};
+    memcpy(trailer + FIRST_KEY, keys, sizeof keys);
     Messages messages = {&header, keys, KEYS, {sketch->shingles, sketch->shingle_offsets, 1},
-                         {sketch->facts, sketch->fact_offsets, 1}, {&id, (int64_t[]){0, 1}, 1}};
+                         {sketch->facts, sketch->fact_offsets, 1}, {&id, (int64_t[]){0, 1}, 1},
+                         {trailer, (int64_t[]){0, COUNT(trailer)}, 1}};
     Table *table = index->tables;
-    table->arena_capacity = (size_t)table->starts[table->rows] + record_size(&header);
+    /* A renewal stores one of the earlier records again. */
+    table->arena_capacity = (size_t)table->starts[table->rows] * (1u + renewal_ms) + record_size(&header);
     table->arena = realloc(table->arena, table->arena_capacity);
 
     uint8_t reason;
     double similarity;
     uint32_t size;
-    uint64_t postings[KEYS];
-    Outcome outcome = {.reasons = &reason, .similarities = &similarity, .sizes = &size, .postings = postings};
+    uint64_t postings[KEYS + 1];
+    Origin origin;
+    Outcome outcome = {.reasons = &reason, .similarities = &similarity, .sizes = &size, .origins = &origin,
+                       .postings = postings, .posting_capacity = COUNT(postings)};
     assert(judge(&rule, &messages, 0, 1, true, index, &outcome) == OK);
     assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
     assert(reason < CHANGED || *(uint8_t *)outcome.originals.data < id);
-    assert((size > 0) == (reason == NEW || reason == EDIT || reason == CHANGED));
+    assert((size > 0) == (reason >= EXACT ? origin.renewed_number > 0 : reason != EMPTY));
     free(outcome.originals.data);
     return reason;
 }
@@ -151,7 +159,7 @@ static void fuzz_records(const uint8_t *data, size_t size) {
     int64_t starts[3];
     if (locate_records(bytes, size, starts, 2) == OK)
         for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1)
-            verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates), data[size - 1]},
+            verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates), data[size - 1], 0, 0},
                    read_record(bytes), read_record(bytes + starts[1]));
     hash_spelling((const char *)bytes, size);
     free(bytes);

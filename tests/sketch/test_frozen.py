@@ -39,8 +39,9 @@ GOLDEN = [
 
 def digest(settings):
     """Of all that is stored or looked up for TEXTS."""
-    sketcher = Sketcher(resolve(Config(recipe=1, **settings))[0])
-    prepared = pack(Batch(TEXTS, ["id"] * len(TEXTS), scopes=[b"scope"] * len(TEXTS)), sketcher)
+    recipe, rule = resolve(Config(recipe=1, **settings))
+    batch = Batch(TEXTS, ["id"] * len(TEXTS), scopes=[b"scope"] * len(TEXTS))
+    prepared = pack(batch, Sketcher(recipe), rule)
     arrays = prepared.headers, prepared.keys, prepared.samples.data, prepared.facts.data
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
 

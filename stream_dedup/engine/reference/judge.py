@@ -1,6 +1,7 @@
 """The verdict on each message of a stream, given the originals before it."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,23 +17,30 @@ _EXACT = Match(Reason.EXACT, 1.0)
 class Judge:
     """Originals are numbered from 0 as they come. Those below `floor` have expired.
 
-    When to raise the floor is the business of engine/ledger.py.
+    When to raise the floor is the business of engine/ledger.py, and counting that of
+    engine/counting.py.
     """
 
     def __init__(self, verifier: Verifier) -> None:
         self.floor = 0
-        self._verifier = verifier
+        self._verifier, self._rule = verifier, verifier.rule
+        self.named = 0  # the number of the original in the last verdict that had one
         self._originals: list[Record] = []
         self._numbers_by_key: dict[int, list[int]] = defaultdict(list)
         self._forgotten_below: dict[str, int] = {}
+
+    @property
+    def originals(self) -> int:
+        """How many have been stored, with the renewals."""
+        return len(self._originals)
 
     def check(self, message: Record) -> Verdict:
         """Only originals are stored, so matches do not chain."""
         verdict = self.query(message)
         if message.size and not verdict.is_duplicate:
-            for key in {message.exact_key, message.id_key, *message.band_keys} - {0}:
-                self._numbers_by_key[key].append(len(self._originals))
-            self._originals.append(message)
+            self._store(message, message.time_ms)
+        elif verdict.is_duplicate and self._rule.renewal_ms:
+            self._renew(self._originals[self.named], message.time_ms)
         return verdict
 
     def forget(self, id: str) -> None:
@@ -40,9 +48,9 @@ class Judge:
         self._forgotten_below[id] = len(self._originals)
 
     def query(self, message: Record) -> Verdict:
-        # 1. An empty text matches nothing.
+        # 1. An empty text matches nothing, and nor does an exempt one.
         if not message.size:
-            return UNIQUE[Reason.EMPTY]
+            return UNIQUE[Reason.EXEMPT if message.is_exempt else Reason.EMPTY]
 
         # 2. An original that is met again at its own place in a log is a replay, and stays unique.
         known = self._look_up([message.exact_key, message.id_key])
@@ -82,6 +90,18 @@ class Judge:
             }
         return self._best(message, matches) or UNIQUE[Reason.NEW]
 
+    def _store(self, original: Record, time_ms: int | None) -> None:
+        for key in {original.exact_key, original.id_key, *original.band_keys} - {0}:
+            self._numbers_by_key[key].append(len(self._originals))
+        self._originals.append(replace(original, stored_ms=time_ms, last_ms=time_ms))
+
+    def _renew(self, original: Record, time_ms: int | None) -> None:
+        """Originals expire oldest first, so one that has aged is stored again."""
+        if time_ms is not None and original.stored_ms is not None and original.last_ms is not None:
+            original.last_ms = max(original.last_ms, time_ms)
+            if time_ms - original.stored_ms > self._rule.renewal_ms:
+                self._store(original, time_ms)
+
     def _look_up(self, keys: list[int]) -> dict[int, Record]:
         """A key yields only its newest originals, which keeps a flood cheap."""
         numbers = (n for key in keys for n in self._numbers_by_key.get(key, [])[-KEY_CAP:])
@@ -92,19 +112,30 @@ class Judge:
             n: original
             for n, original in originals.items()
             if original.scope == message.scope
-            and _is_within(self._verifier.rule.window_ms, message, original)
+            and _is_within(self._rule.window_ms, message, original)
             and not _is_yet_to_come(message, original)
             and n >= self._forgotten_below.get(original.id, 0)
         }
 
     def _is_replaced(self, message: Record, number: int) -> bool:
-        """Whether its id has had another text since. KEY_CAP later versions may hide one."""
+        """By another text of its id, or by its renewal. KEY_CAP later versions may hide one."""
+        if self._rule.against_latest and number != self._latest(message):
+            return True
         original = self._originals[number]
         found = self._look_up([original.id_key])
         later = [each for n, each in found.items() if n > number and _has_same_id(each, original)]
         return len(later) == KEY_CAP or any(
-            not _has_same_text(each, original) and not _is_yet_to_come(message, each)
+            each.time_ms == original.time_ms and each.stored_ms != each.time_ms
+            if _has_same_text(each, original)
+            else not _is_yet_to_come(message, each)
             for each in later
+        )
+
+    def _latest(self, message: Record) -> int | None:
+        found = self._look_up(message.band_keys[-1:]).items()
+        own = (n for n, each in found if each.scope == message.scope)
+        return max(
+            (n for n in own if not _is_yet_to_come(message, self._originals[n])), default=None
         )
 
     def _best(self, message: Record, matches: dict[int, Match]) -> Verdict | None:
@@ -116,8 +147,8 @@ class Judge:
         ]
         if not ranked:
             return None
-        *_, number = min(ranked)
-        match, name = matches[number], self._originals[number].id
+        *_, self.named = min(ranked)
+        match, name = matches[self.named], self._originals[self.named].id
         if match.reason == Reason.CHANGED:
             return Verdict("unique", "changed", similar_to=name)
         similarity = float(np.round(match.similarity, 4))
@@ -132,8 +163,10 @@ def _has_same_text(a: Record, b: Record) -> bool:
     return a.fingerprint == b.fingerprint and a.spelling == b.spelling
 
 
-def _is_within(window_ms: int, a: Record, b: Record) -> bool:
-    return a.time_ms is None or b.time_ms is None or abs(a.time_ms - b.time_ms) <= window_ms
+def _is_within(window_ms: int, message: Record, original: Record) -> bool:
+    if message.time_ms is None or original.time_ms is None or original.last_ms is None:
+        return True
+    return original.time_ms - window_ms <= message.time_ms <= original.last_ms + window_ms
 
 
 def _shares_log(a: Record, b: Record) -> bool:

@@ -22,7 +22,11 @@ class Record:
     # Keys are hashed with the scope. 0 is no key.
     exact_key: int
     id_key: int
-    band_keys: list[int]
+    band_keys: list[int]  # under `against_latest`, the last is the scope's
+    is_exempt: bool = False
+    # Of a stored original: the time of the message that had it stored, and of its last copy.
+    stored_ms: int | None = None
+    last_ms: int | None = None
 
 
 def records_of(batch: Prepared) -> list[Record]:
@@ -44,6 +48,7 @@ def records_of(batch: Prepared) -> list[Record]:
             exact_key=keys[0],
             id_key=keys[1],
             band_keys=keys[2:],
+            is_exempt=row in batch.exempt_rows,
         )
         for row, (header, keys) in enumerate(zip(headers, batch.keys.tolist(), strict=True))
     ]

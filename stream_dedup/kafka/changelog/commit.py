@@ -30,6 +30,7 @@ class Delta(NamedTuple):
     postings: bytes
     forgets: list[tuple[int, int]]
     moves: list[tuple[int, int]]  # a partition's place among the positions, and its new offset
+    tallies: dict[int, bytes]
 
     def applied(self, recipe: Recipe, ledger: Ledger, positions: dict[str, int]) -> Commit:
         """Takes the ledger and the positions of the commit before."""
@@ -40,7 +41,8 @@ class Delta(NamedTuple):
             open_size=ledger.open_size + self.size,
             pending=ledger.pending + self.pending,
         )
-        changes = Changes(ledger.next_number, self.records, self.postings, self.forgets, after)
+        stored = self.records, self.postings, self.forgets
+        changes = Changes(ledger.next_number, *stored, after, self.tallies)
         names = list(positions)
         return Commit(recipe, changes, positions | {names[at]: to for at, to in self.moves})
 
@@ -61,5 +63,6 @@ def shortened(commit: Commit, before: Commit | None) -> Commit | Delta:
         postings=changes.postings,
         forgets=changes.forgets,
         moves=[(at, to) for at, (earlier, to) in offsets if to != earlier],
+        tallies=changes.tallies,
     )
     return delta if delta.applied(before.recipe, old, before.positions) == commit else commit

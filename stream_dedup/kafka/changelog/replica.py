@@ -37,11 +37,14 @@ class Checkpoint(msgspec.Struct, frozen=True):
 class Replica:
     """A damaged one starts empty: the changelog has everything."""
 
-    def __init__(self, path: Path, config: Config, budget: Budget, tasks: int) -> None:
+    def __init__(
+        self, path: Path, config: Config, budget: Budget, tasks: int, *, summarises: bool = False
+    ) -> None:
         self._path = path
         self._config = config
         self._budget = budget
         self._tasks = tasks
+        self._summarises = summarises
         self.recipe = resolve(config)[0]
         self._index: BandIndex | None = None
         self._damaged_at: list[float] = []
@@ -107,7 +110,7 @@ class Replica:
     def trim_offset(self) -> int:
         """The changelog before this offset holds only expired originals."""
         number, offset = self.checkpoint.marks[0] if self.checkpoint.marks else (0, 0)
-        return offset if number <= self.index.ledger.floor else 0
+        return offset if number <= self.index.ledger.tally_floor else 0
 
     def close(self) -> None:
         if self._index:
@@ -126,7 +129,7 @@ class Replica:
     def _open(self) -> None:
         self.close()
         self._index = BandIndex(self._path, self._budget)
-        self.engine = engine_on(self._index, self._config, self._tasks)
+        self.engine = engine_on(self._index, self._config, self._tasks, summarises=self._summarises)
         stored = self._index.head.checkpoint
         self.checkpoint = (
             msgspec.msgpack.decode(stored, type=Checkpoint) if stored else Checkpoint()
@@ -137,7 +140,7 @@ class Replica:
         is_whole = isinstance(written.commit, Commit)
         if is_whole and changes.ledger.epochs[-1:] != self.index.ledger.epochs[-1:]:
             marks = (*marks, (changes.first_number, written.first_offset))
-        passed = sum(number <= changes.ledger.floor for number, _ in marks)
+        passed = sum(number <= changes.ledger.tally_floor for number, _ in marks)
         self.checkpoint = Checkpoint(
             offset=written.end_offset,
             term=written.term,

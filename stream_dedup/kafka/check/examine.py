@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import chain
 
 from stream_dedup.errors import BrokerError, SettingsError, StateError
-from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.preflight import Preflight
 from stream_dedup.kafka.job import Job
@@ -33,7 +32,7 @@ def examine(
         recipe = Finding("failed", "recipe", str(error))
     except BrokerError as error:  # a missing right fails the changelog's own check
         recipe = Finding("warning", "recipe", f"the changelog may have another: {error}")
-    others = preflight.findings(ValueDecoder(job.fields, job.config), job)
+    others = preflight.findings(job.decoder(), job)
     return job, chain([preflight.connection, recipe], others)
 
 
@@ -42,6 +41,6 @@ def _with_recipe(preflight: Preflight, job: Job) -> tuple[Job, str]:
         return job, "which the state directory has"
     if logged := preflight.logged_recipe():
         job = job.adopting(logged, "the changelog")
-        ValueDecoder(job.fields, job.config)  # refuses fields that this recipe cannot read
+        job.decoder()  # refuses fields that this recipe cannot read
         return job, "which the changelog has"
     return job, "for a new index"

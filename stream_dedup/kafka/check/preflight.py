@@ -18,7 +18,9 @@ from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.own_topics import (
     changelog_choices,
     check_changelog,
+    counts_choices,
     dead_letter_choices,
+    doubt_about_counts,
 )
 from stream_dedup.kafka.cluster.topics import Topic, count_tasks
 from stream_dedup.kafka.failures import is_denied
@@ -58,13 +60,15 @@ class Preflight:
 
     def findings(self, decoder: ValueDecoder, job: Job) -> Iterator[Finding]:
         """One check's failure does not stop the others."""
-        settings, is_keyed = self._settings, job.config.scope == "key"
+        settings, is_keyed = self._settings, job.config.is_keyed
         checks: dict[str, Callable[[str], Iterator[Finding]]] = {}
         checks |= {f"input {name}": partial(self._input, name) for name in settings.input_topic}
         checks |= {f"output {n}": partial(self._output, n) for n in settings.verdict_topics}
         if not self._cluster.is_embedded:  # which has no rights, and makes topics on mention
             checks[f"changelog {settings.changelog_topic}"] = partial(self._changelog, is_keyed)
             checks[f"dead letters {settings.dead_letter_topic}"] = self._dead_letters
+            if name := settings.counts_topic:
+                checks[f"counts {name}"] = partial(self._counts, name)
             checks[f"group {settings.group_id}"] = self._group
             if settings.transactional:
                 checks[f"transactional ids {settings.group_id}-*"] = self._transactions
@@ -123,6 +127,14 @@ class Preflight:
             yield from self._output(name, subject)
         else:
             yield self._creatable(subject, dead_letter_choices(name))
+
+    def _counts(self, name: str, subject: str) -> Iterator[Finding]:
+        if (topic := self._cluster.find(name)) is None:
+            yield self._creatable(subject, counts_choices(name, 1))
+            return
+        yield from self._output(name, subject)
+        if doubt := doubt_about_counts(self._cluster.with_settings(topic)):
+            yield Finding("warning", subject, doubt)
 
     def _creatable(self, subject: str, choices: list[NewTopic]) -> Finding:
         self._cluster.create([choices], validate_only=True)

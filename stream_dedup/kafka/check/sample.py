@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.values import Decoded, ValueDecoder
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.cluster.topics import Topic
@@ -72,6 +73,8 @@ def judge_sample(
         yield Finding("failed" if would_stop else "warning", subject, detail)
     for gap in _gaps(decoded, [row for row in range(total) if row not in errors]):
         yield Finding("warning", subject, gap)
+    for flag, path in decoder.unused_paths(values, keys, headers) if len(errors) < total else ():
+        yield Finding("warning", subject, f"none has a value at {quoted(path)}; see {flag}")
 
 
 def _gaps(decoded: Decoded, rows: list[int]) -> Iterator[str]:
@@ -84,7 +87,5 @@ def _gaps(decoded: Decoded, rows: list[int]) -> Iterator[str]:
         yield "none has an id, so each would be named topic:partition:offset; see --id-field"
     if decoded.times_ms is not None and (decoded.times_ms[rows] == NO_TIME).all():
         yield "none has a time, so the records' timestamps would stand in; see --time-field"
-    if decoded.scopes is not None and not any(decoded.scopes[row] for row in rows):
-        yield "none has the scope's field, so all would share one scope; see --scope"
     if decoded.links is not None and not any(decoded.links[row] for row in rows):
         yield "none has a link outside its text; see --link-field"

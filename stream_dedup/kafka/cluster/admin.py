@@ -21,7 +21,9 @@ from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.own_topics import (
     changelog_choices,
     check_changelog,
+    counts_choices,
     dead_letter_choices,
+    doubt_about_counts,
     instructions,
 )
 from stream_dedup.kafka.cluster.topics import NO_LIMIT, Topic, Topics, count_tasks
@@ -54,20 +56,24 @@ class Cluster:
         clients.checks_crcs = not self.is_embedded  # its transaction markers have no checksum
 
     def topics(self, *, is_keyed: bool) -> Topics:
-        """Creates the changelog and the dead-letter topic if they are missing."""
+        """Creates the changelog, the dead-letter topic and the counts topic if they are missing."""
         settings = self._settings
         inputs = [self.require(name) for name in settings.input_topic]
         outputs = [self.with_settings(self.require(name)) for name in settings.verdict_topics]
         tasks = count_tasks(inputs, is_keyed=is_keyed)
-        own = (
+        own = [
             changelog_choices(settings.changelog_topic, tasks),
             dead_letter_choices(settings.dead_letter_topic),
-        )
+        ]
+        if settings.counts_topic:
+            own.append(counts_choices(settings.counts_topic, outputs[0].partitions))
         self.create([choices for choices in own if not self.find(choices[0].topic)])
-        changelog, dead_letters = (self._once_known(choices[0].topic) for choices in own)
+        changelog, letters, *counts = (self._once_known(choices[0].topic) for choices in own)
         check_changelog(changelog, tasks, is_keyed=is_keyed)
+        for doubt in filter(None, map(doubt_about_counts, counts)):
+            log.warning("%s", doubt)
         named = {topic.name: topic for topic in inputs}
-        return Topics(named, outputs[0], outputs[-1], changelog, dead_letters, tasks, is_keyed)
+        return Topics(named, outputs[0], outputs[-1], changelog, letters, tasks, is_keyed, *counts)
 
     def create(self, topics: list[list[NewTopic]], *, validate_only: bool = False) -> None:
         """Each topic gets the first of its choices of settings that the broker accepts."""
@@ -189,6 +195,7 @@ class Cluster:
         either_way = int(times.get("message.timestamp.difference.max.ms", NO_LIMIT))  # until 4.0
         return replace(
             topic,
+            has_settings=True,
             largest_record=int(values.get("max.message.bytes", topic.largest_record)),
             most_ahead_ms=min(
                 int(times.get("message.timestamp.after.max.ms", NO_LIMIT)), either_way

@@ -46,6 +46,7 @@ _PRODUCER = {
     "compression.type": "lz4",
     "message.max.bytes": LARGEST_RECORD,
     "queue.buffering.max.kbytes": 2 * LARGEST_RECORD // 1024,
+    "partitioner": "murmur2_random",  # Java's, so that its streams can join the counts by key
     "linger.ms": 20,  # a commit does not wait for it
     "retry.backoff.ms": 10,  # the broker refuses a transaction while it closes the one before
 }

@@ -1,4 +1,4 @@
-"""The settings of the two topics that a run creates."""
+"""The settings of the topics that a run creates."""
 
 from confluent_kafka.admin import NewTopic
 
@@ -28,9 +28,19 @@ def dead_letter_choices(name: str) -> list[NewTopic]:
     ]
 
 
+def counts_choices(name: str, partitions: int) -> list[NewTopic]:
+    return [NewTopic(name, partitions, config={"cleanup.policy": "compact"})]
+
+
 def instructions(new: NewTopic) -> str:
     settings = ", ".join(f"{name}={value}" for name, value in (new.config or {}).items())
     return f"{new.topic} with {new.num_partitions} partition(s) and {settings}"
+
+
+def doubt_about_counts(counts: Topic) -> str | None:
+    if counts.is_compacted or not counts.has_settings:
+        return None
+    return f"{counts.name} is not compacted, so it keeps every update: set cleanup.policy=compact"
 
 
 def check_changelog(changelog: Topic, tasks: int, *, is_keyed: bool) -> None:

@@ -15,6 +15,7 @@ class Topic:
     id: str  # changes when the topic is deleted and created again
     partitions: int
     # Kafka's defaults stand in where we may not read the settings.
+    has_settings: bool = False
     largest_record: int = 1_048_588
     most_ahead_ms: int = NO_LIMIT
     most_behind_ms: int = NO_LIMIT
@@ -31,6 +32,7 @@ class Topics:
     dead_letters: Topic
     tasks: int
     is_keyed: bool
+    counts: Topic | None = None
 
     def partitions_of(self, task: int) -> list[Partition]:
         return [
@@ -45,9 +47,8 @@ class Topics:
 
     @property
     def written(self) -> list[Topic]:
-        return list(
-            dict.fromkeys([self.output, self.duplicates, self.changelog, self.dead_letters])
-        )
+        topics = self.output, self.duplicates, self.changelog, self.dead_letters, self.counts
+        return list(dict.fromkeys(filter(None, topics)))
 
     @property
     def all(self) -> list[Topic]:

@@ -7,7 +7,7 @@ import numpy as np
 from confluent_kafka import Message
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch
 from stream_dedup.formats.links import unless_empty
 from stream_dedup.formats.values import Decoded, Headers
 from stream_dedup.kafka.input.records import BAD_HEADER, UNREADABLE, Records
@@ -53,7 +53,7 @@ class InputBatch:
         ids: list[Any] = decoded.ids
         if None in ids:
             ids = [name or self.position(row) for row, name in enumerate(ids)]
-        scopes = [key or b"" for key in self.keys] if is_keyed else decoded.scopes
+        scopes = self._with_keys(decoded.scopes) if is_keyed else decoded.scopes
         return Batch(
             contents=pick(decoded.contents, rows),
             ids=pick(ids, rows),
@@ -62,7 +62,13 @@ class InputBatch:
             sources=self.sources[rows],
             offsets=self.offsets[rows],
             links=unless_empty(decoded.links and pick(decoded.links, rows)),
+            is_exempt=None if decoded.is_exempt is None else decoded.is_exempt[rows],
+            authors=None if decoded.authors is None else decoded.authors[rows],
         )
+
+    def _with_keys(self, scopes: list[bytes] | None) -> list[bytes]:
+        keys = [key or b"" for key in self.keys]
+        return list(map(SCOPE_SEPARATOR.join, zip(scopes, keys, strict=True))) if scopes else keys
 
 
 def pick(column: list[Any], rows: NDArray[np.intp]) -> list[Any]:

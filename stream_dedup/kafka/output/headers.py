@@ -21,7 +21,8 @@ def verdict_headers(verdict: Verdict) -> list[Header]:
         return _with_similar(headers, verdict.similar_to)
     if verdict.duplicate_of is None or verdict.similarity is None:
         return headers
-    return _with_original(headers, verdict.duplicate_of, verdict.similarity)
+    headers = _with_original(headers, verdict.duplicate_of, verdict.similarity)
+    return headers if verdict.copy is None else [*headers, _copy(verdict.copy)]
 
 
 def batch_headers(verdicts: Verdicts, *, with_duplicates: bool) -> list[list[Header]]:
@@ -33,6 +34,9 @@ def batch_headers(verdicts: Verdicts, *, with_duplicates: bool) -> list[list[Hea
         rows, similarities = verdicts.duplicate_rows.tolist(), verdicts.similarities.tolist()
         for row, id, similarity in zip(rows, verdicts.duplicate_of, similarities, strict=True):
             headers[row] = _with_original(headers[row], id, similarity)
+        if verdicts.copy_numbers is not None:
+            for row, number in zip(rows, verdicts.copy_numbers.tolist(), strict=True):
+                headers[row].append(_copy(number))
     return headers
 
 
@@ -46,6 +50,10 @@ def _with_original(headers: list[Header], id: str, similarity: float) -> list[He
 
 def _with_similar(headers: list[Header], id: str) -> list[Header]:
     return [*headers, ("dedup.similar_to", id.encode())]
+
+
+def _copy(number: int) -> Header:
+    return "dedup.copy", b"%d" % number
 
 
 @lru_cache(10_001)  # it has four decimals

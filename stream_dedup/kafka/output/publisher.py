@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
@@ -62,7 +63,11 @@ class Publisher:
         raise NotImplementedError
 
     def publish(
-        self, outputs: Iterable[OutputRecord], changelog: list[bytes], offsets: list[TopicPartition]
+        self,
+        outputs: Iterable[OutputRecord],
+        changelog: list[bytes],
+        offsets: list[TopicPartition],
+        counts: Iterable[OutputRecord] = (),
     ) -> Receipt:
         """May return before Kafka has the batch. Call the receipt before publishing again."""
         raise NotImplementedError
@@ -83,7 +88,6 @@ class Publisher:
                     self._flush()
 
     def _send_to_changelog(self, records: list[bytes]) -> None:
-        self._reports = _Reports()
         for record in records:
             self._producer.produce(
                 self._changelog, record, None, self._task, self._reports.note_logged
@@ -119,12 +123,17 @@ class ExactlyOnce(Publisher):
         return self.publish([], [CLAIM], [])()[0]
 
     def publish(
-        self, outputs: Iterable[OutputRecord], changelog: list[bytes], offsets: list[TopicPartition]
+        self,
+        outputs: Iterable[OutputRecord],
+        changelog: list[bytes],
+        offsets: list[TopicPartition],
+        counts: Iterable[OutputRecord] = (),
     ) -> Receipt:
         try:
+            self._reports = _Reports()
             self._producer.begin_transaction()
             self._send_to_changelog(changelog)
-            self._send(outputs, reported=False)  # a failed delivery fails the commit
+            self._send(chain(outputs, counts), reported=False)  # a failed delivery fails the commit
         except KafkaException as error:
             raise self._abort(error.args[0]) from None
         self._receipt = self._commit_thread.start(
@@ -187,13 +196,20 @@ class AtLeastOnce(Publisher):
     _next_offset = 0
 
     def claim(self) -> int:
+        self._reports = _Reports()
         self._deliver(self._send_to_changelog, [CLAIM])
         self._next_offset = self._reports.logged[0] + 1
         return self._reports.logged[0]
 
     def publish(
-        self, outputs: Iterable[OutputRecord], changelog: list[bytes], offsets: list[TopicPartition]
+        self,
+        outputs: Iterable[OutputRecord],
+        changelog: list[bytes],
+        offsets: list[TopicPartition],
+        counts: Iterable[OutputRecord] = (),
     ) -> Receipt:
+        self._reports = _Reports()
+        self._deliver(self._send, counts)  # first, as no tombstone is made again once it is logged
         self._deliver(self._send_to_changelog, changelog)
         if self._reports.logged != list(
             range(self._next_offset, self._next_offset + len(changelog))

@@ -1,7 +1,7 @@
 """An active task's batches, from the input to their commit."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.output.bisection import Bisection
-from stream_dedup.kafka.output.publisher import OutputRecord, Publisher, Receipt
+from stream_dedup.kafka.output.publisher import Publisher, Receipt
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.tagger import Tagged
 from stream_dedup.monitor.observer import BatchReport
@@ -85,7 +85,7 @@ class Pipeline:
 
     def commit_positions(self) -> None:
         positions = self._positions()
-        self._send([], [], positions)()
+        self.publisher.publish([], [], _offsets(positions))()
         self.committed, self._committed_at = positions, time.monotonic()
 
     def _shift(self, following: _Deciding | None) -> None:
@@ -122,7 +122,8 @@ class Pipeline:
         commit = Commit(self.replica.recipe, tagged.decision.changes, vouched)
         entry, self._published = shortened(commit, self._published), commit
         with self.bisection.watching(read.batch):
-            receipt = self._send(tagged.outputs, changelog.encode(entry, self.term), read.ends)
+            log, offsets = changelog.encode(entry, self.term), _offsets(read.ends)
+            receipt = self.publisher.publish(tagged.outputs, log, offsets, tagged.counts)
         return _Publishing(read, tagged, commit, entry, receipt)
 
     def _store(
@@ -139,12 +140,13 @@ class Pipeline:
         stages = [stage for stage, _ in read.batch.faults.values()]
         verdicts, times_ms = tagged.decision.verdicts, read.batch.records.times_ms
         took_s = time.monotonic() - read.started
-        report = BatchReport(tagged.messages, verdicts, stages, times_ms, took_s)
+        extras = tagged.decision.summaries, tagged.labels
+        report = BatchReport(tagged.messages, verdicts, stages, times_ms, took_s, *extras)
         self.context.observer.batch_done(report)
-
-    def _send(self, outputs: Iterable[OutputRecord], log: list[bytes], ends: Positions) -> Receipt:
-        offsets = [TopicPartition(*partition, offset) for partition, offset in ends.items()]
-        return self.publisher.publish(outputs, log, offsets)
 
     def _positions(self) -> Positions:
         return {queue.partition: queue.position for queue in self.queues}
+
+
+def _offsets(positions: Positions) -> list[TopicPartition]:
+    return [TopicPartition(*partition, offset) for partition, offset in positions.items()]

@@ -69,14 +69,15 @@ class Session:
             topics=topics,
             member=member,
             inputs=inputs,
-            tagger=Tagger(job.kafka, topics, self.decoder, drops=job.output.drop_duplicates),
+            tagger=Tagger(job, topics, self.decoder),
             observer=self.observer,
             transactional=job.kafka.transactional,
             obstacle=lambda: watch.obstacle,
         )
 
         def open_replica(task: int) -> Replica:
-            return Replica(self.directory.task_path(task), job.config, budget, topics.tasks)
+            path, summarises = self.directory.task_path(task), job.kafka.summarises
+            return Replica(path, job.config, budget, topics.tasks, summarises=summarises)
 
         return Worker(context, open_replica, self.stop)
 

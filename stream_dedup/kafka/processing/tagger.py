@@ -14,10 +14,11 @@ from stream_dedup.engine.engine import Decision, Engine
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
+from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.output.counts import count_records
 from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.output.router import Router
 from stream_dedup.kafka.processing.circuit_breaker import CircuitBreaker
-from stream_dedup.settings.kafka import KafkaSettings
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +28,14 @@ class Tagged:
     messages: Batch
     decision: Decision
     outputs: Iterable[OutputRecord]
+    counts: Iterable[OutputRecord]
+    labels: list[str] | None  # for each of `messages`
 
 
 class Tagger:
-    def __init__(
-        self, settings: KafkaSettings, topics: Topics, decoder: ValueDecoder, *, drops: bool
-    ) -> None:
+    def __init__(self, job: Job, topics: Topics, decoder: ValueDecoder) -> None:
+        settings, drops = job.kafka, job.output.drop_duplicates
+        self._counts_topic, self._scope_parts = settings.counts_topic, len(job.config.scopes)
         self._decoder = decoder
         self._is_keyed = topics.is_keyed
         self._transactional = settings.transactional
@@ -67,18 +70,25 @@ class Tagger:
         deciding = self._thread.submit(
             lambda: engine.decide(engine.prepare(messages), tombstones, withdrawn)
         )
-        return lambda: self._finish(batch, rows, messages, deciding.result())
+        labels = decoded.labels and pick(decoded.labels, rows)
+
+        def finish() -> Tagged:
+            decision, topic = deciding.result(), self._counts_topic
+            counts = count_records(topic, decision, self._scope_parts) if topic else ()
+            return Tagged(messages, decision, self._outputs(batch, rows, decision), counts, labels)
+
+        return finish
 
     def wait(self) -> None:
         """Until no batch is being decided."""
         self._thread.submit(lambda: None).result()
 
-    def _finish(
-        self, batch: InputBatch, rows: NDArray[np.intp], messages: Batch, decision: Decision
-    ) -> Tagged:
+    def _outputs(
+        self, batch: InputBatch, rows: NDArray[np.intp], decision: Decision
+    ) -> Iterable[OutputRecord]:
         outputs = self._router.outputs(batch, rows, decision.verdicts)
         if batch.faults:
             row, (_, cause) = next(iter(batch.faults.items()))
             count, position = len(batch.faults), batch.position(row)
             log.warning("%d dead letter(s), such as %s: %s", count, position, cause)
-        return Tagged(messages, decision, chain(outputs, self._router.dead_letters(batch)))
+        return chain(outputs, self._router.dead_letters(batch))

@@ -61,10 +61,11 @@ function paragraph(text, showsText) {
   return node;
 }
 
-function leaderRow({ id, reposts, text }, most, showsText) {
+function leaderRow({ id, reposts, authors, text }, most, showsText) {
   const bar = element("div", "bar");
   bar.style.width = `${(100 * reposts) / most}%`;
-  const count = element("b", "", `${whole(reposts)} ×`);
+  const by = authors ? ` · ${whole(authors)} ${authors === 1 ? "author" : "authors"} in all` : "";
+  const count = element("b", "", `${whole(reposts)} ×${by}`);
   return element("li", "", label("original", id, count), paragraph(text, showsText), bar);
 }
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from stream_dedup.sketch.features.base import FeatureSets
 from stream_dedup.sketch.features.readers import text_features
 from stream_dedup.sketch.features.values import unexpected
+from stream_dedup.sketch.masks.mask import mask_of
 from stream_dedup.sketch.recipe import Feature, Recipe
 
 
@@ -15,6 +16,7 @@ class Words:
     def __init__(self, feature: Feature, recipe: Recipe) -> None:
         recipe = replace(recipe, shingle=feature.shingle or recipe.shingle)
         self._by_character = recipe.by_character
+        self._mask = mask_of(recipe)
         self._shingles = text_features(recipe)
 
     def read(self, value: Any, /) -> tuple[str, int]:
@@ -27,4 +29,4 @@ class Words:
         return text, len(text) // 2 + 1 if has_spaced_words else len(text)
 
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
-        return self._shingles(texts)
+        return self._shingles(list(map(self._mask, texts)) if self._mask else texts)

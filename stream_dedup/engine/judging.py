@@ -1,0 +1,108 @@
+"""A batch before the compiled judge, with the arrays that it reads and fills."""
+
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup import _native
+from stream_dedup.engine.forgotten import Forgotten
+from stream_dedup.engine.records import KEY_CAP, Prepared
+from stream_dedup.engine.table import Table
+from stream_dedup.engine.verdict import Reason, Verdicts
+from stream_dedup.engine.verifier import Verifier
+from stream_dedup.engine.versions import most_postings
+
+# Of a copy's original. Mirrored in native/judge.h.
+_ORIGIN = np.dtype(
+    [("number", "i8"), ("renewed_number", "i8"), ("time_ms", "i8"), ("author", "u8")]
+)
+_NOTHING = np.empty(0, np.int64)
+_KEYS_A_LISTING = 2**15
+
+
+class Listing(NamedTuple):
+    numbers: NDArray[np.int64]  # rising
+    largest_record: int
+    longest_trailer: int
+
+
+class Judging:
+    """`record_bytes` and `postings` are as much as the batch can store."""
+
+    def __init__(
+        self, batch: Prepared, tables: list[Table], forgotten: Forgotten, *, finds_origins: bool
+    ) -> None:
+        rows = len(batch.headers)
+        self.batch = batch
+        self.reasons = np.empty(rows, np.uint8)
+        self.sizes = np.empty(rows, np.uint32)
+        self.origins = np.empty(rows if finds_origins else 0, _ORIGIN)
+        self.renewable = _NOTHING, _NOTHING
+        self.record_bytes = batch.most_record_bytes
+        self.postings = np.empty(most_postings(batch), np.uint64)
+        self.posted = self._checked = 0
+        self._tables = tables
+        self._forgotten = forgotten
+        self._similarities = np.empty(rows)
+        self._originals: list[bytes] = []
+
+    def add_room(self, record_bytes: int, postings: int) -> None:
+        """Before any is judged."""
+        self.record_bytes += record_bytes
+        self.postings = np.empty(len(self.postings) + postings, np.uint64)
+
+    def judge(self, verifier: Verifier, start: int, end: int, floor: int, *, store: bool) -> None:
+        newest = self._tables[0]
+        originals, checked, posted, newest.rows, newest.taken = _native.judge(
+            verifier,
+            self.batch.native,
+            start,
+            end,
+            store,
+            self._index(floor),
+            self.reasons,
+            self._similarities,
+            self.sizes,
+            self.origins,
+            self.postings[self.posted :],
+        )
+        self._originals.append(originals)
+        self._checked += checked
+        self.posted += posted
+
+    def originals_under(
+        self, keys: NDArray[np.uint64], floor: int, tables: list[Table] | None = None
+    ) -> Listing:
+        """All that the keys yield, in the batch's own tables or in others."""
+        index, found = self._index(floor, tables), Listing(_NOTHING, 0, 0)
+        numbers = np.empty(KEY_CAP * min(len(keys), _KEYS_A_LISTING), np.int64)
+        for first in range(0, len(keys), _KEYS_A_LISTING):
+            part = keys[first : first + _KEYS_A_LISTING]
+            count, *sizes = _native.list_originals(index, part, numbers)
+            found = Listing(np.union1d(found.numbers, numbers[:count]), *map(max, found[1:], sizes))
+        return found
+
+    def verdicts(self, copy_numbers: NDArray[np.int64] | None) -> Verdicts:
+        self.reasons[self.batch.exempt_rows] = Reason.EXEMPT
+        rows = np.flatnonzero(self.reasons >= Reason.CHANGED)
+        ids, is_copy = self._named(), self.reasons[rows] >= Reason.EXACT
+        similar = zip(rows[~is_copy].tolist(), compress(ids, (~is_copy).tolist()), strict=True)
+        copies, originals = rows[is_copy], list(compress(ids, is_copy.tolist()))
+        closeness = self._similarities[copies].round(4)
+        return Verdicts(
+            self.reasons, copies, originals, closeness, self._checked, dict(similar), copy_numbers
+        )
+
+    def copied(self) -> list[str]:
+        """The original's id for each copy, allowed or not."""
+        naming = self.reasons[self.reasons >= Reason.CHANGED]
+        return list(compress(self._named(), (naming != Reason.CHANGED).tolist()))
+
+    def _named(self) -> list[str]:
+        return list(map(bytes.decode, b"".join(self._originals).split(b"\xff")[:-1]))
+
+    def _index(self, floor: int, tables: list[Table] | None = None) -> Any:
+        forgotten = self._forgotten.hashes, self._forgotten.before
+        return [table.native for table in tables or self._tables], floor, forgotten, self.renewable

@@ -1,0 +1,21 @@
+"""Tells the judge when the originals that a batch may meet were last copied."""
+
+import numpy as np
+
+from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.index import Tallies
+from stream_dedup.engine.judging import Judging
+from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.tally import decoded
+
+
+def load_renewals(judging: Judging, stored: Tallies, ledger: Ledger) -> None:
+    """Also raises the batch's room, since any copy may have its original stored again."""
+    met = judging.originals_under(judging.batch.keys.reshape(-1), ledger.floor)
+    rows = len(judging.reasons)
+    numbers = np.append(met.numbers, np.arange(ledger.next_number, ledger.next_number + rows))
+    last_ms = np.full(len(numbers), NO_TIME)
+    tallies = decoded(stored.get(set(met.numbers.tolist())))
+    last_ms[numbers.searchsorted(list(tallies))] = [tally.last_ms for tally in tallies.values()]
+    judging.renewable = numbers, last_ms
+    judging.add_room(rows * met.largest_record, rows * met.longest_trailer)

@@ -1,0 +1,48 @@
+import json
+import shlex
+
+import pytest
+
+from tests.docs.pages import DOCS, examples, rows
+from tests.kafka.harness import statuses
+from tests.monitor.commands import stream_dedup
+
+PAGE, EXAMPLES = "use-cases.md", DOCS.parent / "examples"
+NAMES = ["feed", "spam-wave", "logs"]
+
+
+def test_the_settings_shown_are_those_of_the_files():
+    assert examples(PAGE, "toml") == [(EXAMPLES / f"{name}.toml").read_text() for name in NAMES]
+
+
+def test_each_command_gives_the_rows_of_its_table():
+    commands = [each for each in examples(PAGE, "sh") if each.startswith("stream-dedup tag")]
+    output = "".join(stream_dedup(*shlex.split(c)[1:], cwd=DOCS.parent).stdout for c in commands)
+    for shown, row in zip(rows(PAGE, "id"), map(json.loads, output.splitlines()), strict=True):
+        row |= row["dedup"]
+        row["original"] = row["duplicate_of"] or row.get("similar_to", "")
+        assert shown == {name: str(row.get(name, "")) for name in shown}
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "copies"), [("feed", "udduuuu", [2]), ("logs", "uduudu", [1, 1])]
+)
+def test_a_file_runs_on_kafka(pipeline, name, sent, copies):
+    summaries = run(pipeline, name)
+    assert statuses(pipeline.read()) == sent
+    assert [json.loads(value)["copies"] for value in summaries.values()] == copies
+
+
+def test_the_wave_is_held_and_summed_up_as_shown(pipeline):
+    pipeline.create_topic(held := f"{pipeline.output}-held")
+    summaries = run(pipeline, "spam-wave", "--duplicates-topic", held)
+    assert (statuses(pipeline.read()), statuses(pipeline.read(held))) == ("uu", "dd")
+    assert summaries == {b"1": examples(PAGE, "json")[0].strip().encode()}
+
+
+def run(pipeline, name, *options):
+    """With topics of its own. Returns the counts topic as compaction would leave it."""
+    counts, settings = f"{pipeline.output}-counts", EXAMPLES / f"{name}.toml"
+    pipeline.create().send(settings.with_suffix(".jsonl").read_bytes().splitlines())
+    pipeline.run("--config", settings, "--counts-topic", counts, *options)
+    return {each.key(): each.value() for each in pipeline.read(counts)}
