@@ -9,14 +9,14 @@ import click
 
 import stream_dedup
 from benchmarks.feeds import Feeds
-from benchmarks.files import floods, peers, scripts
+from benchmarks.files import counting, floods, peers, scripts
 from benchmarks.growth import growth
 from benchmarks.kafka import latency, throughput
 from benchmarks.measure import Bench
 from benchmarks.outages import outages
 from benchmarks.soak import recovery, soak
 
-USUAL = peers, scripts, floods, throughput, latency
+USUAL = peers, scripts, floods, counting, throughput, latency
 LONG = growth, recovery, soak, outages
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

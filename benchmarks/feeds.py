@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import msgspec
@@ -56,6 +56,13 @@ class Feeds:
                     yield {"id": post.id, "text": post.text, "original": post.original}
 
         return self._generated(kind, count, rows())
+
+    def copies(self, count: int) -> Path:
+        """Of one post: as it is, as a retweet, or with a hashtag."""
+        text = " ".join(_ONE_POST)
+        forms = cycle([text, f"RT @news: {text}", f"{text} #news"])
+        rows: Iterator[Row] = ({"id": str(n), "text": form} for n, form in enumerate(forms))
+        return self._generated("copies", count, rows)
 
     def _generated(self, name: str, count: int, rows: Iterator[Row]) -> Path:
         return self._kept(name, count, (msgspec.json.encode(row) + b"\n" for row in rows))

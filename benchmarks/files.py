@@ -95,6 +95,22 @@ def floods(bench: Bench) -> None:
     )
 
 
+def counting(bench: Bench) -> None:
+    """`tag --count` against `tag`, on a feed and on copies of one post."""
+    count = bench.size(500_000)
+
+    def speed(path: Path, *options: str) -> float:
+        return count / tag(path, *options).seconds
+
+    rows = []
+    for name, path in ("posts", bench.feeds.posts(count)), ("copies", bench.feeds.copies(count)):
+        sides = {"plain": partial(speed, path), "counted": partial(speed, path, "--count")}
+        plain, counted = bench.alternate(sides).values()
+        medians = (f"{median(each):,.0f}" for each in (plain, counted))
+        rows.append((name, *medians, f"{median_ratio(counted, plain):.2f}×"))
+    table("Counting", ("", "rows/s", "with --count", "ratio"), *rows)
+
+
 def _reposts_found(path: Path) -> str:
     output = bytearray()
     tag(path, keep=output.extend)
