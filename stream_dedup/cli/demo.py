@@ -43,7 +43,7 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
       stream-dedup demo --messages 100000 --threshold 0.8
       stream-dedup demo --serve --http 9464
     """
-    config, summary = sources.section(Config), Summary()
+    config, summary = terminal.config_to_study(sources), Summary()
     monitoring = replace(sources.section(Monitoring), show_text=True)  # the posts are invented
     if serve and not monitoring.address:
         monitoring = replace(monitoring, http=_ANY_PORT)
@@ -66,4 +66,4 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
     summary.print(Console())
 
 
-terminal.without(command, "show_text", "metric_label")
+terminal.without(command, "show_text", "metric_label", "count", "allow")

@@ -22,6 +22,10 @@ class LinkReader:
         obstacle = why_links_go_unread(config)
         if self.paths and obstacle:
             raise SettingsError(f"--link-field cannot be used: {obstacle}")
+        if config.match_links and config.preset == "logs" and not self.paths:
+            raise SettingsError(
+                "the preset logs masks links, so --match-links needs a --link-field"
+            )
         self._reads_hrefs = fields.strip_html and not obstacle
 
     def read(

@@ -43,7 +43,7 @@ class Criteria(Section, frozen=True, kw_only=True):
     ] = False
     mask: Annotated[
         tuple[str, ...],
-        about("Ignore what this RE2 pattern matches. Repeatable.", "REGEX", separator="\n(?=.)"),
+        about("Ignore what this RE2 pattern matches. Repeatable.", "REGEX", separator=r"[\r\n]+"),
     ] = ()
     window: Annotated[
         str | timedelta, about("How far apart in event time two copies may be.", "DURATION")

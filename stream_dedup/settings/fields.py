@@ -1,9 +1,13 @@
 """Where a message has its text, id, time and links, and how its bytes are read."""
 
+import re
 from typing import Annotated, Literal
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.section import Section, about
+
+# "a = b", "a==b" and "a!=b" would quietly match nothing.
+_PASS = re.compile(r"[^=]*[^=!<>~\s]=(?![=\s])")
 
 
 class Fields(Section, frozen=True, kw_only=True):
@@ -52,7 +56,7 @@ class Fields(Section, frozen=True, kw_only=True):
         self._check_choices()
         if not self.text_field:
             raise SettingsError("text_field must name at least one field")
-        for rule in (rule for rule in self.pass_ if "=" not in rule):
+        for rule in (rule for rule in self.pass_ if not _PASS.match(rule)):
             raise SettingsError(f"pass must be FIELD=VALUE, such as level=fatal, not {rule!r}")
         if self.value_format == "text" and self.names_text_field:
             raise SettingsError("plain text has no fields: drop --text-field or --value-format")

@@ -94,7 +94,8 @@ def _from_variables(environment: Mapping[str, str]) -> dict[str, Any]:
             continue
         if name in known:
             separator = get_args(known[name])[1].extra["separator"]
-            values[name] = re.split(separator, value) if is_list(known[name]) else value
+            items = re.split(separator, value.strip("\r\n"))  # as a block of YAML ends
+            values[name] = items if is_list(known[name]) else value
         elif name != "config" and not _SERVICE_LINK.fullmatch(name.upper()):
             raise SettingsError(f"unknown variable {variable}{_hint(name)}")
     return values

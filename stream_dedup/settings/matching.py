@@ -111,7 +111,7 @@ def _recipe(config: Criteria, preset: Preset, threshold: float) -> Recipe:
         recipe,
         match_links=config.match_links,
         seed=config.seed,
-        scope="\n".join(config.scopes),  # which no path has
+        scope=" and ".join(config.scopes),
         masks=config.mask,
         distinct_numbers=config.distinct_numbers,
         features=read_features(config.features),

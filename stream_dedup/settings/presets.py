@@ -61,7 +61,8 @@ PRESETS = {
     "spam": Preset(
         Recipe(shingle="char:3", k=4, s=24, m=1, disguises=True), threshold=0.55, containment=0.9
     ),
-    "logs": Preset(Recipe(shingle="word:3", k=4, s=1, m=1, log_masks=True), threshold=1.0),
+    # Shingles that are long enough for equal sets to mean the same words in the same order.
+    "logs": Preset(Recipe(shingle="word:32", k=4, s=1, m=1, log_masks=True), threshold=1.0),
     **_PUBLISHED,
 }
 BY_RECIPE = {

@@ -11,9 +11,11 @@ from stream_dedup.sketch.recipe import Recipe
 _IDEOGRAPHS = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # Thai, Lao, Burmese, Khmer and kana.
 _SYLLABLES = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uff66-\uff9f"
-_NO_WORD = r"(?:RT:? ?)?@\w+|(?i:https?://|www\.)[!-~]+|[\W_]"
+_LINK = r"(?:(?i:https?://|www\.)|[a-z0-9.-]{1,64}\.[a-z]{2,6}/)[!-~]+"
+_NO_WORD = rf"(?:RT:? ?)?@\w+|{_LINK}|&#?\w{{2,8}};|[\W_]"
+_IN_WORD = rf'[^\s,;:="|{_IDEOGRAPHS}{_SYLLABLES}]|(?<=\d)[,:](?=\d)'
 # Scripts without spaces are weighed as in sketch/wording.py.
-_WORD = rf"[{_IDEOGRAPHS}]{{1,2}}|[{_SYLLABLES}]{{1,3}}|\w[^\s{_IDEOGRAPHS}{_SYLLABLES}]*"
+_WORD = rf"[{_IDEOGRAPHS}]{{1,2}}|[{_SYLLABLES}]{{1,3}}|\w(?:{_IN_WORD})*+"
 
 
 class Shortness:

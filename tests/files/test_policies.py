@@ -90,7 +90,7 @@ def test_variables_and_files_give_lists_without_cutting_a_pattern_or_a_name(tmp_
     from_file = Sources({"config": file}, {})
     assert from_file.section(Fields).pass_ == ("a=b",)
     assert from_file.section(Config).scope == ("field:a", "key")
-    variables = {"MASK": "\\d{1,3}\n[,;]", "SCOPE": "field:a,b,field:c", "PASS": "a=b,c=d"}
+    variables = {"MASK": "\\d{1,3}\r\n[,;]\n", "SCOPE": "field:a,b,field:c", "PASS": "a=b,c=d"}
     given = Sources({}, {f"STREAM_DEDUP_{name}": value for name, value in variables.items()})
     assert given.section(Config).mask == (r"\d{1,3}", "[,;]")
     assert given.section(Config).scope == ("field:a,b", "field:c")
@@ -120,9 +120,14 @@ def test_settings_that_make_no_sense_are_refused_with_the_reason(settings, cause
         Config(**settings)
 
 
-def test_a_pass_without_a_value_is_refused():
+def test_links_cannot_be_matched_once_the_preset_has_masked_them():
+    assert b"needs a --link-field" in tag("--preset", "logs", "--match-links").stderr
+
+
+@pytest.mark.parametrize("rule", ["bot", "=a", "a = b", "a= b", "a==b", "a!=b"])
+def test_a_pass_that_would_never_match_is_refused(rule):
     with pytest.raises(SettingsError, match="FIELD=VALUE"):
-        Fields(pass_=("bot",))
+        Fields(pass_=(rule,))
 
 
 def test_the_tools_take_every_copy_for_one_whatever_the_file_allows(tmp_path):

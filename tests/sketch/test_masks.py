@@ -45,7 +45,7 @@ def test_a_mask_applies_to_texts_and_text_features_but_not_to_links_from_fields(
     [
         ("ab[cd", "missing ] in '[cd', at character 3"),
         ("user (?=x)", "in '(?=', at character 6"),
-        (r"(a)\1", r"in '\\1', at character 4"),
+        (r"(a)\1", r"in '\1', at character 4"),
     ],
     ids=range(3),
 )
@@ -66,7 +66,7 @@ def test_patterns_and_lines_that_would_take_a_backtracking_search_for_ever_end()
         from stream_dedup.sketch.masks.logs import template
         from stream_dedup.sketch.masks.patterns import Patterns
         Patterns(["(a+)+b", "a*b|a"])("a" * 400_000)
-        for unit in "a", "a.", "/", "a/", "a:", "a@", "a-", "a1_", ".", "a+":
+        for unit in "a a. / a/ a: a@ a- a1_ . a+ aB a@a. 1-a".split():
             template(unit * 30_000)
     """
     subprocess.run([sys.executable, "-c", program], check=True, timeout=PATIENCE, **PROCESS)
@@ -86,6 +86,12 @@ def test_patterns_and_lines_that_would_take_a_backtracking_search_for_ever_end()
         ("mail to {} bounced", "ada@example.org", "grace.h@example.net"),
         ("sent {} in total", "403 bytes", "1.2 MB"),
         ("deleting {} now", "blk_-1", "blk_2 blk_3, blk_4"),
+        ("no route to {}", "fe80::abcd", "API.EXAMPLE.COM"),
+        ("pod {} evicted", "fluentd-xkqzp", "shop-7d9f8b6c5d-2bvwq"),
+        ("charge for {} failed", "cus_Nf3Kab", "cus_x81Qm"),
+        ("took {}", "12µs", "3 milliseconds"),
+        ("{} /health 200", "10:00:01 10.0.0.1", "23:59:59 10.0.0.77"),
+        (r'{{"log":"cannot open {}\n"}}', r"C:\\temp\\new", "/tmp/a"),
         ("用户{}登录失败", "12", "34567"),
     ],
 )
@@ -106,6 +112,20 @@ def test_log_lines_that_differ_in_a_variable_are_copies(form, first, second):
         ("read/write error on 1", "read/seek error on 1"),
         ("this may block", "this block"),
         ("用户12登录失败", "用户12登录成功"),
+        (r'{"log":"database is up\r\n"}', r'{"log":"database is down\r\n"}'),
+        (r"Traceback\n\tKeyError", r"Traceback\n\tValueError"),
+        (r"got \u0434\u0430", r"got \u043d\u043e"),
+        ("check \x1b[32mPASSED\x1b[0m", "check \x1b[31mFAILED\x1b[0m"),
+        (r"check \u001b[32mPASSED", r"check \u001b[31mFAILED"),
+        ("evt=oauth2-login-ok", "evt=oauth2-login-failed"),
+        ("k8s.pod.started", "k8s.pod.killed"),
+        ("saw node_17_added", "saw node_17_dead"),
+        ("x|https://a.example/x|OK", "x|https://a.example/x|ERROR"),
+        ("/dev/sda1:PASSED smart", "/dev/sda1:FAILED smart"),
+        ("event=user.login.ok", "event=user.logout.ok"),
+        ("failed postgresql@main.service", "failed openvpn@client.service"),
+        ("assert x >= y", "assert x <= y"),
+        ("1 up 2 up 3 down 4 up 5 up 6 up", "1 up 2 up 3 up 4 down 5 up 6 up"),
         ("ORA-00600", "/etc/hosts"),
     ],
 )
@@ -120,6 +140,8 @@ def test_log_lines_that_differ_in_a_word_are_not(first, second):
         ("Yes!", 1),
         ("don't re-use 1,200", 3),
         ("RT @news: so true https://t.co/x 😂 #wow", 3),
+        ('{"level":"error"},at=10:30', 4),
+        ("t.co/abc a &amp; b", 2),
         ("大桥周一关闭", 3),
         ("ありがとう ok", 3),
         ("पुल बंद है", 3),

@@ -23,10 +23,10 @@ def count_records(topic: str, decision: Decision, scope_parts: int) -> Iterator[
 def _value(summary: Summary, scope_parts: int) -> bytes:
     """A scope's parts are cut to the length of an id, so that any topic takes the record."""
     parts = summary.scope.split(SCOPE_SEPARATOR, scope_parts - 1)
-    scope = [spelled(part)[:LONGEST_ID] for part in parts]
+    scope = [spelled(part)[:LONGEST_ID] or None for part in parts]
     value = {
         "id": summary.id,
-        "scope": scope if scope_parts > 1 else scope[0] or None,
+        "scope": scope if scope_parts > 1 else scope[0],
         "copies": summary.copies,
         "authors": summary.authors,
         "first_time": summary.first_ms,

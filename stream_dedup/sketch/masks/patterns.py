@@ -41,5 +41,5 @@ def _compiled(pattern: str) -> Any:
     except re2.error as error:
         cause = error.args[0].decode(errors="replace")
     problem, _, part = cause.partition(": ")
-    place = f" in {part!r}, at character {pattern.find(part) + 1}" if part else ""
-    raise SettingsError(f"the mask {pattern!r} is no RE2 pattern: {problem}{place}")
+    place = f" in '{part}', at character {pattern.find(part) + 1}" if part else ""
+    raise SettingsError(f"the mask '{pattern}' is no RE2 pattern: {problem}{place}")
