@@ -117,6 +117,8 @@ class Engine:
         for forget in changes.forgets:
             self._forgotten.add(*forget, self.ledger.floor)
         self.ledger = changes.ledger.fitted(self._limits.size, self.ledger.floor)
+        if self._policy.summarises and changes.ledger.tally_floor < self.ledger.floor:
+            self.ledger = replace(self.ledger, unswept=changes.ledger.tally_floor)
         self._index.commit(replace(changes, ledger=self.ledger), checkpoint)
         self._losses.skip(changes.ledger)  # the other engine has warned of its own
         self._losses.note(self.ledger)

@@ -62,6 +62,12 @@ class Prepared(NamedTuple):
         return self.headers, self.keys, self.samples, self.facts, self.ids, self.trailers
 
     @property
+    def largest_record(self) -> int:
+        """At most."""
+        words = self.headers["sample_length"] + self.facts.lengths + 2 * self.trailers.lengths
+        return HEADER.itemsize + 3 + int((4 * words + self.ids.lengths).max(initial=0))
+
+    @property
     def most_record_bytes(self) -> int:
         words = int(self.headers["sample_length"].sum()) + len(self.facts.data)
         words += 2 * len(self.trailers.data)

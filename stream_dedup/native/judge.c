@@ -63,6 +63,10 @@ static bool is_yet_to_come(const Header *message, const Header *original) {
     return shares_log(message, original) && original->offset >= message->offset;
 }
 
+static bool is_same_record(const Header *a, const Header *b) {
+    return a->fingerprint == b->fingerprint && shares_log(a, b) && a->offset == b->offset;
+}
+
 static bool has_same_id(const Header *a, const Header *b) {
     return a->id_hash == b->id_hash && a->scope == b->scope;
 }
@@ -107,8 +111,7 @@ static uint64_t version_key(const Header *header) { return key_of(mix(header->id
 
 /* Whether its id has had another text since, or it has been stored again. KEY_CAP later versions
    may hide one such. */
-static bool is_replaced(const Trial *trial, Candidate candidate) {
-    if (trial->rule->against_latest && candidate.number != trial->latest) return true;
+static bool has_successor(const Trial *trial, Candidate candidate) {
     const Header *original = (const Header *)candidate.bytes;
     Candidate versions[KEY_CAP];
     size_t count = find_newest(trial->index, version_key(original), versions), later = 0;
@@ -123,6 +126,10 @@ static bool is_replaced(const Trial *trial, Candidate candidate) {
         later++;
     }
     return later == KEY_CAP;
+}
+
+static bool is_replaced(const Trial *trial, Candidate candidate) {
+    return (trial->rule->against_latest && candidate.number != trial->latest) || has_successor(trial, candidate);
 }
 
 /* -1 if the scope has none. */
@@ -155,9 +162,7 @@ static History recall(const Trial *trial, const Candidates *found) {
     History history = {.first_reading = NOT_READ};
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         const Header *original = (const Header *)candidate->bytes;
-        if (original->fingerprint == message->fingerprint && shares_log(message, original) &&
-            original->offset == message->offset)
-            history.first_reading = MIN(history.first_reading, candidate->number);
+        if (is_same_record(message, original)) history.first_reading = MIN(history.first_reading, candidate->number);
         if (!has_same_id(message, original)) continue;
         history.versions++;
         history.versions_to_come += is_yet_to_come(message, original);
@@ -240,7 +245,7 @@ static Status renew(const Rule *rule, Index *index, Candidate candidate, int64_t
                     size_t row) {
     Record original = read_record(candidate.bytes);
     if (!is_renewable(original.header)) return OK;
-    int64_t *copied_ms = last_copy_ms(index, candidate.number);
+    int64_t *copied_ms = last_copy_ms(index, outcome->origins[row].number);
     if (copied_ms) *copied_ms = MAX(*copied_ms, now_ms);
     if (is_within(stored_ms(candidate), now_ms, rule->renewal_ms)) return OK;
 
@@ -250,11 +255,18 @@ static Status renew(const Rule *rule, Index *index, Candidate candidate, int64_t
                                    outcome->sizes + row);
     if (status != OK) return status;
     ((TrailerWord *)(table->arena + table->starts[at] + trailer_start(original.header)))[STORED_MS] = (uint64_t)now_ms;
-    if (outcome->origins) outcome->origins[row].renewed_number = table->first_number + (int64_t)at;
+    outcome->origins[row].renewed_number = table->first_number + (int64_t)at;
     return OK;
 }
 
-static Origin origin_of(Candidate candidate) {
+/* A replay stores an original once more. Its tally stays with the first reading, which the same
+   keys have found. */
+static Origin origin_of(const Trial *trial, const Candidates *found, Candidate candidate) {
+    for (const Candidate *other = found->items; other < found->items + found->count; other++)
+        if (other->number < candidate.number &&
+            is_same_record((const Header *)other->bytes, (const Header *)candidate.bytes) &&
+            is_in_reach(trial, *other) && !has_successor(trial, *other))
+            candidate = *other;
     Record original = read_record(candidate.bytes);
     uint64_t author = original.header->trailer_length ? original.trailer[AUTHOR] : 0;
     return (Origin){candidate.number, 0, original.header->time_ms, author};
@@ -312,12 +324,13 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
         if (best.match.reason >= CHANGED) status = note_original(outcome, read_record(best.original.bytes));
-        if (best.match.reason >= EXACT && outcome->origins) outcome->origins[row] = origin_of(best.original);
+        if (best.match.reason >= EXACT && outcome->origins)
+            outcome->origins[row] = origin_of(&(Trial){rule, index, message.header, -1}, found, best.original);
         if (status != OK || !store || best.match.reason == EMPTY) continue;
         if (best.match.reason < EXACT)
             status = store_original(&index->tables[0], message, keys, key_count, has_versions, outcome,
                                     outcome->sizes + row);
-        else if (rule->renewal_ms)
+        else if (rule->renewal_ms && outcome->origins)
             status = renew(rule, index, best.original, message.header->time_ms, outcome, row);
     }
     free(found);

@@ -29,7 +29,7 @@ typedef struct {
     uint8_t *reasons;
     double *similarities;
     uint32_t *sizes; /* the bytes that each message adds to the index */
-    Origin *origins; /* set for the duplicates; may be NULL */
+    Origin *origins; /* set for the duplicates; may be NULL unless the rule renews */
     Scratch originals; /* the duplicates' originals' ids, each ended by 0xFF, which UTF-8 lacks */
     size_t originals_length, checked;
     uint64_t *postings; /* of the new originals */

@@ -136,14 +136,41 @@ def test_tallies_that_outgrow_their_memory_go_to_disk_and_leave_it_with_their_or
         assert driver.index.tallies.between(0, len(posts), 1) == {}
 
 
-def test_a_replay_is_not_counted_again_and_what_was_allowed_still_is(tmp_path):
-    first = [Message(POST, str(n), offset=n, log=1 + n % 2) for n in range(6)]
-    with Driver(tmp_path / "index", Config(count=True, allow=3)) as driver:
+@pytest.mark.parametrize("policy", [{}, {"against": "latest"}, {"window_from": "last"}], ids=str)
+def test_a_replay_is_not_counted_again_and_what_was_allowed_still_is(tmp_path, policy):
+    first = [
+        Message(POST, id, START_MS + 10_000 * n, offset=n, log=1 + n % 2)
+        for n, id in enumerate("abcdaa")
+    ]
+    with Driver(tmp_path / "index", Config(count=True, allow=3, window="1m", **policy)) as driver:
         reasons = [verdict.reason for verdict in driver.check(first)]
         assert reasons == ["new", "allowed", "allowed", "exact", "exact", "exact"]
         driver.restart()
         assert [verdict.reason for verdict in driver.check(first)] == reasons
-        assert driver.check([Message(POST, "6", offset=6)])[0].copy == 6
+        more = [Message(POST, id, offset=n) for n, id in enumerate("ae", 6)]
+        assert [verdict.copy for verdict in driver.check(more)] == [6, 7]
+
+
+def test_short_copies_renew_a_long_original_of_their_own_batch(tmp_path):
+    [post] = new_posts(1, words=120)
+    cut = f"RT @a: {' '.join(post.text.split()[:8])}…"
+    feed = [post, *(Message(cut, str(n), START_MS + 50_000 * n) for n in range(1, 30))]
+    with Driver(tmp_path / "index", Config(window="1m", window_from="last")) as driver:
+        assert [verdict.duplicate_of for verdict in driver.check(feed)] == [None] + ["0-0"] * 29
+
+
+def test_a_standby_that_evicts_by_its_own_limit_ends_those_summaries_when_it_takes_over(tmp_path):
+    posts, capped = new_posts(6000), Config(max_state_size="1MB")
+    with (
+        Driver(tmp_path / "active", Config(), summarises=True) as active,
+        Driver(tmp_path / "standby", capped, summarises=True) as standby,
+    ):
+        for first in range(0, len(posts), 500):
+            changes = active.decide(2 * posts[first : first + 500]).changes
+            standby.engine.apply(changes, b"")
+        standby.index.settle()
+        ended = standby.decide([]).ended
+        assert len(ended) == standby.engine.ledger.floor > 0
 
 
 def test_a_query_gives_the_next_copy_number_and_counts_nothing(tmp_path):
