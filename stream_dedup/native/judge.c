@@ -1,5 +1,7 @@
 #include "judge.h"
 
+#include "trial.h"
+
 enum { AHEAD = 3, SEEN_SLOTS = 2 * MOST_KEYS * KEY_CAP };
 
 typedef struct {
@@ -15,14 +17,6 @@ typedef struct {
     Match match;
     Candidate original;
 } Finding;
-
-/* One message before the index. */
-typedef struct {
-    const Rule *rule;
-    const Index *index;
-    const Header *message;
-    int64_t latest; /* under `against_latest`, the number of the one original that counts */
-} Trial;
 
 /* What the originals under a message's exact key and id key say of it. */
 typedef struct {
@@ -52,96 +46,6 @@ static void gather(const Index *index, const uint64_t *keys, size_t count, Candi
         size_t hits = find_newest(index, key_of(*key), newest);
         for (size_t i = 0; i < hits; i++) add_candidate(found, newest[i]);
     }
-}
-
-static bool shares_log(const Header *message, const Header *original) {
-    return message->source && message->source == original->source;
-}
-
-/* While a log is read again, the index holds originals that are yet to come. */
-static bool is_yet_to_come(const Header *message, const Header *original) {
-    return shares_log(message, original) && original->offset >= message->offset;
-}
-
-static bool is_same_record(const Header *a, const Header *b) {
-    return a->fingerprint == b->fingerprint && shares_log(a, b) && a->offset == b->offset;
-}
-
-static bool has_same_id(const Header *a, const Header *b) {
-    return a->id_hash == b->id_hash && a->scope == b->scope;
-}
-
-static bool has_same_text(const Header *a, const Header *b) {
-    return a->fingerprint == b->fingerprint && a->spelling == b->spelling;
-}
-
-static bool is_renewable(const Header *original) {
-    return original->trailer_length > FIRST_KEY && original->time_ms != NO_TIME;
-}
-
-/* The time of the message that had it stored: its own, or for a renewal a copy's. */
-static int64_t stored_ms(Candidate candidate) {
-    Record original = read_record(candidate.bytes);
-    return is_renewable(original.header) ? (int64_t)original.trailer[STORED_MS] : original.header->time_ms;
-}
-
-static bool is_within(int64_t earlier_ms, int64_t later_ms, int64_t most_ms) {
-    return later_ms <= earlier_ms || (uint64_t)later_ms - (uint64_t)earlier_ms <= (uint64_t)most_ms;
-}
-
-static bool is_in_window(const Trial *trial, Candidate candidate) {
-    const Header *original = (const Header *)candidate.bytes;
-    int64_t now_ms = trial->message->time_ms, last_ms = original->time_ms, window_ms = trial->rule->window_ms;
-    if (now_ms == NO_TIME || original->time_ms == NO_TIME) return true;
-    if (trial->rule->renewal_ms && is_renewable(original)) {
-        const int64_t *copied_ms = last_copy_ms(trial->index, candidate.number);
-        last_ms = MAX(stored_ms(candidate), copied_ms ? *copied_ms : NO_TIME);
-    }
-    return is_within(now_ms, original->time_ms, window_ms) && is_within(last_ms, now_ms, window_ms);
-}
-
-static bool is_in_reach(const Trial *trial, Candidate candidate) {
-    const Header *original = (const Header *)candidate.bytes;
-    return trial->message->scope == original->scope && !is_yet_to_come(trial->message, original) &&
-           is_in_window(trial, candidate) && !is_forgotten(trial->index, original->id_hash, candidate.number);
-}
-
-/* Every version of an id but the first has this key too. Persisted; see engine/versions.py. */
-static uint64_t version_key(const Header *header) { return key_of(mix(header->id_hash + header->scope)); }
-
-/* Whether its id has had another text since, or it has been stored again. KEY_CAP later versions
-   may hide one such. */
-static bool has_successor(const Trial *trial, Candidate candidate) {
-    const Header *original = (const Header *)candidate.bytes;
-    Candidate versions[KEY_CAP];
-    size_t count = find_newest(trial->index, version_key(original), versions), later = 0;
-    for (size_t i = 0; i < count; i++) {
-        const Header *version = (const Header *)versions[i].bytes;
-        if (versions[i].number <= candidate.number || !has_same_id(version, original)) continue;
-        if (!has_same_text(version, original)) {
-            if (!is_yet_to_come(trial->message, version)) return true;
-        } else if (version->time_ms == original->time_ms && stored_ms(versions[i]) != version->time_ms) {
-            return true;
-        }
-        later++;
-    }
-    return later == KEY_CAP;
-}
-
-static bool is_replaced(const Trial *trial, Candidate candidate) {
-    return (trial->rule->against_latest && candidate.number != trial->latest) || has_successor(trial, candidate);
-}
-
-/* -1 if the scope has none. */
-static int64_t find_latest(const Index *index, const Header *message, uint64_t scope_key) {
-    Candidate newest[KEY_CAP];
-    int64_t latest = -1;
-    for (size_t i = find_newest(index, key_of(scope_key), newest); i--;) {
-        const Header *original = (const Header *)newest[i].bytes;
-        if (original->scope == message->scope && !is_yet_to_come(message, original))
-            latest = MAX(latest, newest[i].number);
-    }
-    return latest;
 }
 
 /* Any duplicate's reason comes before CHANGED. */
