@@ -58,12 +58,13 @@ def test_counts_after_kills_a_lost_disk_and_a_failover_are_those_of_tag(pipeline
     def kill_under_load(worker, part):
         with pipeline.trickle(values[6000 * part : 6000 * (part + 1)], per_second=8000):
             worker.wait_for("messages_total", 3000)
+            if part == 2:  # so that the lost disk is restored from a changelog without its start
+                wait_until(lambda: pipeline.first_offset(pipeline.changelog) > 0, "a trim")
             worker.kill()
 
     pipeline.create()
     for part in range(3):
         kill_under_load(pipeline.start(*options).wait_for("tasks", state="active"), part)
-    wait_until(lambda: pipeline.first_offset(pipeline.changelog) > 0, "a trim")
     shutil.rmtree(pipeline.folder / "state")
     active = pipeline.start(*options).wait_for("tasks", state="active")
     pipeline.start(*options, state="standby").wait_for("tasks", state="standby")
