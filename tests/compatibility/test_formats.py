@@ -10,6 +10,8 @@ import msgspec
 import pytest
 
 from stream_dedup import Config, Deduplicator
+from stream_dedup.kafka.changelog.commit import Delta
+from stream_dedup.kafka.changelog.records import Assembler, encode
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.directory import FORMAT_VERSION
@@ -48,6 +50,12 @@ def test_a_stored_directory_knows_its_place_in_kafka(stored):
     config = with_stored_recipe(Config(), stored / "state")
     with closing(Replica(stored / "state" / "task-0", config, Budget(10**9), 1)) as replica:
         assert (replica.checkpoint.offset, replica.checkpoint.positions) == (27, {POSITION: 501})
+
+
+def test_a_delta_without_the_field_for_tallies_has_none():
+    written = Delta(0, 1, 0, 0, b"", b"", b"", [], [], {})
+    [record] = encode(written[:-1], term=0)
+    assert Assembler("changelog", 0).add(1, record).commit == written
 
 
 def test_a_worker_restores_from_a_stored_changelog(stored, pipeline):

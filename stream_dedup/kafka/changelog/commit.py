@@ -30,7 +30,7 @@ class Delta(NamedTuple):
     postings: bytes
     forgets: list[tuple[int, int]]
     moves: list[tuple[int, int]]  # a partition's place among the positions, and its new offset
-    tallies: dict[int, bytes]
+    tallies: dict[int, bytes] = {}  # noqa: RUF012 (never changed in place)
 
     def applied(self, recipe: Recipe, ledger: Ledger, positions: dict[str, int]) -> Commit:
         """Takes the ledger and the positions of the commit before."""
