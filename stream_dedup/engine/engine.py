@@ -1,5 +1,6 @@
 """Judges batches of messages against the originals before them."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -63,11 +64,11 @@ class Engine:
 
     def prepare(self, batch: Batch) -> Prepared:
         """Pure, so any thread may call it at any time."""
-        is_exempt = batch.is_exempt
         if self._are_short:
             is_short = self._are_short(batch.contents)
-            is_exempt = is_short if is_exempt is None else is_exempt | is_short
-        return pack(batch, self._sketch, self._rule, is_exempt)
+            is_exempt = is_short if batch.is_exempt is None else batch.is_exempt | is_short
+            batch = dataclasses.replace(batch, is_exempt=is_exempt)
+        return pack(batch, self._sketch, self._rule)
 
     def look_up(self, batch: Prepared) -> Lookup:
         """Does the reading that `decide` would do. Any thread may call it, ahead of time."""

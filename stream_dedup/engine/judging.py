@@ -1,5 +1,6 @@
 """A batch before the compiled judge, with the arrays that it reads and fills."""
 
+from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -87,7 +88,7 @@ class Judging:
     def verdicts(self, copy_numbers: NDArray[np.int64] | None) -> Verdicts:
         self.reasons[self.batch.exempt_rows] = Reason.EXEMPT
         rows = np.flatnonzero(self.reasons >= Reason.CHANGED)
-        ids, is_copy = self._named(), self.reasons[rows] >= Reason.EXACT
+        ids, is_copy = self._named, self.reasons[rows] >= Reason.EXACT
         similar = zip(rows[~is_copy].tolist(), compress(ids, (~is_copy).tolist()), strict=True)
         copies, originals = rows[is_copy], list(compress(ids, is_copy.tolist()))
         closeness = self._similarities[copies].round(4)
@@ -98,9 +99,11 @@ class Judging:
     def copied(self) -> list[str]:
         """The original's id for each copy, allowed or not."""
         naming = self.reasons[self.reasons >= Reason.CHANGED]
-        return list(compress(self._named(), (naming != Reason.CHANGED).tolist()))
+        return list(compress(self._named, (naming != Reason.CHANGED).tolist()))
 
+    @cached_property
     def _named(self) -> list[str]:
+        """Once all are judged."""
         return list(map(bytes.decode, b"".join(self._originals).split(b"\xff")[:-1]))
 
     def _index(self, floor: int, tables: list[Table] | None = None) -> Any:

@@ -62,21 +62,18 @@ class Prepared(NamedTuple):
         return self.headers, self.keys, self.samples, self.facts, self.ids, self.trailers
 
     @property
-    def largest_record(self) -> int:
-        """At most."""
+    def most_bytes_each(self) -> NDArray[np.int64]:
+        """For each row's record, with room for the padding."""
         words = self.headers["sample_length"] + self.facts.lengths + 2 * self.trailers.lengths
-        return HEADER.itemsize + 3 + int((4 * words + self.ids.lengths).max(initial=0))
+        sizes: NDArray[np.int64] = HEADER.itemsize + 3 + 4 * words + self.ids.lengths
+        return sizes
 
     @property
     def most_record_bytes(self) -> int:
-        words = int(self.headers["sample_length"].sum()) + len(self.facts.data)
-        words += 2 * len(self.trailers.data)
-        return (HEADER.itemsize + 3) * len(self.headers) + 4 * words + len(self.ids.data)
+        return int(self.most_bytes_each.sum())
 
 
-def pack(
-    batch: Batch, sketch: Sketcher, rule: Rule, is_exempt: NDArray[np.bool_] | None = None
-) -> Prepared:
+def pack(batch: Batch, sketch: Sketcher, rule: Rule) -> Prepared:
     contents = sketch.with_links(batch.contents, batch.links)
     spellings = _spellings(contents)  # first, as it leaves each text's UTF-8 cached
     sketches = sketch(sketch.readable(batch.contents, batch.links) if sketch.mask else contents)
@@ -95,6 +92,7 @@ def pack(
     if batch.sources is not None:
         headers["source"], headers["offset"] = batch.sources, batch.offsets
 
+    is_exempt = batch.is_exempt
     exempt_rows = np.flatnonzero([] if is_exempt is None else is_exempt & (sketches.sizes > 0))
     headers["size"][exempt_rows] = 0
 

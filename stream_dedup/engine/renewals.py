@@ -18,5 +18,5 @@ def load_renewals(judging: Judging, stored: Tallies, ledger: Ledger) -> None:
     tallies = decoded(stored.get(set(met.numbers.tolist())))
     last_ms[numbers.searchsorted(list(tallies))] = [tally.last_ms for tally in tallies.values()]
     judging.renewable = numbers, last_ms
-    largest = max(met.largest_record, judging.batch.largest_record)
+    largest = int(judging.batch.most_bytes_each.max(initial=met.largest_record))
     judging.add_room(rows * largest, rows * met.longest_trailer)

@@ -20,9 +20,8 @@ class LabelCounts:
 
     def add(self, labels: list[str], verdicts: Verdicts) -> None:
         are_duplicates = (verdicts.reasons >= Reason.EXACT).tolist()
-        for (label, is_duplicate), count in Counter(
-            zip(labels, are_duplicates, strict=True)
-        ).items():
+        pairs = Counter(zip(labels, are_duplicates, strict=True))
+        for (label, is_duplicate), count in pairs.items():
             value = self._admitted(printable(label[:LONGEST_VALUE]))
             for status in _STATUSES:
                 self.counts.setdefault((value, status), 0)

@@ -92,10 +92,11 @@ def _from_variables(environment: Mapping[str, str]) -> dict[str, Any]:
         name = variable.removeprefix(PREFIX).lower()
         if not variable.startswith(PREFIX) or variable.startswith(CLIENT_PREFIX) or not value:
             continue
-        if name in known:
+        if name in known and is_list(known[name]):
             separator = get_args(known[name])[1].extra["separator"]
-            items = re.split(separator, value.strip("\r\n"))  # as a block of YAML ends
-            values[name] = items if is_list(known[name]) else value
+            values[name] = re.split(separator, value.strip("\r\n"))  # as a block of YAML ends
+        elif name in known:
+            values[name] = value
         elif name != "config" and not _SERVICE_LINK.fullmatch(name.upper()):
             raise SettingsError(f"unknown variable {variable}{_hint(name)}")
     return values

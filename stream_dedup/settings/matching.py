@@ -140,7 +140,7 @@ def _with_features(recipe: Recipe) -> Recipe:
 
 def _check(recipe: Recipe) -> None:
     check_shingle(recipe.shingle)
-    mask_of(recipe)
+    mask_of(recipe)  # refuses a bad pattern
     for name in ("k", "s", "m", "sample_size"):
         check_whole(name, getattr(recipe, name), 1, MOST_SAMPLES)
     check_whole("seed", recipe.seed, 0, 2**63 - 1)

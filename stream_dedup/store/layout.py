@@ -64,6 +64,10 @@ class SealedTallies(NamedTuple):
     end_number: int = 0
     files: int = 0  # at most
 
+    def has_expired(self, floor: int) -> bool:
+        """Whether any may have."""
+        return self.first_number < min(floor, self.end_number)
+
 
 def file_range(name: int) -> tuple[bytes, bytes]:
     return page_key(name, DATA, 0), page_key(name, FILTER + 1, 0)

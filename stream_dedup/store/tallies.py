@@ -81,7 +81,7 @@ class TallyStore:
             self._sealing, self._committed = self._committed, {}
 
     def has_chores(self, floor: int) -> bool:
-        return self.is_sealing or self._sealed.first_number < min(floor, self._sealed.end_number)
+        return self.is_sealing or self._sealed.has_expired(floor)
 
     def seal_or_drop(self, floor: int) -> None:
         with self._lock:
@@ -93,7 +93,7 @@ class TallyStore:
                     file[_key(number)] = layer[number]
             first = min(sealed.first_number, live[0]) if sealed.end_number else live[0]
             sealed = SealedTallies(first, max(sealed.end_number, live[-1] + 1), sealed.files + 1)
-        if sealed.first_number < min(floor, sealed.end_number):
+        if sealed.has_expired(floor):
             self._database.drop_pages(_key(0), _key(floor))
             is_empty = floor >= sealed.end_number
             sealed = SealedTallies() if is_empty else sealed._replace(first_number=floor)

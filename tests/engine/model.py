@@ -24,8 +24,7 @@ class Model:
         self.copies = defaultdict(list)  # of each original message, as it first came
 
     def records_of(self, messages):
-        batch = batch_of(messages)
-        packed = records.pack(batch, self._sketcher, self.verifier.rule, batch.is_exempt)
+        packed = records.pack(batch_of(messages), self._sketcher, self.verifier.rule)
         return record.records_of(packed)
 
     def check(self, messages):

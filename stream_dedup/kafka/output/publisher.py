@@ -88,6 +88,7 @@ class Publisher:
                     self._flush()
 
     def _send_to_changelog(self, records: list[bytes]) -> None:
+        self._reports = _Reports()
         for record in records:
             self._producer.produce(
                 self._changelog, record, None, self._task, self._reports.note_logged
@@ -130,7 +131,6 @@ class ExactlyOnce(Publisher):
         counts: Iterable[OutputRecord] = (),
     ) -> Receipt:
         try:
-            self._reports = _Reports()
             self._producer.begin_transaction()
             self._send_to_changelog(changelog)
             self._send(chain(outputs, counts), reported=False)  # a failed delivery fails the commit
@@ -196,7 +196,6 @@ class AtLeastOnce(Publisher):
     _next_offset = 0
 
     def claim(self) -> int:
-        self._reports = _Reports()
         self._deliver(self._send_to_changelog, [CLAIM])
         self._next_offset = self._reports.logged[0] + 1
         return self._reports.logged[0]
@@ -208,7 +207,6 @@ class AtLeastOnce(Publisher):
         offsets: list[TopicPartition],
         counts: Iterable[OutputRecord] = (),
     ) -> Receipt:
-        self._reports = _Reports()
         self._deliver(self._send, counts)  # first, as no tombstone is made again once it is logged
         self._deliver(self._send_to_changelog, changelog)
         if self._reports.logged != list(
