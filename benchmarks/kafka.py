@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -102,7 +102,7 @@ def _send_steadily(pipeline: Pipeline, values: list[bytes]) -> None:
 
 def _receive(pipeline: Pipeline, count: int) -> list[float]:
     delays_ms = list[float]()
-    with closing(pipeline.consumer("reader")) as consumer:
+    with pipeline.consumer("reader") as consumer:
         starts = (TopicPartition(pipeline.output, n, OFFSET_BEGINNING) for n in range(PARTITIONS))
         consumer.assign(list(starts))
         deadline = time.monotonic() + count / _RATE + 60

@@ -10,7 +10,7 @@ import urllib.error
 import urllib.request
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -271,7 +271,7 @@ class Pipeline:
 
     def consumer(self, group, **settings):
         usual = {"group.id": group, "enable.auto.commit": False, "fetch.queue.backoff.ms": 10}
-        return Consumer(self.client | usual | settings)
+        return closing(Consumer(self.client | usual | settings))
 
     def set_offset(self, offset, partition=0):
         with self.consumer(self.group) as consumer:
