@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
 from typing import Any
@@ -15,6 +16,8 @@ import msgspec
 from msgspec.structs import asdict
 
 from stream_dedup.cli.options import with_settings
+from stream_dedup.errors import SettingsError
+from stream_dedup.files.known import read_known
 from stream_dedup.formats.causes import printable
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.check.examine import examine
@@ -63,8 +66,10 @@ def command(sources: Sources) -> None:
     properties = given_properties(kafka, os.environ)
     _check_properties(kafka, properties)
     job, findings = examine(kafka, properties, job)
+    config = job.config if job else config
+    findings = chain(_known_list(config, fields), findings)
 
-    for name, value in _effective(sources, job.config if job else config, properties).items():
+    for name, value in _effective(sources, config, properties).items():
         click.echo(printable(f"{key_of(name)} = {json.dumps(value, ensure_ascii=False)}"))
     click.echo()
     levels = Counter[str]()
@@ -74,6 +79,14 @@ def command(sources: Sources) -> None:
     if levels["failed"]:
         click.echo(f"error: {levels['failed']} check(s) failed", err=True)
         sys.exit(1)
+
+
+def _known_list(config: Config, fields: Fields) -> Iterator[Finding]:
+    try:
+        if known := read_known(config, fields):
+            yield Finding("ok", "known", f"{known.rows:,} row(s), with the digest {known.digest()}")
+    except SettingsError as error:
+        yield Finding("failed", "settings", str(error))
 
 
 def _check_properties(kafka: KafkaSettings, properties: dict[str, str]) -> None:
@@ -98,6 +111,8 @@ def _effective(sources: Sources, config: Config, properties: dict[str, str]) -> 
     }
     if address := sources.section(Monitoring).address:
         values["http"] = ("[{}]:{}" if ":" in address[0] else "{}:{}").format(*address)
+    if values["api_token"]:
+        values["api_token"] = REDACTED
     if url := values["schema_registry"]:
         # The registry's client drops a query, but one may hold a token all the same.
         values["schema_registry"] = re.sub(r"(?<=//).*(?=@)|(?<=[?#]).+", REDACTED, url, flags=re.S)

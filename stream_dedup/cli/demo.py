@@ -2,6 +2,7 @@
 
 import logging
 import math
+import secrets
 from itertools import islice
 
 import click
@@ -13,10 +14,14 @@ from stream_dedup.cli.options import with_settings
 from stream_dedup.demo.feed import posts, with_trends, with_updates
 from stream_dedup.demo.pipeline import INPUT, OUTPUT, tag_through_kafka
 from stream_dedup.demo.summary import Summary
+from stream_dedup.kafka.processing.live_index import LiveIndex
+from stream_dedup.monitor.api.queries import QueryReader
+from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.logs import start_logging
 from stream_dedup.monitor.monitor import Monitor
 from stream_dedup.process import stop_on_signal
 from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.monitoring import Monitoring
 
@@ -54,16 +59,22 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
         waves = 2 * math.sin(seconds / 7) + 0.4 * math.sin(seconds / 2.3)
         return (messages or 0) + int(_POSTS_A_SECOND * (seconds + waves))
 
-    with Monitor(monitoring, config.max_state_bytes, f"{INPUT} → {OUTPUT}", log_limit) as monitor:
+    token, live = monitoring.api_token or secrets.token_hex(12), LiveIndex()
+    api, title = Api(token, QueryReader(config, Fields()), live), f"{INPUT} → {OUTPUT}"
+    with Monitor(monitoring, config.max_state_bytes, title, log_limit, api=api) as monitor:
         amount = "a feed of" if serve else f"{messages or _MESSAGES:,}"
         click.echo(f"Sending {amount} posts through an embedded Kafka broker and the processor.")
         if monitor.server:
             click.echo(f"The live page is at {monitor.server.url} (Ctrl-C stops the demo).")
+            if not monitoring.api_token:
+                click.echo(f"To try a text there, use the token {token}")
         feed = with_updates(posts())
         feed = with_trends(feed) if serve else islice(feed, messages or _MESSAGES)
-        for tagged in tag_through_kafka(feed, config, monitor, stop, due_by if serve else None):
+        for tagged in tag_through_kafka(
+            feed, config, monitor, stop, due_by if serve else None, live
+        ):
             summary.add(*tagged)
     summary.print(Console())
 
 
-terminal.without(command, "show_text", "metric_label", "count", "allow")
+terminal.without(command, "show_text", "metric_label", "count", "allow", "known")

@@ -9,7 +9,10 @@ import click
 from stream_dedup.cli.options import with_settings
 from stream_dedup.errors import DedupError
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.run import run
+from stream_dedup.monitor.api.queries import QueryReader
+from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.logs import RateLimit, start_logging
 from stream_dedup.monitor.monitor import Monitor
 from stream_dedup.process import stop_on_signal, tune_process
@@ -54,7 +57,11 @@ def _process(sources: Sources, monitoring: Monitoring, log_limit: RateLimit) -> 
     title = f"{', '.join(kafka.input_topic)} → {', '.join(kafka.verdict_topics)}"
     tune_process(config.memory_bytes)
     stop = stop_on_signal()
-    with Monitor(monitoring, config.max_state_bytes, title, log_limit) as monitor:
+    api = live = None
+    if monitoring.api_token:
+        live = LiveIndex()
+        api = Api(monitoring.api_token, QueryReader(config, job.fields), live)
+    with Monitor(monitoring, config.max_state_bytes, title, log_limit, api=api) as monitor:
         if monitor.server:
             log.info("the live page, metrics and health checks are at %s", monitor.server.url)
-        run(job, os.environ, monitor, stop)
+        run(job, os.environ, monitor, stop, live)

@@ -16,6 +16,7 @@ from stream_dedup.cli.options import with_settings
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import DedupError, InputError, SettingsError
 from stream_dedup.files.json_writer import JsonWriter
+from stream_dedup.files.known import read_known
 from stream_dedup.files.pipeline import Writer, tag_rows
 from stream_dedup.files.report import Report
 from stream_dedup.files.rows import STDIN, RowReader, Rows
@@ -60,6 +61,7 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
     reader = RowReader(config, fields, tagging, notify=report.note)
     writer = _writer(tagging, output, config)
     _check_output(paths)
+    known = read_known(config, fields)
     if config.window_from == "last" and not fields.time_field:
         report.note("--window-from has no effect: without --time-field, no window ever ends")
     if STDIN in paths and os.isatty(0):
@@ -71,7 +73,11 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
 
     tune_process(config.memory_bytes)
     try:
-        with closing(report), open_engine(config, output.state_dir) as engine, _signals() as stop:
+        with (
+            closing(report),
+            open_engine(config, output.state_dir, known) as engine,
+            _signals() as stop,
+        ):
             try:
                 tag_rows(engine, reader.read(paths), deliver, stop, config.memory_bytes)
             except InputError:

@@ -22,7 +22,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON for p
 input_files = click.argument(
     "files", metavar="[FILE]...", nargs=-1, type=click.Path(True, dir_okay=False, allow_dash=True)
 )
-NOT_FOR_STUDY = ("value_format", "schema_registry", "output_format", "count", "allow")
+NOT_FOR_STUDY = ("value_format", "schema_registry", "output_format", "count", "allow", "known")
 
 
 def show(*parts: RenderableType, style: str | None = None) -> None:
@@ -99,8 +99,8 @@ def finish(invalid: list[InvalidRow]) -> None:
 
 
 def config_to_study(sources: Sources) -> Config:
-    """Every copy is a duplicate, whatever a file of settings allows."""
-    return replace(sources.section(Config), count=False, allow=1)
+    """Copies and no others are duplicates, whatever a file of settings allows or lists."""
+    return replace(sources.section(Config), count=False, allow=1, known=())
 
 
 def without(command: click.Command, *names: str) -> None:

@@ -66,7 +66,7 @@ def command(sources: Sources, recall: float, most_keys: int, as_json: bool) -> N
 
 
 terminal.without(command, "containment", "distinct_numbers", "window", "scope", "seed")
-terminal.without(command, "shingle", "modulus", "memory", "max_state_size")
+terminal.without(command, "shingle", "modulus", "known", "memory", "max_state_size")
 terminal.without(command, "mask", "window_from", "against", "count", "allow", "min_words")
 
 

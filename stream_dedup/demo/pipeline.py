@@ -14,6 +14,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, Producer, Topic
 from stream_dedup.demo.feed import Post
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.run import run
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.config import Config
@@ -34,6 +35,7 @@ def tag_through_kafka(
     observer: Observer,
     stop: threading.Event,
     due_by: Callable[[float], int] | None = None,
+    live: LiveIndex | None = None,
 ) -> Iterator[tuple[Post, Verdict]]:
     """Yields each post once it is read from the output topic. Ends with the feed, or on `stop`.
 
@@ -50,7 +52,8 @@ def tag_through_kafka(
 
     with closing(Consumer(reading)) as consumer, ThreadPoolExecutor(1) as pool:
         consumer.assign([TopicPartition(OUTPUT, each, OFFSET_BEGINNING) for each in partitions])
-        processor = pool.submit(run, Job(config, Fields(), Output(), kafka), {}, observer, stop)
+        job = Job(config, Fields(), Output(), kafka)
+        processor = pool.submit(run, job, {}, observer, stop, live)
         in_flight: dict[str, Post] = {}
         started, sent, is_exhausted = time.monotonic(), 0, False
         try:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.index import Tallies
+from stream_dedup.engine.index import GetTallies
 from stream_dedup.engine.judging import Judging
+from stream_dedup.engine.policy import Policy
 from stream_dedup.engine.tally import Tally, decoded
-from stream_dedup.engine.verdict import Reason
+from stream_dedup.engine.verdict import Reason, Verdicts
 
 
 @dataclass
@@ -24,12 +25,12 @@ class Copies:
     by_number: dict[int, Tally]
 
 
-def copies_in(judging: Judging, stored: Tallies, *, is_query: bool = False) -> Copies:
+def copies_in(judging: Judging, stored: GetTallies, *, is_query: bool = False) -> Copies:
     """Each copy of a query has a tally to itself, as none comes after another."""
     rows = np.flatnonzero(judging.reasons >= Reason.EXACT)
     origins = judging.origins[rows]
     numbers = origins["number"].tolist()
-    found = decoded(stored.get(set(numbers)))
+    found = decoded(stored(set(numbers)))
     by_number = {number: found.get(number) or Tally() for number in dict.fromkeys(numbers)}
     renewed = origins[origins["renewed_number"] > 0]
     for old, new in renewed[["number", "renewed_number"]].tolist():
@@ -38,8 +39,9 @@ def copies_in(judging: Judging, stored: Tallies, *, is_query: bool = False) -> C
     return Copies(rows, origins, list(map(deepcopy, tallies)) if is_query else tallies, by_number)
 
 
-def count(copies: Copies, judging: Judging, allow: int) -> NDArray[np.int64]:
-    """Gives the reason ALLOWED where it is due. Returns the number of each other copy."""
+def count(copies: Copies, judging: Judging, policy: Policy) -> Verdicts:
+    """Gives the reason ALLOWED where it is due, and each other copy its number."""
+    allow = policy.allow
     sources = judging.batch.headers["source"][copies.rows]
     if sources.any():
         offsets, counted, passed = judging.batch.headers["offset"][copies.rows], [], []
@@ -52,7 +54,7 @@ def count(copies: Copies, judging: Judging, allow: int) -> NDArray[np.int64]:
         numbers = np.array(_counted(copies.tallies), np.int64)
         is_allowed = numbers < allow
     judging.reasons[copies.rows[is_allowed]] = Reason.ALLOWED
-    return numbers[~is_allowed]
+    return judging.verdicts(numbers[~is_allowed] if policy.numbers_copies else None)
 
 
 def note_times(copies: Copies, judging: Judging) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import xxhash
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
@@ -15,11 +14,12 @@ from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.forgotten import Forgotten
 from stream_dedup.engine.index import Index, Lookup
-from stream_dedup.engine.judging import Judging
+from stream_dedup.engine.judging import Judging, originals_under
+from stream_dedup.engine.known import KnownList
 from stream_dedup.engine.ledger import TICK, Limits
 from stream_dedup.engine.losses import LossLog
 from stream_dedup.engine.policy import Policy
-from stream_dedup.engine.records import Prepared, pack
+from stream_dedup.engine.records import Prepared, id_hash, pack
 from stream_dedup.engine.renewals import load_renewals
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.summaries import Summary, summarise, sweep
@@ -27,6 +27,7 @@ from stream_dedup.engine.tally import encoded
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.engine.verifier import Verifier
 from stream_dedup.engine.versions import most_postings
+from stream_dedup.engine.view import View
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 from stream_dedup.sketch.words import Shortness
@@ -48,18 +49,24 @@ class Engine:
     """
 
     def __init__(
-        self, recipe: Recipe, rule: Rule, policy: Policy, index: Index, size_limit: int | None
+        self,
+        recipe: Recipe,
+        rule: Rule,
+        policy: Policy,
+        index: Index,
+        size_limit: int | None,
+        known: KnownList | None = None,
     ) -> None:
         self._sketch = Sketcher(recipe)
         self._are_short = Shortness(policy.min_words, recipe) if policy.min_words else None
         self._verifier = Verifier.of(recipe, rule, self._sketch)
         self._rule, self._policy = rule, policy
-        self._keeps_times = policy.summarises or rule.renewal_ms > 0
-        self._counts = self._keeps_times or policy.numbers_copies or policy.allow > 1
-        self._index = index
+        self._counts = policy.counts(rule)
+        self._index, self._known = index, known
         self._limits = Limits(rule.retention_ms, size_limit)
         self._forgotten = Forgotten(index.forgets())
         self.ledger = index.ledger
+        self.committed = View(index, self._verifier, policy)
         self._losses = LossLog(index.ledger)
 
     def prepare(self, batch: Batch) -> Prepared:
@@ -68,19 +75,16 @@ class Engine:
             is_short = self._are_short(batch.contents)
             is_exempt = is_short if batch.is_exempt is None else batch.is_exempt | is_short
             batch = dataclasses.replace(batch, is_exempt=is_exempt)
-        return pack(batch, self._sketch, self._rule)
+        prepared = pack(batch, self._sketch, self._rule)
+        return self._known.screen(prepared) if self._known else prepared
 
     def look_up(self, batch: Prepared) -> Lookup:
         """Does the reading that `decide` would do. Any thread may call it, ahead of time."""
         return self._index.look_up(batch.keys.reshape(-1), self.ledger.floor)
 
     def query(self, batch: Prepared) -> Verdicts:
-        """Judges each message as if it came next, and stores none."""
-        judging = self._judging(batch, self.look_up(batch))
-        judging.judge(self._verifier, 0, len(batch.headers), self.ledger.floor, store=False)
-        if not self._counts:
-            return judging.verdicts(None)
-        return self._count(counting.copies_in(judging, self._index.tallies, is_query=True), judging)
+        """As the committed index would judge each message next. Any thread may call it."""
+        return self.committed.query(batch)
 
     def decide(
         self,
@@ -94,9 +98,10 @@ class Engine:
         self.ledger = replace(self.ledger.fitted(self._limits.size), unswept=None)
         table = self._index.table_for(first_number, batch.most_record_bytes, most_postings(batch))
         judging, first_row = self._judging(batch, lookup or self.look_up(batch)), table.rows
-        table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
-        forgets = [self._forget(xxhash.xxh3_64_intdigest(id.encode())) for id in forget_first]
-        forgets += self._judge(judging, forget_rows)
+        forgets = [self._forget(id_hash(id)) for id in forget_first]
+        with self.committed.tables_lock:
+            table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
+            forgets += self._judge(judging, forget_rows)
 
         records = table.records(first_row, table.rows)
         postings = judging.postings[: judging.posted]
@@ -106,32 +111,36 @@ class Engine:
             return Decision(judging.verdicts(None), changes)
         return self._with_tallies(judging, changes, swept)
 
-    def commit(self, changes: Changes, checkpoint: bytes = b"") -> None:
-        self._index.commit(changes, checkpoint)
-        self._losses.note(changes.ledger)
-
-    def apply(self, changes: Changes, checkpoint: bytes) -> None:
-        """Takes in, and commits, what another engine decided, within this one's size limit."""
+    def take_in(self, changes: Changes) -> Changes:
+        """As `decide`, for changes that were made elsewhere. Fits them to this one's size limit."""
         postings = np.frombuffer(changes.postings, np.uint64)
         table = self._index.table_for(changes.first_number, len(changes.records), len(postings))
-        table.extend(changes.records, changes.count, postings)
+        with self.committed.tables_lock:
+            table.extend(changes.records, changes.count, postings)
         for forget in changes.forgets:
             self._forgotten.add(*forget, self.ledger.floor)
         self.ledger = changes.ledger.fitted(self._limits.size, self.ledger.floor)
         if self._policy.summarises and changes.ledger.tally_floor < self.ledger.floor:
             self.ledger = replace(self.ledger, unswept=changes.ledger.tally_floor)
-        self._index.commit(replace(changes, ledger=self.ledger), checkpoint)
-        self._losses.skip(changes.ledger)  # the other engine has warned of its own
-        self._losses.note(self.ledger)
+        self._losses.skip(changes.ledger)  # whoever made them has warned of those
+        return replace(changes, ledger=self.ledger)
 
-    def _forget(self, id_hash: int) -> tuple[int, int]:
-        self._forgotten.add(id_hash, self.ledger.next_number, self.ledger.floor)
-        return id_hash, self.ledger.next_number
+    def commit(self, changes: Changes, checkpoint: bytes = b"") -> None:
+        self._index.commit(changes, checkpoint)
+        self.committed.advance(changes)
+        self._losses.note(changes.ledger)
+
+    def apply(self, changes: Changes, checkpoint: bytes) -> None:
+        self.commit(self.take_in(changes), checkpoint)
+
+    def _forget(self, hashed_id: int) -> tuple[int, int]:
+        self._forgotten.add(hashed_id, self.ledger.next_number, self.ledger.floor)
+        return hashed_id, self.ledger.next_number
 
     def _judging(self, batch: Prepared, lookup: Lookup) -> Judging:
         judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=self._counts)
         if self._rule.renewal_ms:
-            load_renewals(judging, self._index.tallies, self.ledger)
+            load_renewals(judging, self._index.tallies.get, self.ledger)
         return judging
 
     def _judge(self, judging: Judging, forget_rows: frozenset[int]) -> list[tuple[int, int]]:
@@ -152,22 +161,18 @@ class Engine:
             start = end
         return forgets
 
-    def _count(self, copies: counting.Copies, judging: Judging) -> Verdicts:
-        numbers = counting.count(copies, judging, self._policy.allow)
-        return judging.verdicts(numbers if self._policy.numbers_copies else None)
-
     def _with_tallies(self, judging: Judging, changes: Changes, swept: int) -> Decision:
         stored, summarises = self._index.tallies, self._policy.summarises
-        copies = counting.copies_in(judging, stored)
-        verdicts = self._count(copies, judging)
-        if self._keeps_times:
+        copies = counting.copies_in(judging, stored.get)
+        verdicts = counting.count(copies, judging, self._policy)
+        if self._policy.keeps_times(self._rule):
             counting.note_times(copies, judging)
         summaries = summarise(copies, judging) if summarises else []
         stored.put(tallies := encoded(copies.by_number))
 
         def live_under(keys: NDArray[np.uint64]) -> NDArray[np.int64]:
             tables = self._index.look_up(keys, self.ledger.floor).tables()
-            return judging.originals_under(keys, self.ledger.floor, tables).numbers
+            return originals_under(keys, tables, self.ledger.floor).numbers
 
         ended, unswept = sweep(stored, swept, self.ledger, live_under) if summarises else ([], None)
         self.ledger = replace(self.ledger, unswept=unswept)

@@ -21,6 +21,9 @@ class Forgotten:
             )
         self._put(id_hash, before)
 
+    def covers(self, id_hash: int, number: int) -> bool:
+        return number < int(self.before.item(self._slot_of(id_hash)))
+
     def _fill(self, forgets: list[tuple[int, int]]) -> None:
         slots = 4 << len(forgets).bit_length()
         self.hashes, self.before = np.zeros(slots, np.uint64), np.zeros(slots, np.int64)
@@ -28,9 +31,13 @@ class Forgotten:
         for forget in forgets:
             self._put(*forget)
 
-    def _put(self, id_hash: int, before: int) -> None:
+    def _slot_of(self, id_hash: int) -> int:
         at = id_hash % len(self.hashes)
         while self.before.item(at) and self.hashes.item(at) != id_hash:
             at = (at + 1) % len(self.hashes)
+        return at
+
+    def _put(self, id_hash: int, before: int) -> None:
+        at = self._slot_of(id_hash)
         self._taken += not self.before.item(at)
         self.hashes[at], self.before[at] = id_hash, max(before, self.before.item(at))

@@ -1,5 +1,6 @@
 """What the engine needs of the place where originals are kept."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.ledger import Ledger
 from stream_dedup.engine.table import Table
+
+GetTallies = Callable[[set[int]], dict[int, bytes]]
 
 
 class Lookup(NamedTuple):
@@ -32,6 +35,9 @@ class Tallies(Protocol):
 
     def get(self, numbers: set[int]) -> dict[int, bytes]:
         """Those that exist."""
+
+    def get_committed(self, numbers: set[int]) -> dict[int, bytes]:
+        """As `get`, but as last committed."""
 
     def between(self, first: int, end: int, most: int) -> dict[int, bytes]:
         """The lowest that many, in order."""

@@ -21,6 +21,7 @@ _ORIGIN = np.dtype(
 )
 _NOTHING = np.empty(0, np.int64)
 _KEYS_A_LISTING = 2**15
+_NONE_FORGOTTEN = Forgotten([])
 
 
 class Listing(NamedTuple):
@@ -44,7 +45,7 @@ class Judging:
         self.record_bytes = batch.most_record_bytes
         self.postings = np.empty(most_postings(batch), np.uint64)
         self.posted = self._checked = 0
-        self._tables = tables
+        self.tables = tables
         self._forgotten = forgotten
         self._similarities = np.empty(rows)
         self._originals: list[bytes] = []
@@ -55,14 +56,14 @@ class Judging:
         self.postings = np.empty(len(self.postings) + postings, np.uint64)
 
     def judge(self, verifier: Verifier, start: int, end: int, floor: int, *, store: bool) -> None:
-        newest = self._tables[0]
+        newest = self.tables[0]
         originals, checked, posted, newest.rows, newest.taken = _native.judge(
             verifier,
             self.batch.native,
             start,
             end,
             store,
-            self._index(floor),
+            _index(self.tables, floor, self._forgotten, self.renewable),
             self.reasons,
             self._similarities,
             self.sizes,
@@ -73,18 +74,6 @@ class Judging:
         self._checked += checked
         self.posted += posted
 
-    def originals_under(
-        self, keys: NDArray[np.uint64], floor: int, tables: list[Table] | None = None
-    ) -> Listing:
-        """All that the keys yield, in the batch's own tables or in others."""
-        index, found = self._index(floor, tables), Listing(_NOTHING, 0, 0)
-        numbers = np.empty(KEY_CAP * min(len(keys), _KEYS_A_LISTING), np.int64)
-        for first in range(0, len(keys), _KEYS_A_LISTING):
-            part = keys[first : first + _KEYS_A_LISTING]
-            count, *sizes = _native.list_originals(index, part, numbers)
-            found = Listing(np.union1d(found.numbers, numbers[:count]), *map(max, found[1:], sizes))
-        return found
-
     def verdicts(self, copy_numbers: NDArray[np.int64] | None) -> Verdicts:
         self.reasons[self.batch.exempt_rows] = Reason.EXEMPT
         rows = np.flatnonzero(self.reasons >= Reason.CHANGED)
@@ -92,9 +81,10 @@ class Judging:
         similar = zip(rows[~is_copy].tolist(), compress(ids, (~is_copy).tolist()), strict=True)
         copies, originals = rows[is_copy], list(compress(ids, is_copy.tolist()))
         closeness = self._similarities[copies].round(4)
-        return Verdicts(
+        verdicts = Verdicts(
             self.reasons, copies, originals, closeness, self._checked, dict(similar), copy_numbers
         )
+        return verdicts.with_known(self.batch.known) if self.batch.known else verdicts
 
     def copied(self) -> list[str]:
         """The original's id for each copy, allowed or not."""
@@ -106,6 +96,19 @@ class Judging:
         """Once all are judged."""
         return list(map(bytes.decode, b"".join(self._originals).split(b"\xff")[:-1]))
 
-    def _index(self, floor: int, tables: list[Table] | None = None) -> Any:
-        forgotten = self._forgotten.hashes, self._forgotten.before
-        return [table.native for table in tables or self._tables], floor, forgotten, self.renewable
+
+def originals_under(keys: NDArray[np.uint64], tables: list[Table], floor: int) -> Listing:
+    """All that the keys yield, the forgotten too."""
+    index = _index(tables, floor, _NONE_FORGOTTEN, (_NOTHING, _NOTHING))
+    found = Listing(_NOTHING, 0, 0)
+    numbers = np.empty(KEY_CAP * min(len(keys), _KEYS_A_LISTING), np.int64)
+    for first in range(0, len(keys), _KEYS_A_LISTING):
+        part = keys[first : first + _KEYS_A_LISTING]
+        count, *sizes = _native.list_originals(index, part, numbers)
+        found = Listing(np.union1d(found.numbers, numbers[:count]), *map(max, found[1:], sizes))
+    return found
+
+
+def _index(tables: list[Table], floor: int, forgotten: Forgotten, renewable: Any) -> Any:
+    natives = [table.native for table in tables]
+    return natives, floor, (forgotten.hashes, forgotten.before), renewable

@@ -89,6 +89,10 @@ class Ledger(Clock, frozen=True):
             ledger = ledger._evicted()
         return replace(ledger, size_limit=size_limit)
 
+    def emptied(self) -> "Ledger":
+        """Every original has expired, and the clock has yet to start."""
+        return Ledger(messages=self.messages, next_number=self.next_number, floor=self.next_number)
+
     def keeps_floor(self, times_ms: NDArray[np.int64], most_size: int, limits: Limits) -> bool:
         """True only if these messages cannot move the floor, whichever of them are stored."""
         if self.until_tick > len(times_ms):

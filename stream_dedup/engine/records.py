@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from stream_dedup import _native
 from stream_dedup.engine.batch import NO_TIME, Batch, Content
 from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.sketch.ragged import Ragged, lengths_of
 from stream_dedup.sketch.sketcher import Sketcher
 
@@ -56,6 +57,7 @@ class Prepared(NamedTuple):
     # As the batch had them, for summaries.
     scopes: Sequence[bytes] | None
     authors: NDArray[np.uint64] | None
+    known: Verdicts | None = None  # against the known list; its duplicates are empty to the judge
 
     @property
     def native(self) -> tuple[Any, ...]:
@@ -104,9 +106,21 @@ def pack(batch: Batch, sketch: Sketcher, rule: Rule) -> Prepared:
     return Prepared(headers, keys, *parts, exempt_rows, batch.scopes, batch.authors)
 
 
+def id_hash(id: str | bytes) -> int:
+    return xxhash.xxh3_64_intdigest(id.encode() if isinstance(id, str) else id)
+
+
 def id_key(id: str, scope: bytes) -> int:
-    id_hash, scope_hash = _hashes([id.encode(), scope])
-    return int((id_hash ^ scope_hash ^ _NO_SCOPE) & KEY_MASK)
+    return int((id_hash(id) ^ scope_hashes([scope])[0]) & KEY_MASK)
+
+
+def scope_hashes(scopes: Sequence[bytes]) -> NDArray[np.uint64]:
+    return _hashes(scopes) ^ _NO_SCOPE
+
+
+def toggle_scopes(keys: NDArray[np.uint64], scopes: NDArray[np.uint64]) -> None:
+    """Hashes each row's keys with its scope, or takes the scope out of them again."""
+    np.bitwise_xor(keys, scopes[:, None] & KEY_MASK, out=keys, where=keys != 0)
 
 
 def _keys(
@@ -116,9 +130,9 @@ def _keys(
     last = [np.full(len(batch), _SCOPE_KEY)] if rule.against_latest else []
     keys = np.column_stack([headers["fingerprint"], headers["id_hash"], sketched, *last])
     if batch.scopes is not None:
-        scopes = _hashes(batch.scopes) ^ _NO_SCOPE
+        scopes = scope_hashes(batch.scopes)
         headers["scope"] = scopes.astype(np.uint32)
-        np.bitwise_xor(keys, scopes[:, None], out=keys, where=keys != 0)
+        toggle_scopes(keys, scopes)
     keys &= KEY_MASK
     keys[headers["size"] == 0] = 0
     return keys

@@ -1,5 +1,6 @@
 """Originals and their postings in RAM, as plain arrays that the C loops work on."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -44,9 +45,30 @@ class Table:
         return int(self._starts[self.rows])
 
     @property
+    def size(self) -> int:
+        return self._slots.nbytes + self._arena.nbytes + self._starts.nbytes
+
+    @property
     def native(self) -> tuple[Any, ...]:
         arrays = self._slots, self.taken, self._arena, self._starts
         return *arrays, self.rows, self.first_number, self._numbers
+
+    def below(self, end_number: int) -> "Table":
+        """Its originals below that number, to be read only while this table stands still."""
+        if self.end_number <= end_number or len(self._numbers):
+            return self
+        view = copy.copy(self)
+        view.rows = max(end_number - self.first_number, 0)
+        return view
+
+    def header_of(self, number: int) -> np.void | None:
+        """None if it does not hold that original."""
+        rows = np.flatnonzero(self._numbers == number).tolist()
+        for row in rows if len(self._numbers) else [number - self.first_number]:
+            if 0 <= row < self.rows:
+                header: np.void = np.frombuffer(self.records(row, row + 1), HEADER, 1)[0]
+                return header
+        return None
 
     def reserve(self, rows: int, record_bytes: int, postings: int) -> None:
         """Makes room for this much more."""

@@ -1,7 +1,7 @@
 """What the engine says of a message."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import chain
 from typing import Any, Literal, Self
@@ -29,6 +29,7 @@ class Reason(IntEnum):
     CONTAINED = 8
     WRAPPED = 9
     LINK = 10
+    KNOWN = 11  # engine/known.py gives it, and the compiled judge never does
 
     @property
     def status(self) -> Literal["unique", "duplicate"]:
@@ -88,7 +89,24 @@ class Verdicts:
     similarities: NDArray[np.float64]
     candidates_checked: int = 0
     similar_to: dict[int, str] = field(default_factory=dict)  # by row, for changed and allowed
-    copy_numbers: NDArray[np.int64] | None = None  # for each duplicate, if they are wanted
+    copy_numbers: NDArray[np.int64] | None = None  # for each duplicate, if wanted; 0 is none
+
+    def with_known(self, known: "Verdicts") -> "Verdicts":
+        """Takes in the duplicates of `known`, which are empty here."""
+        reasons = self.reasons.copy()
+        reasons[known.duplicate_rows] = Reason.KNOWN
+        rows = np.append(self.duplicate_rows, known.duplicate_rows)
+        order, ids, numbers = rows.argsort(), self.duplicate_of + known.duplicate_of, None
+        if self.copy_numbers is not None:
+            numbers = np.pad(self.copy_numbers, (0, len(known.duplicate_of)))[order]
+        return replace(
+            self,
+            reasons=reasons,
+            duplicate_rows=rows[order],
+            duplicate_of=list(map(ids.__getitem__, order.tolist())),
+            similarities=np.append(self.similarities, known.similarities)[order],
+            copy_numbers=numbers,
+        )
 
     def duplicate_fields(self) -> list[list[Any]]:
         """A column for each field of the duplicates' verdicts, up to the last that they have."""
@@ -97,7 +115,7 @@ class Verdicts:
         fields = [["duplicate"] * count, reasons, self.duplicate_of, self.similarities.tolist()]
         if self.copy_numbers is None:
             return fields
-        return [*fields, [None] * count, self.copy_numbers.tolist()]
+        return [*fields, [None] * count, [number or None for number in self.copy_numbers.tolist()]]
 
     def duplicates(self) -> Iterator[tuple[int, Verdict]]:
         verdicts = map(Verdict, *self.duplicate_fields())

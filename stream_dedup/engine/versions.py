@@ -1,7 +1,8 @@
-"""The key that shows an original to be replaced. Persisted; native/judge.c posts and probes it.
+"""The keys that an original has for its id alone. Persisted; native/judge.c posts them.
 
-Originals with one id and scope are versions of each other, and each but the first has this key.
-The id key would tell as much, but it is always present: here a filter says "none" without a read.
+Originals with one id and scope are versions of each other, and each but the first has the version
+key. The id key would tell as much, but it is always present: here a filter says "none" without a
+read. An original with a scope also has the name key, which finds it whatever that scope is.
 """
 
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.records import KEY_MASK, Prepared
+from stream_dedup.engine.records import KEY_MASK, Prepared, id_hash
 from stream_dedup.sketch.reference.hashing import mix
 
 
@@ -18,6 +19,12 @@ def version_keys(headers: NDArray[Any]) -> NDArray[np.uint64]:
     return mix(names) & KEY_MASK
 
 
+def keys_of_id(id: str) -> NDArray[np.uint64]:
+    """Its id key without a scope, and its name key."""
+    hashed = np.array([id_hash(id)], np.uint64)
+    return np.append(hashed, mix(~hashed)) & KEY_MASK
+
+
 def most_postings(batch: Prepared) -> int:
-    """Each message may add its own keys and a version key."""
-    return batch.keys.size + len(batch.headers)
+    """Each message may add its own keys, a version key and a name key."""
+    return batch.keys.size + len(batch.headers) * (1 if batch.scopes is None else 2)

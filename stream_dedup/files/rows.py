@@ -59,9 +59,10 @@ class RowReader:
         tagging: Tagging,
         extra: Sequence[str] = (),
         notify: Callable[[str], object] = lambda note: None,
+        author: str | None = None,
     ) -> None:
         self._tagging, self._notify = tagging, notify
-        self._extractor = Extractor(fields, config)
+        self._extractor = Extractor(fields, config, author)
         self._extras = [FieldPath(path) for path in extra]
         self._paths = [*self._extractor.paths, *self._extras]
         self._keys = sorted({MEMBER, *(key for path in self._paths for key in path.keys)})
@@ -140,7 +141,7 @@ class RowReader:
         }
         ids, links = _ids(name, chunk, decoded), unless_empty(decoded.links)
         batch = Batch(decoded.contents, ids, decoded.times_ms, decoded.scopes, links=links)
-        batch.is_exempt = decoded.is_exempt
+        batch.is_exempt, batch.authors = decoded.is_exempt, decoded.authors
         valid: Sequence[int] = range(len(batch))
         if chunk.errors:
             valid = [row for row in valid if row not in chunk.errors]
@@ -190,11 +191,13 @@ def _digest(content: Content, links: Links) -> str:
 
 
 def _only(batch: Batch, rows: Sequence[int]) -> Batch:
+    places = np.array(rows, np.intp)
     return Batch(
         contents=[batch.contents[row] for row in rows],
         ids=[batch.ids[row] for row in rows],
-        times_ms=None if batch.times_ms is None else batch.times_ms[np.array(rows, np.intp)],
+        times_ms=None if batch.times_ms is None else batch.times_ms[places],
         scopes=None if batch.scopes is None else [batch.scopes[row] for row in rows],
         links=None if batch.links is None else unless_empty([batch.links[row] for row in rows]),
-        is_exempt=None if batch.is_exempt is None else batch.is_exempt[np.array(rows, np.intp)],
+        is_exempt=None if batch.is_exempt is None else batch.is_exempt[places],
+        authors=None if batch.authors is None else batch.authors[places],
     )

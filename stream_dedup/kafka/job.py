@@ -39,6 +39,15 @@ class Job:
             raise SettingsError("--author-field needs --counts-topic or --http to show the authors")
         if self.monitoring.metric_label and not self.monitoring.address:
             raise SettingsError("--metric-label needs --http, which serves the metrics")
+        if self.monitoring.api_token and not self.monitoring.address:
+            raise SettingsError("--api-token needs --http, which serves the routes")
+        if self.kafka.take_over_from in ("", self.kafka.group_id):
+            raise SettingsError("--take-over-from needs the old group, and --group a new one")
+        if self.kafka.preload and self.config.is_keyed:
+            raise SettingsError(
+                "--preload cannot serve --scope key: a file does not say which partition has a "
+                "key. Produce its rows to the input, or use --take-over-from"
+            )
 
     def decoder(self) -> ValueDecoder:
         """Raises SettingsError if a field cannot be read."""

@@ -5,12 +5,14 @@ import threading
 from collections.abc import Mapping
 
 from stream_dedup.errors import DamagedStateError, SettingsError
+from stream_dedup.files.known import read_known
 from stream_dedup.kafka.changelog.peek import logged_recipe
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.properties import user_properties
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.capacity import budget_for
+from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.session import Session
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.matching import resolve
@@ -20,7 +22,11 @@ log = logging.getLogger(__name__)
 
 
 def run(
-    job: Job, environment: Mapping[str, str], observer: Observer, stop: threading.Event
+    job: Job,
+    environment: Mapping[str, str],
+    observer: Observer,
+    stop: threading.Event,
+    live: LiveIndex | None = None,
 ) -> None:
     """Returns once `stop` is set, or at the end of the input under `exit_at_end`."""
     clients = Clients(job.kafka, user_properties(job.kafka, environment))
@@ -32,18 +38,22 @@ def run(
             observer.recipe_known(manifest.recipe.version)
         cluster = Cluster(clients, job.kafka)
         topics = cluster.topics(is_keyed=job.config.is_keyed)
-        budget = budget_for(job, topics.tasks, cluster.brokers)
         if not manifest and (logged := logged_recipe(cluster, clients, topics.changelog)):
             job = job.adopting(logged, "the changelog")
             decoder = job.decoder()
         recipe, _ = resolve(job.config)
         observer.recipe_known(recipe.version)
+        if known := read_known(job.config, job.fields):
+            log.info("the known list has %d rows, and the digest %s", known.rows, known.digest())
+            observer.list_read(known.rows, known.digest())
+        budget = budget_for(job, topics.tasks, cluster.brokers, known.size if known else 0)
 
         changelog = f"{topics.changelog.name} (id {topics.changelog.id})"
         owner = {"cluster": cluster.id, "group": job.kafka.group_id, "changelog": changelog}
         directory.claim(recipe, owner)
+        session = Session(job, clients, cluster, decoder, directory, observer, stop, known, live)
         try:
-            Session(job, clients, cluster, decoder, directory, observer, stop).run(topics, budget)
+            session.run(topics, budget)
         except SettingsError:
             # Another worker began the changelog otherwise. A second try must not find ours here.
             if not manifest:

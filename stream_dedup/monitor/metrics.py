@@ -35,6 +35,8 @@ class Metrics(Collector):
         self._recipe = ""  # until it is known; to Prometheus an empty label is none
         self.messages = np.zeros(len(Reason), np.int64)  # by Reason
         self.dead_letters = Counter(dict.fromkeys(STAGES, 0))
+        self.api_answers: Mapping[int, int] = {}  # by status
+        self._known: dict[tuple[str], int] = {}
         self._by_label = LabelCounts()
         self._totals = Counter[str]()
         self._similarity = Histogram((0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1))
@@ -67,6 +69,9 @@ class Metrics(Collector):
 
     def recipe_known(self, version: int) -> None:
         self._recipe = str(version)
+
+    def list_read(self, rows: int, digest: str) -> None:
+        self._known = {(digest,): rows}
 
     def restore_started(self) -> None:
         self._totals["restores"] += 1
@@ -112,6 +117,8 @@ class Metrics(Collector):
             ("label", "status"),
             self._by_label.counts,
         )
+        answers = {(f"{code:d}",): count for code, count in dict(self.api_answers).items()}
+        yield _labelled(CounterMetricFamily, "api_requests", "Under /v1.", ("code",), answers)
         yield counter("candidates_checked", "Originals verified against a message.", "candidates")
         yield counter("evicted_originals", "Originals dropped by --max-state-size.", "evicted")
         yield counter("misdated_originals", "Originals dropped early for their times.", "expired")
@@ -157,6 +164,7 @@ class Metrics(Collector):
         for name, description, labels, values in (
             ("consumer_lag_records", "Offsets left to process.", ("topic", "partition"), lags),
             ("tasks", "This worker's tasks.", ("state",), states),
+            ("known_rows", "Of --known, with a hash of the list.", ("digest",), self._known),
             ("build_info", "Always 1.", ("version", "recipe", "instruction_set"), build),
         ):
             yield _labelled(GaugeMetricFamily, name, description, labels, values)

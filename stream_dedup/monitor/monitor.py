@@ -3,6 +3,7 @@
 import threading
 from typing import Self
 
+from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.health import Health
 from stream_dedup.monitor.live import Live
 from stream_dedup.monitor.logs import RateLimit
@@ -26,9 +27,12 @@ class Monitor(Metrics):
         title: str,
         log_limit: RateLimit,
         summary_every_s: float = _SUMMARY_EVERY_S,
+        api: Api | None = None,
     ) -> None:
         super().__init__(state_limit_bytes)
-        self._log_limit = log_limit
+        self._log_limit, self._api = log_limit, api
+        if api:
+            self.api_answers = api.answered
         self._health, self._summary, self._done = Health(), Summary(), threading.Event()
         # A thread of its own, so that the line still comes when the loop is stuck.
         self._summariser = threading.Thread(target=self._summarise, args=(summary_every_s,))
@@ -36,7 +40,8 @@ class Monitor(Metrics):
         self.server: Server | None = None
         if settings.address:
             self._live = Live(shows_text=settings.show_text)
-            self.server = Server(*settings.address, routes(self, self._health, self._live, title))
+            served = routes(self, self._health, self._live, title, api)
+            self.server = Server(*settings.address, served, api)
 
     def batch_done(self, report: BatchReport) -> None:
         super().batch_done(report)
@@ -66,6 +71,8 @@ class Monitor(Metrics):
             self._summary.log_whole_run(totals)
         if self.server:
             self.server.close()
+        if self._api:
+            self._api.close()
 
     def _summarise(self, every_s: float) -> None:
         while not self._done.wait(every_s):

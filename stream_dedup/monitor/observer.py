@@ -62,6 +62,9 @@ class Observer(Protocol):
     def recipe_known(self, version: int) -> None:
         """Called once the state directory or the changelog has said which recipe is in use."""
 
+    def list_read(self, rows: int, digest: str) -> None:
+        """Of `--known`."""
+
     def restore_started(self) -> None: ...
 
     def restored(self, originals: int) -> None: ...

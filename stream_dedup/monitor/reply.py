@@ -1,6 +1,7 @@
-"""What a route returns, and the headers that it is sent with."""
+"""A request, what a route returns, and the headers that it is sent with."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -17,10 +18,20 @@ HEADERS = {
 }
 
 
+@dataclass(eq=False)
+class Request:
+    method: str
+    path: str  # still percent-encoded
+    host: str
+    authorization: str = field(repr=False)
+    body: bytearray = field(default_factory=bytearray)
+
+
 class Reply(NamedTuple):
     body: bytes
     content_type: str = "text/plain; charset=utf-8"
     status: HTTPStatus = HTTPStatus.OK
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 Route = Callable[[], Reply]

@@ -7,7 +7,8 @@ import threading
 from contextlib import suppress
 from http import HTTPStatus
 
-from stream_dedup.monitor.reply import Reply, Route, Routes
+from stream_dedup.monitor.api.routes import PREFIX, Api
+from stream_dedup.monitor.reply import Reply, Request, Route, Routes
 
 log = logging.getLogger(__name__)
 
@@ -15,18 +16,24 @@ log = logging.getLogger(__name__)
 class Router:
     """Each route has one call at a time, so a slow one takes a single thread."""
 
-    def __init__(self, routes: Routes, loopback_name: str | None) -> None:
+    def __init__(self, routes: Routes, api: Api | None, loopback_name: str | None) -> None:
+        self._api = api
         self._routes = routes
         self._loopback_name = loopback_name
         self._locks = {path: asyncio.Lock() for path in routes}
 
-    async def reply(self, method: str, target: str, host_header: str) -> Reply:
-        if method not in ("GET", "HEAD"):
+    def api_for(self, request: Request) -> Api | None:
+        is_meant = request.path.startswith(PREFIX) and self._answers_to(request.host)
+        return self._api if is_meant else None
+
+    async def reply(self, request: Request) -> Reply:
+        """For a request that is not the API's."""
+        path = request.path
+        if request.method not in ("GET", "HEAD") and not path.startswith(PREFIX):
             return Reply(b"only GET and HEAD are served\n", status=HTTPStatus.NOT_IMPLEMENTED)
-        if not self._answers_to(host_header):
+        if not self._answers_to(request.host):
             refusal = b"on loopback, the Host header must be localhost or an IP address\n"
             return Reply(refusal, status=HTTPStatus.FORBIDDEN)
-        path = "/" + target.partition("?")[0].lstrip("/")
         if path not in self._routes:
             return Reply(b"not found\n", status=HTTPStatus.NOT_FOUND)
         lock = self._locks[path]

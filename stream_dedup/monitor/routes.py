@@ -8,6 +8,7 @@ from importlib.resources import files
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 
+from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.health import Health
 from stream_dedup.monitor.live import Live
 from stream_dedup.monitor.metrics import Metrics
@@ -15,9 +16,10 @@ from stream_dedup.monitor.reply import Reply, Routes
 from stream_dedup.version import VERSION
 
 _EXPOSITION = "text/plain; version=0.0.4; charset=utf-8"
+_PAGE = files("stream_dedup.monitor.page")
 
 
-def routes(metrics: Metrics, health: Health, live: Live, title: str) -> Routes:
+def routes(metrics: Metrics, health: Health, live: Live, title: str, api: Api | None) -> Routes:
     """The paths under /page/ are the live page's own, and no interface."""
     registry = CollectorRegistry()
     registry.register(metrics)
@@ -29,6 +31,7 @@ def routes(metrics: Metrics, health: Health, live: Live, title: str) -> Routes:
 
     def page_data() -> Reply:
         view = live.view() | {"title": title, "version": VERSION, "state": health.state}
+        view["api"] = api and {"scopes": api.scopes}
         return Reply(json.dumps(view).encode(), "application/json")
 
     return {
@@ -36,14 +39,16 @@ def routes(metrics: Metrics, health: Health, live: Live, title: str) -> Routes:
         "/readyz": lambda: probe(health.is_ready),
         "/metrics": lambda: Reply(generate_latest(registry), _EXPOSITION),
         "/": _asset("index.html", "text/html"),
-        "/page/style.css": _asset("style.css", "text/css"),
-        "/page/main.js": _asset("main.js", "text/javascript"),
-        "/page/chart.js": _asset("chart.js", "text/javascript"),
-        "/page/diff.js": _asset("diff.js", "text/javascript"),
+        **_page_files(".css", "text/css"),
+        **_page_files(".js", "text/javascript"),
         "/page/data": page_data,
     }
 
 
+def _page_files(suffix: str, content_type: str) -> Routes:
+    names = (each.name for each in _PAGE.iterdir() if each.name.endswith(suffix))
+    return {f"/page/{name}": _asset(name, content_type) for name in names}
+
+
 def _asset(name: str, content_type: str) -> Callable[[], Reply]:
-    body = files("stream_dedup.monitor.page").joinpath(name).read_bytes()
-    return partial(Reply, body, f"{content_type}; charset=utf-8")
+    return partial(Reply, _PAGE.joinpath(name).read_bytes(), f"{content_type}; charset=utf-8")

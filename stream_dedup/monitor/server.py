@@ -1,4 +1,4 @@
-"""A read-only HTTP server, on a thread of its own."""
+"""The HTTP server, on a thread of its own."""
 
 import asyncio
 import ipaddress
@@ -6,6 +6,7 @@ import socket
 import threading
 
 from stream_dedup.errors import DedupError
+from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.reply import Routes
 from stream_dedup.monitor.router import Router
 
@@ -13,7 +14,7 @@ from stream_dedup.monitor.router import Router
 class Server:
     """Answers from the moment it is made. Raises DedupError if it cannot listen."""
 
-    def __init__(self, host: str, port: int, routes: Routes) -> None:
+    def __init__(self, host: str, port: int, routes: Routes, api: Api | None = None) -> None:
         from stream_dedup.monitor.connections import serve  # so only --http pays for Tornado
 
         self.routes = routes
@@ -21,7 +22,7 @@ class Server:
         listener = _listen(host, port)
         self.server_address = listener.getsockname()
         is_loopback = ipaddress.ip_address(self.server_address[0]).is_loopback
-        router = Router(routes, loopback_name=host if is_loopback else None)
+        router = Router(routes, api, loopback_name=host if is_loopback else None)
         self._loop = asyncio.new_event_loop()
         self._closing = asyncio.Event()
         serving = serve(listener, router, self._closing)

@@ -131,14 +131,16 @@ static void post(Table *table, uint64_t key, Outcome *outcome) {
 static Status store_original(Table *table, Record record, const TrailerWord *keys, size_t key_count,
                              bool has_versions, Outcome *outcome, uint32_t *size) {
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record.header);
+    size_t postings = key_count + has_versions + (record.header->scope != 0);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
-        table->taken + key_count + has_versions >= table->slots.count ||
-        outcome->posting_count + key_count + has_versions > outcome->posting_capacity)
+        table->taken + postings >= table->slots.count ||
+        outcome->posting_count + postings > outcome->posting_capacity)
         return NO_ROOM;
     write_record(record, table->arena + start);
     size_t posted_before = outcome->posting_count;
     for (size_t i = 0; i < key_count; i++) post(table, key_of(keys[i]), outcome);
     if (has_versions) post(table, version_key(record.header), outcome);
+    if (record.header->scope) post(table, name_key(record.header), outcome);
     table->starts[++table->rows] = (int64_t)end;
     *size = (uint32_t)(end - start + POSTING_BYTES * (outcome->posting_count - posted_before));
     return OK;

@@ -69,6 +69,9 @@ static inline bool is_in_reach(const Trial *trial, Candidate candidate) {
 /* Every version of an id but the first has this key too. Persisted; see engine/versions.py. */
 static inline uint64_t version_key(const Header *header) { return key_of(mix(header->id_hash + header->scope)); }
 
+/* Every original with a scope has this key. Persisted; see engine/versions.py. */
+static inline uint64_t name_key(const Header *header) { return key_of(mix(~header->id_hash)); }
+
 /* Whether its id has had another text since, or it has been stored again. KEY_CAP later versions
    may hide one such. */
 static inline bool has_successor(const Trial *trial, Candidate candidate) {

@@ -1,6 +1,7 @@
 """The public `Config`: what counts as a copy, and what the index may use."""
 
-from typing import Annotated
+import os
+from typing import Annotated, Any
 
 from msgspec.structs import force_setattr
 
@@ -28,6 +29,9 @@ class Config(Criteria, frozen=True, kw_only=True):
     min_words: Annotated[
         int, about("A text with fewer words always passes, and is not stored.", "N")
     ] = 0
+    known: Annotated[
+        tuple[str, ...], about("A file of texts that always match. Repeatable.", "FILE")
+    ] = ()
     memory: Annotated[
         str | int, about("The process's budget for tables, filters, caches and buffers.", "SIZE")
     ] = "1GB"
@@ -42,6 +46,7 @@ class Config(Criteria, frozen=True, kw_only=True):
                 raise SettingsError(f"{name} must be true or false, not {value!r}")
         force_setattr(self, "features", read_features(self.features))
         force_setattr(self, "mask", _strings("mask", self.mask))
+        force_setattr(self, "known", _paths("known", self.known))
         force_setattr(self, "scope", _read_scope(_strings("scope", self.scope)))
         resolve(self)
         check_whole("allow", self.allow, 1, 2**62)
@@ -72,6 +77,13 @@ def _strings(name: str, given: object) -> tuple[str, ...]:
         return tuple(str(value).encode().decode() for value in values)
     except UnicodeEncodeError:
         raise SettingsError(f"{name} is not valid UTF-8") from None
+
+
+def _paths(name: str, given: object) -> tuple[str, ...]:
+    values: Any = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(value, str | os.PathLike) for value in values):
+        raise SettingsError(f"{name} must be a file's path or a list of paths, not {given!r}")
+    return tuple(map(os.fsdecode, values))
 
 
 def _read_scope(given: tuple[str, ...]) -> str | tuple[str, ...]:

@@ -40,6 +40,16 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
     max_invalid_share: Annotated[
         float, about("Stop when more of the recent records than this fail. 1 never stops.", "0..1")
     ] = 0.95
+    preload: Annotated[
+        tuple[str, ...],
+        about("Fill a new index from this file, with no output. Repeatable.", "FILE"),
+    ] = ()
+    take_over_from: Annotated[
+        str | None,
+        about(
+            "As a new group, learn what this stopped one has read, and go on from there.", "GROUP"
+        ),
+    ] = None
     exit_at_end: Annotated[
         bool, about("Exit once the group has processed what the input held at start.")
     ] = False

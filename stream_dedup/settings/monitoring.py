@@ -3,11 +3,14 @@
 import re
 from typing import Annotated, Literal
 
+from msgspec.structs import force_setattr
+
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.section import Section, about
 
 MOST_CONNECTIONS = 64  # the most descriptors that the HTTP server holds, its own included
 
+_TOKEN = re.compile(r"[!-~]{16,1024}")
 _LOOPBACK = "127.0.0.1"
 _ADDRESS = re.compile(r"(?:(?:\[([\w:.%]+)\]|([\w.-]*)):)?(\d{1,5})", re.ASCII)
 
@@ -19,6 +22,10 @@ class Monitoring(Section, frozen=True, kw_only=True):
             "Serve metrics, health checks and the live page. On 127.0.0.1 unless a host is given.",
             "[HOST:]PORT",
         ),
+    ] = None
+    # A secret: never print it.
+    api_token: Annotated[
+        str | None, about("Serve the routes under /v1 to those who send this token.", "TOKEN")
     ] = None
     show_text: Annotated[
         bool, about("Show message text on the live page, to anyone who can reach it.")
@@ -34,11 +41,23 @@ class Monitoring(Section, frozen=True, kw_only=True):
         self._check_choices()
         if self.http is not None:
             _host_and_port(self.http)
+        if self.api_token is not None:
+            force_setattr(self, "api_token", _checked_token(self.api_token))
 
     @property
     def address(self) -> tuple[str, int] | None:
         """Port 0 stands for any free one."""
         return None if self.http is None else _host_and_port(self.http)
+
+
+def _checked_token(given: str) -> str:
+    token = given.strip()  # one that comes from a file usually ends with a line break
+    if not _TOKEN.fullmatch(token):
+        raise SettingsError(
+            "api_token must have 16 to 1,024 ASCII characters, and no spaces. "
+            "Make one with: openssl rand -hex 24"
+        )
+    return token
 
 
 def _host_and_port(written: str | int) -> tuple[str, int]:

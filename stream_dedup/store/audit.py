@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stream_dedup.engine.records import HEADER, KEY_MASK, ROW_MASK
+from stream_dedup.engine.records import HEADER, KEY_MASK, ROW_MASK, id_hash
 from stream_dedup.engine.table import Table
 from stream_dedup.engine.tally import decoded
 from stream_dedup.errors import DamagedStateError, IncompleteStateError
 from stream_dedup.store import reading
 from stream_dedup.store.band_index import BandIndex
-from stream_dedup.store.inspect import id_hash
 from stream_dedup.store.layout import Segment
 
 _PAGES_A_READ = 512

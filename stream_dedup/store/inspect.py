@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.records import id_hash
 from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
@@ -42,10 +42,6 @@ def describe(index: BandIndex, recipe: int) -> StateInfo:
         disk_bytes=index.disk_bytes,
         recipe=recipe,
     )
-
-
-def id_hash(id: str | bytes) -> int:
-    return xxhash.xxh3_64_intdigest(id.encode() if isinstance(id, str) else id)
 
 
 def forgetting(ledger: Ledger, ids: list[str]) -> Changes:

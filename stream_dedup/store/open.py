@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.known import KnownList
 from stream_dedup.engine.policy import Policy
 from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
@@ -31,32 +32,39 @@ def with_stored_recipe(
 
 
 def engine_on(
-    index: BandIndex, config: Config, tasks: int = 1, *, summarises: bool = False
+    index: BandIndex,
+    config: Config,
+    tasks: int = 1,
+    *,
+    summarises: bool = False,
+    known: KnownList | None = None,
 ) -> Engine:
     limit = config.max_state_bytes
     if limit:
         index.limit_disk(limit // tasks)
     policy = Policy(config.count, config.allow, summarises, config.min_words)
-    return Engine(
-        *resolve(config), policy, index, int(limit * _LIVE_SHARE / tasks) if limit else None
-    )
+    live_limit = int(limit * _LIVE_SHARE / tasks) if limit else None
+    return Engine(*resolve(config), policy, index, live_limit, known)
 
 
 @contextmanager
-def open_index(config: Config, state_dir: str | os.PathLike[str] | None) -> Iterator[BandIndex]:
+def open_index(
+    config: Config, state_dir: str | os.PathLike[str] | None, known: KnownList | None = None
+) -> Iterator[BandIndex]:
     """For one stream in one process. Without `state_dir` the index is temporary."""
     forks.require_usable()
     with StateDirectory(state_dir) as directory:
         directory.claim(resolve(config)[0], owner={})
-        budget = Budget(
-            min(config.memory_bytes, config.memory_bytes * 5 // 4 - _HUGE_MESSAGE_BYTES)
-        )
+        room = min(config.memory_bytes, config.memory_bytes * 5 // 4 - _HUGE_MESSAGE_BYTES)
+        budget = Budget(room - (known.size if known else 0))
         index = BandIndex(directory.task_path(0), budget, durable=not directory.is_temporary)
         with closing(index):
             yield index
 
 
 @contextmanager
-def open_engine(config: Config, state_dir: str | os.PathLike[str] | None) -> Iterator[Engine]:
-    with open_index(config, state_dir) as index:
-        yield engine_on(index, config)
+def open_engine(
+    config: Config, state_dir: str | os.PathLike[str] | None, known: KnownList | None = None
+) -> Iterator[Engine]:
+    with open_index(config, state_dir, known) as index:
+        yield engine_on(index, config, known=known)

@@ -38,8 +38,14 @@ class TallyStore:
             self._add(layer)
 
     def get(self, numbers: set[int]) -> Layer:
-        found: Layer = {}
+        return self._found(numbers, *self._snapshot())
+
+    def get_committed(self, numbers: set[int]) -> Layer:
         layers, sealed = self._snapshot()
+        return self._found(numbers, layers[:2], sealed)
+
+    def _found(self, numbers: set[int], layers: list[Layer], sealed: SealedTallies) -> Layer:
+        found: Layer = {}
         for layer in layers:
             found.update({number: layer[number] for number in layer.keys() & numbers})
         if sealed.end_number:

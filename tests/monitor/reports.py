@@ -1,14 +1,29 @@
 """What the loop reports, and a clock that tests move by hand."""
 
+import math
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 
+from stream_dedup import Config
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.ledger import Ledger
 from stream_dedup.engine.verdict import Reason, Verdicts
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.processing.live_index import Held, LiveIndex
+from stream_dedup.monitor.api.queries import QueryReader
+from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.logs import RateLimit
 from stream_dedup.monitor.monitor import Monitor
 from stream_dedup.monitor.observer import BatchReport, Status, TaskStatus
+from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.monitoring import Monitoring
+from stream_dedup.store.budget import Budget
+
+TOKEN = "a-token-that-only-tests-use"
 
 
 class Clock:
@@ -48,6 +63,24 @@ def status(*states, is_ready=True, lag=0, **ledger):
 
 def monitor(title="posts → tagged", summary_every_s=3600, **settings):
     return Monitor(Monitoring(**settings), None, title, RateLimit(), summary_every_s)
+
+
+@contextmanager
+def monitor_with_index(*texts, scopes=None, fields=None, **config):
+    """Its API answers from an index of these texts, whose ids count from 1. It has no Kafka."""
+    config, live = Config(**config), LiveIndex()
+    ids, now_ms = [str(n + 1) for n in range(len(texts))], time.time_ns() // 10**6
+    batch = Batch(list(texts), ids, np.full(len(texts), now_ms), scopes)
+    api = Api(TOKEN, QueryReader(config, fields or Fields()), live)
+    with (
+        TemporaryDirectory() as folder,
+        closing(Replica(Path(folder) / "task", config, Budget(config.memory_bytes), 1)) as replica,
+        Monitor(Monitoring(http="0"), None, "posts → tagged", RateLimit(), api=api) as made,
+    ):
+        replica.engine.commit(replica.engine.decide(replica.engine.prepare(batch)).changes)
+        replica.current_at, live.held = math.inf, Held({0: replica}, {0}, 1, None)
+        made.api, made.live_index = api, live
+        yield made
 
 
 def port_of(monitor):

@@ -10,12 +10,21 @@ from stream_dedup.engine.ledger import Ledger
 from stream_dedup.sketch.recipe import Recipe
 
 
-class Commit(msgspec.Struct, frozen=True):
+class WarmUp(msgspec.Struct, frozen=True):
+    """What a new index has yet to learn before it gives any verdict. Persisted."""
+
+    is_preloading: bool = False
+    old_group: str | None = None
+    handover: dict[str, int] = {}  # by `Topics.log_name`: where that group's output ends
+
+
+class Commit(msgspec.Struct, frozen=True, omit_defaults=True):
     """Persisted. A restore can start at any of these."""
 
     recipe: Recipe
     changes: Changes
     positions: dict[str, int]  # by `Topics.log_name`: where the input can safely resume
+    warm_up: WarmUp | None = None
 
 
 class Delta(NamedTuple):
@@ -32,8 +41,10 @@ class Delta(NamedTuple):
     moves: list[tuple[int, int]]  # a partition's place among the positions, and its new offset
     tallies: dict[int, bytes] = {}  # noqa: RUF012 (never changed in place)
 
-    def applied(self, recipe: Recipe, ledger: Ledger, positions: dict[str, int]) -> Commit:
-        """Takes the ledger and the positions of the commit before."""
+    def applied(
+        self, recipe: Recipe, ledger: Ledger, positions: dict[str, int], warm_up: WarmUp | None
+    ) -> Commit:
+        """Takes the parts of the commit before."""
         after = replace(
             ledger,
             messages=ledger.messages + self.messages,
@@ -44,7 +55,8 @@ class Delta(NamedTuple):
         stored = self.records, self.postings, self.forgets
         changes = Changes(ledger.next_number, *stored, after, self.tallies)
         names = list(positions)
-        return Commit(recipe, changes, positions | {names[at]: to for at, to in self.moves})
+        moved = positions | {names[at]: to for at, to in self.moves}
+        return Commit(recipe, changes, moved, warm_up)
 
 
 def shortened(commit: Commit, before: Commit | None) -> Commit | Delta:
@@ -65,4 +77,5 @@ def shortened(commit: Commit, before: Commit | None) -> Commit | Delta:
         moves=[(at, to) for at, (earlier, to) in offsets if to != earlier],
         tallies=changes.tallies,
     )
-    return delta if delta.applied(before.recipe, old, before.positions) == commit else commit
+    restored = delta.applied(before.recipe, old, before.positions, before.warm_up)
+    return delta if restored == commit else commit

@@ -24,7 +24,7 @@ class Follower:
         self._partition = TopicPartition(topic, task)
         self._replica = replica
         self._reported_at = time.monotonic()
-        self.has_caught_up = False
+        self.has_caught_up = self._is_at_end = False  # ever, and now
         # The replica's offset is not in the changelog, and no whole commit has been found there.
         self.needs_start = False
         self.start_over()
@@ -35,11 +35,15 @@ class Follower:
         _, end = self._consumer.get_watermark_offsets(self._partition, cached=True)
         return max(end - self.offset, 0)
 
+    @property
+    def is_current(self) -> bool:
+        return self._is_at_end and not self.needs_start
+
     def start_over(self, *, at_earliest: bool = False) -> None:
         """From where the replica stands. A new client is slow to find the earliest offset."""
         checkpoint, topic = self._replica.checkpoint, self._partition.topic
         self.offset = 0 if at_earliest else checkpoint.offset
-        self.has_caught_up = False
+        self.has_caught_up = self._is_at_end = False
         self._assembler = Assembler(topic, 0 if at_earliest else checkpoint.term)
         start = OFFSET_BEGINNING if at_earliest else checkpoint.offset
         self._consumer.assign([TopicPartition(topic, self._partition.partition, start)])
@@ -51,8 +55,10 @@ class Follower:
             error = message.error()
             if error is None:
                 restored += self._take(message)
+                self._is_at_end = False
             elif error.code() == KafkaError._PARTITION_EOF:
-                self.offset, self.has_caught_up = message.offset() or 0, True
+                self.offset = message.offset() or 0
+                self.has_caught_up = self._is_at_end = True
             elif error.code() == KafkaError._AUTO_OFFSET_RESET:
                 self.needs_start = True
                 self.start_over(at_earliest=True)

@@ -1,13 +1,16 @@
 """A task's index on this machine: a copy of its changelog, up to some offset."""
 
 import logging
+import math
+import threading
 import time
 from pathlib import Path
 
 import msgspec
 
+from stream_dedup.engine.known import KnownList
 from stream_dedup.errors import DamagedStateError, SettingsError, StateError
-from stream_dedup.kafka.changelog.commit import Commit, Delta
+from stream_dedup.kafka.changelog.commit import Commit, Delta, WarmUp
 from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
@@ -32,19 +35,30 @@ class Checkpoint(msgspec.Struct, frozen=True):
     positions: dict[str, int] = {}
     # Places to trim at: the changelog from that offset has every original from that number on.
     marks: tuple[tuple[int, int], ...] = ()
+    warm_up: WarmUp | None = None
 
 
 class Replica:
     """A damaged one starts empty: the changelog has everything."""
 
     def __init__(
-        self, path: Path, config: Config, budget: Budget, tasks: int, *, summarises: bool = False
+        self,
+        path: Path,
+        config: Config,
+        budget: Budget,
+        tasks: int,
+        *,
+        summarises: bool = False,
+        known: KnownList | None = None,
     ) -> None:
         self._path = path
         self._config = config
         self._budget = budget
         self._tasks = tasks
         self._summarises = summarises
+        self._known = known
+        self.lock = threading.Lock()  # another thread holds it while it reads, which delays `close`
+        self.current_at = -math.inf  # when it was last known to have all that is committed
         self.recipe = resolve(config)[0]
         self._index: BandIndex | None = None
         self._damaged_at: list[float] = []
@@ -82,13 +96,13 @@ class Replica:
 
     def apply(self, written: Written) -> int:
         """Stores what it read in the changelog. Returns the number of originals."""
-        commit, ledger = written.commit, self.engine.ledger
-        is_empty, is_next = not self.checkpoint.offset, True
+        commit, ledger, last = written.commit, self.engine.ledger, self.checkpoint
+        is_empty, is_next = not last.offset, True
         if isinstance(commit, Delta):
             if is_empty or commit.messages_before < ledger.messages:
                 return 0  # its start is lost, or a producer that is not idempotent sent it twice
             is_next = commit.messages_before == ledger.messages
-            commit = commit.applied(self.recipe, ledger, self.checkpoint.positions)
+            commit = commit.applied(self.recipe, ledger, last.positions, last.warm_up)
         changes = commit.changes
         self._require_own(commit.recipe)
         if changes.ledger.messages < ledger.messages or changes.first_number < ledger.next_number:
@@ -113,6 +127,8 @@ class Replica:
         return offset if number <= self.index.ledger.tally_floor else 0
 
     def close(self) -> None:
+        with self.lock:
+            self.current_at = -math.inf
         if self._index:
             self._index.close()
             self._index = None
@@ -129,7 +145,9 @@ class Replica:
     def _open(self) -> None:
         self.close()
         self._index = BandIndex(self._path, self._budget)
-        self.engine = engine_on(self._index, self._config, self._tasks, summarises=self._summarises)
+        self.engine = engine_on(
+            self._index, self._config, self._tasks, summarises=self._summarises, known=self._known
+        )
         stored = self._index.head.checkpoint
         self.checkpoint = (
             msgspec.msgpack.decode(stored, type=Checkpoint) if stored else Checkpoint()
@@ -146,5 +164,6 @@ class Replica:
             term=written.term,
             positions=commit.positions,
             marks=marks[max(passed - 1, 0) :],
+            warm_up=commit.warm_up,
         )
         return msgspec.msgpack.encode(self.checkpoint)

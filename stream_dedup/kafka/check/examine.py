@@ -11,6 +11,8 @@ from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store.directory import stored_recipe
 
+_NEW = "for a new index"
+
 
 def examine(
     kafka: KafkaSettings, properties: dict[str, str], job: Job | None
@@ -25,6 +27,7 @@ def examine(
     if job is None:
         unchecked = Finding("warning", "topics", "none given, so no rights or records are checked")
         return job, [preflight.connection, unchecked]
+    source = _NEW
     try:
         job, source = _with_recipe(preflight, job)
         recipe = Finding("ok", "recipe", f"{resolve(job.config)[0].version}, {source}")
@@ -32,7 +35,7 @@ def examine(
         recipe = Finding("failed", "recipe", str(error))
     except BrokerError as error:  # a missing right fails the changelog's own check
         recipe = Finding("warning", "recipe", f"the changelog may have another: {error}")
-    others = preflight.findings(job.decoder(), job)
+    others = preflight.findings(job.decoder(), job, is_new=source == _NEW)
     return job, chain([preflight.connection, recipe], others)
 
 
@@ -43,4 +46,4 @@ def _with_recipe(preflight: Preflight, job: Job) -> tuple[Job, str]:
         job = job.adopting(logged, "the changelog")
         job.decoder()  # refuses fields that this recipe cannot read
         return job, "which the changelog has"
-    return job, "for a new index"
+    return job, _NEW

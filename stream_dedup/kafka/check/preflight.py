@@ -13,6 +13,7 @@ from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.peek import logged_recipe
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.sample import judge_sample, newest_records
+from stream_dedup.kafka.check.warm_start import check_old_group, check_preload
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.own_topics import (
@@ -58,7 +59,7 @@ class Preflight:
         changelog = self._cluster.find(self._settings.changelog_topic)
         return logged_recipe(self._cluster, self._clients, changelog) if changelog else None
 
-    def findings(self, decoder: ValueDecoder, job: Job) -> Iterator[Finding]:
+    def findings(self, decoder: ValueDecoder, job: Job, *, is_new: bool) -> Iterator[Finding]:
         """One check's failure does not stop the others."""
         settings, is_keyed = self._settings, job.config.is_keyed
         checks: dict[str, Callable[[str], Iterator[Finding]]] = {}
@@ -72,6 +73,10 @@ class Preflight:
             checks[f"group {settings.group_id}"] = self._group
             if settings.transactional:
                 checks[f"transactional ids {settings.group_id}-*"] = self._transactions
+        if settings.preload and is_new:
+            checks["preload"] = partial(check_preload, job)
+        if (old := settings.take_over_from) and is_new:
+            checks[f"old group {old}"] = partial(check_old_group, self._clients, old, self._inputs)
         if is_keyed:
             checks["tasks"] = partial(self._capacity, job)
         yield from self._attempt(checks)

@@ -41,6 +41,10 @@ class Topics:
             for number in ([task] if self.is_keyed else range(topic.partitions))
         ]
 
+    @property
+    def input_partitions(self) -> list[Partition]:
+        return [each for task in range(self.tasks) for each in self.partitions_of(task)]
+
     def log_name(self, partition: Partition) -> str:
         """Offsets mean something only under this name, which a recreated topic does not share."""
         return f"{partition[0]}:{partition[1]}:{self.inputs[partition[0]].id}"

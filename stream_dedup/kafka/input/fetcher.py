@@ -55,7 +55,7 @@ class Fetcher:
                 self._adapt(records)
             for event in events:
                 self._note(event)
-            self.pause([queue for queue in grown if awaited and queue.weight > share])
+            self.pause([q for q in grown if q.is_exhausted or (awaited and q.weight > share)])
             is_expecting = left_s > _GLANCE_S and not all(queue.is_paused for queue in awaited)
             if len(received) < asked and not is_expecting:
                 break

@@ -16,11 +16,21 @@ _PATIENCE_S = 10
 
 
 def resume(
-    clients: Clients, consumer: Consumer, topics: Topics, task: int, logged: dict[str, int]
+    clients: Clients,
+    consumer: Consumer,
+    topics: Topics,
+    task: int,
+    logged: dict[str, int],
+    *,
+    takes_over: bool = False,
 ) -> list[RecordQueue]:
-    """The group's offsets count first. Kafka expires those, so the changelog's stand in."""
+    """The group's offsets count first. Kafka expires those, so the changelog's stand in.
+
+    During a take-over the group's are already at the handover, and only the changelog's count.
+    """
     queues, offsets = [], committed(consumer, topics.partitions_of(task))
-    is_new = not logged and max(offsets.values()) < 0
+    offsets = dict.fromkeys(offsets, -1) if takes_over and logged else offsets
+    is_new = not logged and max(offsets.values()) < 0 and not takes_over
     for partition, offset in offsets.items():
         name, label = topics.log_name(partition), "{}:{}".format(*partition)
         first, end = watermarks(consumer, partition)
@@ -33,7 +43,7 @@ def resume(
             log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
         if offset < first:
             log.warning("%s lost offsets %d to %d before they were read", label, offset, first - 1)
-        if offset > end and offset > _last_offset(clients, partition):
+        if offset > end and offset > last_offset(clients, partition):
             raise BrokerError(
                 f"the group's offset for {label} is {offset}, past its end at {end}. "
                 "Reset the group's offsets to where it should go on"
@@ -62,7 +72,7 @@ def watermarks(consumer: Consumer, partition: Partition) -> tuple[int, int]:
         raise Aborted(f"cannot find the ends of {partition[0]}: {error.args[0].str()}") from None
 
 
-def _last_offset(clients: Clients, partition: Partition) -> int:
+def last_offset(clients: Clients, partition: Partition) -> int:
     try:
         return clients.last_offset(TopicPartition(*partition))
     except KafkaException as error:
@@ -71,9 +81,8 @@ def _last_offset(clients: Clients, partition: Partition) -> int:
 
 def ends(consumer: Consumer, topics: Topics) -> dict[Partition, int]:
     """Of the input partitions that hold anything."""
-    partitions = [each for task in range(topics.tasks) for each in topics.partitions_of(task)]
     try:
-        spans = {each: watermarks(consumer, each) for each in partitions}
+        spans = {each: watermarks(consumer, each) for each in topics.input_partitions}
     except Aborted as error:
         raise BrokerError(str(error)) from None
     return {partition: end for partition, (first, end) in spans.items() if end > first}

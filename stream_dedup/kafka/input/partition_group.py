@@ -89,7 +89,7 @@ class PartitionGroup:
 
     def _has_backlog(self, queue: RecordQueue) -> bool:
         # What follows the end may be an open transaction, which a live stream does not wait for.
-        if queue.is_absent or (queue.is_at_end and not self.is_behind):
+        if queue.is_absent or queue.is_exhausted or (queue.is_at_end and not self.is_behind):
             return False
         return queue.end > queue.read_up_to or (queue.end < 0 and not queue.is_at_end)
 
@@ -99,7 +99,7 @@ class PartitionGroup:
         held = sum(queue.weight for queue in queues)
         if held > most:
             held = self._shed([queue for queue in queues if queue.weight], most * 3 // 4)
-        paused = [queue for queue in queues if queue.is_paused]
+        paused = [queue for queue in queues if queue.is_paused and not queue.is_exhausted]
         wanted = [q for q in paused if q in self._awaited or (q.weight < share and 2 * held < most)]
         wanted.sort(key=_next_ms)
         fitting = np.cumsum([queue.next_weight for queue in wanted]).searchsorted(most // 2)

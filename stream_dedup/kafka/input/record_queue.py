@@ -1,10 +1,12 @@
 """One input partition's records that are read and wait for their turn."""
 
+from bisect import bisect_left
+
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from stream_dedup.kafka.cluster.topics import Partition
+from stream_dedup.kafka.cluster.topics import NO_LIMIT, Partition
 from stream_dedup.kafka.input.records import Records
 
 _UNHEARD_MS = -(2**63)  # before every record, those without a timestamp too
@@ -17,6 +19,7 @@ class RecordQueue:
         self.source = xxhash.xxh32_intdigest(log_name.encode()) or 1  # persisted in records
         self.position = offset  # of the first record not yet taken
         self.read_up_to = offset
+        self.stop = NO_LIMIT  # it takes no record from this offset on
         self.end = -1  # the partition's, as of the last fetch
         self.is_at_end = False  # all that is committed was read; an open transaction may follow
         self.is_paused = False
@@ -49,7 +52,20 @@ class RecordQueue:
     def lag(self) -> int:
         return max(self.end - self.position, 0)
 
+    @property
+    def is_exhausted(self) -> bool:
+        """Nothing is left to fetch before its stop."""
+        return self.read_up_to >= self.stop
+
     def add(self, records: Records) -> None:
+        if (records.messages[-1].offset() or 0) < self.stop:
+            self._append(records)
+            return
+        if count := bisect_left(records.messages, self.stop, key=lambda each: each.offset() or 0):
+            self._append(records[:count])
+        self.reach_end(self.stop)
+
+    def _append(self, records: Records) -> None:
         if not self.weight:
             self.position = records.messages[0].offset() or 0
         self._parts.append(records)
@@ -63,7 +79,7 @@ class RecordQueue:
     def reach_end(self, offset: int) -> None:
         """This also steps over transaction markers and aborted records, which never arrive."""
         self.is_at_end = offset >= self.read_up_to
-        self.read_up_to = max(self.read_up_to, offset)
+        self.read_up_to = max(self.read_up_to, min(offset, self.stop))
         self.position = self.position if self.weight else self.read_up_to
 
     def take(self, count: int) -> Records:

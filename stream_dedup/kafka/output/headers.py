@@ -36,7 +36,8 @@ def batch_headers(verdicts: Verdicts, *, with_duplicates: bool) -> list[list[Hea
             headers[row] = _with_original(headers[row], id, similarity)
         if verdicts.copy_numbers is not None:
             for row, number in zip(rows, verdicts.copy_numbers.tolist(), strict=True):
-                headers[row].append(_copy(number))
+                if number:
+                    headers[row].append(_copy(number))
     return headers
 
 

@@ -28,7 +28,7 @@ _CLIENT_BUFFER_BYTES = 64 * _MB  # librdkafka's queues and the records that wait
 _PRODUCER_BYTES = 600_000
 
 
-def budget_for(job: Job, tasks: int, brokers: int) -> Budget:
+def budget_for(job: Job, tasks: int, brokers: int, known_bytes: int = 0) -> Budget:
     """Raises SettingsError, naming what to raise, if the tasks cannot fit."""
     memory_bytes, lookups = (
         job.config.memory_bytes,
@@ -41,7 +41,7 @@ def budget_for(job: Job, tasks: int, brokers: int) -> Budget:
     threads = (
         _OWN_THREADS + lookups + _SHARED_CLIENTS * client_threads + tasks * (client_threads + 2)
     )
-    memory = UNCOUNTED_BYTES + tasks * (_PRODUCER_BYTES + LEAST_BYTES)
+    memory = UNCOUNTED_BYTES + known_bytes + tasks * (_PRODUCER_BYTES + LEAST_BYTES)
 
     most_files, most_threads = raise_file_limit(), _thread_limit()
     shortages = [
@@ -62,7 +62,7 @@ def budget_for(job: Job, tasks: int, brokers: int) -> Budget:
             f"threads and {-(-memory // _MB):,} MB. Raise {' and '.join(shortages)}"
         )
     files_each = (most_files - shared_files) // tasks - client_files
-    return Budget(memory_bytes - _CLIENT_BUFFER_BYTES, files_each)
+    return Budget(memory_bytes - _CLIENT_BUFFER_BYTES - known_bytes, files_each)
 
 
 def _thread_limit() -> int:

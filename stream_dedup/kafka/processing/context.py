@@ -1,12 +1,14 @@
 """What the tasks of one worker share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from stream_dedup.engine.batch import Batch
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.monitor.observer import Observer
 
@@ -21,3 +23,7 @@ class TaskContext:
     observer: Observer
     transactional: bool
     obstacle: Callable[[], str | None]  # why no write can succeed now, if that is so
+    live: LiveIndex | None = None
+    # What a new index starts from.
+    preload: Callable[[], Iterator[Batch]] | None = None
+    old_group: str | None = None

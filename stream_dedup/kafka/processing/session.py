@@ -4,7 +4,9 @@ import logging
 import threading
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 
+from stream_dedup.engine.known import KnownList
 from stream_dedup.errors import BrokerError
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
@@ -18,8 +20,10 @@ from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.input.preload import read_preload
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.kafka.processing.worker import Worker
 from stream_dedup.monitor.observer import Observer
@@ -40,6 +44,8 @@ class Session:
     directory: StateDirectory
     observer: Observer
     stop: threading.Event
+    known: KnownList | None
+    live: LiveIndex | None
 
     def run(self, topics: Topics, budget: Budget) -> None:
         partitions = sum(topic.partitions for topic in topics.inputs.values())
@@ -73,11 +79,16 @@ class Session:
             observer=self.observer,
             transactional=job.kafka.transactional,
             obstacle=lambda: watch.obstacle,
+            live=self.live,
+            preload=partial(read_preload, job) if job.kafka.preload else None,
+            old_group=job.kafka.take_over_from,
         )
 
         def open_replica(task: int) -> Replica:
             path, summarises = self.directory.task_path(task), job.kafka.summarises
-            return Replica(path, job.config, budget, topics.tasks, summarises=summarises)
+            return Replica(
+                path, job.config, budget, topics.tasks, summarises=summarises, known=self.known
+            )
 
         return Worker(context, open_replica, self.stop)
 

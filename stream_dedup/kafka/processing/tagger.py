@@ -48,7 +48,7 @@ class Tagger:
         """Returns whether `start` can now do without the Schema Registry."""
         return self._decoder.fetch_schemas(batch.values, patience_s, read_at)
 
-    def start(self, batch: InputBatch, engine: Engine) -> Callable[[], Tagged]:
+    def start(self, batch: InputBatch, engine: Engine, *, is_silent: bool) -> Callable[[], Tagged]:
         """Decides in another thread, and returns a function that waits for it.
 
         Both add to `batch.faults`. Raises InputError if nearly all recent records are bad.
@@ -74,6 +74,8 @@ class Tagger:
 
         def finish() -> Tagged:
             decision, topic = deciding.result(), self._counts_topic
+            if is_silent:
+                return Tagged(messages, decision, (), (), None)
             counts = count_records(topic, decision, self._scope_parts) if topic else ()
             return Tagged(messages, decision, self._outputs(batch, rows, decision), counts, labels)
 

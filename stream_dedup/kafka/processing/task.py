@@ -1,6 +1,7 @@
 """One task: it follows its changelog, and once it is ours and restored, processes its input."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from typing import Literal
@@ -11,8 +12,10 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.output.publisher import AtLeastOnce, ExactlyOnce, Publisher
+from stream_dedup.kafka.processing.committer import Committer
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.pipeline import Pipeline
+from stream_dedup.kafka.processing.warm_start import WarmStart, warm_up_after
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +36,13 @@ class Task:
         self._activated_at = 0.0
         self._publisher: Publisher | None = None
         self._term: int | None = None
+        self._warm_start: WarmStart | None = None
         self._bisection = Bisection(context.topics.dead_letters.name)
 
     @property
     def state(self) -> Literal["active", "restoring", "standby"]:
+        if self._is_cold:
+            return "restoring"
         if self.pipeline:
             return "active"
         is_current = self.follower and self.follower.has_caught_up and not self.is_owned
@@ -51,6 +57,24 @@ class Task:
     @property
     def is_bisecting(self) -> bool:
         return self._bisection.is_searching
+
+    @property
+    def _is_cold(self) -> bool:
+        return warm_up_after(self.replica.checkpoint, self._context) is not None
+
+    def advance(self) -> None:
+        """Only for a task with a pipeline."""
+        if self._warm_start:
+            if self._warm_start.advance():
+                self._stand_down()
+        elif self.pipeline:
+            self.pipeline.advance()
+
+    def note_currency(self) -> None:
+        if self._is_cold:
+            self.replica.current_at = -math.inf
+        elif self.pipeline or (self.follower and self.follower.is_current):
+            self.replica.current_at = time.monotonic()
 
     def follow(self, wait_s: float) -> None:
         """Replays a slice of the changelog. An owned task turns active on reaching its claim."""
@@ -93,17 +117,26 @@ class Task:
                 self.follower.start_over()
 
     def _activate(self, publisher: Publisher, term: int) -> None:
-        context, logged = self._context, self.replica.checkpoint.positions
+        context, checkpoint = self._context, self.replica.checkpoint
         self._check_restore()
-        reader = context.inputs.fetcher.consumer
-        queues = offsets.resume(context.clients, reader, context.topics, self.number, logged)
-        context.inputs.open(queues)
-        self.pipeline = Pipeline(
-            queues, term, self.replica, publisher, self._bisection, context, self._keep_alive
+        warm_up = warm_up_after(checkpoint, context)
+        queues = offsets.resume(
+            context.clients,
+            context.inputs.fetcher.consumer,
+            context.topics,
+            self.number,
+            checkpoint.positions,
+            takes_over=bool(warm_up and warm_up.old_group),
         )
+        context.inputs.open(queues)
+        committer = Committer(queues, term, self.replica, publisher, warm_up)
+        self.pipeline = Pipeline(self.number, committer, self._bisection, context, self._keep_alive)
         self._activated_at = time.monotonic()
         self._stop_following()
-        self.pipeline.commit_positions()  # fixes the starting point of a new group
+        if warm_up:
+            self._warm_start = WarmStart(self.pipeline, context, warm_up)
+            return
+        committer.commit_positions()  # fixes the starting point of a new group
         originals = self.replica.engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
 
@@ -125,8 +158,8 @@ class Task:
     def _stand_down(self) -> None:
         if self.pipeline:
             self._context.tagger.wait()  # it may still be reading the index
-            self._context.inputs.close(self.pipeline.queues)
-        self.pipeline = self._term = None
+            self._context.inputs.close(self.pipeline.committer.queues)
+        self.pipeline = self._term = self._warm_start = None
         self._stop_following()
 
     def _stop_following(self) -> None:

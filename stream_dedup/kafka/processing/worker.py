@@ -14,6 +14,7 @@ from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, Stopping
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.processing.backoff import Backoff
 from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.live_index import Held
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.task import Task
 from stream_dedup.monitor.observer import Status, TaskStatus
@@ -51,6 +52,7 @@ class Worker:
             self._stop.wait(_IDLE_WAIT_S)
         else:
             self._unless_fenced(self._give_turns)
+            self._unless_fenced(self._serve_live_index)
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self.report()
 
@@ -81,12 +83,35 @@ class Worker:
                 self.report()  # what its first batches evict counts from here
         if active:
             self._context.inputs.fill(_BATCH_WAIT_S)
-            for task, pipeline in active:
-                self._attempt(task, pipeline.advance)
+            for task, _ in active:
+                self._attempt(task, task.advance)
             if not self._context.inputs.may_overlap:
                 self._settle()
         elif not following:
             self._stop.wait(_IDLE_WAIT_S)
+
+    def _serve_live_index(self) -> None:
+        if not (live := self._context.live):
+            return
+        for task in self.tasks.values():
+            task.note_currency()
+        self._show_tasks()
+
+        def forget(task: Task, pipeline: Pipeline) -> None:
+            pipeline.forget(forgets.ids)
+            forgets.committed_in.add(task.number)
+
+        with live.forgets.round() as forgets:
+            for task, pipeline in self._pipelines() if forgets.ids else ():
+                if task.state == "active":
+                    self._attempt(task, partial(forget, task, pipeline))
+
+    def _show_tasks(self) -> None:
+        context = self._context
+        if context.live:
+            replicas = {number: task.replica for number, task in self.tasks.items()}
+            owned = set(context.member.owned) if context.member.has_joined else None
+            context.live.held = Held(replicas, owned, context.topics.tasks, context.obstacle())
 
     def _settle(self) -> None:
         for task, pipeline in self._pipelines():
@@ -97,9 +122,8 @@ class Worker:
 
     def has_reached(self, ends: dict[Partition, int]) -> bool:
         """Whether the group has committed up to these offsets."""
-        reached = {
-            p: at for _, pipeline in self._pipelines() for p, at in pipeline.committed.items()
-        }
+        committers = (pipeline.committer for _, pipeline in self._pipelines())
+        reached = {p: at for committer in committers for p, at in committer.committed.items()}
         if not self.is_ready or any(reached.get(p, end) < end for p, end in ends.items()):
             return False
         if others := [partition for partition in ends if partition not in reached]:
@@ -109,6 +133,7 @@ class Worker:
 
     def report(self) -> None:
         self._reported_at = time.monotonic()
+        self._show_tasks()
         tasks = [self._status_of(task) for task in self.tasks.values()]
         self._context.observer.update(Status(self.is_ready, tasks, bool(self._context.obstacle())))
 
@@ -160,7 +185,8 @@ class Worker:
         self.report()
 
     def _status_of(self, task: Task) -> TaskStatus:
-        index, queues = task.replica.index, task.pipeline.queues if task.pipeline else []
+        index = task.replica.index
+        queues = task.pipeline.committer.queues if task.pipeline else []
         return TaskStatus(
             number=task.number,
             state=task.state,

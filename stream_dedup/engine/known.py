@@ -1,0 +1,69 @@
+"""Texts that always match, in every scope. They lie in RAM beside the index, and never in it."""
+
+import numpy as np
+import xxhash
+
+from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.forgotten import Forgotten
+from stream_dedup.engine.judging import Judging
+from stream_dedup.engine.records import Prepared, pack, scope_hashes, toggle_scopes
+from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.table import Table
+from stream_dedup.engine.verifier import Verifier
+from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.sketcher import Sketcher
+
+_ID_KEY = 1  # its column among the keys
+
+
+class KnownList:
+    """Once it is filled, any thread may use it at any time."""
+
+    def __init__(self, recipe: Recipe, rule: Rule) -> None:
+        self._rule = rule._replace(renewal_ms=0, against_latest=False)
+        self._sketch = Sketcher(recipe)
+        self._verifier = Verifier.of(recipe, self._rule, self._sketch)
+        self._table, self._forgotten = Table(0), Forgotten([])
+        self._given = 0
+
+    @property
+    def rows(self) -> int:
+        """Without the empty ones."""
+        return self._table.rows
+
+    @property
+    def size(self) -> int:
+        """Of its arrays, in bytes."""
+        return self._table.size
+
+    def digest(self) -> str:
+        """The same wherever the list gives the same verdicts."""
+        return xxhash.xxh3_64_hexdigest(self._table.records(0, self.rows))
+
+    def extend(self, rows: Batch) -> None:
+        """Keeps every row, even one that copies another or has its id."""
+        places = np.arange(self._given, self._given + len(rows))
+        self._given += len(rows)
+        # In a log with falling offsets each earlier row is yet to come, so none suppresses any.
+        log = np.ones(len(rows), np.uint32)
+        bare = Batch(rows.contents, rows.ids, sources=log, offsets=-places, links=rows.links)
+        batch = pack(bare, self._sketch, self._rule)
+        batch.headers["id_hash"], batch.keys[:, _ID_KEY] = places + 1, 0
+        judging = self._judging(batch)
+        self._table.reserve(len(rows), judging.record_bytes, len(judging.postings))
+        judging.judge(self._verifier, 0, len(rows), 0, store=True)
+
+    def screen(self, batch: Prepared) -> Prepared:
+        """Notes the messages that copy a row, and makes them empty to the index."""
+        headers, keys = batch.headers.copy(), batch.keys.copy()
+        headers["id_hash"] = headers["scope"] = headers["source"] = keys[:, _ID_KEY] = 0
+        if batch.scopes is not None:
+            toggle_scopes(keys, scope_hashes(batch.scopes))
+        judging = self._judging(batch._replace(headers=headers, keys=keys))
+        judging.judge(self._verifier, 0, len(headers), 0, store=False)
+        verdicts = judging.verdicts(None)
+        batch.headers["size"][verdicts.duplicate_rows] = batch.keys[verdicts.duplicate_rows] = 0
+        return batch._replace(known=verdicts) if verdicts.duplicate_of else batch
+
+    def _judging(self, batch: Prepared) -> Judging:
+        return Judging(batch, [self._table], self._forgotten, finds_origins=False)

@@ -1,0 +1,95 @@
+"""The index as last committed, for any thread to ask while later batches are decided."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine import counting
+from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.forgotten import Forgotten
+from stream_dedup.engine.index import Index
+from stream_dedup.engine.judging import Judging, originals_under
+from stream_dedup.engine.policy import Policy
+from stream_dedup.engine.records import Prepared, id_hash
+from stream_dedup.engine.renewals import load_renewals
+from stream_dedup.engine.table import Table
+from stream_dedup.engine.tally import decoded
+from stream_dedup.engine.verdict import Verdicts
+from stream_dedup.engine.verifier import Verifier
+from stream_dedup.engine.versions import keys_of_id
+
+_READING = ["source", "offset", "fingerprint", "scope", "time_ms"]  # equal in a replay or renewal
+
+
+class Original(NamedTuple):
+    time_ms: int | None
+    expires_ms: int | None  # the last time at which a copy counts
+    copies: int | None  # None unless they are counted
+
+
+class View:
+    """Whoever changes the index's tables holds `tables_lock`."""
+
+    def __init__(self, index: Index, verifier: Verifier, policy: Policy) -> None:
+        self.tables_lock = threading.Lock()
+        self._lock = threading.Lock()  # for the next two, so that a commit waits for no decision
+        self._ledger = index.ledger
+        self._forgotten = Forgotten(index.forgets())
+        self._index, self._verifier, self._policy = index, verifier, policy
+        self._rule = verifier.rule
+
+    def advance(self, changes: Changes) -> None:
+        """Takes what the index has just committed."""
+        with self._lock:
+            self._ledger = changes.ledger
+            for forget in changes.forgets:
+                self._forgotten.add(*forget, changes.ledger.floor)
+
+    def query(self, batch: Prepared) -> Verdicts:
+        """Judges each message as if it came next, and stores none."""
+        tallies, counts = self._index.tallies.get_committed, self._policy.counts(self._rule)
+        with self._tables_for(batch.keys.reshape(-1)) as tables:
+            judging = Judging(batch, tables, self._forgotten, finds_origins=counts)
+            if self._rule.renewal_ms:
+                load_renewals(judging, tallies, self._ledger)
+            judging.judge(self._verifier, 0, len(batch.headers), self._ledger.floor, store=False)
+        if not counts:
+            return judging.verdicts(None)
+        copies = counting.copies_in(judging, tallies, is_query=True)
+        return counting.count(copies, judging, self._policy)
+
+    def original(self, id: str) -> Original | None:
+        """The newest with this id, in any scope, that is still held and is not forgotten."""
+        keys, hashed = keys_of_id(id), id_hash(id)
+        with self._tables_for(keys) as tables:
+            listed = originals_under(keys, tables, self._ledger.floor).numbers.tolist()
+            held = {
+                number: header
+                for number in listed
+                for table in tables
+                if (header := table.header_of(number)) is not None
+                and header["id_hash"] == hashed
+                and not self._forgotten.covers(hashed, number)
+            }
+        if not held:
+            return None
+        newest = held[max(held)]
+        same = {number for number, each in held.items() if each[_READING] == newest[_READING]}
+        tallies = decoded(self._index.tallies.get_committed(same)).values()
+        copies = max((tally.copies for tally in tallies), default=0)
+        counted = copies if self._policy.counts(self._rule) else None
+        if (time_ms := int(newest["time_ms"])) == NO_TIME:
+            return Original(None, None, counted)
+        renewals = [tally.last_ms for tally in tallies] if self._rule.renewal_ms else []
+        return Original(time_ms, max([time_ms, *renewals]) + self._rule.window_ms, counted)
+
+    @contextmanager
+    def _tables_for(self, keys: NDArray[np.uint64]) -> Iterator[list[Table]]:
+        lookup = self._index.look_up(keys, self._ledger.floor)  # first, as it may read the disk
+        with self.tables_lock, self._lock:
+            yield [table.below(self._ledger.next_number) for table in lookup.tables()]

@@ -1,0 +1,38 @@
+"""Checks what a new index would start from."""
+
+from collections.abc import Iterator
+
+from stream_dedup.errors import InputError
+from stream_dedup.kafka.check.findings import Finding
+from stream_dedup.kafka.cluster import groups
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.topics import Topic
+from stream_dedup.kafka.failures import Aborted
+from stream_dedup.kafka.input.preload import read_preload
+from stream_dedup.kafka.job import Job
+
+
+def check_preload(job: Job, subject: str) -> Iterator[Finding]:
+    try:
+        first = next(read_preload(job), None)
+    except InputError as error:
+        yield Finding("failed", subject, str(error))
+    else:
+        detail = "its first rows can be read" if first else "it has no rows"
+        yield Finding("ok" if first else "warning", subject, detail)
+
+
+def check_old_group(
+    clients: Clients, group: str, inputs: list[Topic], subject: str
+) -> Iterator[Finding]:
+    """A group that still runs is only a warning, since `check` comes before the switch."""
+    partitions = [(topic.name, number) for topic in inputs for number in range(topic.partitions)]
+    try:
+        stopped = groups.stopped_at(clients, group, partitions)
+    except (groups.StillRunning, Aborted) as error:
+        yield Finding("warning", subject, str(error))
+        return
+    if not stopped:
+        raise groups.no_offsets(group)
+    detail = f"has stopped, with offsets for {len(stopped)} of {len(partitions)} partition(s)"
+    yield Finding("ok" if len(stopped) == len(partitions) else "warning", subject, detail)

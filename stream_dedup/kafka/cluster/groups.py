@@ -1,0 +1,47 @@
+"""Learns where another consumer group has stopped."""
+
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+
+from stream_dedup.errors import BrokerError
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.topics import Partition
+from stream_dedup.kafka.failures import Aborted, stop_if_denied
+
+_PATIENCE_S = 10
+
+
+class StillRunning(BrokerError):
+    pass
+
+
+def stopped_at(clients: Clients, group: str, partitions: list[Partition]) -> dict[Partition, int]:
+    """The offsets that the group has. Raises StillRunning while it has members.
+
+    Raises Aborted while a member that has died still has a transaction open, which may commit.
+    """
+    admin = clients.admin(lambda error: None)
+    wanted = ConsumerGroupTopicPartitions(group, [TopicPartition(*each) for each in partitions])
+    try:
+        described = admin.describe_consumer_groups([group], request_timeout=_PATIENCE_S)
+        if members := described[group].result().members:
+            raise StillRunning(
+                f"cannot take over from {group}, which still has {len(members)} member(s). Stop "
+                "them all first. One that was killed counts until its session ends, in about 8 s"
+            )
+        listed = admin.list_consumer_group_offsets(
+            [wanted], require_stable=True, request_timeout=_PATIENCE_S
+        )
+        found = listed[group].result().topic_partitions
+        for failed in (each.error for each in found if each.error):
+            raise KafkaException(failed)
+    except KafkaException as error:
+        stop_if_denied(error.args[0], f"describe the group {group}")
+        raise Aborted(f"cannot read the offsets of {group}: {error.args[0].str()}") from None
+    return {(each.topic, each.partition): each.offset for each in found if each.offset >= 0}
+
+
+def no_offsets(group: str) -> BrokerError:
+    return BrokerError(
+        f"cannot take over from {group}, which has no offsets for the input. Check its name. "
+        "If Kafka has expired them, run one of its workers for a moment, which commits them again"
+    )

@@ -1,0 +1,54 @@
+"""Reads the files of `--preload` as the messages that they would be on Kafka."""
+
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.errors import InputError
+from stream_dedup.files.beside import file_fields, in_files, require_files
+from stream_dedup.files.rows import RowReader
+from stream_dedup.kafka.job import Job
+from stream_dedup.settings.tagging import Tagging
+
+log = logging.getLogger(__name__)
+
+
+def read_preload(job: Job) -> Iterator[Batch]:
+    """Raises SettingsError at once if a file is missing. Reading may raise InputError."""
+    require_files("--preload", job.kafka.preload)
+    fields = file_fields(job.fields, has_features=bool(job.config.features))
+    author = in_files(job.kafka.author_field)
+    reader = RowReader(job.config, fields, Tagging(), notify=_warn, author=author)
+    most_invalid = job.kafka.max_invalid_share
+    return (batch for path in job.kafka.preload for batch in _read(reader, path, most_invalid))
+
+
+def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[Batch]:
+    count = invalid = 0
+    example = ""
+    for rows in reader.read([path]):
+        if errors := rows.chunk.errors:
+            row = min(errors)
+            example = example or f"{rows.file}: line {rows.chunk.lines[row]}: {errors[row]}"
+        count, invalid = count + len(rows.chunk.raws), invalid + len(errors)
+        if len(rows.batch):
+            yield _stamped(rows.batch)
+    problem = f"{invalid:,} of {count:,} rows to preload cannot be read, such as {example}"
+    if invalid > most_invalid_share * count:
+        raise InputError(problem)
+    if invalid:
+        _warn(problem)
+
+
+def _stamped(batch: Batch) -> Batch:
+    """A row without a time gets the present, as a record would, so that its window ends."""
+    times_ms = np.full(len(batch), NO_TIME) if batch.times_ms is None else batch.times_ms
+    return replace(batch, times_ms=np.where(times_ms == NO_TIME, time.time_ns() // 10**6, times_ms))
+
+
+def _warn(note: str) -> None:
+    log.warning("%s", note)

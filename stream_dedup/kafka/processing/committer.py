@@ -1,0 +1,77 @@
+"""An active task's commits: to Kafka first, and then to its disk, which may lag but never lead."""
+
+import time
+from collections.abc import Callable, Iterable
+
+from confluent_kafka import TopicPartition
+
+from stream_dedup.engine.changes import Changes
+from stream_dedup.kafka.changelog import records as changelog
+from stream_dedup.kafka.changelog.commit import Commit, WarmUp, shortened
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster.topics import Partition
+from stream_dedup.kafka.input.record_queue import RecordQueue
+from stream_dedup.kafka.output.publisher import ExactlyOnce, OutputRecord, Publisher
+
+Positions = dict[Partition, int]
+
+
+class Committer:
+    """Its methods may raise what the publisher's do."""
+
+    def __init__(
+        self,
+        queues: list[RecordQueue],
+        term: int,
+        replica: Replica,
+        publisher: Publisher,
+        warm_up: WarmUp | None,
+    ) -> None:
+        self.queues, self.replica, self.warm_up = queues, replica, warm_up
+        self._term, self._publisher = term, publisher
+        self._published: Commit | None = None
+        self.committed, self.committed_at = self.positions(), 0.0
+
+    def positions(self) -> Positions:
+        return {queue.partition: queue.position for queue in self.queues}
+
+    def publish(
+        self,
+        changes: Changes,
+        ends: Positions,
+        outputs: Iterable[OutputRecord] = (),
+        counts: Iterable[OutputRecord] = (),
+    ) -> Callable[[], None]:
+        """Returns a function that waits for Kafka and stores. Call it before publishing again."""
+        # Without a transaction the changes arrive first, so they vouch only for earlier offsets.
+        safe = ends if isinstance(self._publisher, ExactlyOnce) else self.committed
+        vouched = {queue.log_name: safe[queue.partition] for queue in self.queues}
+        commit = Commit(self.replica.recipe, changes, vouched, self.warm_up)
+        entry, self._published = shortened(commit, self._published), commit
+        records = changelog.encode(entry, self._term)
+        receipt = self._publisher.publish(outputs, records, self._offsets(ends), counts)
+
+        def store() -> None:
+            logged = receipt()
+            written = changelog.Written(entry, self._term, logged[0], logged[-1] + 1)
+            self.replica.commit(commit, written)
+            self.committed, self.committed_at = ends, time.monotonic()
+
+        return store
+
+    def commit(self, changes: Changes) -> None:
+        """Of changes that come from no input record, while no batch is under way."""
+        self.publish(changes, self.committed)()
+
+    def commit_positions(self) -> None:
+        positions = self.positions()
+        self._publisher.publish([], [], self._offsets(positions))()
+        self.committed, self.committed_at = positions, time.monotonic()
+
+    def _offsets(self, positions: Positions) -> list[TopicPartition]:
+        """The group's offsets say how far the output goes, even while we read what lies before."""
+        handover = self.warm_up.handover if self.warm_up else {}
+        return [
+            TopicPartition(*q.partition, max(positions[q.partition], handover.get(q.log_name, 0)))
+            for q in self.queues
+        ]

@@ -1,0 +1,113 @@
+"""Fills a new index before it gives any verdict: from files, and from what an old group has read.
+
+Each commit on the way carries a `WarmUp`, so whoever gets the task next knows what is left to do.
+"""
+
+import logging
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.ledger import Ledger
+from stream_dedup.errors import BrokerError
+from stream_dedup.kafka.changelog.commit import WarmUp
+from stream_dedup.kafka.changelog.replica import Checkpoint
+from stream_dedup.kafka.cluster import groups
+from stream_dedup.kafka.input import offsets
+from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.pipeline import Pipeline
+from stream_dedup.store.inspect import forgetting
+
+log = logging.getLogger(__name__)
+
+_REPORT_EVERY_S = 5
+
+
+def warm_up_after(checkpoint: Checkpoint, context: TaskContext) -> WarmUp | None:
+    """The settings count only for an index without a commit, so they can stay in place."""
+    if checkpoint.positions or not (context.preload or context.old_group):
+        return checkpoint.warm_up
+    return WarmUp(context.preload is not None, context.old_group)
+
+
+class WarmStart:
+    """Drives a pipeline whose committer has a warm-up. Making it commits that warm-up."""
+
+    def __init__(self, pipeline: Pipeline, context: TaskContext, warm_up: WarmUp) -> None:
+        self._pipeline, self._committer, self._context = pipeline, pipeline.committer, context
+        self._engine = self._committer.replica.engine
+        self._reported_at = time.monotonic()
+        self._batches: Iterator[Batch] = iter(())
+        ledger = self._engine.ledger
+        if warm_up.is_preloading:
+            self._batches = context.preload() if context.preload else self._batches
+            if ledger.originals:
+                log.warning("an earlier --preload was cut short; dropping what it had loaded")
+                ledger = ledger.emptied()
+        if warm_up.old_group and not warm_up.handover:
+            if (handover := self._handover(warm_up.old_group)) is None:
+                raise groups.no_offsets(warm_up.old_group)
+            warm_up = replace(warm_up, handover=handover)
+        for queue in self._committer.queues:
+            queue.stop = warm_up.handover.get(queue.log_name, 0)
+        self._warm_up = warm_up
+        self._commit(warm_up, ledger)
+
+    def advance(self) -> bool:
+        """Takes a batch. After true, the task must resume from its last commit."""
+        if self._warm_up.is_preloading:
+            self._preload()
+        elif any(queue.position < queue.stop for queue in self._committer.queues):
+            self._pipeline.advance()
+        else:
+            self._finish()
+            return True
+        if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
+            self._reported_at, task = time.monotonic(), self._pipeline.task
+            left = sum(max(queue.stop - queue.position, 0) for queue in self._committer.queues)
+            originals = self._engine.ledger.originals
+            log.info("warming task %d: %d originals, %d offsets to go", task, originals, left)
+        return False
+
+    def _preload(self) -> None:
+        if (batch := next(self._batches, None)) is not None:
+            self._committer.commit(self._engine.decide(self._engine.prepare(batch)).changes)
+            return
+        self._warm_up = replace(self._warm_up, is_preloading=False)
+        self._commit(self._warm_up, self._engine.ledger)
+
+    def _finish(self) -> None:
+        """The old group may have run again meanwhile. Then there is more to read in silence."""
+        self._pipeline.settle()
+        self._committer.commit_positions()
+        group = self._warm_up.old_group
+        handover = (self._handover(group) if group else None) or {}
+        is_behind = any(q.position < handover.get(q.log_name, 0) for q in self._committer.queues)
+        rest = replace(self._warm_up, handover=handover) if is_behind else None
+        self._commit(rest, self._engine.ledger)
+
+    def _commit(self, warm_up: WarmUp | None, ledger: Ledger) -> None:
+        self._committer.warm_up = warm_up
+        self._committer.commit(self._engine.take_in(forgetting(ledger, [])))
+
+    def _handover(self, group: str) -> dict[str, int] | None:
+        """For this task's partitions. None if the group has no offset in any of the input."""
+        clients, topics = self._context.clients, self._context.topics
+        if not (stopped := groups.stopped_at(clients, group, topics.input_partitions)):
+            return None
+        handover = {}
+        for queue in self._committer.queues:
+            offset, label = stopped.get(queue.partition, 0), "{}:{}".format(*queue.partition)
+            first, end = offsets.watermarks(self._context.inputs.fetcher.consumer, queue.partition)
+            if offset > end and offset > offsets.last_offset(clients, queue.partition):
+                raise BrokerError(f"the offset of {group} for {label} is {offset}, past its end")
+            if queue.partition not in stopped:
+                log.warning("%s has never read %s, so all of that will come out", group, label)
+            elif offset < first:
+                log.warning(
+                    "%s lost offsets %d to %d before they were read", label, offset, first - 1
+                )
+            handover[queue.log_name] = offset
+        return handover

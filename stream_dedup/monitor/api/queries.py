@@ -1,0 +1,94 @@
+"""Reads the body of a query as the messages that the stream would make of it."""
+
+import time
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch, Content
+from stream_dedup.errors import InputError
+from stream_dedup.formats.anchors import hrefs_in
+from stream_dedup.formats.features import FeatureReader
+from stream_dedup.formats.links import Links, bounded, links_in, unless_empty
+from stream_dedup.formats.markup import html_to_text
+from stream_dedup.formats.scalars import as_id, as_scope, as_time
+from stream_dedup.monitor.api.index import Refusal, TooLarge
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
+
+MOST_QUERIES = 1000  # in one request
+
+_Name = str | int | None
+
+
+class Query(msgspec.Struct, forbid_unknown_fields=True):
+    text: str | dict[str, Any]
+    id: _Name = None
+    time: int | float | str | None = None
+    scope: _Name | bool | list[_Name | bool] = None
+    links: list[_Name] | None = None
+
+
+_decode_one = msgspec.json.Decoder(Query).decode
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+
+
+def is_array(body: bytes) -> bool:
+    return body.lstrip().startswith(b"[")
+
+
+class QueryReader:
+    def __init__(self, config: Config, fields: Fields) -> None:
+        self.scopes = [*config.scope_fields, *["key"] * config.is_keyed]
+        self._fields = fields
+        self._features = FeatureReader(config, fields.strip_html) if config.features else None
+
+    def read(self, body: bytes) -> Batch:
+        """Raises a Refusal."""
+        rows: list[tuple[Any, ...]] = []
+        place = ""
+        try:
+            documents: list[Any] = _split(body) if is_array(body) else [body]
+            if len(documents) > MOST_QUERIES:
+                raise TooLarge(f"an array may have {MOST_QUERIES} queries, not {len(documents)}")
+            for document in documents:
+                place = f"query {len(rows)}: " if is_array(body) else ""
+                query = _decode_one(document)
+                id, scope = as_id(query.id) or "", self._scope(query.scope)
+                rows.append((*self._content(query), id, self._time_ms(query.time), scope))
+        except (msgspec.DecodeError, InputError, UnicodeError, RecursionError) as error:
+            raise Refusal(f"{place}{error}") from None
+        contents, links, ids, times_ms, scopes = ([row[n] for row in rows] for n in range(5))
+        return Batch(contents, ids, np.array(times_ms, np.int64), scopes, links=unless_empty(links))
+
+    def _content(self, query: Query) -> tuple[Content, Links]:
+        text, links = query.text, links_in(query.links)
+        if self._features:
+            if isinstance(text, str) or query.links:
+                raise InputError("this index compares features: give them as an object in `text`")
+            return self._features.of_message(text), ()
+        if not isinstance(text, str):
+            raise InputError("`text` must be a string")
+        if self._fields.strip_html:
+            return html_to_text(text), bounded(chain(links, hrefs_in(text)))
+        return text, bounded(links)
+
+    def _time_ms(self, given: object) -> int:
+        """Without one it is now, as for a record that is produced now."""
+        time_ms = as_time(given, self._fields.time_unit)
+        return time.time_ns() // 10**6 if time_ms == NO_TIME else time_ms
+
+    def _scope(self, given: object) -> bytes:
+        if not self.scopes:
+            return b""
+        parts = (
+            given
+            if isinstance(given, list)
+            else [given] * (len(self.scopes) if given is None else 1)
+        )
+        if len(parts) != len(self.scopes):
+            names = ", ".join(self.scopes)
+            raise InputError(f"`scope` must have a value for each of these, in order: {names}")
+        return SCOPE_SEPARATOR.join(map(as_scope, parts))
