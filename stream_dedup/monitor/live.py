@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 from stream_dedup.engine.verdict import Reason
@@ -15,6 +15,7 @@ from stream_dedup.monitor.totals import Totals
 _SAMPLE_EVERY_S = 1
 _SAMPLES = 300
 _SHOWN = 8  # in each list
+LONGEST_COMPARED = 600  # characters; the page's comparison takes time by the square of this
 
 
 class Live:
@@ -24,18 +25,23 @@ class Live:
         self._clock = clock
         self._texts = RecentTexts() if shows_text else None
         self._reposts = Reposts()
+        self._known_reposts = Reposts()  # apart, since a known row may have an original's id
         self._samples: deque[dict[str, float]] = deque(maxlen=_SAMPLES)
         self._recent: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
         self._changed: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
         self._leaders: list[dict[str, Any]] = []
         self._view: dict[str, Any] = {"samples": [], "leaders": [], "recent": [], "changed": []}
+        self._last_busy = self._view
 
     def batch_done(self, report: BatchReport) -> None:
         batch, verdicts = report.batch, report.verdicts
         named = verdicts.similar_to.items()
         changed = [(row, id) for row, id in named if verdicts.reasons[row] == Reason.CHANGED]
         allowed = [id for row, id in named if verdicts.reasons[row] == Reason.ALLOWED]
-        self._reposts.add(chain(verdicts.duplicate_of, allowed), self._clock())
+        is_known = verdicts.reasons[verdicts.duplicate_rows] == Reason.KNOWN
+        originals = compress(verdicts.duplicate_of, (~is_known).tolist())
+        self._reposts.add(chain(originals, allowed), self._clock())
+        self._known_reposts.add(compress(verdicts.duplicate_of, is_known.tolist()), self._clock())
         self._reposts.note_authors({each.id: each.authors for each in report.summaries})
         if self._texts:
             self._texts.add(batch, verdicts)
@@ -50,29 +56,52 @@ class Live:
         now_s = self._clock()
         if self._samples and now_s - self._samples[-1]["time"] < _SAMPLE_EVERY_S:
             return
-        self._samples.append({"time": now_s, **totals()._asdict()})
+        sample = {"time": now_s, **totals()._asdict()}
+        has_worked = not self._samples or any(
+            sample[name] > self._samples[-1][name]
+            for name in ("messages", "dead_letters", "originals")
+        )
+        self._samples.append(sample)
         self._leaders = [
             {"id": id, "reposts": count, "text": self._text_of(id), **self._authors_of(id)}
             for id, count in self._reposts.leaders(_SHOWN, now_s)
         ]
+        known = [
+            {"id": id, "reposts": count, "text": None, "known": True}
+            for id, count in self._known_reposts.leaders(_SHOWN, now_s)
+        ]
         # Replaced whole and never changed, so readers need no lock.
         self._view = {
             "samples": list(self._samples),
-            "leaders": self._leaders,
+            "leaders": sorted(self._leaders + known, key=lambda each: -each["reposts"])[:_SHOWN],
             "recent": list(self._recent),
             "changed": list(self._changed),
         }
+        if has_worked:
+            self._last_busy = self._view
 
     def view(self) -> dict[str, Any]:
-        return self._view | {"now": self._clock(), "shows_text": self._texts is not None}
+        """`last_busy` is the view as of the latest work, or None if that is this one.
+
+        The page shows it while Kafka is lost, as the later samples then say nothing of the stream.
+        """
+        view, last_busy = self._view, self._last_busy
+        return view | {
+            "now": self._clock(),
+            "shows_text": self._texts is not None,
+            "last_busy": None if last_busy is view else last_busy,
+        }
 
     def _pair(self, report: BatchReport, row: int, original: str) -> dict[str, Any]:
+        reason = Reason(report.verdicts.reasons[row])
+        original_text = None if reason == Reason.KNOWN else self._text_of(original)
+        content = report.batch.contents[row]
         return {
             "id": report.batch.ids[row],
-            "text": shortened(report.batch.contents[row]) if self._texts else None,
+            "text": shortened(content, LONGEST_COMPARED) if self._texts else None,
             "original": original,
-            "original_text": self._text_of(original),
-            "reason": Reason(report.verdicts.reasons[row]).name.lower(),
+            "original_text": original_text and shortened(original_text, LONGEST_COMPARED),
+            "reason": reason.name.lower(),
         }
 
     def _authors_of(self, id: str) -> dict[str, int]:

@@ -8,7 +8,7 @@ import numpy as np
 from stream_dedup.engine.batch import Batch, Content
 from stream_dedup.engine.verdict import Reason, Verdicts
 
-LONGEST_TEXT = 600  # characters
+LONGEST_TEXT = 4096  # characters; the longest post that Telegram allows
 _GENERATION_BYTES = 8 * 10**6
 _ENTRY_BYTES = 50  # a dict's share
 
@@ -40,6 +40,6 @@ class RecentTexts:
         return None if text is None else shortened(text)
 
 
-def shortened(content: Content) -> str:
+def shortened(content: Content, longest: int = LONGEST_TEXT) -> str:
     text = str(content)
-    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + " […]"
+    return text if len(text) <= longest else text[:longest] + " […]"

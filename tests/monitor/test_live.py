@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from stream_dedup.engine.verdict import Reason
-from stream_dedup.monitor.live import Live
+from stream_dedup.monitor.live import LONGEST_COMPARED, Live
 from stream_dedup.monitor.reposts import Reposts
 from stream_dedup.monitor.texts import LONGEST_TEXT, RecentTexts
 from stream_dedup.monitor.totals import Totals
@@ -69,8 +69,42 @@ def test_a_duplicate_under_its_originals_id_does_not_replace_that_text():
 
 def test_long_texts_are_cut_and_features_are_shown_as_text():
     [shown] = view_after(report(("1", "a" * 10_000), ("2", {"price": 5}, "1")))["recent"]
-    assert shown["original_text"] == "a" * LONGEST_TEXT + " […]"
+    assert shown["original_text"] == "a" * LONGEST_COMPARED + " […]"
     assert shown["text"] == "{'price': 5}"
+
+
+def test_a_much_reposted_post_is_kept_whole_and_an_article_is_cut():
+    post, article = "a" * LONGEST_TEXT, "b" * (LONGEST_TEXT + 1)
+    view = view_after(report(("1", post), ("2", article), ("3", "a", "1"), ("4", "b", "2")))
+    assert [each["text"] for each in view["leaders"]] == [post, article[:-1] + " […]"]
+
+
+def test_a_known_row_takes_neither_the_text_nor_the_count_of_an_original_with_its_id():
+    made = report(("1", "Hello"), ("2", "hello", "1"), ("3", "Buy now", "1"), ("4", "Buy!", "1"))
+    made.verdicts.reasons[2:] = Reason.KNOWN
+    view = view_after(made)
+    assert [each["original_text"] for each in view["recent"]] == [None, None, "Hello"]
+    assert view["leaders"] == [
+        {"id": "1", "reposts": 2, "text": None, "known": True},
+        {"id": "1", "reposts": 1, "text": "Hello"},
+    ]
+
+
+@pytest.mark.parametrize("work", [{"messages": 9}, {"dead_letters": 1}, {"originals": 9}])
+def test_the_view_of_the_latest_work_outlasts_the_samples_of_an_outage(work):
+    clock, nothing = Clock(), Totals(0, 0, 0, 0, 0, 0)
+    live = Live(shows_text=False, clock=clock)
+    live.sample(lambda: nothing)
+    clock.now += 1
+    live.batch_done(report(("1", "a"), ("2", "a", "1")))
+    live.sample(lambda: nothing._replace(**work))
+    assert live.view()["last_busy"] is None
+    for _ in range(1000):
+        clock.now += 1
+        live.sample(lambda: nothing._replace(**work)._replace(originals=0))  # its task is closed
+    view = live.view()
+    assert view["now"] - view["last_busy"]["samples"][-1]["time"] == 1000
+    assert (len(view["last_busy"]["leaders"]), view["leaders"]) == (1, [])
 
 
 def test_old_texts_make_way_for_new_ones():
