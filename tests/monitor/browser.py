@@ -1,9 +1,15 @@
-"""Headless Chromium, kept from calling out."""
+"""Headless Chromium, kept from calling out, and the steps that the page's tests share."""
 
 import os
 import shutil
 
+import pytest
 from selenium import webdriver
+
+from tests.kafka.harness import wait_until
+from tests.monitor.reports import report, status
+
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp;'
 
 FLAGS = [
     "--headless",
@@ -38,3 +44,50 @@ def open_browser():
         options.add_argument(flag)
     # With the driver's path given, Selenium downloads nothing and sends no statistics.
     return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+
+
+def browser_or_skip():
+    """The body of a fixture."""
+    if reason := why_no_browser():
+        pytest.skip(reason)
+    with open_browser() as opened:
+        yield opened
+
+
+def texts(browser, selector):
+    script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
+    return browser.execute_script(script, selector)
+
+
+def text(browser, selector):
+    [found] = texts(browser, selector)
+    return found
+
+
+def find(browser, selector):
+    return browser.find_element("css selector", selector)
+
+
+def load(browser, watching, width=1280):
+    browser.get("about:blank")
+    browser.get_log("browser")
+    resize(browser, width)
+    browser.get(watching.server.url)
+    wait_until(lambda: text(browser, "#state") != "connecting", "the page to fill")
+
+
+def visit(browser, watching, *messages, width=1280):
+    watching.batch_done(report(*messages))
+    watching.update(status("active", lag=1234, next_number=56))
+    load(browser, watching, width)
+
+
+def resize(browser, width):
+    metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+
+def scrolls_sideways(browser):
+    return browser.execute_script(
+        "const page = document.documentElement; return page.scrollWidth > page.clientWidth"
+    )

@@ -4,33 +4,11 @@ from dataclasses import replace
 import pytest
 
 from stream_dedup.engine.summaries import Summary
-from tests.kafka.harness import wait_until
-from tests.monitor.browser import open_browser, why_no_browser
+from stream_dedup.engine.verdict import Reason
+from tests.monitor.browser import MARKUP, browser_or_skip, find, texts, visit
 from tests.monitor.reports import changed, monitor, report, status
 
-MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp;'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if reason := why_no_browser():
-        pytest.skip(reason)
-    with open_browser() as opened:
-        yield opened
-
-
-def texts(browser, selector):
-    script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
-    return browser.execute_script(script, selector)
-
-
-def visit(browser, watching, *messages):
-    watching.batch_done(report(*messages))
-    watching.update(status("active", lag=1234, next_number=56))
-    browser.get("about:blank")
-    browser.get_log("browser")
-    browser.get(watching.server.url)
-    wait_until(lambda: texts(browser, "#state") == ["active"], "the page to fill")
+browser = pytest.fixture(scope="module")(browser_or_skip)
 
 
 def test_the_page_shows_figures_leaders_and_marked_differences_from_its_own_files(browser):
@@ -83,12 +61,12 @@ def test_markup_in_texts_ids_and_topics_stays_text(browser):
         visit(browser, watching, (MARKUP, MARKUP), (MARKUP + "2", f"{MARKUP} <b>", MARKUP))
         assert texts(browser, "#recent p") == [MARKUP, f"{MARKUP} <b>"]
         assert texts(browser, "#title, #leaders bdi, #leaders p") == [MARKUP] * 3
-        assert texts(browser, "img, body script, p b") == []
+        assert texts(browser, "img, body script, li p b") == []
         assert browser.title == "stream-dedup"
         assert browser.get_log("browser") == []
 
 
-def test_without_text_the_page_shows_ids_and_it_says_when_the_worker_has_gone(browser):
+def test_without_text_the_page_shows_ids(browser):
     with monitor(http="0") as watching:
         watching.batch_done(changed(("3", "private 5"), ("4", "private 6", "3")))
         visit(browser, watching, ("1", "private"), ("2", "private", "1"))
@@ -97,17 +75,26 @@ def test_without_text_the_page_shows_ids_and_it_says_when_the_worker_has_gone(br
         assert "unique 4" in shown
         assert "--show-text" in shown
         assert "private" not in browser.page_source
-    wait_until(lambda: texts(browser, "#state") == ["unreachable"])
 
 
-def test_pausing_holds_the_lists_still_while_the_state_stays_current(browser):
+def test_a_copy_of_a_known_row_names_the_row_and_never_reads_as_a_full_match_if_it_is_none(browser):
+    with monitor(http="0", show_text=True) as watching:
+        made = report(("1", "Hello"), ("2", "Buy now", "1"))
+        made.verdicts.reasons[1], made.verdicts.similarities[0] = Reason.KNOWN, 0.9987
+        watching.batch_done(made)
+        visit(browser, watching)
+        assert texts(browser, "#recent .label") == ["known row 1", "duplicate 2known 0.99"]
+        assert texts(browser, "#leaders .id") == ["known row 1"]
+        assert "Hello" not in browser.page_source
+
+
+def test_the_legend_explains_every_reason_the_similarity_and_the_marks(browser):
     with monitor(http="0") as watching:
-        visit(browser, watching, ("1", "a"), ("2", "a", "1"))
-        browser.find_element("id", "pause").click()
-        watching.batch_done(report(("3", "a", "1")))
-        time.sleep(1)  # the view is renewed once a second
-        watching.update(status("standby"))
-        wait_until(lambda: texts(browser, "#state") == ["standby"])
-        assert len(texts(browser, "#recent li")) == 1
-        browser.find_element("id", "pause").click()
-        wait_until(lambda: len(texts(browser, "#recent li")) == 2)
+        visit(browser, watching)
+        for kind in "duplicate", "unique":
+            reasons = {reason.name.lower() for reason in Reason if reason.status == kind}
+            assert set(texts(browser, f"#{kind}-reasons dt")) == reasons
+        assert all(texts(browser, "#legend dd"))
+        find(browser, "#legend summary").click()
+        shown = find(browser, "#legend").text
+        assert all(word in shown for word in ("Similarity", "Red", "Green"))

@@ -1,6 +1,8 @@
 // Draws one series over time.
 
-const AXIS_WIDTH = 36;
+import { duration } from "./format.js";
+
+const AXIS_WIDTH = 38;
 const AXIS_HEIGHT = 16;
 
 function shape(name, attributes, text = "") {
@@ -16,8 +18,11 @@ function roundedUp(value) {
   return [1, 2, 3, 4, 6, 8, 10].find((step) => step * power >= value) * power;
 }
 
-/** `points` are [seconds ago, value], oldest first. `least` is the lowest top of the scale. */
-export function draw(svg, points, format, least) {
+/**
+ * `points` are [seconds before the end, value], oldest first. `least` is the lowest top of the scale.
+ * The chart ends `age` seconds ago, or now if that is null.
+ */
+export function draw(svg, points, format, least, age) {
   const { width, height } = svg.getBoundingClientRect();
   const span = Math.max(30, Math.ceil((points[0]?.[0] ?? 0) / 30) * 30);
   const top = roundedUp(Math.max(least, ...points.map(([, value]) => value)));
@@ -28,11 +33,14 @@ export function draw(svg, points, format, least) {
     shape("line", { class: "grid", x1: AXIS_WIDTH, x2: width, y1: y(level), y2: y(level) }),
     shape("text", { x: AXIS_WIDTH - 6, y: y(level) + 3, "text-anchor": "end" }, format(level)),
   ]);
-  const since = span < 120 ? `${span} s ago` : `${span / 60} min ago`;
-  shapes.push(
-    shape("text", { x: AXIS_WIDTH, y: height - 2 }, since),
-    shape("text", { x: width, y: height - 2, "text-anchor": "end" }, "now"),
-  );
+  const length = span < 120 ? `${span} s` : `${span / 60} min`;
+  const end = age === null ? "now" : `${duration(age)} ago`;
+  shapes.push(shape("text", { class: "end", x: width, y: height - 2, "text-anchor": "end" }, end));
+  // A narrow chart has no room for a start beside an age.
+  if (age === null || width > 240) {
+    const start = `${length} ${age === null ? "ago" : "earlier"}`;
+    shapes.push(shape("text", { x: AXIS_WIDTH, y: height - 2 }, start));
+  }
   if (points.length) {
     const line = "M" + points.map(([ago, value]) => `${x(ago)},${y(value)}`).join("L");
     const area = `${line}V${y(0)}H${x(points[0][0])}Z`;
