@@ -14,9 +14,10 @@ from benchmarks.growth import growth
 from benchmarks.kafka import latency, throughput
 from benchmarks.measure import Bench
 from benchmarks.outages import outages
+from benchmarks.queries import queries
 from benchmarks.soak import recovery, soak
 
-USUAL = peers, scripts, floods, counting, throughput, latency
+USUAL = peers, scripts, floods, counting, throughput, latency, queries
 LONG = growth, recovery, soak, outages
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -47,4 +48,5 @@ def main(
         suite(bench)
 
 
-main()
+if __name__ == "__main__":  # a spawned process imports it too
+    main()

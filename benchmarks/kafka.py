@@ -19,8 +19,8 @@ from tests.broker.choice import any_broker
 from tests.kafka.harness import Pipeline, Worker
 
 PARTITIONS = 4
-_RATE = 5000
-_WARM_UP_S = 5
+RATE = 5000
+WARM_UP_S = 5
 
 
 @contextmanager
@@ -74,38 +74,38 @@ def throughput(bench: Bench) -> None:
 def latency(bench: Bench) -> None:
     """From the producer's call to a read_committed consumer, at 5,000 posts a second."""
     # Long enough for the index to seal a table.
-    values = bench.feeds.posts(bench.size(120 * _RATE) + _WARM_UP_S * _RATE).read_bytes()
+    values = bench.feeds.posts(bench.size(120 * RATE) + WARM_UP_S * RATE).read_bytes()
     values = values.splitlines()
     with any_broker() as brokers, new_pipeline(bench, brokers, PARTITIONS) as pipeline:
         worker = pipeline.start().wait_for("tasks", state="active")
         with ThreadPoolExecutor(2) as pool:
-            sending = pool.submit(_send_steadily, pipeline, values)
+            sending = pool.submit(send_steadily, pipeline, values)
             scraping = pool.submit(_longest_scrape_s, worker, sending.done)
-            delays_ms = _receive(pipeline, len(values))[_WARM_UP_S * _RATE :]
+            delays_ms = receive(pipeline, len(values))[WARM_UP_S * RATE :]
     p50, p99, longest = np.percentile(delays_ms, [50, 99, 100])
     table(
-        f"{len(delays_ms):,} posts at {_RATE:,} a second",
+        f"{len(delays_ms):,} posts at {RATE:,} a second",
         ("p50", "p99", "longest", "longest scrape of /metrics"),
         tuple(f"{ms:.0f} ms" for ms in (p50, p99, longest, 1000 * scraping.result())),
     )
 
 
-def _send_steadily(pipeline: Pipeline, values: list[bytes]) -> None:
+def send_steadily(pipeline: Pipeline, values: list[bytes]) -> None:
     started = time.monotonic()
     for number, value in enumerate(values):
         if number % 10 == 0:
             pipeline.producer.poll(0)
-            time.sleep(max(started + number / _RATE - time.monotonic(), 0))
+            time.sleep(max(started + number / RATE - time.monotonic(), 0))
         pipeline.producer.produce(pipeline.input, value, partition=number % PARTITIONS)
     pipeline.producer.flush()
 
 
-def _receive(pipeline: Pipeline, count: int) -> list[float]:
+def receive(pipeline: Pipeline, count: int) -> list[float]:
     delays_ms = list[float]()
     with pipeline.consumer("reader") as consumer:
         starts = (TopicPartition(pipeline.output, n, OFFSET_BEGINNING) for n in range(PARTITIONS))
         consumer.assign(list(starts))
-        deadline = time.monotonic() + count / _RATE + 60
+        deadline = time.monotonic() + count / RATE + 60
         while len(delays_ms) < count:
             if time.monotonic() > deadline:
                 raise SystemExit(f"error: only {len(delays_ms):,} of {count:,} posts came out")

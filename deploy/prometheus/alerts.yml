@@ -132,6 +132,13 @@ groups:
         annotations:
           summary: "{{ $labels.job }} drops originals early, as their times are far from the rest."
 
+      - alert: StreamDedupKnownListsDiffer
+        expr: count by (namespace, job) (count by (namespace, job, digest) (stream_dedup_known_rows)) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The workers of {{ $labels.job }} have different lists of known texts."
+
       - alert: StreamDedupMissingOriginals
         expr: max by (namespace, job) (stream_dedup_missing_originals) > 0
         labels: {severity: warning}

@@ -36,7 +36,7 @@ class Metrics(Collector):
         self.messages = np.zeros(len(Reason), np.int64)  # by Reason
         self.dead_letters = Counter(dict.fromkeys(STAGES, 0))
         self.api_answers: Mapping[int, int] = {}  # by status
-        self._known: dict[tuple[str], int] = {}
+        self._known = {("",): 0}
         self._by_label = LabelCounts()
         self._totals = Counter[str]()
         self._similarity = Histogram((0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1))

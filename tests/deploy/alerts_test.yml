@@ -206,6 +206,21 @@ tests:
           - exp_labels: {severity: warning, job: cut}
             exp_annotations: {summary: The changelog of cut has lost originals that are still live.}
 
+  - name: workers with different known lists alert, but not during a restart
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_known_rows{job="odd",instance="a",digest="1"}', values: 9x20}
+      - {series: 'stream_dedup_known_rows{job="odd",instance="b"}', values: 0x20}
+      - {series: 'stream_dedup_known_rows{job="rolled",instance="a",digest="2"}', values: 9x20}
+      - {series: 'stream_dedup_known_rows{job="rolled",instance="b",digest="1"}', values: 8x3 stale}
+      - {series: 'stream_dedup_known_rows{job="rolled",instance="b",digest="2"}', values: _x4 9x16}
+    alert_rule_test:
+      - alertname: StreamDedupKnownListsDiffer
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: odd}
+            exp_annotations: {summary: The workers of odd have different lists of known texts.}
+
   - name: a wave from one source alerts, but not a source that always repeats or a few copies
     interval: 1m
     input_series:

@@ -86,7 +86,8 @@ def test_numbers_lists_and_tables_reach_the_settings_unchanged(tmp_path):
 
 def test_credentials_come_from_secrets(tmp_path):
     pod, _, mounts = pod_of(rendered("guide"))
-    _, _, properties = parse(rendered("guide"), tmp_path)
+    _, monitoring, properties = parse(rendered("guide"), tmp_path)
+    assert monitoring.api_token == "stream-dedup-api/token"
     assert properties["sasl.password"] == "kafka-user/password"
     [volume] = [volume for volume in pod["volumes"] if "secret" in volume]
     assert volume["secret"] == {"secretName": "kafka-ca"}
@@ -134,6 +135,7 @@ def test_a_change_of_settings_restarts_the_pods():
         ("settings.state-dir=/data", "state-dir"),
         ("settings.client={sasl.password=hunter2}", "give it through secretEnv"),
         ("settings.schema_registry=https://me:hunter2@example.com", "give it through secretEnv"),
+        ("settings.api_token=hunter2hunter2hunter2", "as STREAM_DEDUP_API_TOKEN"),
         ("memoryMiB=100", "memoryMiB"),
         ("replicas=2", "replicas"),
     ],

@@ -12,12 +12,12 @@ from stream_dedup.monitor.summary import Summary
 from stream_dedup.monitor.totals import Totals
 from tests.docs.pages import DOCS, code_in, examples, rows
 from tests.monitor.commands import get
-from tests.monitor.reports import Clock, monitor, port_of, report, status
+from tests.monitor.reports import Clock, monitor_with_index, port_of, report, status
 
 
 @pytest.fixture(scope="module")
 def served():
-    with monitor(http="0") as watching:
+    with monitor_with_index() as watching:
         watching.update(status("active"))
         watching.batch_done(replace(report(("1", "a")), labels=["web"]))
         yield watching

@@ -118,6 +118,19 @@ def test_without_create_the_error_says_what_to_create_and_that_is_enough(pipelin
     assert sorted(missed) == sorted(right.operation for right in OPTIONAL if right not in CREATE)
 
 
+def test_a_take_over_needs_only_describe_on_the_old_group(pipeline, login):
+    old, pipeline.group = pipeline.group, f"next-{pipeline.group}"
+    grant(pipeline, NEEDED + OPTIONAL)
+    pipeline.send(feed(20))
+    with pipeline.consumer(old) as consumer:
+        consumer.commit(offsets=[TopicPartition(pipeline.input, 0, 15)], asynchronous=False)
+    options = *login, "--group", pipeline.group, "--take-over-from", old
+    assert f"not allowed to describe the group {old}" in pipeline.run(*options, code=1)
+    grant(pipeline, [Right("Describe", "Group", old, "literal")])
+    pipeline.run(*options)
+    assert len(pipeline.read()) == 5
+
+
 def test_at_least_once_needs_no_transactional_id(pipeline, login):
     grant(pipeline, [right for right in NEEDED + CREATE if right.resource != "TransactionalId"])
     pipeline.send(feed(20))

@@ -20,6 +20,7 @@ settings:
 # Variables whose values come from Secrets.
 secretEnv: {}
   # STREAM_DEDUP_X_SASL_PASSWORD: {name: kafka-user, key: password}
+  # STREAM_DEDUP_API_TOKEN: {name: dedup-api, key: token}  # turns the routes under /v1 on
 
 # Secrets to mount, each at /etc/secrets/<its name>.
 secretFiles: []

@@ -40,6 +40,9 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- fail (printf "%s would be readable in a ConfigMap: give it through secretEnv" $name) -}}
 {{- end -}}
 {{- end -}}
+{{- if hasKey $settings "api_token" -}}
+{{- fail "api_token would be readable in a ConfigMap: give it through secretEnv, as STREAM_DEDUP_API_TOKEN" -}}
+{{- end -}}
 {{- if regexMatch "://[^/]*@" (default "" $settings.schema_registry) -}}
 {{- fail "schema_registry's password would be readable in a ConfigMap: give it through secretEnv" -}}
 {{- end -}}
