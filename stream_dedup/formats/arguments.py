@@ -1,42 +1,30 @@
 """Reads the ids, times, scopes and links that Python callers pass. Each raises InputError."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import datetime
-from typing import Any, TypeVar
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from typing import Any
 from uuid import UUID
 
 import numpy as np
 
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR
 from stream_dedup.errors import InputError
+from stream_dedup.formats.columns import plain
 from stream_dedup.formats.links import Links, bounded
 from stream_dedup.formats.scalars import as_id, as_scope, spelled
 from stream_dedup.formats.times import to_epoch_ms
 
-T = TypeVar("T")
 Id = str | int | bytes | UUID
-Time = datetime | float | str
+Time = date | np.datetime64 | float | str
 Scope = Id | tuple[Id | None, ...]
 GivenLinks = Id | Iterable[Id | None]
 
-
-def column(name: str, given: Iterable[Any] | None, count: int, read: Callable[[Any], T]) -> list[T]:
-    """An error names the place of the value that caused it."""
-    if given is None:
-        return [read(None)] * count
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
-        raise InputError(f"{name} must be a list, with an item for each text")
-    values: list[T] = []
-    for value in list(given):
-        try:
-            values.append(read(value))
-        except InputError as error:
-            place = f"{name}[{len(values)}]: " if count > 1 else ""
-            raise InputError(f"{place}{error}") from None
-    if len(values) != count:
-        raise InputError(f"there are {count} texts but {len(values)} {name}")
-    return values
+LARGEST_EXACT_FLOAT = 2**53 - 1  # the next also stands for its neighbour
+_ROUNDED = (
+    "an id, scope or link is a float so large that it may have lost its last digits; "
+    "keep it as a string or an integer, as with pandas' dtype Int64"
+)
 
 
 def read_id(id: Id | None) -> str | None:
@@ -47,20 +35,23 @@ def read_id(id: Id | None) -> str | None:
 
 
 def read_scope(scope: Scope | None) -> bytes:
-    if isinstance(scope, tuple):
-        return SCOPE_SEPARATOR.join(as_scope(_plain(part)) for part in scope)
-    return as_scope(_plain(scope))
+    given = _plain(scope)
+    if isinstance(given, (tuple, list)):
+        return SCOPE_SEPARATOR.join(as_scope(_plain(part)) for part in given)
+    return as_scope(given)
 
 
 def read_time_ms(time: Time | None) -> int:
-    return NO_TIME if time is None else to_epoch_ms(time)
+    given = plain(time)
+    return NO_TIME if given is None else to_epoch_ms(given)
 
 
 def read_links(links: GivenLinks | None) -> Links:
     """A string is one link, not a list of characters."""
-    if isinstance(links, str | bytes | Mapping) or not isinstance(links, Iterable):
-        return bounded(_link(links))
-    return bounded(link for each in links for link in _link(each))
+    given = plain(links)
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        return bounded(_link(given))
+    return bounded(link for each in given for link in _link(each))
 
 
 def _link(given: object) -> Iterator[str]:
@@ -71,10 +62,19 @@ def _link(given: object) -> Iterator[str]:
         yield link
 
 
-def _plain(value: object) -> object:
+def _plain(given: object) -> Any:
     """A data frame turns a column of whole numbers with gaps into floats and NaNs."""
-    if isinstance(value, np.generic):
-        value = value.item()
+    if type(given) is str or type(given) is int:
+        return given
+    if isinstance(given, UUID):
+        return str(given)
+    value = plain(given)
     if isinstance(value, float):
-        return None if math.isnan(value) else int(value) if value.is_integer() else repr(value)
+        if not value.is_integer():
+            return repr(value)
+        if abs(value) > LARGEST_EXACT_FLOAT:
+            warnings.warn(_ROUNDED, RuntimeWarning, stacklevel=1)
+        return int(value)
+    if isinstance(value, np.generic):
+        return value.item()
     return str(value) if isinstance(value, UUID) else value

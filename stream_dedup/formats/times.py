@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_right
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -19,6 +19,11 @@ _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # A number at or past each of these is in the next finer unit, which is right from 1973 to 5138.
 _UNIT_BOUNDS = (10**11, 10**14, 10**17)
 _LONGEST_TIME = 80  # characters
+_INTEGERS, _FLOATS = (int, np.integer), (float, np.floating)
+_NOT_NUMBERS = (bool, np.timedelta64)  # though each is a subclass of an integer
+_SECONDS = {"W": 604_800, "D": 86_400, "h": 3600, "m": 60}
+_NUMPY_PER_SECOND = _PER_SECOND | {"ps": 10**12, "fs": 10**15, "as": 10**18}
+_MOST_MONTHS = 10**10  # past LARGEST_TIME_MS, and short of an overflow in days
 
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,3})?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?)(:.*))?")
@@ -33,22 +38,28 @@ _MAIL_DATE = re.compile(f"{_RFC_2822}|{_TWITTER}")
 
 
 def to_epoch_ms(value: object, unit: str = "auto") -> int:
-    """Reads a number, a string or a datetime. A time without a zone is in UTC.
+    """Reads a number, a string, a date or a datetime. A time without a zone is in UTC.
 
     Raises InputError if the value is no time. One that is merely far off is clamped.
     """
     if isinstance(value, str):
         return _from_text(value.strip(), unit)
     if isinstance(value, datetime):
+        if type(value) is not datetime and hasattr(value, "to_datetime64"):
+            return _from_numpy(value.to_datetime64())  # pandas' has a wider range, and a null
         aware = value if value.utcoffset() is not None else value.replace(tzinfo=UTC)
         return (aware - _EPOCH) // _MILLISECOND
-    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+    if isinstance(value, _INTEGERS) and not isinstance(value, _NOT_NUMBERS):
         return _from_number(int(value), unit)
-    if isinstance(value, float):
+    if isinstance(value, _FLOATS):
         if not math.isfinite(value):
             raise InputError(f"{value} is not a time")
         # Through its digits, since the float nearest to 1.001 lies below 1001 ms.
         return _from_number(Decimal(repr(float(value))), unit)
+    if isinstance(value, np.datetime64):
+        return _from_numpy(value)
+    if isinstance(value, date):
+        return (value - _EPOCH.date()) // _MILLISECOND
     raise InputError(f"{kind_of(value)} is not a time")
 
 
@@ -73,6 +84,21 @@ def _per_second(number: int | Decimal, unit: str) -> int:
 def _from_number(number: int | Decimal, unit: str) -> int:
     milliseconds = math.floor(number * 10**9) // (_per_second(number, unit) * 10**6)
     return max(-LARGEST_TIME_MS, min(milliseconds, LARGEST_TIME_MS))
+
+
+def _from_numpy(time: np.datetime64) -> int:
+    """In Python's integers, since NumPy's change of unit overflows silently."""
+    unit, step = np.datetime_data(time.dtype)
+    count = int(time.astype(np.int64))
+    if count == -(2**63):
+        raise InputError("NaT is not a time")
+    count *= step
+    if unit in ("Y", "M"):
+        months = max(-_MOST_MONTHS, min(count * (12 if unit == "Y" else 1), _MOST_MONTHS))
+        return _from_numpy(np.datetime64(months, "M").astype("datetime64[D]"))
+    return _from_number(
+        count * 1000 * _SECONDS.get(unit, 1) // _NUMPY_PER_SECOND.get(unit, 1), "ms"
+    )
 
 
 def _from_text(text: str, unit: str) -> int:

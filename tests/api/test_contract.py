@@ -134,7 +134,7 @@ def test_texts_without_ids_are_not_edits_of_each_other(dedup, id):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"texts": [STORM, float("nan")]}, r"texts\[1\]: a text must be a str, not float"),
+        ({"texts": [STORM, 1.5]}, r"texts\[1\]: a text must be a str, not float"),
         ({"texts": STORM}, "use check for one"),
         ({"ids": [1]}, "2 texts but 1 ids"),
         ({"ids": "ab"}, "ids must be a list"),
