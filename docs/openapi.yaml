@@ -93,12 +93,21 @@ components:
           type: [number, string, "null"]
         scope:
           description: An array where the scope has several parts, with the key last.
-          type: [string, integer, boolean, array, "null"]
-          items: {type: [string, integer, boolean, "null"]}
+          oneOf:
+            - $ref: "#/components/schemas/ScopePart"
+            - type: array
+              items: {$ref: "#/components/schemas/ScopePart"}
         links:
           description: Links or media ids from outside the text.
           type: [array, "null"]
           items: {type: [string, integer, "null"]}
+    ScopePart:
+      description: A Kafka key that is not text is an object, with its bytes in hexadecimal.
+      type: [string, integer, boolean, object, "null"]
+      required: [hex]
+      additionalProperties: false
+      properties:
+        hex: {type: string}
     Verdict:
       type: object
       required: [status, reason, duplicate_of, similarity]

@@ -70,5 +70,8 @@ def judge(
     origins: NDArray[Any],
     postings: _U64,
     /,
-) -> tuple[bytes, int, int, int, int]:
-    """Returns the originals' ids, and counts of candidates, postings, table rows and slots."""
+) -> tuple[bytes, bytes, int, int, int, int]:
+    """Returns the originals' ids and the postings that it has overwritten.
+
+    Then come counts of candidates, postings, table rows and slots.
+    """

@@ -102,6 +102,8 @@ class Engine:
         with self.committed.tables_lock:
             table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
             forgets += self._judge(judging, forget_rows)
+            if judging.displaced:
+                self.committed.keep(table, judging.displaced)
 
         records = table.records(first_row, table.rows)
         postings = judging.postings[: judging.posted]
@@ -112,7 +114,10 @@ class Engine:
         return self._with_tallies(judging, changes, swept)
 
     def take_in(self, changes: Changes) -> Changes:
-        """As `decide`, for changes that were made elsewhere. Fits them to this one's size limit."""
+        """As `decide`, for changes that were made elsewhere. Fits them to this one's size limit.
+
+        Changes with originals belong to `apply`.
+        """
         postings = np.frombuffer(changes.postings, np.uint64)
         table = self._index.table_for(changes.first_number, len(changes.records), len(postings))
         with self.committed.tables_lock:
@@ -131,7 +136,8 @@ class Engine:
         self._losses.note(changes.ledger)
 
     def apply(self, changes: Changes, checkpoint: bytes) -> None:
-        self.commit(self.take_in(changes), checkpoint)
+        with self.committed.tables_lock:  # throughout, as nobody keeps what it displaces
+            self.commit(self.take_in(changes), checkpoint)
 
     def _forget(self, hashed_id: int) -> tuple[int, int]:
         self._forgotten.add(hashed_id, self.ledger.next_number, self.ledger.floor)

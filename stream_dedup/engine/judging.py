@@ -45,6 +45,7 @@ class Judging:
         self.record_bytes = batch.most_record_bytes
         self.postings = np.empty(most_postings(batch), np.uint64)
         self.posted = self._checked = 0
+        self.displaced = bytearray()  # postings of the newest table, whose keys were full
         self.tables = tables
         self._forgotten = forgotten
         self._similarities = np.empty(rows)
@@ -57,7 +58,7 @@ class Judging:
 
     def judge(self, verifier: Verifier, start: int, end: int, floor: int, *, store: bool) -> None:
         newest = self.tables[0]
-        originals, checked, posted, newest.rows, newest.taken = _native.judge(
+        originals, displaced, checked, posted, newest.rows, newest.taken = _native.judge(
             verifier,
             self.batch.native,
             start,
@@ -71,6 +72,7 @@ class Judging:
             self.postings[self.posted :],
         )
         self._originals.append(originals)
+        self.displaced += displaced
         self._checked += checked
         self.posted += posted
 

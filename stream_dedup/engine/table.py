@@ -61,6 +61,13 @@ class Table:
         view.rows = max(end_number - self.first_number, 0)
         return view
 
+    def with_only(self, postings: NDArray[np.uint64]) -> "Table":
+        """The same originals, found by these postings alone."""
+        view = copy.copy(self)
+        view._slots = zeroed_words(2 << len(postings).bit_length())
+        view.taken = _native.insert_postings(view._slots, 0, postings)
+        return view
+
     def header_of(self, number: int) -> np.void | None:
         """None if it does not hold that original."""
         rows = np.flatnonzero(self._numbers == number).tolist()

@@ -15,7 +15,7 @@ from stream_dedup.engine.forgotten import Forgotten
 from stream_dedup.engine.index import Index
 from stream_dedup.engine.judging import Judging, originals_under
 from stream_dedup.engine.policy import Policy
-from stream_dedup.engine.records import Prepared, id_hash
+from stream_dedup.engine.records import ROW_MASK, Prepared, id_hash
 from stream_dedup.engine.renewals import load_renewals
 from stream_dedup.engine.table import Table
 from stream_dedup.engine.tally import decoded
@@ -32,21 +32,35 @@ class Original(NamedTuple):
     copies: int | None  # None unless they are counted
 
 
+class _Displaced(NamedTuple):
+    table: Table
+    postings: NDArray[np.uint64]
+    until_number: int  # is committed
+
+
 class View:
-    """Whoever changes the index's tables holds `tables_lock`."""
+    """Whoever changes the tables holds `tables_lock`, and says which postings that displaced."""
 
     def __init__(self, index: Index, verifier: Verifier, policy: Policy) -> None:
-        self.tables_lock = threading.Lock()
-        self._lock = threading.Lock()  # for the next two, so that a commit waits for no decision
+        self.tables_lock = threading.RLock()
+        self._lock = threading.Lock()  # for the next three, so that a commit waits for no decision
         self._ledger = index.ledger
         self._forgotten = Forgotten(index.forgets())
+        self._displaced: list[_Displaced] = []
         self._index, self._verifier, self._policy = index, verifier, policy
         self._rule = verifier.rule
+
+    def keep(self, table: Table, displaced: bytearray) -> None:
+        """A key holds only its newest originals, but those count only once committed."""
+        with self._lock:
+            postings = np.frombuffer(displaced, np.uint64)
+            self._displaced.append(_Displaced(table, postings, table.end_number))
 
     def advance(self, changes: Changes) -> None:
         """Takes what the index has just committed."""
         with self._lock:
-            self._ledger = changes.ledger
+            self._ledger, end = changes.ledger, changes.ledger.next_number
+            self._displaced = [each for each in self._displaced if each.until_number > end]
             for forget in changes.forgets:
                 self._forgotten.add(*forget, changes.ledger.floor)
 
@@ -92,4 +106,12 @@ class View:
     def _tables_for(self, keys: NDArray[np.uint64]) -> Iterator[list[Table]]:
         lookup = self._index.look_up(keys, self._ledger.floor)  # first, as it may read the disk
         with self.tables_lock, self._lock:
-            yield [table.below(self._ledger.next_number) for table in lookup.tables()]
+            yield [part for table in lookup.tables() for part in self._committed_of(table)]
+
+    def _committed_of(self, table: Table) -> Iterator[Table]:
+        yield (view := table.below(self._ledger.next_number))
+        if view.rows and (
+            kept := [each.postings for each in self._displaced if each.table is table]
+        ):
+            postings = np.concatenate(kept)
+            yield view.with_only(postings[(postings & ROW_MASK) < view.rows])

@@ -1,15 +1,21 @@
 """Reads the files of `--known`."""
 
+import logging
+from collections.abc import Iterator
+from functools import partial
+
 from msgspec.structs import replace
 
 from stream_dedup.engine.known import KnownList
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.beside import file_fields, require_files
-from stream_dedup.files.rows import RowReader
+from stream_dedup.files.rows import RowReader, Rows
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.tagging import Tagging
+
+log = logging.getLogger(__name__)
 
 _MEMORY_SHARE = 8
 _MOST_ROWS = 10**7  # a table holds no more than 2**24
@@ -21,20 +27,30 @@ def read_known(config: Config, fields: Fields) -> KnownList | None:
         return None
     require_files("known", config.known)
     fields = file_fields(fields, has_features=bool(config.features))
+    fields, warn = replace(fields, time_field=None, pass_=()), partial(log.warning, "known: %s")
+    # A line of spam may well look like a header.
     reader = RowReader(
-        replace(config, scope="global"), replace(fields, time_field=None, pass_=()), Tagging()
+        replace(config, scope="global"), fields, Tagging(), (), warn, guesses_tables=False
     )
     known = KnownList(*resolve(config))
     try:
-        for rows in reader.read(config.known):
-            for row, cause in sorted(rows.chunk.errors.items()):
-                raise InputError(f"{rows.file}: line {rows.chunk.lines[row]}: {cause}")
-            known.extend(rows.batch)
-            if known.size * _MEMORY_SHARE > config.memory_bytes or known.rows > _MOST_ROWS:
-                raise InputError(
-                    f"at {known.rows:,} rows the list outgrows an eighth of --memory, or "
-                    f"{_MOST_ROWS:,} rows. Raise --memory, or shorten the list"
-                )
+        for path in config.known:
+            _extend(known, reader.read([path]), config.memory_bytes)
     except InputError as error:
         raise SettingsError(f"known: {error}") from None
     return known
+
+
+def _extend(known: KnownList, file: Iterator[Rows], memory_bytes: int) -> None:
+    before, rows = known.rows, None
+    for rows in file:
+        for row, cause in sorted(rows.chunk.errors.items()):
+            raise InputError(f"{rows.file}: line {rows.chunk.lines[row]}: {cause}")
+        known.extend(rows.batch)
+        if known.size * _MEMORY_SHARE > memory_bytes or known.rows > _MOST_ROWS:
+            raise InputError(
+                f"at {known.rows:,} rows the list outgrows an eighth of --memory, or "
+                f"{_MOST_ROWS:,} rows. Raise --memory, or shorten the list"
+            )
+    if rows and known.rows == before and any(map(bytes.strip, rows.chunk.raws)):
+        raise InputError(f"{rows.file}: no row has anything to compare in the stream's fields")

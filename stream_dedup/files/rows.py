@@ -15,7 +15,7 @@ from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.arrays import read_json
 from stream_dedup.files.chunk import MOST_ROWS, Chunk
 from stream_dedup.files.lines import read_json_lines, read_plain_lines
-from stream_dedup.files.sniff import sniff
+from stream_dedup.files.sniff import sniff, table_kind
 from stream_dedup.files.source import Source
 from stream_dedup.formats.causes import printable, quoted
 from stream_dedup.formats.documents import MISSING, Columns, DocumentDecoder
@@ -60,8 +60,9 @@ class RowReader:
         extra: Sequence[str] = (),
         notify: Callable[[str], object] = lambda note: None,
         author: str | None = None,
+        guesses_tables: bool = True,
     ) -> None:
-        self._tagging, self._notify = tagging, notify
+        self._tagging, self._notify, self._guesses_tables = tagging, notify, guesses_tables
         self._extractor = Extractor(fields, config, author)
         self._extras = [FieldPath(path) for path in extra]
         self._paths = [*self._extractor.paths, *self._extras]
@@ -116,6 +117,8 @@ class RowReader:
         kind: str = self._tagging.input_format
         if kind == "auto":
             kind = sniff(source, name, self._wanted, self._expects_fields)
+            if kind == "csv" and not (self._guesses_tables or table_kind(name)):
+                raise InputError("this may be a table or lines: name it .csv, or write JSON Lines")
             if kind == "lines" and not name.lower().endswith((".txt", ".txt.gz")):
                 self._notify(f"{name}: taking each line as a text; --input-format can change that")
         readers = {"jsonl": read_json_lines, "json": read_json, "lines": read_plain_lines}

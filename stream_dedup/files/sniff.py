@@ -22,9 +22,9 @@ _OBJECT = re.compile(rb'\{\s*"')
 
 def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bool) -> str:
     """One of the choices of --input-format. `wanted` are the names that the text may have."""
-    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
-    if suffix in _TABLES:
-        return _TABLES[suffix]
+    suffix = _suffix(name)
+    if kind := table_kind(name):
+        return kind
     head = source.peek(lambda head: bool(_FIRST_LINE.match(head)) or _opens_array(head)).lstrip()
     if _opens_array(head) or _INDENTED_OBJECT.match(head):
         return "json"
@@ -44,6 +44,14 @@ def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bo
     if looks_like_table([line.decode(errors="replace") for line in lines], wanted):
         return "csv"
     return "jsonl" if expects_fields else "lines"
+
+
+def table_kind(name: str) -> str | None:
+    return _TABLES.get(_suffix(name))
+
+
+def _suffix(name: str) -> str:
+    return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
 def _opens_array(head: bytes) -> bool:

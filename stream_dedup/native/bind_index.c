@@ -218,11 +218,13 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     if (require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch"))
         WITHOUT_GIL(status = judge(&rule, &messages, (size_t)first, (size_t)end, store, &index, &outcome));
     if (require_ok(&loans, status))
-        result = Py_BuildValue("Nnnnn",
+        result = Py_BuildValue("NNnnnn",
             PyBytes_FromStringAndSize(outcome.originals.data, (Py_ssize_t)outcome.originals_length),
+            PyBytes_FromStringAndSize(outcome.displaced.data, (Py_ssize_t)(outcome.displaced_count * sizeof(uint64_t))),
             (Py_ssize_t)outcome.checked, (Py_ssize_t)outcome.posting_count,
             (Py_ssize_t)index.tables[0].rows, (Py_ssize_t)index.tables[0].taken);
     free(outcome.originals.data);
+    free(outcome.displaced.data);
     return finish(&loans, result);
 }
 

@@ -52,8 +52,9 @@ static inline size_t find_newest(const Index *index, uint64_t key, Candidate *ne
         uint32_t rows[KEY_CAP];
         size_t hits = find_rows(table->slots, key, rows);
         if (hits > wanted) sort_descending(rows, hits);
-        for (size_t i = 0; i < hits && wanted; i++, wanted--) {
-            if (rows[i] >= table->rows) continue;
+        for (size_t i = 0; i < hits && wanted; i++) {
+            if (rows[i] >= table->rows) continue; /* a view hides those that are not committed */
+            wanted--;
             int64_t number = table->numbers ? table->numbers[rows[i]] : table->first_number + rows[i];
             if (number >= index->floor)
                 newest[count++] = (Candidate){table->arena + table->starts[rows[i]], number};

@@ -125,7 +125,9 @@ static Finding judge_one(const Rule *rule, const Index *index, Record message, c
 static void post(Table *table, uint64_t key, Outcome *outcome) {
     if (!key) return;
     outcome->postings[outcome->posting_count++] = key | table->rows;
-    table->taken += insert_posting(table->slots, key | table->rows);
+    uint64_t displaced = 0;
+    table->taken += insert_posting(table->slots, key | table->rows, &displaced);
+    if (displaced) ((uint64_t *)outcome->displaced.data)[outcome->displaced_count++] = displaced;
 }
 
 static Status store_original(Table *table, Record record, const TrailerWord *keys, size_t key_count,
@@ -136,6 +138,7 @@ static Status store_original(Table *table, Record record, const TrailerWord *key
         table->taken + postings >= table->slots.count ||
         outcome->posting_count + postings > outcome->posting_capacity)
         return NO_ROOM;
+    if (!reserve(&outcome->displaced, (outcome->displaced_count + postings) * sizeof(uint64_t))) return NO_MEMORY;
     write_record(record, table->arena + start);
     size_t posted_before = outcome->posting_count;
     for (size_t i = 0; i < key_count; i++) post(table, key_of(keys[i]), outcome);

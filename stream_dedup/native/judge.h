@@ -34,6 +34,8 @@ typedef struct {
     size_t originals_length, checked;
     uint64_t *postings; /* of the new originals */
     size_t posting_count, posting_capacity;
+    Scratch displaced; /* the postings that those have overwritten */
+    size_t displaced_count;
 } Outcome;
 
 Status judge(const Rule *rule, const Messages *messages, size_t first, size_t end, bool store,

@@ -18,8 +18,9 @@ static inline size_t home_of(Slots slots, uint64_t key) {
     return (size_t)(key >> ROW_BITS) & (slots.count - 1);
 }
 
-/* Keeps the KEY_CAP highest rows of each key. Returns 1 if it took a new slot, else 0. */
-static inline size_t insert_posting(Slots slots, uint64_t posting) {
+/* Keeps the KEY_CAP highest rows of each key. Returns 1 if it took a new slot, else 0.
+   Sets `displaced` only if it has overwritten a posting. */
+static inline size_t insert_posting(Slots slots, uint64_t posting, uint64_t *displaced) {
     uint64_t *oldest = NULL;
     size_t at = home_of(slots, posting), same = 0;
     for (; slots.data[at]; at = (at + 1) & (slots.count - 1)) {
@@ -27,7 +28,9 @@ static inline size_t insert_posting(Slots slots, uint64_t posting) {
         if (slots.data[at] == posting) return 0;
         if (!oldest || slots.data[at] < *oldest) oldest = &slots.data[at];
         if (++same == KEY_CAP) {
-            if (posting > *oldest) *oldest = posting;
+            if (posting < *oldest) return 0;
+            *displaced = *oldest;
+            *oldest = posting;
             return 0;
         }
     }

@@ -54,6 +54,19 @@ def test_originals_copies_and_forgets_show_only_once_they_are_committed(tmp_path
         assert seen() == (["a", None, None, "new"], 2, ["a", "new"])
 
 
+@pytest.mark.parametrize("against", ["all", "latest"])
+def test_a_flood_that_is_not_committed_hides_nothing_that_is(tmp_path, against):
+    with Driver(tmp_path / "index", Config(against=against)) as driver:
+        engine = driver.engine
+        store(driver, *(("a", n, n) for n in range(5)))
+        floods = [[("a", n, n) for n in range(first, first + 20)] for first in (5, 25, 45)]
+        decided = [engine.decide(prepared(driver, *flood)).changes for flood in floods]
+        for latest, changes in zip((4, 24, 44), decided, strict=True):
+            assert engine.committed.original("a").time_ms == latest
+            assert [ask(driver, latest + n).duplicate_of for n in (-1, 0, 1)] == [None, "a", None]
+            engine.commit(changes)
+
+
 def test_a_thread_that_asks_while_tables_grow_and_seal_sees_all_that_is_committed(tmp_path):
     with Driver(tmp_path / "index", Config(count=True), ChosenBudget(2**15)) as driver:
         store(driver, ("0", 0, 0))

@@ -99,7 +99,11 @@ def test_the_list_is_no_part_of_the_state_so_it_may_change_between_runs(known, t
 def test_a_list_that_cannot_be_read_whole_stops_the_start_with_the_cause(tmp_path):
     (tmp_path / "bad.jsonl").write_bytes(as_json("a", SPAM) + b'\n{"text": 5}\n')
     (tmp_path / "long.txt").write_text("".join(f"{SPAM} {n}\n" for n in range(120_000)))
+    (tmp_path / "commas.txt").write_text("Call, text, or write\nBuy now, pay later, no fees\n")
+    (tmp_path / "blank.jsonl").write_bytes(as_json("a", None, body=SPAM))
     causes = {
+        "commas.txt": "may be a table or lines",
+        "blank.jsonl": "no row has anything",
         "bad.jsonl": "bad.jsonl: line 2: ",
         "absent": "No such file",
         ".": "not a regular file",

@@ -1,6 +1,8 @@
 """The API of running workers, on Apache Kafka."""
 
 import shutil
+import signal
+import time
 
 from tests.kafka.harness import (
     POST,
@@ -28,7 +30,7 @@ def test_a_forget_reaches_the_standby_and_outlives_every_disk(pipeline):
     standby = pipeline.start(*API, "--count", state="standby").wait_for("tasks", state="standby")
     first, second = Client(active.port), Client(standby.port)
     for client in (first, second):
-        assert client.verdict(POST) == ("exact", ODD_ID)
+        assert client.first_verdict(POST) == ("exact", ODD_ID)
         assert client.original(ODD_ID).body["copies"] == 1
 
     refused = second.forget(ODD_ID)
@@ -42,6 +44,23 @@ def test_a_forget_reaches_the_standby_and_outlives_every_disk(pipeline):
     pipeline.send([as_json("d", POST), as_json("e", other)])
     pipeline.run()
     assert statuses(pipeline.read()) == "uduud"
+
+
+def test_a_worker_that_was_frozen_says_nothing_until_it_has_caught_up(pipeline):
+    pipeline.create()
+    active = pipeline.start(*API, *QUICK_SESSION).wait_for("tasks", state="active")
+    standby = pipeline.start(*API, *QUICK_SESSION, state="b").wait_for("tasks", state="standby")
+    assert [Client(each.port).first_verdict(POST) for each in (active, standby)] == [NEW, NEW]
+    for worker in (active, standby):
+        worker.process.send_signal(signal.SIGSTOP)
+    frozen_until = time.monotonic() + 5.5
+    pipeline.send([as_json("a", POST)])
+    third = pipeline.start(*API, *QUICK_SESSION, state="c").wait_for("messages_total")
+    time.sleep(max(frozen_until - time.monotonic(), 0))
+    assert Client(third.port).verdict(POST) == ("exact", "a")
+    for worker in (active, standby):
+        worker.process.send_signal(signal.SIGCONT)
+        assert Client(worker.port).first_verdict(POST) == ("exact", "a")
 
 
 def test_queries_and_forgets_beside_a_stream_change_no_verdict_and_none_is_false(pipeline):

@@ -111,7 +111,8 @@ def test_crashes_in_a_warm_start_leave_no_output_no_gap_and_no_double_count(
     for _ in range(15):
         simulation.send_more()
     handover = {("in", n): len(simulation.kafka.logs["in", n]) for n in range(2)}
-    monkeypatch.setattr(groups, "stopped_at", lambda *_: handover)
+    for question in ("stopped_at", "offsets_of"):
+        monkeypatch.setattr(groups, question, lambda *_: handover)
     simulation.context = {"preload": lambda: iter(batches), "old_group": "old"}
     silent, letters = preloaded | simulation.family_of, list(simulation.bad_values)
     for _ in range(3):

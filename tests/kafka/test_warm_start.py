@@ -156,6 +156,21 @@ def test_a_take_over_needs_another_group_that_has_read_the_input(pipeline):
     assert pipeline.read() == []
 
 
+def test_a_take_over_that_would_leave_a_gap_or_repeat_output_is_refused(pipeline):
+    pipeline.create().send([as_json("a", POST)])
+    pipeline.run()
+    pipeline.send([as_json("b", POST), as_json("c", POST)])
+    with pipeline.consumer(f"{pipeline.group}-3") as consumer:
+        consumer.commit(offsets=[TopicPartition(pipeline.input, 0, 2)], asynchronous=False)
+    ahead = "--group", f"{pipeline.group}-3", "--take-over-from", pipeline.group
+    assert "would start at 2" in error_in(pipeline.run(*ahead, state="ahead", code=1))
+
+    pipeline.run(*successor(pipeline), state="new")
+    back = "--take-over-from", f"{pipeline.group}-2"
+    assert "would repeat its output" in error_in(pipeline.run(*back, code=1))
+    assert statuses(pipeline.read()) == "udd"
+
+
 def test_a_take_over_waits_for_the_open_transaction_of_a_worker_that_has_died(pipeline):
     pipeline.create().send([as_json("a", POST)])
     pipeline.run()

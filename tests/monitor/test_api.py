@@ -102,6 +102,13 @@ def test_scopes_are_named_part_by_part():
         assert client.original("1").status == 200
 
 
+def test_a_binary_key_and_half_an_emoji_can_be_asked_about():
+    with monitor_with_index(POST, scopes=[b"\0\xc8"], scope="key") as served:
+        client = Client(port_of(served))
+        assert client.verdict(f"{POST} \ud83d", scope={"hex": "00c8"})[1] == "1"
+        assert client.verdict(POST, scope={"hex": "zz"}) == 400
+
+
 def test_html_links_and_features_are_read_as_in_the_stream():
     link = "https://example.org/bridge"
     with monitor_with_index(f"{POST} {link}", fields=Fields(strip_html=True)) as served:
@@ -118,14 +125,16 @@ def test_html_links_and_features_are_read_as_in_the_stream():
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        (b"", "truncated"),
-        (b'{"text": "a"', "truncated"),
-        (b"text=a", "malformed"),
+        (b"", "not valid JSON"),
+        (b'{"text": "a"', "Expecting ',' delimiter"),
+        (b"text=a", "line 1 column 1"),
         (b'"a"', "Expected `object`"),
         (b"{}", "`text`"),
         (b'{"text": null}', "text"),
         (b'{"text": {}}', "must be a string"),
-        (b'{"text": "\xff"}', "UTF-8"),
+        (b'{"text": "\xff"}', "utf-8"),
+        (b'{"text": "a", "time": NaN}', "not a time"),
+        (b'{"text": "a", "\\ud800": 1}', "surrogate"),
         (b'{"text": "a", "scopes": "b"}', "unknown field `scopes`"),
         (b'[{"text": "a"}, {"text": "a", "time": "soon"}]', "query 1: "),
         (b'{"text": "a", "id": true}', "id"),

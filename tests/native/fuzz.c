@@ -117,6 +117,7 @@ static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64
     assert(reason < CHANGED || *(uint8_t *)outcome.originals.data < id);
     assert((size > 0) == (reason >= EXACT ? origin.renewed_number > 0 : reason != EMPTY));
     free(outcome.originals.data);
+    free(outcome.displaced.data);
     return reason;
 }
 

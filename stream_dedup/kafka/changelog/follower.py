@@ -1,10 +1,19 @@
 """Replays a changelog partition into a replica, for a restore or on a standby."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicPartition,
+)
 
 from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.records import Assembler
@@ -16,6 +25,7 @@ log = logging.getLogger(__name__)
 _RECORDS_A_READ = 16  # at most 8 MB
 _SLICE_S = 0.1  # then the group is polled, and the active tasks have their turn
 _REPORT_EVERY_S = 5
+_ASK_END_EVERY_S = 1
 
 
 class Follower:
@@ -24,9 +34,10 @@ class Follower:
         self._partition = TopicPartition(topic, task)
         self._replica = replica
         self._reported_at = time.monotonic()
-        self.has_caught_up = self._is_at_end = False  # ever, and now
+        self.has_caught_up = False
         # The replica's offset is not in the changelog, and no whole commit has been found there.
         self.needs_start = False
+        self._end, self._asked_at, self._current_at = 0, -math.inf, -math.inf
         self.start_over()
 
     @property
@@ -35,15 +46,22 @@ class Follower:
         _, end = self._consumer.get_watermark_offsets(self._partition, cached=True)
         return max(end - self.offset, 0)
 
-    @property
-    def is_current(self) -> bool:
-        return self._is_at_end and not self.needs_start
+    def current_at(self) -> float:
+        """When the replica last had all that was committed. It asks, as silence shows nothing."""
+        now = time.monotonic()
+        if self._has_reached_end() and now - self._asked_at > _ASK_END_EVERY_S:
+            with suppress(KafkaException):
+                _, self._end = self._consumer.get_watermark_offsets(
+                    self._partition, _ASK_END_EVERY_S
+                )
+                self._current_at, self._asked_at = self._asked_at, now
+        return self._asked_at if self._has_reached_end() else self._current_at
 
     def start_over(self, *, at_earliest: bool = False) -> None:
         """From where the replica stands. A new client is slow to find the earliest offset."""
         checkpoint, topic = self._replica.checkpoint, self._partition.topic
         self.offset = 0 if at_earliest else checkpoint.offset
-        self.has_caught_up = self._is_at_end = False
+        self.has_caught_up = False
         self._assembler = Assembler(topic, 0 if at_earliest else checkpoint.term)
         start = OFFSET_BEGINNING if at_earliest else checkpoint.offset
         self._consumer.assign([TopicPartition(topic, self._partition.partition, start)])
@@ -55,10 +73,8 @@ class Follower:
             error = message.error()
             if error is None:
                 restored += self._take(message)
-                self._is_at_end = False
             elif error.code() == KafkaError._PARTITION_EOF:
-                self.offset = message.offset() or 0
-                self.has_caught_up = self._is_at_end = True
+                self.offset, self.has_caught_up = message.offset() or 0, True
             elif error.code() == KafkaError._AUTO_OFFSET_RESET:
                 self.needs_start = True
                 self.start_over(at_earliest=True)
@@ -73,6 +89,9 @@ class Follower:
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _has_reached_end(self) -> bool:
+        return self.offset >= self._end and not self.needs_start
 
     def _slice(self, wait_s: float) -> Iterator[Message]:
         deadline = time.monotonic() + _SLICE_S

@@ -1,5 +1,8 @@
 """Learns where another consumer group has stopped."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
 
 from stream_dedup.errors import BrokerError
@@ -20,23 +23,28 @@ def stopped_at(clients: Clients, group: str, partitions: list[Partition]) -> dic
     Raises Aborted while a member that has died still has a transaction open, which may commit.
     """
     admin = clients.admin(lambda error: None)
-    wanted = ConsumerGroupTopicPartitions(group, [TopicPartition(*each) for each in partitions])
-    try:
+    with _asking_about(group):
         described = admin.describe_consumer_groups([group], request_timeout=_PATIENCE_S)
         if members := described[group].result().members:
             raise StillRunning(
                 f"cannot take over from {group}, which still has {len(members)} member(s). Stop "
                 "them all first. One that was killed counts until its session ends, in about 8 s"
             )
+    return offsets_of(clients, group, partitions, must_be_stable=True)
+
+
+def offsets_of(
+    clients: Clients, group: str, partitions: list[Partition], *, must_be_stable: bool = False
+) -> dict[Partition, int]:
+    admin = clients.admin(lambda error: None)
+    wanted = ConsumerGroupTopicPartitions(group, [TopicPartition(*each) for each in partitions])
+    with _asking_about(group):
         listed = admin.list_consumer_group_offsets(
-            [wanted], require_stable=True, request_timeout=_PATIENCE_S
+            [wanted], require_stable=must_be_stable, request_timeout=_PATIENCE_S
         )
         found = listed[group].result().topic_partitions
         for failed in (each.error for each in found if each.error):
             raise KafkaException(failed)
-    except KafkaException as error:
-        stop_if_denied(error.args[0], f"describe the group {group}")
-        raise Aborted(f"cannot read the offsets of {group}: {error.args[0].str()}") from None
     return {(each.topic, each.partition): each.offset for each in found if each.offset >= 0}
 
 
@@ -45,3 +53,12 @@ def no_offsets(group: str) -> BrokerError:
         f"cannot take over from {group}, which has no offsets for the input. Check its name. "
         "If Kafka has expired them, run one of its workers for a moment, which commits them again"
     )
+
+
+@contextmanager
+def _asking_about(group: str) -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        stop_if_denied(error.args[0], f"describe the group {group}")
+        raise Aborted(f"cannot read the offsets of {group}: {error.args[0].str()}") from None

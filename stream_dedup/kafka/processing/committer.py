@@ -1,5 +1,6 @@
 """An active task's commits: to Kafka first, and then to its disk, which may lag but never lead."""
 
+import math
 import time
 from collections.abc import Callable, Iterable
 
@@ -30,7 +31,8 @@ class Committer:
         self.queues, self.replica, self.warm_up = queues, replica, warm_up
         self._term, self._publisher = term, publisher
         self._published: Commit | None = None
-        self.committed, self.committed_at = self.positions(), 0.0
+        self.committed = self.positions()
+        self.committed_at = -math.inf  # when its last commit began
 
     def positions(self) -> Positions:
         return {queue.partition: queue.position for queue in self.queues}
@@ -48,14 +50,14 @@ class Committer:
         vouched = {queue.log_name: safe[queue.partition] for queue in self.queues}
         commit = Commit(self.replica.recipe, changes, vouched, self.warm_up)
         entry, self._published = shortened(commit, self._published), commit
-        records = changelog.encode(entry, self._term)
+        records, started = changelog.encode(entry, self._term), time.monotonic()
         receipt = self._publisher.publish(outputs, records, self._offsets(ends), counts)
 
         def store() -> None:
             logged = receipt()
             written = changelog.Written(entry, self._term, logged[0], logged[-1] + 1)
             self.replica.commit(commit, written)
-            self.committed, self.committed_at = ends, time.monotonic()
+            self.committed, self.committed_at = ends, started
 
         return store
 
@@ -64,9 +66,9 @@ class Committer:
         self.publish(changes, self.committed)()
 
     def commit_positions(self) -> None:
-        positions = self.positions()
+        positions, started = self.positions(), time.monotonic()
         self._publisher.publish([], [], self._offsets(positions))()
-        self.committed, self.committed_at = positions, time.monotonic()
+        self.committed, self.committed_at = positions, started
 
     def _offsets(self, positions: Positions) -> list[TopicPartition]:
         """The group's offsets say how far the output goes, even while we read what lies before."""

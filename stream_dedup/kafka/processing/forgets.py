@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 _MOST_WAITING = 256
 _REST = 3  # times as long as a round of forgets took, in which the stream has the loop to itself
+_LONGEST_REST_S = 1
 
 
 class Round(NamedTuple):
@@ -40,4 +41,5 @@ class Forgets:
             for _, outcome in taken:
                 outcome.set_result(current.committed_in)
             if current.committed_in:
-                self._rested_at = started + (1 + _REST) * (time.monotonic() - started)
+                now = time.monotonic()
+                self._rested_at = now + min(_REST * (now - started), _LONGEST_REST_S)

@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeVar
 
-from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.batch import SCOPE_SEPARATOR, Batch
 from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.records import Prepared
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.view import Original
 from stream_dedup.kafka.changelog.replica import Replica
@@ -49,11 +50,15 @@ class LiveIndex:
             self._homes[0].update(dict.fromkeys(map(hash, messages.scopes), task))
 
     def query(self, batch: Batch) -> list[Verdict]:
-        held, (newer, older) = self.held, self._homes
-        scopes = map(hash, batch.scopes or [b""] * len(batch))
-        homes = [newer.get(scope, older.get(scope)) for scope in scopes]
-        wanted = held.replicas if None in homes else set(homes)
-        answers = _ask(held, wanted, lambda engine: engine.query(engine.prepare(batch)).to_list())
+        held = self.held
+        homes = list(map(self._home_of, batch.scopes or [b""] * len(batch)))
+        prepared: list[Prepared] = []
+
+        def ask(engine: Engine) -> list[Verdict]:
+            prepared[:] = prepared or [engine.prepare(batch)]  # alike in all tasks
+            return engine.query(prepared[0]).to_list()
+
+        answers = _ask(held, held.replicas, ask)
         verdicts = []
         for row, home in enumerate(homes):
             # Any other reason comes from the scope's own task, or is the same in all.
@@ -89,8 +94,14 @@ class LiveIndex:
         if len(committed_in) < held.tasks and not holders & committed_in:
             raise _refusal(held, committed_in, is_writing=True)
 
+    def _home_of(self, scope: bytes) -> int | None:
+        """Records without a key go to any partition."""
+        newer, older = self._homes
+        has_key = scope and not scope.endswith(SCOPE_SEPARATOR)
+        return newer.get(hash(scope), older.get(hash(scope))) if has_key else None
 
-def _ask(held: Held, tasks: Collection[object], ask: Callable[[Engine], T]) -> dict[int, T]:
+
+def _ask(held: Held, tasks: Collection[int], ask: Callable[[Engine], T]) -> dict[int, T]:
     """Of those among `tasks` that have all that is committed."""
     if held.obstacle:
         raise Unavailable(held.obstacle)

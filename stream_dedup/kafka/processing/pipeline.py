@@ -72,6 +72,11 @@ class Pipeline:
         while self._deciding or self._publishing:
             self._shift(None)
 
+    def confirm(self) -> None:
+        """Commits, if only the offsets. Kafka refuses those once the group has moved on."""
+        self.settle()
+        self.committer.commit_positions()
+
     def forget(self, ids: list[str]) -> None:
         self.settle()
         engine = self.committer.replica.engine

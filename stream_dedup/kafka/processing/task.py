@@ -14,6 +14,7 @@ from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.output.publisher import AtLeastOnce, ExactlyOnce, Publisher
 from stream_dedup.kafka.processing.committer import Committer
 from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.handover import require_ahead
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.warm_start import WarmStart, warm_up_after
 
@@ -70,11 +71,15 @@ class Task:
         elif self.pipeline:
             self.pipeline.advance()
 
-    def note_currency(self) -> None:
+    def note_currency(self, owned_at: float) -> None:
+        """`owned_at` is when Kafka last showed that the worker still has all its tasks."""
+        replica, follower = self.replica, self.follower
         if self._is_cold:
-            self.replica.current_at = -math.inf
-        elif self.pipeline or (self.follower and self.follower.is_current):
-            self.replica.current_at = time.monotonic()
+            replica.current_at = -math.inf
+        elif self.pipeline:
+            replica.current_at = max(replica.current_at, owned_at)
+        elif follower and follower.has_caught_up and not self.is_owned:
+            replica.current_at = max(replica.current_at, follower.current_at())
 
     def follow(self, wait_s: float) -> None:
         """Replays a slice of the changelog. An owned task turns active on reaching its claim."""
@@ -128,6 +133,8 @@ class Task:
             checkpoint.positions,
             takes_over=bool(warm_up and warm_up.old_group),
         )
+        if context.old_group and not warm_up:
+            require_ahead(context, context.old_group, queues, checkpoint.positions)
         context.inputs.open(queues)
         committer = Committer(queues, term, self.replica, publisher, warm_up)
         self.pipeline = Pipeline(self.number, committer, self._bisection, context, self._keep_alive)

@@ -11,12 +11,10 @@ from msgspec.structs import replace
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.ledger import Ledger
-from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.replica import Checkpoint
-from stream_dedup.kafka.cluster import groups
-from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.handover import first_handover, later_handover
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.store.inspect import forgetting
 
@@ -47,8 +45,7 @@ class WarmStart:
                 log.warning("an earlier --preload was cut short; dropping what it had loaded")
                 ledger = ledger.emptied()
         if warm_up.old_group and not warm_up.handover:
-            if (handover := self._handover(warm_up.old_group)) is None:
-                raise groups.no_offsets(warm_up.old_group)
+            handover = first_handover(context, warm_up.old_group, self._committer.queues)
             warm_up = replace(warm_up, handover=handover)
         for queue in self._committer.queues:
             queue.stop = warm_up.handover.get(queue.log_name, 0)
@@ -80,34 +77,12 @@ class WarmStart:
 
     def _finish(self) -> None:
         """The old group may have run again meanwhile. Then there is more to read in silence."""
-        self._pipeline.settle()
-        self._committer.commit_positions()
-        group = self._warm_up.old_group
-        handover = (self._handover(group) if group else None) or {}
-        is_behind = any(q.position < handover.get(q.log_name, 0) for q in self._committer.queues)
-        rest = replace(self._warm_up, handover=handover) if is_behind else None
+        self._pipeline.confirm()
+        group, queues = self._warm_up.old_group, self._committer.queues
+        handover = later_handover(self._context, group, queues) if group else {}
+        rest = replace(self._warm_up, handover=handover) if handover else None
         self._commit(rest, self._engine.ledger)
 
     def _commit(self, warm_up: WarmUp | None, ledger: Ledger) -> None:
         self._committer.warm_up = warm_up
         self._committer.commit(self._engine.take_in(forgetting(ledger, [])))
-
-    def _handover(self, group: str) -> dict[str, int] | None:
-        """For this task's partitions. None if the group has no offset in any of the input."""
-        clients, topics = self._context.clients, self._context.topics
-        if not (stopped := groups.stopped_at(clients, group, topics.input_partitions)):
-            return None
-        handover = {}
-        for queue in self._committer.queues:
-            offset, label = stopped.get(queue.partition, 0), "{}:{}".format(*queue.partition)
-            first, end = offsets.watermarks(self._context.inputs.fetcher.consumer, queue.partition)
-            if offset > end and offset > offsets.last_offset(clients, queue.partition):
-                raise BrokerError(f"the offset of {group} for {label} is {offset}, past its end")
-            if queue.partition not in stopped:
-                log.warning("%s has never read %s, so all of that will come out", group, label)
-            elif offset < first:
-                log.warning(
-                    "%s lost offsets %d to %d before they were read", label, offset, first - 1
-                )
-            handover[queue.log_name] = offset
-        return handover

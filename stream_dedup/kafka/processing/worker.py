@@ -1,6 +1,7 @@
 """The loop of one process: keep the tasks that the group deals it, and give each a turn."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 _BATCH_WAIT_S = 0.01  # the most that a record waits for others to share its transaction
 _IDLE_WAIT_S = 0.05
 _REPORT_EVERY_S = 0.2
+_CONFIRM_EVERY_S = 2  # on a quiet input, so that the API knows that the tasks are still ours
 
 
 class Worker:
@@ -93,8 +95,11 @@ class Worker:
     def _serve_live_index(self) -> None:
         if not (live := self._context.live):
             return
+        if (active := self._pipelines()) and time.monotonic() - self._owned_at() > _CONFIRM_EVERY_S:
+            self._attempt(active[0][0], active[0][1].confirm)
+        owned_at = self._owned_at()
         for task in self.tasks.values():
-            task.note_currency()
+            task.note_currency(owned_at)
         self._show_tasks()
 
         def forget(task: Task, pipeline: Pipeline) -> None:
@@ -105,6 +110,11 @@ class Worker:
             for task, pipeline in self._pipelines() if forgets.ids else ():
                 if task.state == "active":
                     self._attempt(task, partial(forget, task, pipeline))
+
+    def _owned_at(self) -> float:
+        return max(
+            (each.committer.committed_at for _, each in self._pipelines()), default=-math.inf
+        )
 
     def _show_tasks(self) -> None:
         context = self._context

@@ -1,5 +1,6 @@
 """Reads the body of a query as the messages that the stream would make of it."""
 
+import json
 import time
 from itertools import chain
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch, Content
 from stream_dedup.errors import InputError
 from stream_dedup.formats.anchors import hrefs_in
+from stream_dedup.formats.causes import printable
 from stream_dedup.formats.features import FeatureReader
 from stream_dedup.formats.links import Links, bounded, links_in, unless_empty
 from stream_dedup.formats.markup import html_to_text
@@ -23,20 +25,19 @@ MOST_QUERIES = 1000  # in one request
 _Name = str | int | None
 
 
+class BinaryKey(msgspec.Struct, forbid_unknown_fields=True):
+    hex: str
+
+
+_Part = _Name | bool | BinaryKey
+
+
 class Query(msgspec.Struct, forbid_unknown_fields=True):
     text: str | dict[str, Any]
     id: _Name = None
     time: int | float | str | None = None
-    scope: _Name | bool | list[_Name | bool] = None
+    scope: _Part | list[_Part] = None
     links: list[_Name] | None = None
-
-
-_decode_one = msgspec.json.Decoder(Query).decode
-_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
-
-
-def is_array(body: bytes) -> bool:
-    return body.lstrip().startswith(b"[")
 
 
 class QueryReader:
@@ -45,23 +46,28 @@ class QueryReader:
         self._fields = fields
         self._features = FeatureReader(config, fields.strip_html) if config.features else None
 
-    def read(self, body: bytes) -> Batch:
-        """Raises a Refusal."""
-        rows: list[tuple[Any, ...]] = []
-        place = ""
+    def read(self, body: bytes) -> tuple[Batch, bool]:
+        """Also returns whether the body is an array. Raises a Refusal."""
         try:
-            documents: list[Any] = _split(body) if is_array(body) else [body]
-            if len(documents) > MOST_QUERIES:
-                raise TooLarge(f"an array may have {MOST_QUERIES} queries, not {len(documents)}")
+            parsed = json.loads(body)  # unlike msgspec, it takes an emoji that is cut in half
+        except (ValueError, RecursionError) as error:
+            raise Refusal(f"the body is not valid JSON: {error}") from None
+        documents = parsed if (is_array := isinstance(parsed, list)) else [parsed]
+        if len(documents) > MOST_QUERIES:
+            raise TooLarge(f"an array may have {MOST_QUERIES} queries, not {len(documents)}")
+        rows: list[tuple[Any, ...]] = []
+        try:
             for document in documents:
-                place = f"query {len(rows)}: " if is_array(body) else ""
-                query = _decode_one(document)
+                query = msgspec.convert(document, Query)
                 id, scope = as_id(query.id) or "", self._scope(query.scope)
                 rows.append((*self._content(query), id, self._time_ms(query.time), scope))
-        except (msgspec.DecodeError, InputError, UnicodeError, RecursionError) as error:
-            raise Refusal(f"{place}{error}") from None
+        except (ValueError, msgspec.ValidationError) as error:
+            raise Refusal(f"query {len(rows)}: " * is_array + printable(str(error))) from None
         contents, links, ids, times_ms, scopes = ([row[n] for row in rows] for n in range(5))
-        return Batch(contents, ids, np.array(times_ms, np.int64), scopes, links=unless_empty(links))
+        batch = Batch(
+            contents, ids, np.array(times_ms, np.int64), scopes, links=unless_empty(links)
+        )
+        return batch, is_array
 
     def _content(self, query: Query) -> tuple[Content, Links]:
         text, links = query.text, links_in(query.links)
@@ -91,4 +97,7 @@ class QueryReader:
         if len(parts) != len(self.scopes):
             names = ", ".join(self.scopes)
             raise InputError(f"`scope` must have a value for each of these, in order: {names}")
-        return SCOPE_SEPARATOR.join(map(as_scope, parts))
+        return SCOPE_SEPARATOR.join(
+            bytes.fromhex(part.hex) if isinstance(part, BinaryKey) else as_scope(part)
+            for part in parts
+        )

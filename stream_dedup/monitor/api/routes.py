@@ -14,7 +14,7 @@ import msgspec
 
 from stream_dedup.engine.verdict import JsonVerdict
 from stream_dedup.monitor.api.index import Index, Refusal, Unavailable
-from stream_dedup.monitor.api.queries import QueryReader, is_array
+from stream_dedup.monitor.api.queries import QueryReader
 from stream_dedup.monitor.reply import Reply, Request
 
 log = logging.getLogger(__name__)
@@ -91,9 +91,9 @@ class Api:
 
     async def _query(self, request: Request) -> Reply:
         def answer(body: bytes) -> Reply:
-            batch = self._reader.read(body)
+            batch, is_array = self._reader.read(body)
             verdicts = list(map(JsonVerdict.of, self._index.query(batch) if len(batch) else []))
-            return _json(verdicts if is_array(body) else verdicts[0])
+            return _json(verdicts if is_array else verdicts[0])
 
         return await self._in_turn(answer, bytes(request.body))
 
