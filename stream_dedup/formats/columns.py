@@ -3,7 +3,7 @@
 They are told by their methods and names, so that none of them need be installed.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -76,7 +76,7 @@ def _items(name: str, given: Any, takes_rows: bool) -> list[Any]:
         to_rows = _method(kind, _TO_ROWS)
         options = ["records"] if to_rows == "to_dict" else []
         return list(_converted(name, getattr(given, to_rows), *options))
-    if not issubclass(kind, Iterable) or issubclass(kind, str | bytes) or _has_no_axis(given):
+    if not _has_items(given):
         raise InputError(f"{name} must be a list, with an item for each text")
     if _is_arrow_timestamp(given):  # `to_pylist` needs pandas for nanoseconds
         return list(given.to_numpy(zero_copy_only=False))
@@ -105,8 +105,11 @@ def _from_arrow(value: Any) -> Any:
     return _converted("a value", value.as_py)
 
 
-def _has_no_axis(given: Any) -> bool:
-    return isinstance(given, np.ndarray) and not given.ndim
+def _has_items(given: Any) -> bool:
+    if isinstance(given, np.ndarray):
+        return given.ndim > 0
+    is_indexed = isinstance(given, Sized) and hasattr(given, "__getitem__")
+    return (is_indexed or isinstance(given, Iterable)) and not isinstance(given, str | bytes)
 
 
 def _is_arrow_timestamp(given: Any) -> bool:

@@ -236,6 +236,17 @@ def test_what_holds_no_rows_is_refused(dedup, given):
         dedup.check_many(given)
 
 
+def test_texts_need_only_a_length_and_an_index(dedup):
+    class Dataset:
+        def __len__(self):
+            return 2
+
+        def __getitem__(self, row):
+            return [STORM, BREAD][row]
+
+    assert dedup.check_many(Dataset()) == [NEW, NEW]
+
+
 def test_a_series_is_a_column_whatever_its_labels(dedup):
     assert dedup.check_many(pd.Series([STORM, BREAD], ["columns", "to_pylist"])) == [NEW, NEW]
 
@@ -249,6 +260,13 @@ def test_under_features_a_table_is_read_as_rows(table):
         dedup.check_many([{"cart": {"items": [4, 5, 6]}}])
         found = dedup.check_many(table(columns))
     assert found == [Verdict("duplicate", "exact", name, 1) for name in ("#1", "#2")]
+
+
+@each_of("rows", anywhere([{"items": [1, 2, 3]}, None]))
+def test_under_features_a_column_of_structs_is_read_as_rows(rows):
+    with Deduplicator(Config(features=[Feature("items", "set")])) as dedup:
+        dedup.check({"items": [3, 2, 1]})
+        assert dedup.check_many(rows) == [Verdict("duplicate", "exact", "#1", 1), EMPTY]
 
 
 def test_none_of_them_is_imported_and_arrow_needs_no_pandas():
