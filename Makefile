@@ -4,13 +4,15 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt --editable
 SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/* stream_dedup/native/*/*)
 
-.PHONY: demo test lint sanitize check-packages broker bench clean venv
+.PHONY: demo test clients lint sanitize check-packages broker bench clean venv
 
 demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
 	$(BIN)/stream-dedup demo
 
 test: $(VENV)/.has-dev  ## Every test. Those on Kafka need Docker, or Java 17 and Maven
 	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+
+clients: $(VENV)/clients/oldest/.has-client $(VENV)/clients/quix/.has-client  ## For tests/embedding
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check
@@ -34,6 +36,12 @@ clean:
 
 venv:
 	@PYTHON='$(PYTHON)' sh tools/make_venv.sh $(VENV)
+
+PACKAGE_oldest := confluent-kafka[avro,json,schemaregistry]
+PACKAGE_quix := quixstreams
+$(VENV)/clients/%/.has-client: constraints-%.txt tools/make_client_venv.sh $(VENV)/.has-dev
+	sh tools/make_client_venv.sh $(VENV) $* '$(PACKAGE_$*)'
+	touch $@
 
 $(VENV)/.has-core: $(SOURCES) | venv
 	$(INSTALL) .
