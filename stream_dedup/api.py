@@ -12,10 +12,12 @@ from stream_dedup.engine.batch import Content
 from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import InputError, SettingsError, StateError
+from stream_dedup.files.known import read_known
 from stream_dedup.formats.arguments import GivenLinks, Id, Scope, Time, read_id
 from stream_dedup.formats.calls import Call, CallReader
 from stream_dedup.formats.positions import Position
 from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store.audit import audit
 from stream_dedup.store.inspect import StateInfo, describe, forgetting
@@ -42,9 +44,10 @@ class Deduplicator:
         self._reader = CallReader(self._config)
         self._pid = os.getpid()
         self._lock = threading.RLock()
+        known = read_known(self._config, Fields())
         with ExitStack() as resources:
-            self._index = resources.enter_context(open_index(self._config, state_dir))
-            self._engine: Engine | None = engine_on(self._index, self._config)
+            self._index = resources.enter_context(open_index(self._config, state_dir, known))
+            self._engine: Engine | None = engine_on(self._index, self._config, known=known)
             self._resources = resources.pop_all()
         _made.add(self)
 

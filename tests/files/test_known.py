@@ -2,9 +2,11 @@
 
 import csv
 import json
+from pathlib import Path
 
 import pytest
 
+from stream_dedup import Config, Deduplicator, Feature, SettingsError, Verdict
 from tests.kafka.harness import POST, as_json, tagged_by_file
 from tests.monitor.commands import stream_dedup
 
@@ -112,6 +114,25 @@ def test_a_list_that_cannot_be_read_whole_stops_the_start_with_the_cause(tmp_pat
     for name, cause in causes.items():
         options = "--known", tmp_path / name, "--memory", "256MB"
         assert cause in stream_dedup("tag", *options, input=POST, code=2).stderr
+
+
+def test_the_library_takes_a_path_or_a_list_of_them(known):
+    for given in (known[1], [Path(known[1])]):
+        with Deduplicator(Config(known=given)) as dedup:
+            assert dedup.query(SPAM, scope="a") == Verdict("duplicate", "known", "spam", 1.0)
+            assert [each.reason for each in dedup.check_many([POST, SPAM])] == ["new", "known"]
+            assert dedup.info().originals == 1
+    with pytest.raises(SettingsError, match="must be a file's path"):
+        Config(known=[5])
+
+
+def test_a_list_of_features_matches_by_them(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"id": "basket", "items": [1, 2, 3]}')
+    with Deduplicator(
+        Config(known=tmp_path / "a.jsonl", features=[Feature("items", "set")])
+    ) as dedup:
+        verdicts = dedup.check_many([{"items": [3, 2, 1]}, {"items": [4, 5]}])
+    assert [each.duplicate_of for each in verdicts] == ["basket", None]
 
 
 def test_check_prints_a_digest_that_tells_lists_apart(known, tmp_path):

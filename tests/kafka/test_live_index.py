@@ -28,6 +28,7 @@ def test_a_forget_reaches_the_standby_and_outlives_every_disk(pipeline):
     pipeline.create().send([as_json(ODD_ID, POST), as_json("b", POST), as_json("c", other)])
     active = pipeline.start(*API, "--count").wait_for("messages_total", 3)
     standby = pipeline.start(*API, "--count", state="standby").wait_for("tasks", state="standby")
+    wait_until(lambda: standby.probe("/readyz") == (200, "standby"))
     first, second = Client(active.port), Client(standby.port)
     for client in (first, second):
         assert client.first_verdict(POST) == ("exact", ODD_ID)
