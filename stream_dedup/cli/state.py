@@ -152,8 +152,8 @@ def forget(state: Existing, ids: tuple[str, ...]) -> None:
     if state.manifest.owner:
         raise StateError(
             "this directory belongs to `run`, whose changelog would undo the change. "
-            "Start `run` with --forget-tombstones and --id-field @key, and send a tombstone "
-            "with the message's key"
+            "Start `run` with --api-token and send DELETE /v1/originals/ID, or with "
+            "--forget-tombstones and --id-field @key and send a tombstone with the message's key"
         )
     names = list(dict.fromkeys(as_id(id) or "" for id in ids))
     with state.index(0) as index:

@@ -1,7 +1,6 @@
 """The loop of one process: keep the tasks that the group deals it, and give each a turn."""
 
 import logging
-import math
 import threading
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, Stopping
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.processing.backoff import Backoff
 from stream_dedup.kafka.processing.context import TaskContext
-from stream_dedup.kafka.processing.live_index import Held
+from stream_dedup.kafka.processing.live_duties import LiveDuties
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.task import Task
 from stream_dedup.monitor.observer import Status, TaskStatus
@@ -25,7 +24,6 @@ log = logging.getLogger(__name__)
 _BATCH_WAIT_S = 0.01  # the most that a record waits for others to share its transaction
 _IDLE_WAIT_S = 0.05
 _REPORT_EVERY_S = 0.2
-_CONFIRM_EVERY_S = 2  # on a quiet input, so that the API knows that the tasks are still ours
 
 
 class Worker:
@@ -38,6 +36,7 @@ class Worker:
         self._reported_at = 0.0
         self._backoffs: dict[int, Backoff] = {}
         self.tasks: dict[int, Task] = {}
+        self._live = context.live and LiveDuties(context.live, context, self.tasks, self._attempt)
         self.has_been_rejected = False  # a topic's limits may have changed
 
     @property
@@ -54,7 +53,8 @@ class Worker:
             self._stop.wait(_IDLE_WAIT_S)
         else:
             self._unless_fenced(self._give_turns)
-            self._unless_fenced(self._serve_live_index)
+            if self._live:
+                self._unless_fenced(self._live.do)
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self.report()
 
@@ -92,37 +92,6 @@ class Worker:
         elif not following:
             self._stop.wait(_IDLE_WAIT_S)
 
-    def _serve_live_index(self) -> None:
-        if not (live := self._context.live):
-            return
-        if (active := self._pipelines()) and time.monotonic() - self._owned_at() > _CONFIRM_EVERY_S:
-            self._attempt(active[0][0], active[0][1].confirm)
-        owned_at = self._owned_at()
-        for task in self.tasks.values():
-            task.note_currency(owned_at)
-        self._show_tasks()
-
-        def forget(task: Task, pipeline: Pipeline) -> None:
-            pipeline.forget(forgets.ids)
-            forgets.committed_in.add(task.number)
-
-        with live.forgets.round() as forgets:
-            for task, pipeline in self._pipelines() if forgets.ids else ():
-                if task.state == "active":
-                    self._attempt(task, partial(forget, task, pipeline))
-
-    def _owned_at(self) -> float:
-        return max(
-            (each.committer.committed_at for _, each in self._pipelines()), default=-math.inf
-        )
-
-    def _show_tasks(self) -> None:
-        context = self._context
-        if context.live:
-            replicas = {number: task.replica for number, task in self.tasks.items()}
-            owned = set(context.member.owned) if context.member.has_joined else None
-            context.live.held = Held(replicas, owned, context.topics.tasks, context.obstacle())
-
     def _settle(self) -> None:
         for task, pipeline in self._pipelines():
             self._attempt(task, pipeline.settle)
@@ -143,7 +112,8 @@ class Worker:
 
     def report(self) -> None:
         self._reported_at = time.monotonic()
-        self._show_tasks()
+        if self._live:
+            self._live.show_tasks()
         tasks = [self._status_of(task) for task in self.tasks.values()]
         self._context.observer.update(Status(self.is_ready, tasks, bool(self._context.obstacle())))
 

@@ -1,0 +1,55 @@
+"""What the loop does for the API: it shows which tasks are current, and commits the forgets."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.forgets import Round
+from stream_dedup.kafka.processing.live_index import Held, LiveIndex
+from stream_dedup.kafka.processing.pipeline import Pipeline
+from stream_dedup.kafka.processing.task import Task
+
+_CONFIRM_EVERY_S = 2  # on a quiet input, to learn that the tasks are still ours
+
+
+@dataclass
+class LiveDuties:
+    live: LiveIndex
+    context: TaskContext
+    tasks: dict[int, Task]  # the worker's own
+    attempt: Callable[[Task, Callable[[], object]], None]  # restarts a task whose action fails
+
+    def do(self) -> None:
+        self._note_currency()
+        self.show_tasks()
+        with self.live.forgets.round() as forgets:
+            for task in self.tasks.values() if forgets.ids else ():
+                if task.pipeline and task.state == "active":
+                    self.attempt(task, partial(_forget, task.pipeline, forgets))
+
+    def show_tasks(self) -> None:
+        member, topics = self.context.member, self.context.topics
+        replicas = {number: task.replica for number, task in self.tasks.items()}
+        owned = set(member.owned) if member.has_joined else None
+        self.live.held = Held(replicas, owned, topics.tasks, self.context.obstacle())
+
+    def _note_currency(self) -> None:
+        active = next((task for task in self.tasks.values() if task.pipeline), None)
+        if active and active.pipeline and time.monotonic() - self._owned_at() > _CONFIRM_EVERY_S:
+            self.attempt(active, active.pipeline.confirm)
+        owned_at = self._owned_at()
+        for task in self.tasks.values():
+            task.note_currency(owned_at)
+
+    def _owned_at(self) -> float:
+        """Any task's commit shows it for them all, as it carries the group's generation."""
+        pipelines = filter(None, (task.pipeline for task in self.tasks.values()))
+        return max((each.committer.committed_at for each in pipelines), default=-math.inf)
+
+
+def _forget(pipeline: Pipeline, forgets: Round) -> None:
+    pipeline.forget(forgets.ids)
+    forgets.committed_in.add(pipeline.task)
