@@ -6,9 +6,12 @@ import tarfile
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from stream_dedup import Config, Deduplicator
+from stream_dedup.engine.records import KEY_MASK
+from stream_dedup.sketch.reference.hashing import mix
 from stream_dedup.store.inspect import Existing
 from tests.compatibility.make_recipe_1 import CASES, MEMBERS
 
@@ -33,11 +36,18 @@ def verdicts_of(dedup, probes):
     return [{member: getattr(verdict, member) for member in MEMBERS} for verdict in found]
 
 
-def stored_in(directory):
+def name_postings(table):
+    """Format 2 adds one for each original with a scope. No message probes them."""
+    headers = table.headers()
+    keys = (mix(~headers["id_hash"]) & KEY_MASK) + np.arange(table.rows, dtype=np.uint64)
+    return keys[headers["scope"] != 0].tolist()
+
+
+def stored_in(directory, added=lambda table: []):
     with closing(Existing(directory, 10**9)) as state, state.index(0) as index:
         tables = list(index.all_records())
         records = b"".join(table.records(0, table.rows) for table in tables)
-        postings = [sorted(table.postings().tolist()) for table in tables]
+        postings = [sorted(table.postings().tolist() + added(table)) for table in tables]
         return state.manifest.recipe, records, postings
 
 
@@ -53,7 +63,7 @@ def test_a_new_index_of_recipe_1_stores_the_same_bytes_and_gives_the_same_verdic
         for row in case["rows"]:
             dedup.check(**row)
         assert verdicts_of(dedup, case["probes"]) == case["verdicts"]
-    recipe, records, postings = stored_in(tmp_path / "old")
+    recipe, records, postings = stored_in(tmp_path / "old", name_postings)
     assert records
     assert stored_in(tmp_path / "new") == (recipe, records, postings)
 

@@ -14,6 +14,7 @@ from stream_dedup.kafka.changelog.peek import logged_recipe
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.sample import judge_sample, newest_records
 from stream_dedup.kafka.check.warm_start import check_old_group, check_preload
+from stream_dedup.kafka.cluster import groups
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.own_topics import (
@@ -146,13 +147,8 @@ class Preflight:
         return Finding("ok", subject, "`run` will create it; rights to use it show only then")
 
     def _group(self, subject: str) -> Iterator[Finding]:
-        [asked] = self._admin.describe_consumer_groups(
-            [self._settings.group_id],
-            include_authorized_operations=True,
-            request_timeout=_PATIENCE_S,
-        ).values()
         try:
-            group = asked.result()
+            group = groups.describe(self._admin, self._settings.group_id)
         except KafkaException as error:
             if is_denied(error.args[0]):
                 raise BrokerError("lacks the right Read") from None

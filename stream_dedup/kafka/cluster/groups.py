@@ -1,20 +1,40 @@
-"""Learns where another consumer group has stopped."""
+"""Describes consumer groups, and learns where one has stopped."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient, ConsumerGroupDescription
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.topics import Partition
-from stream_dedup.kafka.failures import Aborted, stop_if_denied
+from stream_dedup.kafka.failures import Aborted, is_denied, stop_if_denied
 
 _PATIENCE_S = 10
+_RETRY_S = 0.2
 
 
 class StillRunning(BrokerError):
     pass
+
+
+def describe(admin: AdminClient, group: str) -> ConsumerGroupDescription:
+    """Raises KafkaException. Tries again for a while, as a coordinator may be loading."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while True:
+        [asked] = admin.describe_consumer_groups(
+            [group], include_authorized_operations=True, request_timeout=_PATIENCE_S
+        ).values()
+        try:
+            described: ConsumerGroupDescription = asked.result()
+        except KafkaException as error:
+            if is_denied(error.args[0]) or time.monotonic() > deadline:
+                raise
+            time.sleep(_RETRY_S)
+        else:
+            return described
 
 
 def stopped_at(clients: Clients, group: str, partitions: list[Partition]) -> dict[Partition, int]:
@@ -24,8 +44,7 @@ def stopped_at(clients: Clients, group: str, partitions: list[Partition]) -> dic
     """
     admin = clients.admin(lambda error: None)
     with _asking_about(group):
-        described = admin.describe_consumer_groups([group], request_timeout=_PATIENCE_S)
-        if members := described[group].result().members:
+        if members := describe(admin, group).members:
             raise StillRunning(
                 f"cannot take over from {group}, which still has {len(members)} member(s). Stop "
                 "them all first. One that was killed counts until its session ends, in about 8 s"
