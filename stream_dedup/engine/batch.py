@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 NO_TIME = -(2**63)  # persisted; such a message is within the window of every other
@@ -15,6 +16,11 @@ SCOPE_SEPARATOR = b"\xff"  # between the parts of a scope; UTF-8 lacks it. Affec
 
 # A text. Under `features` settings, a mapping from each feature's field to its value.
 Content = Any
+
+
+def source_of(log_name: str) -> int:
+    """For `Batch.sources`. Persisted in records."""
+    return xxhash.xxh32_intdigest(log_name.encode()) or 1
 
 
 @dataclass

@@ -64,9 +64,10 @@ class Engine:
         self._counts = policy.counts(rule)
         self._index, self._known = index, known
         self._limits = Limits(rule.retention_ms, size_limit)
-        self._forgotten = Forgotten(index.forgets())
+        forgets = index.forgets()
+        self._forgotten = Forgotten(forgets)
         self.ledger = index.ledger
-        self.committed = View(index, self._verifier, policy)
+        self.committed = View(index, forgets, self._verifier, policy)
         self._losses = LossLog(index.ledger)
 
     def prepare(self, batch: Batch) -> Prepared:

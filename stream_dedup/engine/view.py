@@ -41,11 +41,13 @@ class _Displaced(NamedTuple):
 class View:
     """Whoever changes the tables holds `tables_lock`, and says which postings that displaced."""
 
-    def __init__(self, index: Index, verifier: Verifier, policy: Policy) -> None:
+    def __init__(
+        self, index: Index, forgets: list[tuple[int, int]], verifier: Verifier, policy: Policy
+    ) -> None:
         self.tables_lock = threading.RLock()
         self._lock = threading.Lock()  # for the next three, so that a commit waits for no decision
         self._ledger = index.ledger
-        self._forgotten = Forgotten(index.forgets())
+        self._forgotten = Forgotten(forgets)
         self._displaced: list[_Displaced] = []
         self._index, self._verifier, self._policy = index, verifier, policy
         self._rule = verifier.rule

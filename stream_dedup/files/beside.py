@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.causes import printable
-from stream_dedup.formats.paths import VALUE, FieldPath, is_record_part
+from stream_dedup.formats.paths import FieldPath
 from stream_dedup.settings.fields import Fields
 
 
@@ -26,10 +26,7 @@ def require_files(flag: str, paths: Sequence[str]) -> None:
 
 def in_files(path: str | None) -> str | None:
     """None for a path that only a Kafka record has."""
-    if path is None:
-        return None
-    choices = FieldPath(path).choices
-    return None if all(map(is_record_part, choices)) and choices != [VALUE] else path
+    return None if path is None or FieldPath(path).needs_kafka else path
 
 
 def file_fields(fields: Fields, *, has_features: bool) -> Fields:

@@ -44,8 +44,8 @@ def read_known(config: Config, fields: Fields) -> KnownList | None:
 def _extend(known: KnownList, file: Iterator[Rows], memory_bytes: int) -> None:
     before, rows = known.rows, None
     for rows in file:
-        for row, cause in sorted(rows.chunk.errors.items()):
-            raise InputError(f"{rows.file}: line {rows.chunk.lines[row]}: {cause}")
+        if rows.chunk.errors:
+            raise InputError(rows.problem(min(rows.chunk.errors)))
         known.extend(rows.batch)
         if known.size * _MEMORY_SHARE > memory_bytes or known.rows > _MOST_ROWS:
             raise InputError(

@@ -33,7 +33,7 @@ class Report:
     def add(self, rows: Rows, verdicts: Verdicts) -> None:
         chunk = rows.chunk
         for row in sorted(chunk.errors)[: max(0, _MOST_REPORTED - self.invalid)]:
-            self.note(f"{rows.file}: line {chunk.lines[row]}: {chunk.errors[row]}")
+            self.note(rows.problem(row))
         self.rows += len(chunk.raws)
         self.duplicates += len(verdicts.duplicate_rows)
         self.invalid += len(chunk.errors)

@@ -22,7 +22,7 @@ from stream_dedup.formats.documents import MISSING, Columns, DocumentDecoder
 from stream_dedup.formats.extract import Decoded, Extractor
 from stream_dedup.formats.limits import NOT_UTF8
 from stream_dedup.formats.links import Links, unless_empty
-from stream_dedup.formats.paths import VALUE, FieldPath, is_record_part
+from stream_dedup.formats.paths import VALUE, FieldPath
 from stream_dedup.formats.splice import MEMBER
 from stream_dedup.formats.unparsed import parsed
 from stream_dedup.settings.config import Config
@@ -47,6 +47,10 @@ class Rows:
     extras: dict[str, list[Any]]  # by path, for the rows in `batch`; None where missing
     tagged: list[int]  # the rows in `chunk` that have a verdict from an earlier run
     bytes_read: int  # of all files so far, as they are on disk
+
+    def problem(self, row: int) -> str:
+        """Of a row in `chunk.errors`, with its place."""
+        return f"{self.file}: line {self.chunk.lines[row]}: {self.chunk.errors[row]}"
 
 
 class RowReader:
@@ -74,7 +78,7 @@ class RowReader:
         if config.is_keyed:
             raise SettingsError("files have no Kafka keys: use --scope field:NAME, not --scope key")
         for path in self._paths:
-            if all(map(is_record_part, path.choices)) and path.choices != [VALUE]:
+            if path.needs_kafka:
                 raise SettingsError(f"{path.written} is part of a Kafka record; files have none")
         if tagging.input_format == "lines" and self._expects_fields:
             raise SettingsError("plain lines have no fields: drop --text-field or --input-format")

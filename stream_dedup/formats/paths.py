@@ -35,6 +35,11 @@ class FieldPath:
         """The top-level members that `pick` needs."""
         return [route[0] for route in self._routes]
 
+    @property
+    def needs_kafka(self) -> bool:
+        """A file's row has a value, but no key and no headers."""
+        return all(map(is_record_part, self.choices)) and self.choices != [VALUE]
+
     def pick(self, columns: Columns) -> list[Any]:
         """Each row's first choice that holds something; failing that "", None or MISSING."""
         picked, *others = (_follow(route, columns) for route in self._routes)

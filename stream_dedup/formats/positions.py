@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import xxhash
-
+from stream_dedup.engine.batch import source_of
 from stream_dedup.errors import InputError
 from stream_dedup.formats.arguments import LARGEST_EXACT_FLOAT
 from stream_dedup.formats.causes import kind_of
@@ -51,7 +50,7 @@ def _log(topic: str, partition: int) -> tuple[int, str]:
     if not 0 < len(topic) <= _LONGEST_TOPIC or not topic.isprintable():
         raise InputError(f"a position's topic must have 1 to {_LONGEST_TOPIC} printable characters")
     name = ":".join((topic, str(partition)))  # a format would spell an enum by its own name
-    return xxhash.xxh32_intdigest(name.encode()) or 1, name  # persisted in records
+    return source_of(name), name
 
 
 def _whole(part: str, number: object, most: int) -> int:

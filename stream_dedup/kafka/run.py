@@ -44,8 +44,9 @@ def run(
         recipe, _ = resolve(job.config)
         observer.recipe_known(recipe.version)
         if known := read_known(job.config, job.fields):
-            log.info("the known list has %d rows, and the digest %s", known.rows, known.digest())
-            observer.list_read(known.rows, known.digest())
+            digest = known.digest()
+            log.info("the known list has %d rows, and the digest %s", known.rows, digest)
+            observer.list_read(known.rows, digest)
         budget = budget_for(job, topics.tasks, cluster.brokers, known.size if known else 0)
 
         changelog = f"{topics.changelog.name} (id {topics.changelog.id})"

@@ -63,6 +63,10 @@ class Topics:
         return min(topic.largest_record for topic in self.written)
 
 
+def label_of(partition: Partition) -> str:
+    return "{}:{}".format(*partition)
+
+
 def count_tasks(inputs: list[Topic], *, is_keyed: bool) -> int:
     counts = {topic.partitions for topic in inputs}
     if is_keyed and len(counts) > 1:

@@ -6,7 +6,7 @@ from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.topics import Partition, Topics
+from stream_dedup.kafka.cluster.topics import Partition, Topics, label_of
 from stream_dedup.kafka.failures import Aborted, stop_if_denied
 from stream_dedup.kafka.input.record_queue import RecordQueue
 
@@ -32,7 +32,7 @@ def resume(
     offsets = dict.fromkeys(offsets, -1) if takes_over and logged else offsets
     is_new = not logged and max(offsets.values()) < 0 and not takes_over
     for partition, offset in offsets.items():
-        name, label = topics.log_name(partition), "{}:{}".format(*partition)
+        name, label = topics.log_name(partition), label_of(partition)
         first, end = watermarks(consumer, partition)
         if name not in logged and any(known.startswith(label + ":") for known in logged):
             log.warning("%s was deleted and created again; its old offsets no longer count", label)
@@ -41,9 +41,8 @@ def resume(
             offset = logged.get(name, end if is_new and clients.starts_at_end else first)
         elif offset < logged.get(name, 0):
             log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
-        if offset < first:
-            log.warning("%s lost offsets %d to %d before they were read", label, offset, first - 1)
-        if offset > end and offset > last_offset(clients, partition):
+        warn_if_lost(partition, offset, first)
+        if is_past_end(clients, partition, offset, end):
             raise BrokerError(
                 f"the group's offset for {label} is {offset}, past its end at {end}. "
                 "Reset the group's offsets to where it should go on"
@@ -72,9 +71,16 @@ def watermarks(consumer: Consumer, partition: Partition) -> tuple[int, int]:
         raise Aborted(f"cannot find the ends of {partition[0]}: {error.args[0].str()}") from None
 
 
-def last_offset(clients: Clients, partition: Partition) -> int:
+def warn_if_lost(partition: Partition, offset: int, first: int) -> None:
+    if offset < first:
+        label = label_of(partition)
+        log.warning("%s lost offsets %d to %d before they were read", label, offset, first - 1)
+
+
+def is_past_end(clients: Clients, partition: Partition, offset: int, end: int) -> bool:
+    """`end` is the watermark, which an open transaction holds back."""
     try:
-        return clients.last_offset(TopicPartition(*partition))
+        return offset > end and offset > clients.last_offset(TopicPartition(*partition))
     except KafkaException as error:
         raise Aborted(f"cannot find the end of {partition[0]}: {error.args[0].str()}") from None
 

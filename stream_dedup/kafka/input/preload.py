@@ -32,8 +32,7 @@ def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[B
     example = ""
     for rows in reader.read([path]):
         if errors := rows.chunk.errors:
-            row = min(errors)
-            example = example or f"{rows.file}: line {rows.chunk.lines[row]}: {errors[row]}"
+            example = example or rows.problem(min(errors))
         count, invalid = count + len(rows.chunk.raws), invalid + len(errors)
         if len(rows.batch):
             yield _stamped(rows.batch)

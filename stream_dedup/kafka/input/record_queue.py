@@ -3,9 +3,9 @@
 from bisect import bisect_left
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
+from stream_dedup.engine.batch import source_of
 from stream_dedup.kafka.cluster.topics import NO_LIMIT, Partition
 from stream_dedup.kafka.input.records import Records
 
@@ -16,7 +16,7 @@ class RecordQueue:
     def __init__(self, partition: Partition, log_name: str, offset: int) -> None:
         self.partition = partition
         self.log_name = log_name
-        self.source = xxhash.xxh32_intdigest(log_name.encode()) or 1  # persisted in records
+        self.source = source_of(log_name)
         self.position = offset  # of the first record not yet taken
         self.read_up_to = offset
         self.stop = NO_LIMIT  # it takes no record from this offset on

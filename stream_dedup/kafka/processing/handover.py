@@ -4,6 +4,7 @@ import logging
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster import groups
+from stream_dedup.kafka.cluster.topics import label_of
 from stream_dedup.kafka.failures import Aborted
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.record_queue import RecordQueue
@@ -18,9 +19,9 @@ def first_handover(context: TaskContext, group: str, queues: list[RecordQueue]) 
     if not stopped:
         raise groups.no_offsets(group)
     for queue in queues:
-        offset, label = stopped.get(queue.partition, 0), _label(queue)
+        offset, label = stopped.get(queue.partition, 0), label_of(queue.partition)
         first, end = offsets.watermarks(context.inputs.fetcher.consumer, queue.partition)
-        if offset > end and offset > offsets.last_offset(context.clients, queue.partition):
+        if offsets.is_past_end(context.clients, queue.partition, offset, end):
             raise BrokerError(f"the offset of {group} for {label} is {offset}, past its end")
         if queue.position > max(offset, first):
             raise BrokerError(
@@ -30,8 +31,8 @@ def first_handover(context: TaskContext, group: str, queues: list[RecordQueue]) 
             )
         if queue.partition not in stopped:
             log.warning("%s has never read %s, so all of that will come out", group, label)
-        elif offset < first:
-            log.warning("%s lost offsets %d to %d before they were read", label, offset, first - 1)
+        else:
+            offsets.warn_if_lost(queue.partition, offset, first)
     return {queue.log_name: stopped.get(queue.partition, 0) for queue in queues}
 
 
@@ -54,11 +55,7 @@ def require_ahead(
     for queue in queues:
         if theirs.get(queue.partition, 0) > max(queue.position, logged.get(queue.log_name, 0)):
             raise BrokerError(
-                f"{group} has read further in {_label(queue)} than this group, which is not new "
-                "and would repeat its output. Take over under a new --group, or leave out "
-                "--take-over-from to go on all the same"
+                f"{group} has read further in {label_of(queue.partition)} than this group, which "
+                "is not new and would repeat its output. Take over under a new --group, or leave "
+                "out --take-over-from to go on all the same"
             )
-
-
-def _label(queue: RecordQueue) -> str:
-    return "{}:{}".format(*queue.partition)

@@ -13,7 +13,7 @@ from urllib.parse import unquote_to_bytes
 import msgspec
 
 from stream_dedup.engine.verdict import JsonVerdict
-from stream_dedup.monitor.api.index import Index, Refusal, Unavailable
+from stream_dedup.monitor.api.index import Index, Refusal, TooLarge, Unavailable
 from stream_dedup.monitor.api.queries import QueryReader
 from stream_dedup.monitor.reply import Reply, Request
 
@@ -69,7 +69,7 @@ class Api:
         self._in_hand.discard(request)
 
     def too_large(self) -> Reply:
-        return self._refusal(HTTPStatus(413), f"a body may have {LARGEST_BODY} bytes")
+        return self._refusal(TooLarge.status, f"a body may have {LARGEST_BODY} bytes")
 
     async def reply(self, request: Request) -> Reply:
         try:
