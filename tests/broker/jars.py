@@ -4,12 +4,13 @@ import base64
 import hashlib
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
 import uuid
 from pathlib import Path
+
+from tests.broker.ports import free_port
 
 POM = Path(__file__).with_name("pom.xml")
 COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
@@ -50,11 +51,6 @@ def fetch_jars(version=DEFAULT_VERSION):
             if not folder.exists():  # else another process of the tests was quicker
                 raise
     return folder
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Quorum:

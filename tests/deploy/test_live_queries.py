@@ -12,7 +12,7 @@ from urllib.request import urlopen
 import pytest
 import yaml
 
-from tests.broker.jars import free_port
+from tests.broker.ports import free_port
 from tests.deploy.helpers import (
     ALERTS,
     DASHBOARD,

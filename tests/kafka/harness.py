@@ -19,7 +19,7 @@ from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
 from stream_dedup.demo.feed import posts
-from tests.broker.jars import free_port
+from tests.broker.ports import free_port
 
 COMMAND = [sys.executable, "-m", "stream_dedup"]
 PATIENCE_S = 90

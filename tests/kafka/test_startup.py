@@ -3,7 +3,7 @@
 import pytest
 from confluent_kafka.admin import ConfigResource
 
-from tests.broker.jars import free_port
+from tests.broker.ports import free_port
 from tests.kafka.harness import error_in, feed
 
 

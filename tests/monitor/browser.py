@@ -6,6 +6,7 @@ import shutil
 import pytest
 from selenium import webdriver
 
+from tests.broker.ports import free_port
 from tests.kafka.harness import wait_until
 from tests.monitor.reports import report, status
 
@@ -43,7 +44,8 @@ def open_browser():
     for flag in [*FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
         options.add_argument(flag)
     # With the driver's path given, Selenium downloads nothing and sends no statistics.
-    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+    service = webdriver.ChromeService(shutil.which("chromedriver"), port=free_port())
+    return webdriver.Chrome(options, service)
 
 
 def browser_or_skip():
