@@ -37,7 +37,7 @@ clean:
 venv:
 	@PYTHON='$(PYTHON)' sh tools/make_venv.sh $(VENV)
 
-PACKAGE_oldest := confluent-kafka[avro,json,schemaregistry]
+PACKAGE_oldest := confluent-kafka[avro,json,protobuf,schemaregistry]
 PACKAGE_quix := quixstreams
 $(VENV)/clients/%/.has-client: constraints-%.txt tools/make_client_venv.sh $(VENV)/.has-dev
 	sh tools/make_client_venv.sh $(VENV) $* '$(PACKAGE_$*)'

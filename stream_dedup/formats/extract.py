@@ -41,6 +41,13 @@ class Decoded:
     is_exempt: NDArray[np.bool_] | None = None
     authors: NDArray[np.uint64] | None = None
     labels: list[str] | None = None
+    is_deletion: NDArray[np.bool_] | None = None  # only of rows that name an id
+
+    def deletions(self, rows: Sequence[int] | NDArray[np.intp]) -> frozenset[int]:
+        """Their places among `rows`."""
+        if self.is_deletion is None:
+            return frozenset()
+        return frozenset(np.flatnonzero(self.is_deletion[np.asarray(rows, np.intp)]).tolist())
 
 
 class Extractor:

@@ -63,12 +63,13 @@ class Tagger:
         messages = batch.messages(decoded, rows, is_keyed=self._is_keyed)
         values = pick(batch.values, rows) if self._forgets else []
         tombstones = frozenset(place for place, value in enumerate(values) if value is None)
+        deletions = tombstones | decoded.deletions(rows)
         # Without a transaction, an earlier try may have stored what the output then refused.
         refused = [row for row, (stage, _) in batch.faults.items() if stage == "produce"]
         withdrawn = [decoded.ids[row] or batch.position(row) for row in refused]
         withdrawn = [] if self._transactional else withdrawn
         deciding = self._thread.submit(
-            lambda: engine.decide(engine.prepare(messages), tombstones, withdrawn)
+            lambda: engine.decide(engine.prepare(messages), deletions, withdrawn)
         )
         labels = decoded.labels and pick(decoded.labels, rows)
 
