@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from stream_dedup.formats.limits import LARGEST_MESSAGE, TOO_LARGE
 from stream_dedup.formats.packed import Packed
@@ -20,6 +21,7 @@ class Chunk:
     errors: dict[int, str] = field(default_factory=dict)
     # The number in a nameless row's name, where rows may share a line.
     items: Sequence[int] | None = None
+    arrow: Any = None  # the same rows of a Parquet file, as a RecordBatch with their types
 
     @cached_property
     def size(self) -> int:
@@ -48,4 +50,6 @@ class Chunk:
             part, rows = slice(start, start + most_rows), range(start, start + most_rows)
             errors = {row - start: self.errors[row] for row in rows if row in self.errors}
             items = self.items and self.items[part]
-            yield Chunk(self.documents[part], self.raws[part], self.lines[part], errors, items)
+            piece = Chunk(self.documents[part], self.raws[part], self.lines[part], errors, items)
+            piece.arrow = None if self.arrow is None else self.arrow[part]
+            yield piece

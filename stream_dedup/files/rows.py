@@ -13,7 +13,9 @@ import xxhash
 from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.arrays import read_json
+from stream_dedup.files.binary import read_binary
 from stream_dedup.files.chunk import MOST_ROWS, Chunk
+from stream_dedup.files.compression import plain_name
 from stream_dedup.files.lines import read_json_lines, read_plain_lines
 from stream_dedup.files.sniff import sniff, table_kind
 from stream_dedup.files.source import Source
@@ -73,7 +75,7 @@ class RowReader:
         self._keys = sorted({MEMBER, *(key for path in self._paths for key in path.keys)})
         self._wanted = [choice for path in self._extractor.content for choice in path.choices]
         self._expects_fields = not {"text", VALUE} & set(self._wanted)
-        self._bytes_read = 0
+        self._bytes_read, self._memory_bytes = 0, config.memory_bytes
         self._most_rows = min(MOST_ROWS, _MOST_SAMPLES // sketch_width(resolve(config)[0]))
         if config.is_keyed:
             raise SettingsError("files have no Kafka keys: use --scope field:NAME, not --scope key")
@@ -89,7 +91,8 @@ class RowReader:
             name = "stdin" if path == STDIN else printable(os.path.normpath(path))
             try:
                 with _opened(path) as descriptor:
-                    yield from self._read(Source(descriptor, self._tagging.encoding), name)
+                    source = Source(descriptor, self._tagging.encoding, self._memory_bytes)
+                    yield from self._read(source, name)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
 
@@ -119,11 +122,13 @@ class RowReader:
     def _chunks(self, source: Source, name: str) -> tuple[Iterable[Chunk], dict[str, str]]:
         """The rows, and how their header spells each key."""
         kind: str = self._tagging.input_format
+        if binary := read_binary(source, name, kind, self._memory_bytes):
+            return binary, {}
         if kind == "auto":
             kind = sniff(source, name, self._wanted, self._expects_fields)
             if kind == "csv" and not (self._guesses_tables or table_kind(name)):
                 raise InputError("this may be a table or lines: name it .csv, or write JSON Lines")
-            if kind == "lines" and not name.lower().endswith((".txt", ".txt.gz")):
+            if kind == "lines" and not plain_name(name).endswith(".txt"):
                 self._notify(f"{name}: taking each line as a text; --input-format can change that")
         readers = {"jsonl": read_json_lines, "json": read_json, "lines": read_plain_lines}
         if kind in readers:

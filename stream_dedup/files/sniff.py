@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import PurePath
 
+from stream_dedup.files.compression import plain_name
 from stream_dedup.files.source import Source
 
 _LINES_SEEN = 25
@@ -51,7 +52,7 @@ def table_kind(name: str) -> str | None:
 
 
 def _suffix(name: str) -> str:
-    return PurePath(name.lower().removesuffix(".gz")).suffix
+    return PurePath(plain_name(name)).suffix
 
 
 def _opens_array(head: bytes) -> bool:

@@ -1,33 +1,33 @@
 """A file or a pipe as blocks of UTF-8, whatever its compression, encoding and line ends."""
 
 import codecs
-import gzip
 import json
 import os
+import re
 import select
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from itertools import chain
-from types import SimpleNamespace
 
 from stream_dedup.errors import InputError
+from stream_dedup.files.compression import compression_of, unpack
 
 BLOCK_SIZE = 2**20  # bytes; the engine is fastest on batches of about this much text
 HEAD_SIZE = 2**16  # bytes; the most that is looked at to tell a file's kind
 # A pipe holds a fraction of a block. This is how long a read waits for the writer to fill one.
 _GATHER_SECONDS = 0.01
 
-_GZIP = b"\x1f\x8b"
-_SURELY_INFLATES = 2**12  # bytes; less may be a trailer, after which gzip waits for more
+_BINARY = {
+    "parquet": rb"PAR1[\x00-\x08\x0e-\x1f]",
+    "car": rb"(?s).{1,2}\xa2(eroots|gversion)",  # the header's length, then its first key
+}
 _UNSUPPORTED = {
-    b"PK\x03\x04": "a zip archive or an Excel workbook; unpack it or save it as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it through zstd -dc",
-    b"\xfd7zXZ": "compressed with xz; pipe it through xz -dc",
-    b"BZh91AY": "compressed with bzip2; pipe it through bzip2 -dc",
-    b"PAR1\x15": "a Parquet file; export it as JSON Lines",
-    b"Obj\x01": "an Avro container; export it as JSON Lines",
+    rb"PK\x03\x04": "a zip archive or an Excel workbook; unpack it or save it as CSV",
+    rb"(?s).{257}ustar(\x0000|  \x00)": "a tar archive; unpack it and name the file with the rows",
+    rb"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
+    rb"Obj\x01": "an Avro container; export it as JSON Lines",
+    rb"ARROW1\x00": "an Arrow or Feather file; save it as Parquet",
+    rb"PARE[^\n]{0,3}\x00\x00": "an encrypted Parquet file; save it without encryption",
 }
 
 # Bytes that do not decode become a lone surrogate, which spoils their row and no other.
@@ -38,20 +38,31 @@ codecs.register_error(_SPOIL, lambda error: ("\udfff", getattr(error, "end", 0))
 class Source:
     """Reads an open descriptor, and blocks as it does. Raises InputError if it cannot."""
 
-    def __init__(self, descriptor: int, encoding: str | None = None) -> None:
+    def __init__(
+        self, descriptor: int, encoding: str | None = None, memory_bytes: int = 2**29
+    ) -> None:
         self.bytes_read = 0
-        self._descriptor = descriptor
+        self.descriptor = descriptor
         self._blocks = _gather(self._read, lambda left: left > 0 and self._is_ready(left))
-        if self.peek(_tells_kind).startswith(_GZIP):
-            self._blocks = _gunzip(self._blocks)
-        head = self.peek(_tells_kind)
+        self.compression = compression_of(self.peek(_tells_kind))
+        if self.compression:
+            self._blocks = _joined(unpack(self._blocks, self.compression, memory_bytes))
+        head = self.peek(lambda head: _has_first_line(head) and _tells_kind(head))
+        if compression_of(head):
+            raise InputError("this is compressed twice; unpack it once")
         for magic, kind in _UNSUPPORTED.items():
-            if head.startswith(magic):
+            if re.match(magic, head):
                 raise InputError(f"this is {kind}")
+        # The blocks of such a file are its bytes, unchanged.
+        self.binary = next((kind for kind in _BINARY if re.match(_BINARY[kind], head)), None)
+        if not self.binary:
+            self._decode(head, encoding)
+
+    def _decode(self, head: bytes, encoding: str | None) -> None:
         encoding = _encoding_of(head, encoding)
         if encoding != "utf-8":
             self._blocks = _transcode(self._blocks, encoding)
-        head = self.peek(lambda head: b"\n" in head or head.lstrip().startswith(b"[{"))
+        head = self.peek(_has_first_line)
         if b"\n" not in head and b"\r" in head.rstrip():
             self._blocks = (block.replace(b"\r", b"\n") for block in self._blocks)
         first = next(self._blocks, b"").removeprefix(codecs.BOM_UTF8)
@@ -73,11 +84,11 @@ class Source:
         return head[:HEAD_SIZE]
 
     def _is_ready(self, seconds: float | None) -> bool:
-        return bool(select.select([self._descriptor], [], [], seconds)[0])
+        return bool(select.select([self.descriptor], [], [], seconds)[0])
 
     def _read(self, size: int) -> bytes:
         self._is_ready(None)  # the descriptor may be in non-blocking mode
-        data = os.read(self._descriptor, size)
+        data = os.read(self.descriptor, size)
         self.bytes_read += len(data)
         return data
 
@@ -93,16 +104,32 @@ def _gather(read: Callable[[int], bytes], has_more: Callable[[float], bool]) -> 
             else:
                 yield bytes(block) + piece
                 block.clear()
-    except (OSError, EOFError, zlib.error) as error:
+    except OSError as error:
         yield bytes(block)
-        fault = "the gzip data is " + ("cut short" if isinstance(error, EOFError) else "damaged")
-        cause = getattr(error, "strerror", None)
-        raise InputError(f"cannot read: {cause}" if cause else fault) from None
+        raise InputError(f"cannot read: {error.strerror}") from None
     yield bytes(block)
 
 
+def _joined(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Blocks, each of which ends at the latest with an empty piece or an error."""
+    block = bytearray()
+    try:
+        for piece in pieces:
+            block += piece
+            if len(block) >= BLOCK_SIZE or (block and not piece):
+                yield bytes(block)
+                block.clear()
+    except InputError:
+        yield bytes(block)
+        raise
+
+
 def _tells_kind(head: bytes) -> bool:
-    return len(head) >= 8 or head.endswith(b"\n")
+    return len(head) >= 10 or head.endswith(b"\n")
+
+
+def _has_first_line(head: bytes) -> bool:
+    return b"\n" in head or head.lstrip().startswith(b"[{")
 
 
 def _encoding_of(head: bytes, given: str | None) -> str:
@@ -112,21 +139,6 @@ def _encoding_of(head: bytes, given: str | None) -> str:
     # It takes any zero byte for UTF-16 or UTF-32, but a log may start with zeros and be UTF-8.
     is_latin = all("\0" < each <= "\xff" for each in head[:4].decode(found, "replace"))
     return codecs.lookup(given or (found if is_latin else "utf-8")).name
-
-
-def _gunzip(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    waiting = bytearray()
-
-    def read(size: int) -> bytes:
-        """Waits for little, and stops before the next member, which gzip would leave waiting."""
-        while len(waiting) < min(size, len(_GZIP)) and (block := next(blocks, None)) is not None:
-            waiting.extend(block)
-        data = bytes(waiting[: size if (end := waiting.find(_GZIP, 2, size)) < 0 else end])
-        del waiting[: len(data)]
-        return data
-
-    file = gzip.GzipFile(fileobj=SimpleNamespace(read=read), mode="rb")
-    return _gather(file.read1, lambda _: len(waiting) > _SURELY_INFLATES)
 
 
 def _transcode(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
