@@ -12,6 +12,11 @@
       <version>${kafka.version}</version> <!-- given by jars.py -->
     </dependency>
     <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-json</artifactId> <!-- the judge of values in Connect's envelope -->
+      <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>1.7.36</version>
