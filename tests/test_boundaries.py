@@ -38,11 +38,15 @@ HOMES = {
     "google_crc32c": {"store"},
     "cachetools": {"formats"},
     "tornado": {"monitor"},
-    "re2": {"sketch"},
+    "re2": {"sketch", "kafka"},
     "selectolax": {"sketch", "formats"},
     "prometheus_client": {"monitor", "demo"},
     "confluent_kafka": {"kafka", "demo", "formats"},  # the last for Schema Registry
+    "google": {"formats"},  # Protobuf
     "fastavro": {"formats"},
+    "backports": {"files"},
+    "pyarrow": {"files"},
+    "libipld": {"files"},
     "click": {"cli", "demo"},
     "rich": {"cli", "demo", "files"},
 }
@@ -76,7 +80,7 @@ def part_of(module):
 
 def libraries_of(module):
     tops = {name.partition(".")[0] for name in IMPORTS[module]}
-    return tops - sys.stdlib_module_names - {PACKAGE.name}
+    return tops - sys.stdlib_module_names - {PACKAGE.name, "compression"}  # in Python from 3.14
 
 
 def test_every_part_has_a_rule():

@@ -15,6 +15,7 @@ import click
 from stream_dedup.cli.options import with_settings
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import DedupError, InputError, SettingsError
+from stream_dedup.files.binary import needs_extra
 from stream_dedup.files.json_writer import JsonWriter
 from stream_dedup.files.known import read_known
 from stream_dedup.files.pipeline import Writer, tag_rows
@@ -34,6 +35,7 @@ _KAFKA_ONLY = ("value_format", "schema_registry")
 _SIGNAL_EXIT = 128  # plus the signal's number, as shells report it
 _MOST_GATHERED = 2**18  # bytes, for one write
 _GRACE_SECONDS = 2  # for a reader that has stopped reading to take the rows in hand
+_PARQUET_GRACE_SECONDS = 20  # a row group and the footer are still to be written
 
 
 @click.command("tag")
@@ -44,8 +46,8 @@ _GRACE_SECONDS = 2  # for a reader that has stopped reading to take the rows in 
 def command(sources: Sources, files: tuple[str, ...]) -> None:
     """Tag the rows of files, or of standard input.
 
-    Reads JSON Lines, JSON arrays, CSV, TSV and plain lines, gzipped or not. Writes each row, in
-    order, with one more member, `dedup`. Exits with 1 if any row was invalid.
+    Reads JSON Lines, JSON arrays, CSV, TSV, Parquet and plain lines, compressed or not. Writes each
+    row, in order, with one more member, `dedup`. Exits with 1 if any row was invalid.
 
     \b
     Examples:
@@ -53,13 +55,15 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
       stream-dedup tag --drop-duplicates --state-dir seen today.jsonl.gz
       stream-dedup tag --text-field title --text-field body --output-format csv news.csv
     """
+    # Arrow's own allocator keeps tens of megabytes that nothing else can use.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     output, tagging = sources.section(Output), sources.section(Tagging)
     config = with_stored_recipe(sources.section(Config), output.state_dir)
     paths = files or (STDIN,)
     report = Report(paths)
     fields = sources.section(Fields)
     reader = RowReader(config, fields, tagging, notify=report.note)
-    writer = _writer(tagging, output, config)
+    writer = _writer(tagging, output, config, paths, report)
     _check_output(paths)
     known = read_known(config, fields)
     if config.window_from == "last" and not fields.time_field:
@@ -71,12 +75,13 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
         _write(writer.render(rows, verdicts))
         report.add(rows, verdicts)
 
+    grace = _PARQUET_GRACE_SECONDS if tagging.output_format == "parquet" else _GRACE_SECONDS
     tune_process(config.memory_bytes)
     try:
         with (
             closing(report),
             open_engine(config, output.state_dir, known) as engine,
-            _signals() as stop,
+            _signals(grace) as stop,
         ):
             try:
                 tag_rows(engine, reader.read(paths), deliver, stop, config.memory_bytes)
@@ -92,12 +97,30 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
 command.params = [option for option in command.params if option.name not in _KAFKA_ONLY]
 
 
-def _writer(tagging: Tagging, output: Output, config: Config) -> Writer:
+def _writer(
+    tagging: Tagging, output: Output, config: Config, paths: Sequence[str], report: Report
+) -> Writer:
     if tagging.output_format == "jsonl":
         return JsonWriter(output.drop_duplicates)
-    from stream_dedup.files.csv_writer import CsvWriter
+    if tagging.output_format == "csv":
+        from stream_dedup.files.csv_writer import CsvWriter
 
-    return CsvWriter(output.drop_duplicates, counts=config.count)
+        return CsvWriter(output.drop_duplicates, counts=config.count)
+    if output.state_dir:
+        raise SettingsError(
+            "--output-format parquet cannot go with --state-dir: Parquet is unreadable until its "
+            "end is written, so after a kill the stored rows would hide posts that nobody saw. "
+            "Write jsonl or csv"
+        )
+    if os.isatty(1):
+        raise SettingsError("Parquet is not for a terminal: add > tagged.parquet")
+    try:
+        from stream_dedup.files.parquet_writer import ParquetWriter
+    except ImportError:
+        raise SettingsError(needs_extra("--output-format parquet", "parquet")) from None
+    return ParquetWriter(
+        output.drop_duplicates, paths, config.memory_bytes, report.note, counts=config.count
+    )
 
 
 def _write(pieces: Iterable[Written]) -> None:
@@ -140,7 +163,7 @@ def _check_output(paths: Sequence[str]) -> None:
 
 
 @contextmanager
-def _signals() -> Iterator[threading.Event]:
+def _signals(grace_seconds: int) -> Iterator[threading.Event]:
     """Ctrl-C or TERM sets the event, so that output ends on a whole row. A second one exits."""
     stop, received = threading.Event(), list[int]()
 
@@ -149,7 +172,7 @@ def _signals() -> Iterator[threading.Event]:
         if len(received) > 1:
             sys.exit(_SIGNAL_EXIT + received[0])
         stop.set()
-        signal.alarm(_GRACE_SECONDS)
+        signal.alarm(grace_seconds)
 
     numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
     earlier = {number: signal.signal(number, handle) for number in numbers}

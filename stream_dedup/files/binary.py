@@ -1,6 +1,6 @@
 """Hands Parquet and CAR files to their readers, whose libraries are extras."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import PurePath
 
 from stream_dedup.errors import InputError
@@ -14,9 +14,9 @@ def needs_extra(what: str, extra: str) -> str:
 
 
 def read_binary(
-    source: Source, name: str, input_format: str, memory_bytes: int
+    source: Source, name: str, input_format: str, memory_bytes: int, texts: Collection[str] = ()
 ) -> Iterator[Chunk] | None:
-    """None if the file is text."""
+    """None if the file is text. `texts` are the fields that must hold text."""
     # One that is empty or has lost its start must not pass as lines.
     is_named = input_format == "auto" and PurePath(plain_name(name)).suffix == ".parquet"
     if source.binary == "parquet" or input_format == "parquet" or is_named:
@@ -24,7 +24,7 @@ def read_binary(
             from stream_dedup.files.parquet_reader import read_parquet
         except ImportError:
             raise InputError(needs_extra("Parquet", "parquet")) from None
-        return read_parquet(source, memory_bytes)
+        return read_parquet(source, texts)
     if source.binary == "car":
         try:
             from stream_dedup.files.car import read_car

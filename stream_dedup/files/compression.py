@@ -87,7 +87,7 @@ def unpack(blocks: Iterable[bytes], kind: str, memory_bytes: int) -> Iterator[by
                     yield piece
                 data = getattr(member, "unconsumed_tail", b"")  # the others keep theirs
                 if member.eof:
-                    member, data = None, member.unused_data
+                    data, member = member.unused_data, None
                 elif not (piece or data):
                     break
         yield b""

@@ -1,4 +1,4 @@
-"""The last cell of a CSV row, which holds as JSON whatever has no column."""
+"""The last cell of a row of CSV or Parquet, which holds as JSON whatever has no column."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,9 @@ from stream_dedup.formats.unparsed import value_of
 OTHER = f"{MEMBER}.other"
 # It has no column, since programs count on the columns that they know.
 SIMILAR_TO = f"{MEMBER}.similar_to"
+VERDICT_FIELDS = ("status", "reason", "duplicate_of", "similarity")
+# The names under which a row may hold an earlier verdict.
+REPLACED = {MEMBER, SIMILAR_TO, *(f"{MEMBER}.{name}" for name in (*VERDICT_FIELDS, "copy"))}
 
 _LEADING_SIMILAR_TO = re.compile(rf'\{{"{re.escape(SIMILAR_TO)}":"(?:[^"\\]|\\.)*+",?')
 

@@ -8,13 +8,11 @@ from typing import Any
 
 from stream_dedup.engine.verdict import Verdict, Verdicts
 from stream_dedup.files import invalid
-from stream_dedup.files.csv_other import OTHER, SIMILAR_TO, other_cell
+from stream_dedup.files.csv_other import OTHER, REPLACED, VERDICT_FIELDS, other_cell
 from stream_dedup.files.rows import Rows
 from stream_dedup.formats.splice import MEMBER, Written, members_of
 from stream_dedup.formats.unparsed import value_of
 
-_VERDICT_FIELDS = ("status", "reason", "duplicate_of", "similarity")
-_REPLACED = {MEMBER, SIMILAR_TO, *(f"{MEMBER}.{name}" for name in (*_VERDICT_FIELDS, "copy"))}
 MOST_COLUMNS = 2**16  # more than a spreadsheet has, or a table that we read
 # The first valid row gives the columns. Invalid ones wait for it, up to this many bytes.
 _MOST_HELD = 2**24
@@ -36,7 +34,7 @@ class CsvWriter:
     """Quotes every cell, so that it stays whole where the spreadsheet's delimiter is ; or a tab."""
 
     def __init__(self, drop_duplicates: bool, *, counts: bool = False) -> None:
-        self._fields = [*_VERDICT_FIELDS, "copy"] if counts else _VERDICT_FIELDS
+        self._fields = [*VERDICT_FIELDS, "copy"] if counts else VERDICT_FIELDS
         self._cells_of = attrgetter(*self._fields)
         self._drop_duplicates = drop_duplicates
         self._columns: dict[str, None] | None = None
@@ -57,7 +55,7 @@ class CsvWriter:
     def _valid(self, document: bytes, verdict: Verdict) -> Iterator[Written]:
         members = members_of(document)
         if self._columns is None:
-            names = (name for name, _ in members.items() if name not in {*_REPLACED, OTHER})
+            names = (name for name, _ in members.items() if name not in {*REPLACED, OTHER})
             yield from self._start(islice(names, MOST_COLUMNS))
         if verdict.is_duplicate and self._drop_duplicates:
             return
@@ -70,7 +68,7 @@ class CsvWriter:
         others = (
             (name, value)
             for name, value in members.items()
-            if name not in columns and name not in _REPLACED
+            if name not in columns and name not in REPLACED
         )
         yield from _ending(self._cells_of(verdict), other_cell(verdict.similar_to, others))
 

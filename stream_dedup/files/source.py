@@ -77,9 +77,13 @@ class Source:
         while len(head) < HEAD_SIZE and not is_enough(head):
             if patience is not None and not self._is_ready(patience):
                 break
-            if (block := next(self._blocks, None)) is None:
+            try:
+                head += next(self._blocks)
+            except StopIteration:
                 break
-            head += block
+            except InputError as error:
+                self._blocks = _failing(error)  # the rows before it come first
+                break
         self._blocks = chain([head], self._blocks)
         return head[:HEAD_SIZE]
 
@@ -122,6 +126,11 @@ def _joined(pieces: Iterator[bytes]) -> Iterator[bytes]:
     except InputError:
         yield bytes(block)
         raise
+
+
+def _failing(error: InputError) -> Iterator[bytes]:
+    yield b""
+    raise error
 
 
 def _tells_kind(head: bytes) -> bool:

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import os
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +10,7 @@ import pytest
 from stream_dedup.errors import InputError
 from stream_dedup.files.source import Source
 from tests.files.helpers import BREAD, PATIENCE, STORM, jsonl, read
+from tests.files.test_compression import zstd
 
 LINES = [f"{STORM}\n", f"{BREAD}\n", "😀\n", "the end\n"]
 
@@ -21,6 +24,9 @@ SENT = {
     "UTF-16": lambda lines: [line.encode("utf-16-le") for line in lines],
     "one gzip stream": flushed,
     "a gzip member a line": lambda lines: [gzip.compress(line.encode()) for line in lines],
+    "a zstd frame a line": lambda lines: [zstd.compress(line.encode()) for line in lines],
+    "an xz stream a line": lambda lines: [lzma.compress(line.encode(), preset=0) for line in lines],
+    "a bzip2 stream a line": lambda lines: [bz2.compress(line.encode()) for line in lines],
     "several gzip members at once": lambda lines: [
         gzip.compress(line[:2].encode()) + gzip.compress(line[2:].encode()) for line in lines
     ],
