@@ -1,6 +1,7 @@
 """Turns Avro payloads into JSON."""
 
 import io
+import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
@@ -12,13 +13,26 @@ from fastavro import _read_py
 from stream_dedup.errors import InputError
 from stream_dedup.formats.limits import TOO_DEEP
 from stream_dedup.formats.splice import encode
+from stream_dedup.formats.wire import Frame
+
+_HOLDER = "StreamDedupHolder"
 
 
-def avro_reader(schema: Any, named: dict[str, Any]) -> Callable[[bytes], bytes]:
-    """Takes a parsed schema and its named types. The reader raises InputError for a bad payload."""
-    # The compiled reader has no depth limit, so a deep enough value would crash the process.
-    module = _read_py if _is_recursive(named) else fastavro
-    return partial(_read_avro, module.schemaless_reader, schema)
+def avro_reader(schema: str, references: list[str]) -> Callable[[Frame], bytes]:
+    """Each of `references` follows those that it uses. It and the reader raise InputError."""
+    named: dict[str, Any] = {}
+    try:
+        for each in references:
+            fastavro.parse_schema(json.loads(each), named)
+        # Only a record keeps its named types once parsed, and a union of references needs them.
+        # A record of one field has the bytes of that field.
+        fields = [{"name": "value", "type": json.loads(schema)}]
+        held = fastavro.parse_schema({"type": "record", "name": _HOLDER, "fields": fields}, named)
+        # The compiled reader has no depth limit, so a deep enough value would crash the process.
+        module = _read_py if _is_recursive(named) else fastavro
+    except Exception as error:  # fastavro's errors share no base
+        raise InputError(f"the Avro schema cannot be read ({type(error).__name__})") from None
+    return partial(_read_avro, module.schemaless_reader, held)
 
 
 def _is_recursive(named: dict[str, Any]) -> bool:
@@ -40,10 +54,13 @@ def _is_recursive(named: dict[str, Any]) -> bool:
     return False
 
 
-def _read_avro(read: Callable[..., Any], schema: Any, payload: bytes) -> bytes:
+def _read_avro(read: Callable[..., Any], schema: Any, frame: Frame) -> bytes:
     try:
-        record = read(io.BytesIO(payload), schema)
-        return encode({"text": record} if isinstance(record, str) else record)
+        record = read(payload := io.BytesIO(frame.payload), schema)["value"]
+        # A header may have outlived the value that it came with, and Avro reads much as something.
+        if frame.header_rest is not None and payload.read(1):
+            raise ValueError("bytes are left over")
+        return encode({"text": record} if isinstance(record, str | None) else record)
     except RecursionError:
         raise InputError(TOO_DEEP) from None
     except Exception as error:  # damaged bytes fail in many ways

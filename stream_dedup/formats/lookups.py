@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
+from stream_dedup.formats.wire import SchemaId
+
 T = TypeVar("T")
 
 MOST_LOOKUPS = 32  # each takes a thread and a connection
@@ -14,7 +16,7 @@ class Lookups(Generic[T]):
     """The ids of one batch. `answers` is whole once `wait` has said True."""
 
     def __init__(
-        self, ids: Iterable[int], look_up: Callable[[int], T], known: dict[int, T]
+        self, ids: Iterable[SchemaId], look_up: Callable[[SchemaId], T], known: dict[SchemaId, T]
     ) -> None:
         self.waiting = deque(ids)
         self.look_up = look_up
@@ -66,7 +68,7 @@ class LookupPool:
             if len(lookups.answers) == lookups.count:
                 lookups.done.set()
 
-    def _retire(self, schema_id: int, error: Exception) -> None:
+    def _retire(self, schema_id: SchemaId, error: Exception) -> None:
         """A registry may fail under many calls and bear a few, so only the last thread gives up."""
         self._current.waiting.appendleft(schema_id)
         self._threads -= 1

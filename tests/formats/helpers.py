@@ -37,6 +37,15 @@ def decode(*messages, keys=None, headers=None, config=None, **fields):
     return decoder.decode(values, keys or nothing, headers or nothing)
 
 
+def record(name, /, **fields):
+    """An Avro schema."""
+    return {
+        "type": "record",
+        "name": name,
+        "fields": [{"name": n, "type": t} for n, t in fields.items()],
+    }
+
+
 class JsonHandler(BaseHTTPRequestHandler):
     def reply(self, status, answer):
         self.send_response(status)

@@ -14,16 +14,7 @@ from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
-from tests.formats.helpers import JsonHandler, decode
-
-
-def record(name, **fields):
-    return {
-        "type": "record",
-        "name": name,
-        "fields": [{"name": n, "type": t} for n, t in fields.items()],
-    }
-
+from tests.formats.helpers import JsonHandler, decode, record
 
 POST = record(
     "Post",
@@ -35,7 +26,7 @@ REFERENCE = {"name": "Post", "subject": "post", "version": 1}
 ANSWERS = {
     "/schemas/ids/1": {"schema": json.dumps(POST)},
     "/schemas/ids/2": {"schema": "{}", "schemaType": "JSON"},
-    "/schemas/ids/3": {"schema": "message A {}", "schemaType": "PROTOBUF"},
+    "/schemas/ids/3": {"schema": "<a/>", "schemaType": "XML"},
     "/schemas/ids/4": {
         "schema": json.dumps(record("Row", after="Post")),
         "references": [REFERENCE],
@@ -108,11 +99,11 @@ def test_avro_is_emitted_as_json(registry):
     [
         (framed(1, avro_post()[:12]), "not valid Avro"),
         (framed(2, b"{"), "not valid JSON"),
-        (framed(3, b"\0"), "Protobuf"),
+        (framed(3, b"\0"), "only Avro, Protobuf and JSON Schema"),
         (framed(5, b"\0\2" * 500_000 + b"\0\0"), "nested deeper"),
         (framed(99, b""), "schema id 99: not found"),
     ],
-    ids=["cut", "json", "protobuf", "deep", "unknown"],
+    ids=["cut", "json", "other type", "deep", "unknown"],
 )
 def test_a_bad_record_is_marked_and_asks_once(registry, value, cause):
     decoded = decode(value, value, {"text": "a"}, schema_registry=registry.url)
@@ -145,7 +136,7 @@ def test_a_malformed_url_is_refused_without_being_shown(url):
 
 
 def test_without_the_extra_the_error_says_how_to_get_it(registry, monkeypatch):
-    for name in ("registry", "schemas"):
+    for name in ("avro", "registry", "schemas"):
         monkeypatch.delitem(sys.modules, f"stream_dedup.formats.{name}", raising=False)
     monkeypatch.setitem(sys.modules, "fastavro", None)
     with pytest.raises(SettingsError, match=r"install '\.\[registry\]'"):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict, Verdicts
 from stream_dedup.formats.values import Headers, ValueDecoder
+from stream_dedup.formats.wire import without_schema_header
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
 from stream_dedup.kafka.input.records import HEADER_FRAMING
@@ -51,12 +52,13 @@ class Router:
             if rows[place] in suspects:
                 is_sent[place] = self._check(batch, int(rows[place]), verdict, duplicates)
 
-        if any(batch.headers):
-            own = pick(batch.headers, rows)
-            headers = [joined(old, PREFIX, new) for old, new in zip(own, headers, strict=True)]
-        values = pick(batch.values, rows)
+        values, own = pick(batch.values, rows), pick(batch.headers, rows)
         if self._embedder:
-            values = list(map(self._embedder.with_verdict, values, verdicts.to_list()))
+            values = list(map(self._embedder.with_verdict, values, verdicts.to_list(), own))
+        if any(own):
+            # The value is JSON now, which a schema's id would belie.
+            own = list(map(without_schema_header, own)) if self._embedder else own
+            headers = [joined(old, PREFIX, new) for old, new in zip(own, headers, strict=True)]
         counts = np.where(is_duplicate, duplicates.partitions, output.partitions)
         partitions = (batch.partitions[rows] % counts).tolist()
         stamps = batch.records.times_ms[rows].clip(min=0).tolist()
@@ -101,7 +103,7 @@ class Router:
 
     def _suspects(self, batch: InputBatch, topic: Topic) -> set[int]:
         """A quick first look, that most batches pass whole."""
-        # Escapes and Avro make a value grow when it is written as JSON.
+        # Escapes, Avro and Protobuf make a value grow when it is written as JSON.
         safe_bytes = (topic.largest_record - _LARGEST_VERDICT) // (48 if self._embedder else 1)
         times_ms = batch.records.times_ms
         is_safe = (
@@ -113,9 +115,11 @@ class Router:
         return set() if is_safe else set(range(len(times_ms)))
 
     def _size(self, batch: InputBatch, row: int, verdict: Verdict) -> int:
-        value, key = batch.values[row], batch.keys[row]
-        value = self._embedder.with_verdict(value, verdict) if self._embedder else value
-        headers = joined(batch.headers[row], PREFIX, verdict_headers(verdict))
+        value, key, own = batch.values[row], batch.keys[row], batch.headers[row]
+        if self._embedder:
+            value = self._embedder.with_verdict(value, verdict, own)
+            own = without_schema_header(own)
+        headers = joined(own, PREFIX, verdict_headers(verdict))
         return _RECORD_FRAMING + len(value or b"") + len(key or b"") + _header_bytes(headers)
 
     def _check(self, batch: InputBatch, row: int, verdict: Verdict, topic: Topic) -> bool:

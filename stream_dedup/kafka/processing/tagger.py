@@ -46,7 +46,7 @@ class Tagger:
 
     def fetch_schemas(self, batch: InputBatch, patience_s: float, read_at: float) -> bool:
         """Returns whether `start` can now do without the Schema Registry."""
-        return self._decoder.fetch_schemas(batch.values, patience_s, read_at)
+        return self._decoder.fetch_schemas(batch.values, patience_s, read_at, batch.headers)
 
     def start(self, batch: InputBatch, engine: Engine, *, is_silent: bool) -> Callable[[], Tagged]:
         """Decides in another thread, and returns a function that waits for it.
