@@ -5,87 +5,50 @@ from collections.abc import Iterable, Iterator
 
 from stream_dedup.errors import InputError
 from stream_dedup.files.chunk import MOST_ROWS, Chunk
-from stream_dedup.formats.limits import LARGEST_MESSAGE
-from stream_dedup.formats.structure import SCANNED_AT_ONCE, Scanner, without_escapes
+from stream_dedup.files.splitter import Route, Splitter
+from stream_dedup.formats.structure import SCANNED_AT_ONCE, without_escapes
 from stream_dedup.sketch.pieces import pieces
 
 _LINE_START = re.compile(rb"(?<=\n)|(?<=\r)(?!\n)")
 
 
-def read_json(blocks: Iterable[bytes]) -> Iterator[Chunk]:
+def read_json(blocks: Iterable[bytes], routes: list[Route]) -> Iterator[Chunk]:
     """Holds one row at a time. Raises InputError, after the rows before it, at a broken array."""
-    splitter = _Splitter()
+    return numbered(split(blocks, Splitter(routes)))
+
+
+def split(blocks: Iterable[bytes], splitter: Splitter) -> Iterator[Chunk]:
     for block in blocks:
         for start in range(0, len(block), SCANNED_AT_ONCE):
             splitter.feed(block[start : start + SCANNED_AT_ONCE])
             if splitter.is_lost:
-                yield splitter.take()
+                yield _take(splitter)
                 raise InputError(f"line {splitter.line} closes a bracket that is not open")
-            if splitter.is_full:
-                yield splitter.take()
-        yield splitter.take()
-    splitter.end_row()
-    yield splitter.take()
-    if splitter.in_array:
+            if len(splitter.rows) >= MOST_ROWS:
+                yield _take(splitter)
+        yield _take(splitter)
+    splitter.finish()
+    yield _take(splitter)
+    if splitter.is_in_array:
         raise InputError("the JSON array is never closed; the file may be cut short")
 
 
-class _Splitter:
-    def __init__(self) -> None:
-        self.line = 1
-        self.in_array = False
-        self.is_lost = False
-        self._scanner = Scanner()
-        self._row = bytearray()
-        self._row_line = 1
-        self._raws: list[bytes] = []
-        self._lines: list[int] = []
-        self._rows_taken = 0
+def numbered(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """For rows that may share a line."""
+    first = 1
 
-    @property
-    def is_full(self) -> bool:
-        return len(self._raws) >= MOST_ROWS
+    def number(chunk: Chunk) -> Chunk:
+        nonlocal first
+        chunk.items = range(first, first := first + len(chunk.raws))
+        return chunk
 
-    def feed(self, block: bytes) -> None:
-        marks = self._scanner.scan(block)
-        shallow = marks.depths <= 1
-        start = 0
-        for at, step, depth in zip(*(column[shallow].tolist() for column in marks), strict=True):
-            if step == 1:
-                self.in_array = block[at] == ord("[")
-            if depth == 1 and not self.in_array:
-                continue  # within a row that stands alone
-            closes_row = step == -1 and depth == self.in_array
-            self._extend(block[start : at + closes_row])
-            self.end_row()
-            start = at + 1
-            self.in_array &= depth > 0
-            if depth < 0:
-                self.is_lost = True
-                return
-        self._extend(block[start:])
+    return map(number, chunks)
 
-    def end_row(self) -> None:
-        if self._row:
-            raw = bytes(self._row)
-            self._raws.append(raw if len(raw) > LARGEST_MESSAGE else raw.rstrip())
-            self._lines.append(self._row_line)
-            self._row.clear()
 
-    def take(self) -> Chunk:
-        raws, lines, first = self._raws, self._lines, self._rows_taken + 1
-        self._raws, self._lines = [], []
-        self._rows_taken += len(raws)
-        documents = [_as_object(raw) for raw in raws]
-        return Chunk(documents, raws, lines, items=range(first, first + len(raws)))
-
-    def _extend(self, piece: bytes) -> None:
-        self.line += piece.count(b"\n")
-        if not self._row:
-            piece = piece.lstrip()
-            self._row_line = self.line - piece.count(b"\n")
-        if len(self._row) <= LARGEST_MESSAGE:
-            self._row += piece
+def _take(splitter: Splitter) -> Chunk:
+    rows, splitter.rows = splitter.rows, []
+    raws = [raw for raw, _ in rows]
+    return Chunk(list(map(_as_object, raws)), raws, [line for _, line in rows])
 
 
 def _as_object(raw: bytes) -> bytes:

@@ -34,6 +34,7 @@ def file_fields(fields: Fields, *, has_features: bool) -> Fields:
     first, *others = list(filter(in_files, fields.text_field)) or ["text"]
     return replace(
         fields,
+        feed=None,  # its settings stay, but a file need not have fields
         text_field=fields.text_field if has_features else (_or(first, "text"), *others),
         id_field=_or(in_files(fields.id_field) or "id", "id"),
         time_field=in_files(fields.time_field),

@@ -47,7 +47,7 @@ def judge_files(
     reader = RowReader(config, fields, tagging, extra, notify)
     with open_engine(config, None) as engine:
         for rows in reader.read(paths):
-            decision = engine.decide(engine.prepare(rows.batch))
+            decision = engine.decide(engine.prepare(rows.batch), rows.deletions)
             engine.commit(decision.changes)
             yield from each_row(rows, decision.verdicts)
 

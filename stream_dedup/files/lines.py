@@ -14,16 +14,19 @@ from stream_dedup.formats.splice import encode
 _LONGEST_LINE = LARGEST_MESSAGE + 16  # with room for a mark and a line end
 
 
-def read_json_lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
-    return _chunks(blocks, are_json=True)
+def read_json_lines(blocks: Iterable[bytes], first_line: int = 1) -> Iterator[Chunk]:
+    return _chunks(blocks, first_line, are_json=True)
 
 
 def read_plain_lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
-    return map(_with_documents, _chunks(blocks, are_json=False))
+    return map(_with_documents, read_raw_lines(blocks))
 
 
-def _chunks(blocks: Iterable[bytes], are_json: bool) -> Iterator[Chunk]:
-    first = 1
+def read_raw_lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
+    return _chunks(blocks, 1, are_json=False)
+
+
+def _chunks(blocks: Iterable[bytes], first: int, are_json: bool) -> Iterator[Chunk]:
     for block in _whole_lines(blocks):
         if are_json and (packed := Packed.of(block)):
             yield Chunk(packed, packed, range(first, first + len(packed)))

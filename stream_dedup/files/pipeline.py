@@ -60,7 +60,7 @@ def tag_rows(
 
     def judge(rows: Rows, preparing: Future[tuple[Prepared, Lookup]]) -> int:
         prepared, lookup = preparing.result()
-        decision = engine.decide(prepared, lookup=lookup)
+        decision = engine.decide(prepared, rows.deletions, lookup=lookup)
         deliver(rows, decision.verdicts)
         commit(decision.changes)
         return rows.chunk.size

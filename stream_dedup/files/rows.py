@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, product
 from typing import Any, cast
 
 import numpy as np
@@ -14,17 +14,22 @@ from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.arrays import read_json
 from stream_dedup.files.binary import read_binary
-from stream_dedup.files.chunk import MOST_ROWS, Chunk
+from stream_dedup.files.chunk import MOST_ROWS, OVERSIZE, Chunk
 from stream_dedup.files.compression import plain_name
+from stream_dedup.files.hints import SAMPLE_SIZE, hint
 from stream_dedup.files.lines import read_json_lines, read_plain_lines
+from stream_dedup.files.pages import read_pages
+from stream_dedup.files.server_events import read_server_events
 from stream_dedup.files.sniff import sniff, table_kind
 from stream_dedup.files.source import Source
+from stream_dedup.files.splitter import routes_of
 from stream_dedup.formats.causes import printable, quoted
 from stream_dedup.formats.documents import MISSING, Columns, DocumentDecoder
-from stream_dedup.formats.extract import Decoded, Extractor
+from stream_dedup.formats.extract import NO_TEXT, Decoded, Extractor
 from stream_dedup.formats.limits import NOT_UTF8
 from stream_dedup.formats.links import Links, unless_empty
-from stream_dedup.formats.paths import VALUE, FieldPath
+from stream_dedup.formats.packed import Packed
+from stream_dedup.formats.paths import VALUE, FieldPath, has_any
 from stream_dedup.formats.splice import MEMBER
 from stream_dedup.formats.unparsed import parsed
 from stream_dedup.settings.config import Config
@@ -49,6 +54,7 @@ class Rows:
     extras: dict[str, list[Any]]  # by path, for the rows in `batch`; None where missing
     tagged: list[int]  # the rows in `chunk` that have a verdict from an earlier run
     bytes_read: int  # of all files so far, as they are on disk
+    deletions: frozenset[int] = frozenset()  # rows in `batch`, which forget their ids
 
     def problem(self, row: int) -> str:
         """Of a row in `chunk.errors`, with its place."""
@@ -71,19 +77,21 @@ class RowReader:
         self._tagging, self._notify, self._guesses_tables = tagging, notify, guesses_tables
         self._extractor = Extractor(fields, config, author)
         self._extras = [FieldPath(path) for path in extra]
-        self._paths = [*self._extractor.paths, *self._extras]
-        self._keys = sorted({MEMBER, *(key for path in self._paths for key in path.keys)})
+        self._fields, self._routes = fields, routes_of(fields.rows)
+        paths = [*self._extractor.paths, *self._extras]
+        self._keys = sorted({MEMBER, *(key for path in paths for key in path.keys)})
         self._wanted = [choice for path in self._extractor.content for choice in path.choices]
-        self._expects_fields = not {"text", VALUE} & set(self._wanted)
+        self._expects_fields = bool(fields.feed) or not {"text", VALUE} & set(self._wanted)
         self._bytes_read, self._memory_bytes = 0, config.memory_bytes
         self._most_rows = min(MOST_ROWS, _MOST_SAMPLES // sketch_width(resolve(config)[0]))
         if config.is_keyed:
             raise SettingsError("files have no Kafka keys: use --scope field:NAME, not --scope key")
-        for path in self._paths:
+        for path in paths:
             if path.needs_kafka:
                 raise SettingsError(f"{path.written} is part of a Kafka record; files have none")
         if tagging.input_format == "lines" and self._expects_fields:
-            raise SettingsError("plain lines have no fields: drop --text-field or --input-format")
+            flag = "--feed" if fields.feed else "--text-field"
+            raise SettingsError(f"plain lines have no fields: drop {flag} or --input-format")
 
     def read(self, paths: Iterable[str]) -> Iterator[Rows]:
         """Blocks on a pipe. An unreadable file raises InputError, after the rows before it."""
@@ -99,22 +107,29 @@ class RowReader:
     def _read(self, source: Source, name: str) -> Iterator[Rows]:
         chunks, names = self._chunks(source, name)
         decoder = DocumentDecoder(self._keys, names)
-        unseen = [path for path in self._paths if not path.optional and path.written != "id"]
-        any_valid = False
+        named = [*self._extractor.field_paths, *self._extras]
+        unseen = [path for path in named if not path.optional and path.written != "id"]
+        any_valid, opening = False, None
+
+        def pieces(chunk: Chunk) -> Iterator[Chunk]:
+            nonlocal opening
+            if opening is None and chunk.raws:
+                opening = chunk.raws[0][:SAMPLE_SIZE]  # before a large one is cut
+            return chunk.pieces(self._most_rows)
 
         def decoded(chunk: Chunk) -> Rows:
-            nonlocal unseen, any_valid
-            columns = decoder.decode(chunk.documents, chunk.errors)
-            if VALUE in columns:
-                columns[VALUE] = list(chunk.raws)
-            unseen = [p for p in unseen if all(v is MISSING for v in p.pick(columns))]
+            nonlocal unseen, any_valid, opening
+            columns = self._columns(chunk, decoder)
             rows = self._rows(name, chunk, columns, self._bytes_read + source.bytes_read)
+            unseen = [path for path in unseen if not has_any(path.pick(columns))]
             any_valid |= bool(rows.valid)
+            if opening and chunk.errors.get(0, "").startswith((NO_TEXT, OVERSIZE)):
+                chunk.errors[0] += hint(opening, self._fields)
+            opening = b""
             return rows
 
         # Not a loop, whose variables would hold a large row while the next one is read.
-        pieces = map(Chunk.pieces, chunks, repeat(self._most_rows))
-        yield from map(decoded, chain.from_iterable(pieces))
+        yield from map(decoded, chain.from_iterable(map(pieces, chunks)))
         self._bytes_read += source.bytes_read
         for path in unseen if any_valid else ():
             self._notify(f"{name}: no row has the field {quoted(path.written)}")
@@ -130,7 +145,13 @@ class RowReader:
                 raise InputError("this may be a table or lines: name it .csv, or write JSON Lines")
             if kind == "lines" and not plain_name(name).endswith(".txt"):
                 self._notify(f"{name}: taking each line as a text; --input-format can change that")
-        readers = {"jsonl": read_json_lines, "json": read_json, "lines": read_plain_lines}
+        if kind == "json" or (kind == "jsonl" and self._routes):
+            return (read_json if kind == "json" else read_pages)(source, self._routes), {}
+        readers: dict[str, Callable[[Source], Iterator[Chunk]]] = {
+            "jsonl": read_json_lines,
+            "lines": read_plain_lines,
+            "events": read_server_events,
+        }
         if kind in readers:
             return readers[kind](source), {}
 
@@ -142,6 +163,19 @@ class RowReader:
             self._notify(f"{name}: skipped {table.title_lines} line(s) above the header")
         spelled = {fold(column): column for column in table.names if column.isprintable()}
         return table, {k: spelled.get(fold(k), k) for k in self._keys if k not in table.names}
+
+    def _columns(self, chunk: Chunk, decoder: DocumentDecoder) -> Columns:
+        tombstones = []
+        # In a stream of events, Kafka's console consumer and kcat print a tombstone so.
+        if self._fields.event and not isinstance(chunk.documents, Packed):
+            tombstones = [row for row, each in enumerate(chunk.documents) if each == b"null"]
+            chunk.documents = [b"{}" if each == b"null" else each for each in chunk.documents]
+        columns = decoder.decode(chunk.documents, chunk.errors)
+        for row, key in product(tombstones, columns.keys() - {MEMBER}):
+            columns[key][row] = None
+        if VALUE in columns:
+            columns[VALUE] = list(chunk.raws)
+        return columns
 
     def _rows(self, name: str, chunk: Chunk, columns: Columns, bytes_read: int) -> Rows:
         decoded = self._extractor.extract(columns, chunk.documents, chunk.errors)
@@ -164,7 +198,7 @@ class RowReader:
         earlier, tagged = columns[MEMBER], []
         if earlier.count(MISSING) < len(earlier):
             tagged = [row for row in valid if earlier[row] is not MISSING]
-        return Rows(name, chunk, batch, valid, extras, tagged, bytes_read)
+        return Rows(name, chunk, batch, valid, extras, tagged, bytes_read, decoded.deletions(valid))
 
     def _encoding_cause(self) -> str:
         if self._tagging.encoding:

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from stream_dedup.files.compression import plain_name
 from stream_dedup.files.source import Source
+from stream_dedup.files.splitter import ASSIGNMENT
 
 _LINES_SEEN = 25
 # How long a pipe gets to send more, when its first line leaves the format open.
@@ -19,20 +20,34 @@ _ARRAY_OF_OBJECTS = re.compile(rb"\[\s*\{")
 _ARRAY = re.compile(rb'\[\s*("|\]\s*$|$)')
 _INDENTED_OBJECT = re.compile(rb'\{[ \r]*\n\s*"')
 _OBJECT = re.compile(rb'\{\s*"')
+# The first line breaks off, and the next is no row of its own: it may only be an array's sole item.
+_OPEN_LINE = rb'\{\s*+"[^\n]*[\[{,][ \r]*+\n'
+_BREAKS_OFF = re.compile(rb"\s*+" + _OPEN_LINE)
+_GOES_ON = re.compile(_OPEN_LINE + rb"\s*+(?:(?!\{.*\}[ \r]*(?:\n|$))\S|.*+\n\s*+[\],])")
+_SCRIPT = re.compile(rb"\s*+" + ASSIGNMENT)
+_JSON_VALUE = re.compile(rb'(?:\[\s*+)?\{\s*+"|\[\s*+(?:\]|"[^"\n]*+"\s*+[,\]])')
+_SERVER_EVENT = re.compile(rb"(?:(?::|id:|retry:).*+\s++)*+event: ?\S++\s++(?:id:.*+\s++)?data:")
 
 
 def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bool) -> str:
-    """One of the choices of --input-format. `wanted` are the names that the text may have."""
+    """A choice of --input-format, or `events`. `wanted` are the names that the text may have."""
     suffix = _suffix(name)
     if kind := table_kind(name):
         return kind
     head = source.peek(lambda head: bool(_FIRST_LINE.match(head)) or _opens_array(head)).lstrip()
     if _opens_array(head) or _INDENTED_OBJECT.match(head):
         return "json"
+    if _BREAKS_OFF.match(head) or _SCRIPT.match(head):
+        head = source.peek(lambda head: head.count(b"\n") > 3, _PATIENCE_SECONDS).lstrip()
+        if _GOES_ON.match(head) or _is_script(head, suffix):
+            return "json"
     if head.startswith(b"{") or suffix in _JSON_LINES or not head:
         return "jsonl"
     head = source.peek(lambda head: head.count(b"\n") >= _LINES_SEEN, _PATIENCE_SECONDS).lstrip()
     lines = [line for line in head.split(b"\n", _LINES_SEEN)[:_LINES_SEEN] if line.strip()]
+    # A quiet stream sends only comments at first.
+    if _SERVER_EVENT.match(head) or (expects_fields and head.startswith(b":)")):
+        return "events"
     if any(map(_OBJECT.match, lines)):
         return "jsonl"  # whose first row is bad
     if _ARRAY.match(head) or (suffix == ".json" and head.startswith(b"[")):
@@ -53,6 +68,17 @@ def table_kind(name: str) -> str | None:
 
 def _suffix(name: str) -> str:
     return PurePath(plain_name(name)).suffix
+
+
+def _is_script(head: bytes, suffix: str) -> bool:
+    if not (assignment := _SCRIPT.match(head)):
+        return False
+    if suffix in (".js", ".mjs", ".json"):
+        return True
+    # In a log or a file of settings, the value ends with its line and other lines follow.
+    line, _, rest = head[assignment.end() :].partition(b"\n")
+    is_one_of_many = rest.strip() and line.rstrip().endswith((b"}", b"]"))
+    return bool(_JSON_VALUE.match(line + rest)) and (b"." in assignment[0] or not is_one_of_many)
 
 
 def _opens_array(head: bytes) -> bool:

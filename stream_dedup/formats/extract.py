@@ -13,6 +13,8 @@ from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, Cont
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.documents import MISSING, Columns
+from stream_dedup.formats.envelopes import Envelopes
+from stream_dedup.formats.events import Events
 from stream_dedup.formats.exemptions import Exemptions
 from stream_dedup.formats.field_names import fields_of
 from stream_dedup.formats.link_fields import LinkReader
@@ -26,6 +28,8 @@ from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 
 T = TypeVar("T")
+
+NO_TEXT = "no text field"
 
 
 @dataclass
@@ -70,22 +74,48 @@ class Extractor:
         self.author = None if author is None else FieldPath(author)
         self.label = None if label is None else FieldPath(label)
         self._links = LinkReader(fields, config)
+        self._envelopes, self._events = Envelopes(fields.envelope), Events(fields)
 
     @property
     def paths(self) -> list[FieldPath]:
+        return [*self.field_paths, *self._envelopes.paths, *self._events.paths]
+
+    @property
+    def field_paths(self) -> list[FieldPath]:
+        """Those that any post may be expected to have."""
         single = filter(None, (self.id, self.time, self.author, self.label))
         return [*self.content, *single, *self.scopes, *self._links.paths, *self.exemptions.paths]
 
     def extract(
         self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
     ) -> Decoded:
-        """`columns` has the keys of `paths`. Adds to `errors`; a row keeps its first cause."""
+        """`columns` has the keys of `paths`, and gains what its envelopes hold.
+
+        Adds to `errors`; a row keeps its first cause.
+        """
+        inside = self._envelopes.open(columns, errors)
+        if not self._events.are_expected:
+            return self._extract(columns, inside, documents, errors)
+        texts = [path.pick(inside) for path in self.content]
+        events, deletions = self._events.read(columns, texts)
+        events -= errors.keys()
+        inside = inside | _blanked(inside, [*self.content, *self._links.paths], events)
+        decoded = self._extract(columns, inside, documents, errors)
+        decoded.is_deletion = np.zeros(len(documents), np.bool_)
+        for row in events:
+            errors.pop(row, None)  # its id or time may be of any shape, and no verdict needs them
+            decoded.is_deletion[row] = row in deletions and decoded.ids[row] is not None
+        return decoded
+
+    def _extract(
+        self, columns: Columns, inside: Columns, documents: Sequence[bytes], errors: dict[int, str]
+    ) -> Decoded:
         links = None
         if self._features:
-            contents: list[Content] = self._features.of_columns(columns, errors)
+            contents: list[Content] = self._features.of_columns(inside, errors)
         else:
-            parts = self._text_parts(columns, documents, errors)
-            links = self._links.read(columns, parts, errors)
+            parts = self._text_parts(inside, documents, errors)
+            links = self._links.read(inside, parts, documents, errors)
             contents = self._joined(parts)
         ids = self._ids(columns, errors)
         times_ms = self._times(self.time, columns, errors) if self.time else None
@@ -100,6 +130,7 @@ class Extractor:
         return decoded
 
     def unused_paths(self, columns: Columns) -> list[tuple[str, str]]:
+        self._envelopes.open(columns, {})
         single = [("--scope", path) for path in self.scopes]
         single += [("--author-field", self.author)] if self.author else []
         single += [("--metric-label", self.label)] if self.label else []
@@ -140,7 +171,7 @@ class Extractor:
             seen = fields_of(document)
         except InputError as error:
             return str(error)
-        return f"no text field {wanted}; the fields are {seen}; choose one with --text-field"
+        return f"{NO_TEXT} {wanted}; the fields are {seen}; choose one with --text-field"
 
     def _ids(self, columns: Columns, errors: dict[int, str]) -> list[str | None]:
         values = self.id.pick_one(columns)
@@ -162,6 +193,15 @@ class Extractor:
             if times_ms is not None:
                 return times_ms
         return np.array(_each(partial(as_time, unit=unit), values, path, errors, NO_TIME), np.int64)
+
+
+def _blanked(columns: Columns, paths: list[FieldPath], rows: set[int]) -> Columns:
+    """Copies of the columns of `paths`, in which these rows are null, as a tombstone's are."""
+    blanked = {key: columns[key].copy() for path in paths for key in path.keys if rows}
+    for column in blanked.values():
+        for row in rows:
+            column[row] = None
+    return blanked
 
 
 def labels_at(path: FieldPath, columns: Columns) -> list[str]:

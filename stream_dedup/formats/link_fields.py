@@ -1,5 +1,6 @@
 """Gathers each message's links from its link fields and from the anchors of its HTML."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -7,8 +8,15 @@ from typing import Any
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.anchors import hrefs_in
 from stream_dedup.formats.causes import quoted
-from stream_dedup.formats.documents import Columns
-from stream_dedup.formats.links import Links, bounded, links_in, unless_empty, why_links_go_unread
+from stream_dedup.formats.documents import MISSING, Columns
+from stream_dedup.formats.links import (
+    Links,
+    bounded,
+    links_in,
+    stand_in_for,
+    unless_empty,
+    why_links_go_unread,
+)
 from stream_dedup.formats.paths import FieldPath
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -21,32 +29,47 @@ class LinkReader:
         self.paths = [FieldPath(path) for path in fields.link_field]
         obstacle = why_links_go_unread(config)
         if self.paths and obstacle:
-            raise SettingsError(f"--link-field cannot be used: {obstacle}")
+            remedy = ". Give --link-field '' to do without the feed's" if fields.feed else ""
+            raise SettingsError(f"--link-field cannot be used: {obstacle}{remedy}")
         if config.match_links and config.preset == "logs" and not self.paths:
             raise SettingsError(
                 "the preset logs masks links, so --match-links needs a --link-field"
             )
         self._reads_hrefs = fields.strip_html and not obstacle
+        self._placeholders = frozenset(fields.placeholder)
 
     def read(
-        self, columns: Columns, texts: list[list[str]], errors: dict[int, str]
+        self,
+        columns: Columns,
+        texts: list[list[str]],
+        documents: Sequence[bytes],
+        errors: dict[int, str],
     ) -> list[Links] | None:
         """`texts` has a column for each text field, with its markup. Adds to `errors`."""
-        values = [path.pick(columns) for path in self.paths]
-        pages = texts if self._reads_hrefs else []
-        found: list[Links] = []
-        for row, cells in enumerate(zip(*values, *pages, strict=True)):
-            hrefs = chain.from_iterable(map(hrefs_in, cells[len(values) :]))
+        if not self.paths and not self._reads_hrefs:
+            return None
+        sources = defaultdict[int, list[Iterator[str]]](list)  # most rows have none
+        for path in self.paths:
+            for row, value in enumerate(path.pick(columns)):
+                if value is not MISSING and value is not None:
+                    sources[row].append(self._of_field(path, value, documents, row))
+        for column in texts if self._reads_hrefs else ():
+            for row, page in enumerate(column):
+                sources[row].append(hrefs_in(page))
+        found: list[Links] = [()] * len(documents)
+        for row, links in sources.items():
             try:
-                found.append(bounded(chain(self._of_fields(cells), hrefs)))
+                found[row] = bounded(chain.from_iterable(links))
             except InputError as error:
                 errors.setdefault(row, str(error))
-                found.append(())
         return found if self.paths else unless_empty(found)
 
-    def _of_fields(self, cells: Sequence[Any]) -> Iterator[str]:
-        for path, value in zip(self.paths, cells, strict=False):
-            try:
-                yield from links_in(value)
-            except InputError as error:
-                raise InputError(f"field {quoted(path.written)}: {error}") from None
+    def _of_field(
+        self, path: FieldPath, value: Any, documents: Sequence[bytes], row: int
+    ) -> Iterator[str]:
+        try:
+            for link in links_in(value):
+                # Nobody knows where it leads, so it agrees with no other message's.
+                yield stand_in_for(documents[row]) if link in self._placeholders else link
+        except InputError as error:
+            raise InputError(f"field {quoted(path.written)}: {error}") from None

@@ -51,7 +51,7 @@ def bounded(links: Iterable[str]) -> Links:
     for link in links:
         written = link.encode(errors="surrogatepass")
         is_plain = len(link) <= LONGEST_LINK and is_utf8(written)
-        name = link if is_plain else _stand_in(xxhash.xxh3_128_intdigest(written))
+        name = link if is_plain else stand_in_for(written)
         if len(kept) < MOST_LINKS:
             kept[name] = None
         elif name not in kept:
@@ -62,6 +62,10 @@ def bounded(links: Iterable[str]) -> Links:
 def unless_empty(column: list[L] | None) -> list[L] | None:
     """A batch without any links has None, and so costs the engine nothing."""
     return column if column and any(column) else None
+
+
+def stand_in_for(data: bytes) -> str:
+    return _stand_in(xxhash.xxh3_128_intdigest(data))
 
 
 def _stand_in(digest: int) -> str:

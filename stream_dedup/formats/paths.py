@@ -1,4 +1,7 @@
-"""Field paths: `a.b` is nested, `a.0` one item, `a.*` each, `a|b` a fallback, `a?` optional."""
+"""Field paths: `a.b` is nested, `a.0` one item, `a.*` each, `a|b` a fallback, `a?` optional.
+
+`{a}/{b}` is a template, which joins fields into one string.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +9,13 @@ from typing import Any
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.documents import MISSING, Columns
-from stream_dedup.formats.steps import EACH, follow, sole, step_into
+from stream_dedup.formats.scalars import as_label
+from stream_dedup.formats.steps import EACH, Items, follow, sole, step_into
 
 KEY, VALUE, HEADER = "@key", "@value", "@header:"
 # msgspec cannot match a name that JSON must escape.
 _UNUSABLE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
+_SLOT = re.compile(r"\{([\w@$][^{}]*)\}")
 
 
 def is_record_part(key: str) -> bool:
@@ -27,13 +32,15 @@ class FieldPath:
             raise SettingsError(
                 f"{written!r} is not a field path: write it like text, user.name or full_text|text"
             )
-        self._routes = [route for choice in self.choices for route in _routes(choice)]
-        self._has_each = any(EACH in route[1:] for route in self._routes)
+        self.routes = [route for choice in self.choices for route in _routes(choice)]
+        self._has_each = any(EACH in route[1:] for route in self.routes)
+        self._templates = {each: _Template(each) for each in self.choices if _SLOT.search(each)}
 
     @property
     def keys(self) -> list[str]:
         """The top-level members that `pick` needs."""
-        return [route[0] for route in self._routes]
+        slots = (slot for template in self._templates.values() for slot in template.slots)
+        return [*(route[0] for route in self.routes), *(key for s in slots for key in s.keys)]
 
     @property
     def needs_kafka(self) -> bool:
@@ -42,8 +49,8 @@ class FieldPath:
 
     def pick(self, columns: Columns) -> list[Any]:
         """Each row's first choice that holds something; failing that "", None or MISSING."""
-        picked, *others = (_follow(route, columns) for route in self._routes)
-        for other in others:
+        picked, *others = self._found(columns)
+        for other in filter(has_any, others):
             picked = [
                 first if second is MISSING or first not in (MISSING, None, "") else second
                 for first, second in zip(picked, other, strict=True)
@@ -54,6 +61,38 @@ class FieldPath:
         """As `pick`, but where a `*` finds a single item, that is the value."""
         picked = self.pick(columns)
         return list(map(sole, picked)) if self._has_each else picked
+
+    def _found(self, columns: Columns) -> Iterator[list[Any]]:
+        for route in self.routes:
+            yield _follow(route, columns)
+            if template := self._templates.get(route[0]):
+                yield template.fill(columns)
+
+
+class _Template:
+    def __init__(self, written: str) -> None:
+        self._parts = _SLOT.split(written)
+        self.slots = list(map(FieldPath, self._parts[1::2]))
+
+    def fill(self, columns: Columns) -> list[Any]:
+        """MISSING where any slot holds nothing."""
+        cells = [slot.pick(columns) for slot in self.slots]
+        if not all(map(has_any, cells)):
+            return [MISSING] * len(cells[0])
+        return list(map(self._filled, zip(*cells, strict=True)))
+
+    def _filled(self, values: tuple[Any, ...]) -> Any:
+        parts = self._parts.copy()
+        parts[1::2] = spelled = list(map(_spelled, values))
+        return "".join(parts) if all(spelled) else MISSING
+
+
+def _spelled(value: Any) -> str:
+    return "\n".join(map(_spelled, value)) if type(value) is Items else as_label(value) or ""
+
+
+def has_any(column: list[Any]) -> bool:
+    return column.count(MISSING) < len(column)
 
 
 def _routes(choice: str) -> Iterator[list[str]]:
@@ -66,6 +105,8 @@ def _routes(choice: str) -> Iterator[list[str]]:
 def _follow(route: list[str], columns: Columns) -> list[Any]:
     values = columns[route[0]]
     steps = route[1:]
+    if not steps or not has_any(values):
+        return values
     if EACH in steps:
         return [follow(value, steps) for value in values]
     for step in steps:

@@ -9,7 +9,7 @@ from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
 from stream_dedup.formats.documents import MISSING
 from stream_dedup.formats.lenient import Number
-from stream_dedup.formats.steps import Items
+from stream_dedup.formats.steps import Items, is_array, items_of, step_into
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import to_epoch_ms
 
@@ -23,9 +23,11 @@ def as_text(value: Any) -> str:
         return value.decode(errors="replace")
     if type(value) is Items:
         return _lines(value)
-    if not isinstance(value, str):
-        raise InputError(f"expected a string, found {kind_of(value)}")
-    return value
+    if isinstance(value, str):
+        return value
+    if is_array(value) and (text := _styled(value)) is not None:
+        return text
+    raise InputError(f"expected a string, found {kind_of(value)}")
 
 
 def as_id(value: Any) -> str | None:
@@ -65,6 +67,21 @@ def _lines(items: Items) -> str:
     lines = io.StringIO()  # `join` would hold every item at once
     lines.writelines(f"{as_text(item)}\n" for item in items)
     return lines.getvalue().removesuffix("\n")
+
+
+def _styled(runs: Any) -> str | None:
+    """Strings, and objects with a `text` for the styled parts, as Telegram writes them.
+
+    None for strings alone, since nothing says whether they are parts of a word or paragraphs.
+    """
+    text, has_style = io.StringIO(), False
+    for run in items_of(runs):
+        if not isinstance(run, str):
+            run, has_style = step_into(run, "text"), True
+        if not isinstance(run, str):
+            return None
+        text.write(run)
+    return text.getvalue() if has_style else None
 
 
 def spelled(value: Any) -> str:

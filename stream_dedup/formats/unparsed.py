@@ -46,7 +46,7 @@ class Unparsed:
 
     def items(self) -> Iterator[tuple[str, memoryview]]:
         """An object's names, each with its value as written. A name may come again."""
-        for member in self._parts():
+        for member in self.parts():
             name = _NAME.match(member)
             assert name
             yield value_of(member[: name.end(1)]), member[name.end() :]
@@ -57,13 +57,13 @@ class Unparsed:
         return {name: value_of(value) for name, value in written.items()}
 
     def item(self, index: int, default: Any) -> Any:
-        return next(map(value_of, islice(self._parts(), index, None)), default)
+        return next(map(value_of, islice(self.parts(), index, None)), default)
 
     def values(self) -> Iterator[Any]:
         """An array's items."""
-        return map(value_of, self._parts())
+        return map(value_of, self.parts())
 
-    def _parts(self) -> Iterator[memoryview]:
+    def parts(self) -> Iterator[memoryview]:
         start = 1
         for positions, steps, depths in marks_of(self.written):
             for end in positions[(depths == 0) | ((depths == 1) & (steps == 0))].tolist():

@@ -1,8 +1,8 @@
 """Reads Kafka records' values: JSON, plain text, or Confluent's wire format."""
 
 from stream_dedup.engine.verdict import JsonVerdict, Verdict
+from stream_dedup.formats.connect import in_envelope, may_be_envelope
 from stream_dedup.formats.documents import Columns, DocumentDecoder
-from stream_dedup.formats.envelope import in_envelope, may_be_envelope
 from stream_dedup.formats.extract import Decoded, Extractor
 from stream_dedup.formats.frames import FrameReader
 from stream_dedup.formats.limits import TOO_LARGE

@@ -4,6 +4,7 @@ import re
 from typing import Annotated, Literal
 
 from stream_dedup.errors import SettingsError
+from stream_dedup.settings.feeds import Feed
 from stream_dedup.settings.section import Section, about
 
 # "a = b", "a==b" and "a!=b" would quietly match nothing.
@@ -11,6 +12,13 @@ _PASS = re.compile(r"[^=]*[^=!<>~\s]=(?![=\s])")
 
 
 class Fields(Section, frozen=True, kw_only=True):
+    # `Sources` fills in the others from it.
+    feed: Annotated[
+        Feed | None, about("Take the field settings for this source. Others override them.")
+    ] = None
+    rows: Annotated[
+        str | None, about("In files, the array in each document that holds the rows.", "PATH")
+    ] = None
     text_field: Annotated[
         tuple[str, ...],
         about(
@@ -38,6 +46,21 @@ class Fields(Section, frozen=True, kw_only=True):
             "FIELD=VALUE",
         ),
     ] = ()
+    envelope: Annotated[
+        tuple[str, ...],
+        about("Look for the fields inside these, from the outermost in.", file_only=True),
+    ] = ()
+    event: Annotated[
+        tuple[str, ...],
+        about("A message without text that meets one of these is empty.", file_only=True),
+    ] = ()
+    deletion: Annotated[
+        tuple[str, ...],
+        about("A message that meets one of these forgets the original of its id.", file_only=True),
+    ] = ()
+    placeholder: Annotated[
+        tuple[str, ...], about("Values that stand for a missing text or link.", file_only=True)
+    ] = ()
     time_unit: Annotated[
         Literal["auto", "s", "ms", "us", "ns"],
         about("The unit of times that are numbers. auto goes by their size."),
@@ -49,7 +72,7 @@ class Fields(Section, frozen=True, kw_only=True):
     ] = "auto"
     # May hold a password: never print it as it is.
     schema_registry: Annotated[
-        str | None, about("Decode Avro and JSON Schema values through this registry.", "URL")
+        str | None, about("Decode Avro, Protobuf and JSON Schema values by this registry.", "URL")
     ] = None
 
     def __post_init__(self) -> None:
@@ -59,7 +82,8 @@ class Fields(Section, frozen=True, kw_only=True):
         for rule in (rule for rule in self.pass_ if not _PASS.match(rule)):
             raise SettingsError(f"pass must be FIELD=VALUE, such as level=fatal, not {rule!r}")
         if self.value_format == "text" and self.names_text_field:
-            raise SettingsError("plain text has no fields: drop --text-field or --value-format")
+            flag = "--feed" if self.feed else "--text-field"
+            raise SettingsError(f"plain text has no fields: drop {flag} or --value-format")
         if self.value_format == "text" and self.schema_registry:
             raise SettingsError(
                 "plain text has no schema: drop --schema-registry or --value-format"

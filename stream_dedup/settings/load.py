@@ -1,4 +1,4 @@
-"""Combines flags, STREAM_DEDUP_* variables and a TOML file, in that order of precedence."""
+"""Combines flags, STREAM_DEDUP_* variables, a TOML file and a feed, in order of precedence."""
 
 import difflib
 import re
@@ -11,6 +11,7 @@ import msgspec
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.config import Config
+from stream_dedup.settings.feeds import FEEDS, feed_file
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.monitoring import Monitoring
@@ -35,6 +36,8 @@ class Sources:
         given = {key_of(name): value for name, value in flags.items() if value not in (None, ())}
         self._values = (_from_file(Path(path)) if path else {}) | _from_variables(environment)
         self._values |= given
+        if (feed := self._values.get("feed")) in FEEDS:
+            self._values = _over_feed(self._values, _from_file(feed_file(feed)))
 
     def section(self, kind: type[S]) -> S:
         values = {
@@ -43,6 +46,14 @@ class Sources:
             if (key := key_of(name)) in self._values
         }
         return kind(**values)
+
+
+def _over_feed(values: dict[str, Any], feed: dict[str, Any]) -> dict[str, Any]:
+    if values.get("features"):  # they name all that is compared
+        feed = {key: feed[key] for key in feed.keys() - {"text_field", "link_field"}}
+    # An empty flag, as in --link-field '', takes the feed's setting away.
+    dropped = {key for key in feed if values.get(key) in ("", ("",))}
+    return {key: value for key, value in (feed | values).items() if key not in dropped}
 
 
 def is_list(annotation: Any) -> bool:

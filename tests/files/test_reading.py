@@ -117,7 +117,7 @@ def test_a_bad_item_of_an_array_has_its_line(tmp_path):
 @given(st.lists(json_objects, max_size=4), st.sampled_from([None, 1]), st.integers(1, 9))
 def test_an_array_splits_the_same_wherever_its_blocks_end(items, indent, size):
     data = json.dumps(items, indent=indent).encode()
-    chunks = read_json(data[at : at + size] for at in range(0, len(data), size))
+    chunks = read_json((data[at : at + size] for at in range(0, len(data), size)), [])
     assert [json.loads(each) for chunk in chunks for each in chunk.documents] == items
 
 

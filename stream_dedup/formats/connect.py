@@ -73,7 +73,7 @@ def _extended(schema: bytes) -> tuple[bytes, bytes | None] | None:
         return None
     holder = None
     if kind == _STRUCT:
-        own = map(bytes, Unparsed.of(fields)._parts())
+        own = map(bytes, Unparsed.of(fields).parts())
         kept = [each for each in own if _members(each).get("field") != encode(MEMBER)]
     else:
         holder = b"text" if kind == _STRING else b"value"

@@ -1,0 +1,149 @@
+"""Cuts JSON into rows as it comes, without parsing it."""
+
+import re
+from dataclasses import dataclass
+
+from stream_dedup.formats.lenient import LENIENT
+from stream_dedup.formats.limits import LARGEST_MESSAGE
+from stream_dedup.formats.paths import FieldPath
+from stream_dedup.formats.steps import EACH
+from stream_dedup.formats.structure import Scanner
+
+Route = list[str]  # the steps from a document to an array of rows
+
+# What JavaScript puts before a value: comments, and such as `window.YTD.tweets.part0 =`.
+ASSIGNMENT = (
+    rb"(?://.*+\s*+|/\*(?:[^*]|\*(?!/))*+\*/\s*+)*+"
+    rb"(?:export\s++default|(?:(?:export\s++)?(?:var|let|const)\s++)?"
+    rb"""[A-Za-z_$][\w$]*+(?:\.[\w$]++|\[["'][^]\n]*+\])*+\s*+=)\s*+"""
+)
+_SCRIPT = re.compile(rb";?\s*+(?:%s)?" % ASSIGNMENT)
+_LONGEST_NAME = 1024  # bytes, with the space after it
+_NAME_BACKWARDS = re.compile(rb'\s*+:\s*+("[^"]*+")(?!\\)')
+_OPENS, _CLOSES = 1, -1
+
+
+def routes_of(rows: str | None) -> list[Route]:
+    """For the setting. `posts.*` is `posts`, and every choice of `a|b` counts."""
+    routes = FieldPath(rows).routes if rows else []
+    return [route[:-1] if route[1:][-1:] == [EACH] else route for route in routes]
+
+
+@dataclass(slots=True)
+class _Level:
+    """An open array or object whose members matter."""
+
+    routes: list[Route]  # from here, or for an array of rows from each of them
+    holds_rows: bool = False
+    index: int | None = None  # of the current item, in an array on the way to the rows
+
+
+class Splitter:
+    """The rows are the documents, which stand alone or in an array, or those at their `routes`."""
+
+    def __init__(self, routes: list[Route], line: int = 1) -> None:
+        self.rows: list[tuple[bytes, int]] = []  # each with its line, for the caller to take
+        self.line = line
+        self.is_lost = False  # a bracket was closed that was not open
+        self.has_unwrapped = False
+        self._scanner = Scanner()
+        self._levels = [_Level(routes, holds_rows=True)]
+        self._deepest = 2 + max(map(len, routes)) if routes else 1
+        self._is_in_wrapper = False
+        self._row, self._row_line = bytearray(), line
+        self._block, self._start, self._before = b"", 0, b""
+
+    @property
+    def is_in_array(self) -> bool:
+        return self._is_in_wrapper or any(level.holds_rows for level in self._levels[1:])
+
+    def feed(self, block: bytes) -> None:
+        self._block, self._start = block, 0
+        marks = self._scanner.scan(block)
+        shallow, levels = marks.depths <= self._deepest, self._levels
+        for at, step, depth in zip(*(column[shallow].tolist() for column in marks), strict=True):
+            if depth - (step == _OPENS) >= len(levels):
+                continue
+            if step == _OPENS:
+                self._open(at)
+            elif step == _CLOSES:
+                self._close(at, depth)
+                if self.is_lost:
+                    return
+            elif levels[-1].holds_rows:
+                self._end_row(at, skipped=1)
+            elif levels[-1].index is not None:
+                levels[-1].index += 1
+        self._take_up_to(len(block))
+        self._before = (self._before + block[-_LONGEST_NAME:])[-_LONGEST_NAME:]
+
+    def finish(self) -> None:
+        if self._levels[-1].holds_rows or not self._is_in_wrapper:
+            self._drop_script()
+            self._end_row(self._start)
+
+    def _open(self, at: int) -> None:
+        level, is_array = self._levels[-1], self._block[at] == ord("[")
+        if len(self._levels) == 1:
+            self._take_up_to(at)
+            self._drop_script()
+            if is_array:
+                self._end_row(at, skipped=1)
+                self._levels.append(_Level(level.routes, holds_rows=True))
+                return
+        if level.holds_rows:
+            if level.routes and not is_array:
+                self._levels.append(_Level(level.routes))
+            return
+        steps = (self._name_before(at),) if level.index is None else (EACH, str(level.index))
+        onward = [route[1:] for route in level.routes if route[0] in steps]
+        if is_array and [] in onward:
+            self._drop_up_to(at + 1)
+            self._is_in_wrapper = self.has_unwrapped = True
+            self._levels.append(_Level([], holds_rows=True))
+        elif onward := list(filter(None, onward)):
+            self._levels.append(_Level(onward, index=0 if is_array else None))
+
+    def _close(self, at: int, depth: int) -> None:
+        closed = self._levels.pop() if depth < len(self._levels) - 1 else None
+        self.is_lost = depth < 0
+        if closed and closed.holds_rows:
+            self._end_row(at, skipped=1)
+        elif self._levels[-1].holds_rows and closed and self._is_in_wrapper:
+            self._drop_up_to(at + 1)
+            self._is_in_wrapper = False
+        elif self._levels[-1].holds_rows:
+            self._end_row(at + 1)
+
+    def _name_before(self, at: int) -> str | None:
+        text = self._block[max(at - _LONGEST_NAME, 0) : at]
+        found = _NAME_BACKWARDS.match((text if at >= _LONGEST_NAME else self._before + text)[::-1])
+        try:
+            return found and str(LENIENT.decode(found[1][::-1].decode()))
+        except ValueError:
+            return None
+
+    def _take_up_to(self, end: int) -> None:
+        piece, self._start = self._block[self._start : end], end
+        self.line += piece.count(b"\n")
+        if not self._row:
+            piece = piece.lstrip()
+            self._row_line = self.line - piece.count(b"\n")
+        if len(self._row) <= LARGEST_MESSAGE:
+            self._row += piece
+
+    def _drop_up_to(self, end: int) -> None:
+        self._take_up_to(end)
+        self._row.clear()
+
+    def _drop_script(self) -> None:
+        if len(self._levels) == 1 and _SCRIPT.fullmatch(self._row):
+            self._row.clear()
+
+    def _end_row(self, end: int, skipped: int = 0) -> None:
+        self._take_up_to(end)
+        self._start += skipped
+        if self._row:
+            raw = bytes(self._row)
+            self.rows.append((raw if len(raw) > LARGEST_MESSAGE else raw.rstrip(), self._row_line))
+            self._row.clear()

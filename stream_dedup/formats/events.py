@@ -1,0 +1,73 @@
+"""Finds the messages that carry no post: events, deletions, and those with a placeholder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from stream_dedup.errors import SettingsError
+from stream_dedup.formats.documents import MISSING, Columns
+from stream_dedup.formats.paths import FieldPath, has_any
+from stream_dedup.formats.scalars import as_label
+from stream_dedup.settings.fields import Fields
+
+
+class _Term:
+    """`a` is there and not null, `!a` is not, and `a=b` has that value."""
+
+    def __init__(self, written: str) -> None:
+        path, sign, value = (part.strip() for part in written.partition("="))
+        if path.endswith(("!", "<", ">")) or value.startswith("="):
+            raise SettingsError(f"{written!r} is not a condition: write it like a, !a or a=b")
+        self.path = FieldPath(path.removeprefix("!"))
+        self._is_negated, self._value = path.startswith("!"), value if sign else None
+
+    def among(self, rows: set[int], columns: Columns) -> set[int]:
+        cells, met = self.path.pick(columns), set[int]()
+        if has_any(cells):
+            met = {row for row in rows if self._holds(cells[row])}
+        return rows - met if self._is_negated else met
+
+    def _holds(self, cell: Any) -> bool:
+        if cell is MISSING or cell is None:
+            return False
+        return self._value is None or as_label(cell) == self._value
+
+
+class _Conditions:
+    """Any one is enough. Each is some terms with `&` between, which must all hold."""
+
+    def __init__(self, conditions: Sequence[str]) -> None:
+        self._conditions = [list(map(_Term, each.split("&"))) for each in conditions]
+        self.paths = [term.path for terms in self._conditions for term in terms]
+
+    def among(self, rows: set[int], columns: Columns) -> set[int]:
+        met = set[int]()
+        for terms in self._conditions:
+            left = rows - met
+            for term in terms:
+                left = left and term.among(left, columns)
+            met |= left
+        return met
+
+
+def _is_no_text(cell: Any) -> bool:
+    """An event may use the name of a text field for an object."""
+    return cell in (MISSING, None, "") or type(cell) is dict
+
+
+class Events:
+    def __init__(self, fields: Fields) -> None:
+        self._events, self._deletions = _Conditions(fields.event), _Conditions(fields.deletion)
+        self._placeholders = fields.placeholder
+        self.paths = [*self._events.paths, *self._deletions.paths]
+        self.are_expected = bool(self.paths or self._placeholders)
+
+    def read(self, columns: Columns, texts: list[list[Any]]) -> tuple[set[int], set[int]]:
+        """The rows without a post, and the deletions among them. `texts` has a column a field."""
+        rows = set(range(len(texts[0])))
+        deletions = self._deletions.among(rows, columns)
+        withheld = set[int]()
+        for column in texts:
+            rows = {row for row in rows if _is_no_text(column[row])}
+            if any(each in column for each in self._placeholders):
+                withheld |= {row for row, text in enumerate(column) if text in self._placeholders}
+        return deletions | withheld | self._events.among(rows, columns), deletions
