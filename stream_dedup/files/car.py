@@ -12,8 +12,8 @@ from stream_dedup.files.chunk import Chunk
 from stream_dedup.files.source import BLOCK_SIZE, Source
 from stream_dedup.formats.splice import encode
 
-# Its blocks come in any order, so all are held. As objects they take ten times the file's size.
-_MEMORY_A_BYTE = 20
+# Its blocks come in any order, so all are held. As objects they take about five times its size.
+_MEMORY_A_BYTE = 12
 # libipld gives a link as bytes. These are the kinds that the protocol allows, to records and blobs.
 _LINK = re.compile(rb"(?s)\x01[\x71\x55]\x12\x20.{32}")
 

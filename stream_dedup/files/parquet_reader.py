@@ -47,6 +47,8 @@ def read_parquet(source: Source, texts: Collection[str]) -> Iterator[Chunk]:
                     del batch, chunk
         except FAILURES as error:
             cause = printable(str(error).strip().partition("\n")[0])
+            if isinstance(error, NotImplementedError):
+                raise InputError(f"pyarrow cannot read this Parquet file: {cause}") from None
             raise InputError(f"the Parquet data is damaged or cut short: {cause}") from None
         if first - 1 != parquet.metadata.num_rows:
             raise InputError("the Parquet data is damaged: it has not as many rows as it says")

@@ -17,6 +17,7 @@ HEAD_SIZE = 2**16  # bytes; the most that is looked at to tell a file's kind
 # A pipe holds a fraction of a block. This is how long a read waits for the writer to fill one.
 _GATHER_SECONDS = 0.01
 
+_TAR_HEADER = 512  # bytes; no other kind shows as late
 _BINARY = {
     "parquet": rb"PAR1[\x00-\x08\x0e-\x1f]",
     "car": rb"(?s).{1,2}\xa2(eroots|gversion)",  # the header's length, then its first key
@@ -47,7 +48,7 @@ class Source:
         self.compression = compression_of(self.peek(_tells_kind))
         if self.compression:
             self._blocks = _joined(unpack(self._blocks, self.compression, memory_bytes))
-        head = self.peek(lambda head: _has_first_line(head) and _tells_kind(head))
+        head = self.peek(lambda head: len(head) >= _TAR_HEADER or _has_first_line(head))
         if compression_of(head):
             raise InputError("this is compressed twice; unpack it once")
         for magic, kind in _UNSUPPORTED.items():

@@ -65,6 +65,11 @@ def test_columns_keep_their_types_and_gain_a_verdict(written, drop, kept):
     assert column(output, "dedup.duplicate_of") == [[None, "7", None][row] for row in kept]
 
 
+def test_duplicates_are_dropped_from_a_column_that_arrow_cannot_filter(written):
+    content = parquet({"text": pa.array([STORM, STORM, BREAD], pa.string_view())})
+    assert column(written(content, drop=True), "text") == [STORM, BREAD]
+
+
 def test_pandas_and_polars_read_back_their_own_frames(written):
     columns = {"text": [STORM, STORM, BREAD], "n": [1, None, 3], "lang": ["en", "en", "fr"]}
     frame = pd.DataFrame(columns, pd.RangeIndex(4, 10, 2, name="id"))
@@ -152,6 +157,12 @@ def test_row_groups_go_by_the_memory_and_not_by_the_input(written, monkeypatch):
     output = written(content, memory=2**16)
     assert 1 < pq.read_metadata(output).num_row_groups < 10
     assert column(output, "n") == list(range(100))
+
+
+def test_the_categories_of_several_files_may_outnumber_their_index(written):
+    names = [[f"{file}{number}" for number in range(100)] for file in "ab"]
+    output = written(*(pd.DataFrame({"c": each}, dtype="category").to_parquet() for each in names))
+    assert column(output, "c") == names[0] + names[1]
 
 
 def test_what_cannot_be_written_safely_is_refused(tmp_path, monkeypatch):
