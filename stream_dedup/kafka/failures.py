@@ -35,6 +35,14 @@ class Displaced(Exception):
     """An input no longer has the offset that was being read. Its topic may be a new one."""
 
 
+class InputLost(Exception):
+    """A pattern's topic is gone, so no commit with its offsets can succeed. The rest goes on."""
+
+
+class Denied(BrokerError):
+    """A right is lacking. That ends the run, unless it was to a topic that a pattern can drop."""
+
+
 class Stopping(Exception):
     """The worker was told to stop while a batch waited. The next run reads that batch again."""
 
@@ -46,7 +54,7 @@ def is_denied(error: KafkaError) -> bool:
 def stop_if_denied(error: KafkaError, action: str) -> None:
     """Trying again cannot help with these."""
     if is_denied(error):
-        raise BrokerError(f"not allowed to {action}: {error.str()}")
+        raise Denied(f"not allowed to {action}: {error.str()}")
 
 
 def stop_if_unreadable(error: KafkaError, place: str) -> None:

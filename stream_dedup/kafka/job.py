@@ -6,6 +6,7 @@ from typing import Self
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.paths import KEY
 from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.cluster.patterns import TopicPatterns
 from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -29,6 +30,7 @@ class Job:
 
     def __post_init__(self) -> None:
         self.kafka.require_topics()
+        TopicPatterns(self.kafka)  # refuses a bad one
         if self.output.drop_duplicates and self.kafka.duplicates_topic:
             raise SettingsError("choose one of --drop-duplicates and --duplicates-topic")
         if self.kafka.forget_tombstones and self.fields.id_field != KEY:

@@ -8,12 +8,24 @@ from stream_dedup.settings.section import Section, about
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 
+GROUP_PREFIX = "stream-dedup-"
+CHANGELOG, DEAD_LETTERS = "-changelog", "-dead-letters"
+# The ending of every topic that is named after a group. No pattern reads one, whoever's it is.
+GROUP_TOPICS = CHANGELOG, DEAD_LETTERS
+
 
 class KafkaSettings(Section, frozen=True, kw_only=True):
     brokers: Annotated[
         str | None, about("Bootstrap brokers, with commas between.", "HOST:PORT", short="-b")
     ] = None
-    input_topic: Annotated[tuple[str, ...], about("A topic to read. Repeatable.", "TOPIC")] = ()
+    input_topic: Annotated[
+        tuple[str, ...],
+        about(
+            "A topic to read, or ^REGEX for all that match. Repeatable.",
+            "TOPIC",
+            separator=r",(?!\d*\})",  # not the comma of a pattern's {1,3}
+        ),
+    ] = ()
     output_topic: Annotated[str | None, about("The topic for tagged records.", "TOPIC")] = None
     duplicates_topic: Annotated[
         str | None, about("Send duplicates here instead of to the output topic.", "TOPIC")
@@ -70,16 +82,30 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
     def require_topics(self) -> None:
         if not self.input_topic or not self.output_topic:
             raise SettingsError("both --input-topic and --output-topic are needed")
-        topics = [*self.input_topic, *self.verdict_topics]
-        topics += [self.changelog_topic, self.dead_letter_topic]
-        topics += [] if self.counts_topic is None else [self.counts_topic]
+        topics = [*self.input_names, *self.own_topics]
         for topic in topics:
             if not _TOPIC_NAME.fullmatch(topic):
+                hint = ". A pattern starts with ^" if topic in self.input_names else ""
                 raise SettingsError(
-                    f"{topic!r} cannot name a topic: use up to 249 letters, digits, '.', '_' or '-'"
+                    f"{topic!r} cannot name a topic: "
+                    f"use up to 249 letters, digits, '.', '_' or '-'{hint}"
                 )
             if topics.count(topic) > 1:
                 raise SettingsError(f"the topic {topic} is named twice; each needs its own")
+
+    @property
+    def input_names(self) -> list[str]:
+        return [topic for topic in self.input_topic if not topic.startswith("^")]
+
+    @property
+    def input_patterns(self) -> list[str]:
+        return [topic for topic in dict.fromkeys(self.input_topic) if topic.startswith("^")]
+
+    @property
+    def own_topics(self) -> list[str]:
+        """All that a run writes to."""
+        counts = [] if self.counts_topic is None else [self.counts_topic]
+        return [*self.verdict_topics, *(self.group_id + end for end in GROUP_TOPICS), *counts]
 
     @property
     def verdict_topics(self) -> list[str]:
@@ -91,15 +117,15 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
 
     @property
     def group_id(self) -> str:
-        return self.group or f"stream-dedup-{self.output_topic}"
+        return self.group or f"{GROUP_PREFIX}{self.output_topic}"
 
     @property
     def changelog_topic(self) -> str:
-        return f"{self.group_id}-changelog"
+        return self.group_id + CHANGELOG
 
     @property
     def dead_letter_topic(self) -> str:
-        return f"{self.group_id}-dead-letters"
+        return self.group_id + DEAD_LETTERS
 
     @property
     def transactional(self) -> bool:

@@ -147,6 +147,7 @@ class Pipeline:
     def __init__(self, brokers, folder):
         name = uuid.uuid4().hex[:10]
         self.input, self.output = f"{name}-in", f"{name}-out"
+        self.input_option = None  # for --input-topic, in the place of the input's name
         self.group = f"stream-dedup-{self.output}"
         self.changelog, self.dead_letters = f"{self.group}-changelog", f"{self.group}-dead-letters"
         self.brokers, self.folder = brokers, folder
@@ -242,8 +243,8 @@ class Pipeline:
             return consumer.get_watermark_offsets(TopicPartition(topic, 0))[0]
 
     def start(self, *options, state="state", **limits):
-        arguments = ["-b", self.brokers, "--input-topic", self.input, "--output-topic", self.output]
-        arguments += ["--state-dir", self.folder / state, *options]
+        arguments = ["-b", self.brokers, "--input-topic", self.input_option or self.input]
+        arguments += ["--output-topic", self.output, "--state-dir", self.folder / state, *options]
         log = self.folder / f"{len(self._workers)}.log"
         self._workers.append(Worker(arguments, log, **limits))
         return self._workers[-1]
@@ -273,9 +274,9 @@ class Pipeline:
         usual = {"group.id": group, "enable.auto.commit": False, "fetch.queue.backoff.ms": 10}
         return closing(Consumer(self.client | usual | settings))
 
-    def set_offset(self, offset, partition=0):
+    def set_offset(self, offset, partition=0, topic=None):
         with self.consumer(self.group) as consumer:
-            place = TopicPartition(self.input, partition, offset)
+            place = TopicPartition(topic or self.input, partition, offset)
             consumer.commit(offsets=[place], asynchronous=False)
 
     def close(self):

@@ -48,7 +48,7 @@ class Crash(BaseException):
 class LateCommitThread:
     """Runs a call only when it is waited for: repeatable, and as late as can be."""
 
-    def __init__(self, _):
+    def __init__(self, *_):
         pass
 
     def start(self, call):

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from stream_dedup.errors import BrokerError
-from stream_dedup.kafka.failures import Fenced
+from stream_dedup.kafka.failures import Fenced, InputLost
 from stream_dedup.kafka.output.commit_thread import CommitThread
 
 
@@ -20,6 +20,14 @@ def test_a_result_or_an_error_reaches_the_caller():
 def test_a_call_that_never_returns_gives_the_task_up():
     thread, release = CommitThread(patience_s=0.01), threading.Event()
     with pytest.raises(Fenced):
+        thread.start(release.wait)()
+    release.set()
+    thread.close()
+
+
+def test_a_call_is_not_waited_for_once_an_input_is_lost():
+    thread, release = CommitThread(patience_s=0.01, has_lost_input=lambda: True), threading.Event()
+    with pytest.raises(InputLost):
         thread.start(release.wait)()
     release.set()
     thread.close()

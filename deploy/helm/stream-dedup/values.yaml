@@ -11,7 +11,7 @@ replicaCount: 1
 # The settings of `stream-dedup run`, spelt as in its TOML file. They go into a ConfigMap.
 settings:
   brokers: ""  # required, unless a Secret gives bootstrap.servers
-  input_topic: []  # required
+  input_topic: []  # required; names, or patterns such as "^posts-"
   output_topic: ""  # required
   log_format: json
   # window: 7d

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
@@ -24,6 +24,7 @@ from stream_dedup.kafka.cluster.own_topics import (
     dead_letter_choices,
     doubt_about_counts,
 )
+from stream_dedup.kafka.cluster.patterns import UNREADABLE, Matches
 from stream_dedup.kafka.cluster.topics import Topic, count_tasks
 from stream_dedup.kafka.failures import is_denied
 from stream_dedup.kafka.job import Job
@@ -32,6 +33,7 @@ from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.sketch.recipe import Recipe
 
 _PATIENCE_S = 10
+_MOST_SAMPLED_MATCHES = 20
 _READ, _WRITE = AclOperation.READ, AclOperation.WRITE
 # Rights that a run can do without, and at what cost.
 _OPTIONAL = {
@@ -64,7 +66,8 @@ class Preflight:
         """One check's failure does not stop the others."""
         settings, is_keyed = self._settings, job.config.is_keyed
         checks: dict[str, Callable[[str], Iterator[Finding]]] = {}
-        checks |= {f"input {name}": partial(self._input, name) for name in settings.input_topic}
+        checks |= {f"input {name}": partial(self._input, name) for name in settings.input_names}
+        checks |= {f"input {p}": partial(self._pattern, p) for p in settings.input_patterns}
         checks |= {f"output {n}": partial(self._output, n) for n in settings.verdict_topics}
         if not self._cluster.is_embedded:  # which has no rights, and makes topics on mention
             checks[f"changelog {settings.changelog_topic}"] = partial(self._changelog, is_keyed)
@@ -82,9 +85,10 @@ class Preflight:
             checks["tasks"] = partial(self._capacity, job)
         yield from self._attempt(checks)
         sample = partial(self._sample, decoder)
-        yield from self._attempt(
-            {f"sample of {t.name}": partial(sample, t) for t in self._readable}
-        )
+        sampled = self._readable[: len(settings.input_names) + _MOST_SAMPLED_MATCHES]
+        yield from self._attempt({f"sample of {t.name}": partial(sample, t) for t in sampled})
+        if more := len(self._readable) - len(sampled):
+            yield Finding("warning", "samples", f"the records of {more} more topic(s) go unchecked")
 
     def _attempt(self, checks: dict[str, Callable[[str], Iterator[Finding]]]) -> Iterator[Finding]:
         for subject, check in checks.items():
@@ -101,17 +105,39 @@ class Preflight:
         yield from _judge_rights(subject, self._rights_to(topic), [_READ], topic)
         self._readable.append(topic)
 
+    @cached_property
+    def _matches(self) -> Matches:
+        return self._cluster.matches()
+
+    def _pattern(self, pattern: str, subject: str) -> Iterator[Finding]:
+        (topics, left_out), named = self._matches, self._settings.input_names
+        matched = partial(self._cluster.patterns.matched_by, pattern)
+        if names := matched([*topics, *named]):
+            yield Finding("ok", subject, f"matches {len(names)} topic(s): {', '.join(names)}")
+        elif self._settings.exit_at_end and not topics and not named:
+            raise BrokerError("matches no topic that we may read, and --exit-at-end waits for none")
+        else:
+            yield Finding("warning", subject, "matches no topic that we may read yet")
+        for name in matched(left_out):
+            why = left_out[name]
+            yield Finding(
+                "warning" if why == UNREADABLE else "ok", subject, f"leaves out {name}: {why}"
+            )
+        for name in matched(topics.keys() - {topic.name for topic in self._inputs}):
+            self._inputs.append(topics[name])
+            self._readable.append(topics[name])
+
     def _output(self, name: str, subject: str) -> Iterator[Finding]:
         topic = self._cluster.require(name)
         wanted = [_WRITE, AclOperation.DESCRIBE_CONFIGS]
         yield from _judge_rights(subject, self._rights_to(topic), wanted, topic)
 
     def _changelog(self, is_keyed: bool, subject: str) -> Iterator[Finding]:
-        if is_keyed and not self._inputs:
+        if is_keyed and not self._inputs and self._settings.input_names:
             raise BrokerError("under --scope key it cannot be checked without the input")
-        tasks = count_tasks(self._inputs, is_keyed=is_keyed)
-        name = self._settings.changelog_topic
-        if (topic := self._cluster.find(name)) is None:
+        topic = self._cluster.find(name := self._settings.changelog_topic)
+        tasks = count_tasks(self._inputs, topic, is_keyed=is_keyed)
+        if topic is None:
             yield self._creatable(subject, changelog_choices(name, tasks))
             return
         rights = self._rights_to(topic)
@@ -122,7 +148,7 @@ class Preflight:
 
     def _capacity(self, job: Job, subject: str) -> Iterator[Finding]:
         if self._inputs:
-            tasks = count_tasks(self._inputs, is_keyed=True)
+            tasks = count_tasks(self._inputs, None, is_keyed=True)
             budget_for(job, tasks, self._cluster.brokers)
             yield Finding(
                 "ok", subject, f"all {tasks} fit this process's files, threads and memory"

@@ -9,6 +9,7 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection, TopicPartition
 from confluent_kafka.admin import (
+    AclOperation,
     ClusterMetadata,
     ConfigResource,
     NewTopic,
@@ -26,8 +27,9 @@ from stream_dedup.kafka.cluster.own_topics import (
     doubt_about_counts,
     instructions,
 )
+from stream_dedup.kafka.cluster.patterns import UNREADABLE, Matches, TopicPatterns, log_changes
 from stream_dedup.kafka.cluster.topics import NO_LIMIT, Topic, Topics, count_tasks
-from stream_dedup.kafka.failures import is_denied
+from stream_dedup.kafka.failures import Denied, is_denied
 from stream_dedup.settings.kafka import KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -46,6 +48,8 @@ class Cluster:
     def __init__(self, clients: Clients, settings: KafkaSettings) -> None:
         self._clients = clients
         self._settings = settings
+        self.patterns = TopicPatterns(settings)
+        self._logged_matches: Matches | None = None
         self._errors: dict[int, KafkaError] = {}
         self._admin = clients.admin(lambda error: self._errors.update({error.code(): error}))
         metadata = self._connect()
@@ -58,9 +62,11 @@ class Cluster:
     def topics(self, *, is_keyed: bool) -> Topics:
         """Creates the changelog, the dead-letter topic and the counts topic if they are missing."""
         settings = self._settings
-        inputs = [self.require(name) for name in settings.input_topic]
+        matched = self.follow_patterns()
+        inputs = {name: self.require(name) for name in settings.input_names} | matched
         outputs = [self.with_settings(self.require(name)) for name in settings.verdict_topics]
-        tasks = count_tasks(inputs, is_keyed=is_keyed)
+        existing = None if inputs else self.find(settings.changelog_topic)
+        tasks = count_tasks(list(inputs.values()), existing, is_keyed=is_keyed)
         own = [
             changelog_choices(settings.changelog_topic, tasks),
             dead_letter_choices(settings.dead_letter_topic),
@@ -72,8 +78,41 @@ class Cluster:
         check_changelog(changelog, tasks, is_keyed=is_keyed)
         for doubt in filter(None, map(doubt_about_counts, counts)):
             log.warning("%s", doubt)
-        named = {topic.name: topic for topic in inputs}
-        return Topics(named, outputs[0], outputs[-1], changelog, letters, tasks, is_keyed, *counts)
+        written = outputs[0], outputs[-1], changelog, letters
+        return Topics(
+            inputs, *written, tasks, is_keyed, counts[0] if counts else None, frozenset(matched)
+        )
+
+    def follow_patterns(self) -> dict[str, Topic]:
+        """The inputs that only a pattern names. Logs what has changed since the last call."""
+        if not self._settings.input_patterns:
+            return {}
+        matches = self.matches()
+        before, self._logged_matches = self._logged_matches, matches
+        log_changes(before, matches, self._settings)
+        return matches.topics
+
+    def matches(self) -> Matches:
+        """Kafka lists only the topics that we may describe."""
+        try:
+            every = self._admin.list_topics(timeout=_PATIENCE_S).topics
+        except KafkaException as error:
+            raise self._failure("list the topics", error) from None
+        names, left_out = self.patterns.choose(every)
+        if self.is_embedded or not names:
+            return Matches({n: Topic(n, "", len(every[n].partitions)) for n in names}, left_out)
+        topics, described = {}, self._describe(names, _PATIENCE_S, with_rights=True)
+        for name in names:
+            try:
+                if topic := self._described(name, described[name]):
+                    rights = described[name].result().authorized_operations
+                    if rights and AclOperation.READ not in rights:  # some brokers report none
+                        left_out[name] = UNREADABLE
+                    else:
+                        topics[name] = topic
+            except Denied:
+                left_out[name] = UNREADABLE
+        return Matches(topics, left_out)
 
     def create(self, topics: list[list[NewTopic]], *, validate_only: bool = False) -> None:
         """Each topic gets the first of its choices of settings that the broker accepts."""
@@ -144,8 +183,14 @@ class Cluster:
                     why += ". If the broker is up and wants SSL or SASL, set security.protocol"
                 raise BrokerError(f"cannot reach Kafka at {where}: {why}")
 
-    def _describe(self, names: list[str], patience_s: float) -> dict[str, Future[Any]]:
-        return self._admin.describe_topics(TopicCollection(names), request_timeout=patience_s)
+    def _describe(
+        self, names: list[str], patience_s: float, *, with_rights: bool = False
+    ) -> dict[str, Future[Any]]:
+        return self._admin.describe_topics(
+            TopicCollection(names),
+            include_authorized_operations=with_rights,
+            request_timeout=patience_s,
+        )
 
     def _described(self, name: str, asked: Future[Any]) -> Topic | None:
         try:
@@ -208,8 +253,10 @@ class Cluster:
         )
 
     def _failure(self, action: str, error: KafkaException) -> BrokerError:
-        verb = "not allowed to" if is_denied(error.args[0]) else "cannot"
-        return BrokerError(f"{verb} {action}: {self._clients.describe(error.args[0])}")
+        cause = self._clients.describe(error.args[0])
+        if is_denied(error.args[0]):
+            return Denied(f"not allowed to {action}: {cause}")
+        return BrokerError(f"cannot {action}: {cause}")
 
 
 def _warn_if_untrimmed(asked: Future[Any]) -> None:

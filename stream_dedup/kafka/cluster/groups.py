@@ -55,6 +55,8 @@ def stopped_at(clients: Clients, group: str, partitions: list[Partition]) -> dic
 def offsets_of(
     clients: Clients, group: str, partitions: list[Partition], *, must_be_stable: bool = False
 ) -> dict[Partition, int]:
+    if not partitions:  # which the client refuses to ask about
+        return {}
     admin = clients.admin(lambda error: None)
     wanted = ConsumerGroupTopicPartitions(group, [TopicPartition(*each) for each in partitions])
     with _asking_about(group):

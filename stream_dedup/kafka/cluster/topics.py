@@ -33,6 +33,7 @@ class Topics:
     tasks: int
     is_keyed: bool
     counts: Topic | None = None
+    matched: frozenset[str] = frozenset()  # the inputs that only a pattern names, which may go
 
     def partitions_of(self, task: int) -> list[Partition]:
         return [
@@ -44,6 +45,11 @@ class Topics:
     @property
     def input_partitions(self) -> list[Partition]:
         return [each for task in range(self.tasks) for each in self.partitions_of(task)]
+
+    def shared_inputs(self, other: "Topics") -> set[str]:
+        """Those that are the same topic in both, and not one of the same name."""
+        ids = {name: topic.id for name, topic in other.inputs.items()}
+        return {name for name, topic in self.inputs.items() if ids.get(name) == topic.id}
 
     def log_name(self, partition: Partition) -> str:
         """Offsets mean something only under this name, which a recreated topic does not share."""
@@ -67,9 +73,20 @@ def label_of(partition: Partition) -> str:
     return "{}:{}".format(*partition)
 
 
-def count_tasks(inputs: list[Topic], *, is_keyed: bool) -> int:
-    counts = {topic.partitions for topic in inputs}
-    if is_keyed and len(counts) > 1:
-        listed = ", ".join(f"{topic.name} has {topic.partitions}" for topic in inputs)
-        raise BrokerError(f"--scope key needs inputs with equally many partitions, but {listed}")
-    return counts.pop() if is_keyed else 1
+def label_in(log_name: str) -> str:
+    return log_name.rpartition(":")[0]
+
+
+def count_tasks(inputs: list[Topic], changelog: Topic | None, *, is_keyed: bool) -> int:
+    if not is_keyed:
+        return 1
+    examples = {topic.partitions: topic.name for topic in inputs}
+    if len(examples) > 1:
+        listed = ", ".join(f"{name} has {count}" for count, name in examples.items())
+        raise BrokerError(
+            f"--scope key needs inputs with equally many partitions, but {listed}. "
+            "Make them equal, or leave the odd ones out of --input-topic"
+        )
+    if not (source := inputs[0] if inputs else changelog):
+        raise BrokerError("--scope key needs an input to start, whose partitions give its tasks")
+    return source.partitions

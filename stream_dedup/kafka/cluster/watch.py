@@ -15,6 +15,8 @@ _EVERY_S = 2
 _PATIENCE_S = 4
 _MISSES = 3  # in a row, before Kafka counts as away: within 20 s, and not for one broker's restart
 _MISSING_TOPIC_S = 30  # a broker that has just started may not know a topic yet
+# Listing a large cluster's topics is costly, so it rests this many times as long as that took.
+_LISTING_REST, _LONGEST_REST_S = 20, 60
 
 
 class ClusterWatch:
@@ -27,6 +29,8 @@ class ClusterWatch:
         self._on_change = on_change
         self._found: dict[str, Topic | None] = {}
         self._missing_since: dict[str, float] = {}
+        self._has_new_matches = self._has_lost_a_match = False
+        self._rests_until = 0.0
         self._done = threading.Event()
         on_change(True)
         self._thread = threading.Thread(target=self._watch, name="watch", daemon=True)
@@ -41,7 +45,10 @@ class ClusterWatch:
         return f"the topic {missing[0]} does not exist" if missing else None
 
     def has_changed(self) -> bool:
-        """Whether a topic has grown or been replaced. Raises BrokerError where that is the end."""
+        """Whether a topic has come, gone, grown or been replaced.
+
+        Raises BrokerError where that is the end.
+        """
         for name, since in list(self._missing_since.items()):
             if time.monotonic() - since > _MISSING_TOPIC_S:
                 raise BrokerError(f"the topic {name} has been deleted. Create it and start again")
@@ -54,10 +61,16 @@ class ClusterWatch:
         changelog = self._found.get(self.topics.changelog.name)
         if changelog and changelog.id != self.topics.changelog.id:
             raise BrokerError(f"{changelog.name} was deleted and created again during the run")
-        return bool(changed) or self.topics.dead_letters.name in self._missing_since  # we make it
+        lacks_letters = self.topics.dead_letters.name in self._missing_since  # we make it
+        return bool(changed) or lacks_letters or self._has_new_matches or self._has_lost_a_match
+
+    def has_lost(self, known: Topics) -> bool:
+        """Whether one of the inputs that a pattern gave these topics is gone."""
+        return self._has_lost_a_match or not known.matched <= self.topics.matched
 
     def follow(self, topics: Topics) -> None:
         self.topics, self._found, self._missing_since = topics, {}, {}
+        self._has_new_matches = self._has_lost_a_match = False
 
     def close(self) -> None:
         self._done.set()
@@ -80,13 +93,29 @@ class ClusterWatch:
             misses = 0
             if topics is self.topics:
                 self._note(found)
+            if time.monotonic() > self._rests_until and not self._done.is_set():
+                self._match(topics)
+
+    def _match(self, topics: Topics) -> None:
+        started = time.monotonic()
+        try:
+            matched = self._cluster.follow_patterns()
+        except BrokerError as error:
+            log.warning("new topics go unnoticed for now: %s", error)
+            return
+        now = time.monotonic()
+        self._rests_until = now + min(_LISTING_REST * (now - started), _LONGEST_REST_S)
+        if topics is self.topics:
+            self._has_new_matches = matched != {n: topics.inputs[n] for n in topics.matched}
 
     def _set_connected(self, is_connected: bool) -> None:
         self.is_connected = is_connected
         self._on_change(is_connected)
 
     def _note(self, found: dict[str, Topic | None]) -> None:
-        missing = [name for name, topic in found.items() if topic is None]
+        gone = [name for name, topic in found.items() if topic is None]
+        self._has_lost_a_match = not self.topics.matched.isdisjoint(gone)
+        missing = [name for name in gone if name not in self.topics.matched]
         for name in (name for name in missing if name not in self._missing_since):
             log.warning("the topic %s does not exist; waiting %d s for it", name, _MISSING_TOPIC_S)
         self._missing_since = {n: self._missing_since.get(n, time.monotonic()) for n in missing}

@@ -1,18 +1,20 @@
 """Where a task resumes its input, and whether the group has reached given ends."""
 
 import logging
+from itertools import islice
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.topics import Partition, Topics, label_of
+from stream_dedup.kafka.cluster.topics import Partition, Topics, label_in, label_of
 from stream_dedup.kafka.failures import Aborted, stop_if_denied
 from stream_dedup.kafka.input.record_queue import RecordQueue
 
 log = logging.getLogger(__name__)
 
 _PATIENCE_S = 10
+_MOST_FORMER = 256  # partitions; every whole commit repeats them
 
 
 def resume(
@@ -23,22 +25,26 @@ def resume(
     logged: dict[str, int],
     *,
     takes_over: bool = False,
+    late: frozenset[str] = frozenset(),
 ) -> list[RecordQueue]:
     """The group's offsets count first. Kafka expires those, so the changelog's stand in.
 
     During a take-over the group's are already at the handover, and only the changelog's count.
+    The `late` topics came while we ran, so even a new group reads them from their start.
     """
     queues, offsets = [], committed(consumer, topics.partitions_of(task))
     offsets = dict.fromkeys(offsets, -1) if takes_over and logged else offsets
-    is_new = not logged and max(offsets.values()) < 0 and not takes_over
+    is_new = not logged and max(offsets.values(), default=-1) < 0 and not takes_over
+    logged_labels = set(map(label_in, logged))
     for partition, offset in offsets.items():
         name, label = topics.log_name(partition), label_of(partition)
         first, end = watermarks(consumer, partition)
-        if name not in logged and any(known.startswith(label + ":") for known in logged):
+        if name not in logged and label in logged_labels:
             log.warning("%s was deleted and created again; its old offsets no longer count", label)
             offset = first
         elif offset < 0:
-            offset = logged.get(name, end if is_new and clients.starts_at_end else first)
+            skips = is_new and clients.starts_at_end and partition[0] not in late
+            offset = logged.get(name, end if skips else first)
         elif offset < logged.get(name, 0):
             log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
         warn_if_lost(partition, offset, first)
@@ -49,6 +55,17 @@ def resume(
             )
         queues.append(RecordQueue(partition, name, max(offset, first)))
     return queues
+
+
+def former(logged: dict[str, int], queues: list[RecordQueue]) -> dict[str, int]:
+    """The logged offsets of partitions that are not read now, those that went last first.
+
+    One that was only hidden resumes from there. For one that is created again, the old name shows
+    that an offset which the group may still have is not of this topic.
+    """
+    current = {label_of(queue.partition) for queue in queues}
+    others = (each for each in logged.items() if label_in(each[0]) not in current)
+    return dict(islice(others, _MOST_FORMER))
 
 
 def committed(consumer: Consumer, partitions: list[Partition]) -> dict[Partition, int]:
@@ -92,3 +109,9 @@ def ends(consumer: Consumer, topics: Topics) -> dict[Partition, int]:
     except Aborted as error:
         raise BrokerError(str(error)) from None
     return {partition: end for partition, (first, end) in spans.items() if end > first}
+
+
+def remaining(ends: dict[Partition, int], at_start: Topics, now: Topics) -> dict[Partition, int]:
+    """Without the ends of a pattern's topics that have been deleted since, which never come."""
+    gone = at_start.matched - now.shared_inputs(at_start)
+    return {partition: end for partition, end in ends.items() if partition[0] not in gone}

@@ -49,7 +49,7 @@ class _Reports:
 
 
 class Publisher:
-    """Its methods, and its receipts, may raise Aborted, Rejected or Fenced."""
+    """Its methods, and its receipts, may raise Aborted, Rejected, Fenced or InputLost."""
 
     def __init__(self, producer: Producer, member: Membership, changelog: str, task: int) -> None:
         self._producer = producer
@@ -106,11 +106,18 @@ class Publisher:
 class ExactlyOnce(Publisher):
     """Everything goes in one transaction."""
 
-    def __init__(self, producer: Producer, member: Membership, changelog: str, task: int) -> None:
+    def __init__(
+        self,
+        producer: Producer,
+        member: Membership,
+        changelog: str,
+        task: int,
+        has_lost_input: Callable[[], bool],
+    ) -> None:
         super().__init__(producer, member, changelog, task)
         self._is_initialised = False
         self._receipt: Receipt | None = None
-        self._commit_thread = CommitThread(_PATIENCE_S + 5)
+        self._commit_thread = CommitThread(_PATIENCE_S + 5, has_lost_input)
 
     def claim(self) -> int:
         if not self._is_initialised:
@@ -215,7 +222,7 @@ class AtLeastOnce(Publisher):
             raise Fenced("another worker has written to the changelog")
         self._next_offset += len(changelog)
         self._deliver(self._send, outputs)
-        if not self._member.commit(offsets):
+        if offsets and not self._member.commit(offsets):
             raise Aborted("the group refused the offsets")
         return self._reports.logged.copy
 

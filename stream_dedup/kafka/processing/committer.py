@@ -11,6 +11,7 @@ from stream_dedup.kafka.changelog import records as changelog
 from stream_dedup.kafka.changelog.commit import Commit, WarmUp, shortened
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Partition
+from stream_dedup.kafka.input.offsets import former
 from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.output.publisher import ExactlyOnce, OutputRecord, Publisher
 
@@ -31,6 +32,7 @@ class Committer:
         self.queues, self.replica, self.warm_up = queues, replica, warm_up
         self._term, self._publisher = term, publisher
         self._published: Commit | None = None
+        self._former = former(replica.checkpoint.positions, queues)
         self.committed = self.positions()
         self.committed_at = -math.inf  # when its last commit began
 
@@ -48,7 +50,7 @@ class Committer:
         # Without a transaction the changes arrive first, so they vouch only for earlier offsets.
         safe = ends if isinstance(self._publisher, ExactlyOnce) else self.committed
         vouched = {queue.log_name: safe[queue.partition] for queue in self.queues}
-        commit = Commit(self.replica.recipe, changes, vouched, self.warm_up)
+        commit = Commit(self.replica.recipe, changes, vouched | self._former, self.warm_up)
         entry, self._published = shortened(commit, self._published), commit
         records, started = changelog.encode(entry, self._term), time.monotonic()
         receipt = self._publisher.publish(outputs, records, self._offsets(ends), counts)

@@ -27,3 +27,6 @@ class TaskContext:
     # What a new index starts from.
     preload: Callable[[], Iterator[Batch]] | None = None
     old_group: str | None = None
+    # For patterns: the inputs that have come since the process started, and whether one has gone.
+    late_inputs: frozenset[str] = frozenset()
+    has_lost_input: Callable[[], bool] = bool

@@ -13,9 +13,10 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.membership import Membership
+from stream_dedup.kafka.cluster.patterns import no_match
 from stream_dedup.kafka.cluster.topics import Partition, Topics
 from stream_dedup.kafka.cluster.watch import ClusterWatch
-from stream_dedup.kafka.failures import Displaced
+from stream_dedup.kafka.failures import Denied, Displaced
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
@@ -48,26 +49,46 @@ class Session:
     live: LiveIndex | None
 
     def run(self, topics: Topics, budget: Budget) -> None:
-        partitions = sum(topic.partitions for topic in topics.inputs.values())
-        limits = InputLimits.within(self.job.config.memory_bytes, self.cluster.brokers, partitions)
         with ExitStack() as resources:
-            fetcher = Fetcher(self.clients, limits)
-            resources.callback(fetcher.close)
-            ends = offsets.ends(fetcher.consumer, topics) if self.job.kafka.exit_at_end else None
+            inputs = self._inputs(topics)
+            resources.callback(lambda: inputs.fetcher.close())
+            ends = self._ends(inputs, topics) if self.job.kafka.exit_at_end else None
             member = Membership(self.clients, topics.changelog.name)
             resources.callback(member.close)
             watch = ClusterWatch(self.cluster, topics, self.observer.connected)
             resources.callback(watch.close)
 
-            inputs, is_done = PartitionGroup(fetcher, limits), False
-            while not is_done:
-                with closing(self._worker(watch, member, inputs, budget)) as worker:
-                    is_done = self._work(worker, watch, ends)
-                    worker.drain()
+            while True:
+                known = watch.topics
+                awaited = ends and offsets.remaining(ends, topics, known)
+                with closing(self._worker(watch, member, inputs, budget, topics)) as worker:
+                    is_done = self._work(worker, watch, awaited)
+                    if not watch.has_lost(known):  # else no batch can commit
+                        worker.drain()
                     worker.report()
+                if is_done:
+                    return
+                # A new client too, as librdkafka keeps what it knew of a topic that has gone.
+                inputs.fetcher.close()
+                inputs = self._inputs(watch.topics)
+
+    def _ends(self, inputs: PartitionGroup, topics: Topics) -> dict[Partition, int]:
+        if not topics.inputs:
+            raise BrokerError(f"{no_match(self.job.kafka)}, and --exit-at-end waits for none")
+        return offsets.ends(inputs.fetcher.consumer, topics)
+
+    def _inputs(self, topics: Topics) -> PartitionGroup:
+        partitions = sum(topic.partitions for topic in topics.inputs.values())
+        limits = InputLimits.within(self.job.config.memory_bytes, self.cluster.brokers, partitions)
+        return PartitionGroup(Fetcher(self.clients, limits), limits)
 
     def _worker(
-        self, watch: ClusterWatch, member: Membership, inputs: PartitionGroup, budget: Budget
+        self,
+        watch: ClusterWatch,
+        member: Membership,
+        inputs: PartitionGroup,
+        budget: Budget,
+        at_start: Topics,
     ) -> Worker:
         job, topics = self.job, watch.topics
         context = TaskContext(
@@ -82,6 +103,8 @@ class Session:
             live=self.live,
             preload=partial(read_preload, job) if job.kafka.preload else None,
             old_group=job.kafka.take_over_from,
+            late_inputs=topics.matched - topics.shared_inputs(at_start),
+            has_lost_input=partial(watch.has_lost, topics),
         )
 
         def open_replica(task: int) -> Replica:
@@ -94,7 +117,7 @@ class Session:
 
     def _work(self, worker: Worker, watch: ClusterWatch, ends: dict[Partition, int] | None) -> bool:
         """Returns true when it is time to exit, and false when the tasks must start afresh."""
-        trimmed = dict[int, int]()
+        trimmed, known = dict[int, int](), watch.topics
         while not self.stop.is_set() and not (ends is not None and worker.has_reached(ends)):
             try:
                 worker.step()
@@ -102,6 +125,12 @@ class Session:
                 log.warning("%s no longer has our offset; taking up the tasks afresh", partition)
                 self._reread(watch)
                 return False
+            except Denied:
+                worker.close()
+                # Under --exit-at-end, going on would report success with records unread.
+                if known.matched and ends is None and self._reread(watch) and watch.has_lost(known):
+                    return False
+                raise
             for number, task in worker.tasks.items():
                 if task.pipeline and task.replica.trim_offset > trimmed.get(number, 0):
                     trimmed[number] = task.replica.trim_offset

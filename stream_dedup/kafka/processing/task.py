@@ -110,10 +110,13 @@ class Task:
     def _claim(self) -> None:
         context = self._context
         if self._publisher is None:
-            kind = ExactlyOnce if context.transactional else AtLeastOnce
             producer = context.clients.producer(self.number, context.topics.smallest_limit)
-            topic = context.topics.changelog.name
-            self._publisher = kind(producer, context.member, topic, self.number)
+            parts = producer, context.member, context.topics.changelog.name, self.number
+            self._publisher = (
+                ExactlyOnce(*parts, context.has_lost_input)
+                if context.transactional
+                else AtLeastOnce(*parts)
+            )
         self._term = self._publisher.claim()
         context.observer.restore_started()
         if self.replica.checkpoint.offset > self._term:
@@ -132,6 +135,7 @@ class Task:
             self.number,
             checkpoint.positions,
             takes_over=bool(warm_up and warm_up.old_group),
+            late=context.late_inputs,
         )
         if context.old_group and not warm_up:
             require_ahead(context, context.old_group, queues, checkpoint.positions)

@@ -25,7 +25,7 @@ _REPORT_EVERY_S = 5
 
 def warm_up_after(checkpoint: Checkpoint, context: TaskContext) -> WarmUp | None:
     """The settings count only for an index without a commit, so they can stay in place."""
-    if checkpoint.positions or not (context.preload or context.old_group):
+    if checkpoint.offset or not (context.preload or context.old_group):
         return checkpoint.warm_up
     return WarmUp(context.preload is not None, context.old_group)
 

@@ -10,7 +10,7 @@ from functools import partial
 from stream_dedup.errors import DamagedStateError
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Partition
-from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, Stopping
+from stream_dedup.kafka.failures import Aborted, Fenced, InputLost, Rejected, Stopping
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.processing.backoff import Backoff
 from stream_dedup.kafka.processing.context import TaskContext
@@ -65,7 +65,7 @@ class Worker:
     def _unless_fenced(self, action: Callable[[], None]) -> None:
         try:
             action()
-        except Stopping:
+        except (Stopping, InputLost):
             self.close()
         except Fenced as setback:
             cause = self._context.obstacle() or setback
