@@ -61,9 +61,9 @@ def _as_object(raw: bytes) -> bytes:
 def _on_one_line(raw: bytes) -> bytes:
     joined = []
     for piece in pieces(raw, _LINE_START):
-        lines = list(map(bytes.strip, piece.splitlines()))
+        strings = b"".join(without_escapes(piece).split(b'"')[1::2])
         # A line break inside a string is invalid, and must not be mended by chance.
-        if any(line.count(b'"') % 2 for line in map(without_escapes, lines)):
+        if b"\n" in strings or b"\r" in strings:
             return raw
-        joined.append(b" ".join(lines))
+        joined.append(b" ".join(map(bytes.strip, piece.splitlines())))
     return b" ".join(joined)

@@ -49,8 +49,9 @@ class FieldPath:
 
     def pick(self, columns: Columns) -> list[Any]:
         """Each row's first choice that holds something; failing that "", None or MISSING."""
-        picked, *others = self._found(columns)
-        for other in filter(has_any, others):
+        found = list(self._found(columns))
+        picked, *others = list(filter(has_any, found)) or found[:1]
+        for other in others:
             picked = [
                 first if second is MISSING or first not in (MISSING, None, "") else second
                 for first, second in zip(picked, other, strict=True)
@@ -88,11 +89,14 @@ class _Template:
 
 
 def _spelled(value: Any) -> str:
+    if type(value) is str:
+        return value
     return "\n".join(map(_spelled, value)) if type(value) is Items else as_label(value) or ""
 
 
 def has_any(column: list[Any]) -> bool:
-    return column.count(MISSING) < len(column)
+    # The first decides for an ordinary field, whose every value a count would have to compare.
+    return bool(column) and (column[0] is not MISSING or column.count(MISSING) < len(column))
 
 
 def _routes(choice: str) -> Iterator[list[str]]:
@@ -104,14 +108,15 @@ def _routes(choice: str) -> Iterator[list[str]]:
 
 def _follow(route: list[str], columns: Columns) -> list[Any]:
     values = columns[route[0]]
-    steps = route[1:]
-    if not steps or not has_any(values):
-        return values
-    if EACH in steps:
-        return [follow(value, steps) for value in values]
-    for step in steps:
+    for at, step in enumerate(route[1:], 1):
+        if not has_any(values):
+            break
+        if step == EACH:
+            return [value if value is MISSING else follow(value, route[at:]) for value in values]
         values = [
-            value.get(step, MISSING) if type(value) is dict else step_into(value, step)
+            value.get(step, MISSING)
+            if type(value) is dict
+            else (value if value is MISSING else step_into(value, step))
             for value in values
         ]
     return values
