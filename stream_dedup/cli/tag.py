@@ -16,7 +16,7 @@ from stream_dedup.cli.options import with_settings
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import DedupError, InputError, SettingsError
 from stream_dedup.files.binary import needs_extra
-from stream_dedup.files.json_writer import JsonWriter
+from stream_dedup.files.json.writer import JsonWriter
 from stream_dedup.files.known import read_known
 from stream_dedup.files.pipeline import Writer, tag_rows
 from stream_dedup.files.report import Report
@@ -103,7 +103,7 @@ def _writer(
     if tagging.output_format == "jsonl":
         return JsonWriter(output.drop_duplicates)
     if tagging.output_format == "csv":
-        from stream_dedup.files.csv_writer import CsvWriter
+        from stream_dedup.files.csv.writer import CsvWriter
 
         return CsvWriter(output.drop_duplicates, counts=config.count)
     if output.state_dir:
@@ -115,7 +115,7 @@ def _writer(
     if os.isatty(1):
         raise SettingsError("Parquet is not for a terminal: add > tagged.parquet")
     try:
-        from stream_dedup.files.parquet_writer import ParquetWriter
+        from stream_dedup.files.parquet.writer import ParquetWriter
     except ImportError:
         raise SettingsError(needs_extra("--output-format parquet", "parquet")) from None
     return ParquetWriter(

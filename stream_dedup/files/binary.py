@@ -21,7 +21,7 @@ def read_binary(
     is_named = input_format == "auto" and PurePath(plain_name(name)).suffix == ".parquet"
     if source.binary == "parquet" or input_format == "parquet" or is_named:
         try:
-            from stream_dedup.files.parquet_reader import read_parquet
+            from stream_dedup.files.parquet.reader import read_parquet
         except ImportError:
             raise InputError(needs_extra("Parquet", "parquet")) from None
         return read_parquet(source, texts)

@@ -12,17 +12,17 @@ import xxhash
 
 from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
 from stream_dedup.errors import InputError, SettingsError
-from stream_dedup.files.arrays import read_json
 from stream_dedup.files.binary import read_binary
 from stream_dedup.files.chunk import MOST_ROWS, OVERSIZE, Chunk
 from stream_dedup.files.compression import plain_name
 from stream_dedup.files.hints import SAMPLE_SIZE, hint
+from stream_dedup.files.json.arrays import read_json
+from stream_dedup.files.json.pages import read_pages
+from stream_dedup.files.json.splitter import routes_of
 from stream_dedup.files.lines import read_json_lines, read_plain_lines
-from stream_dedup.files.pages import read_pages
 from stream_dedup.files.server_events import read_server_events
 from stream_dedup.files.sniff import sniff, table_kind
 from stream_dedup.files.source import Source
-from stream_dedup.files.splitter import routes_of
 from stream_dedup.formats.causes import printable, quoted
 from stream_dedup.formats.documents import MISSING, Columns, DocumentDecoder
 from stream_dedup.formats.extract import NO_TEXT, Decoded, Extractor
@@ -81,6 +81,7 @@ class RowReader:
         paths = [*self._extractor.paths, *self._extras]
         self._keys = sorted({MEMBER, *(key for path in paths for key in path.keys)})
         self._wanted = [choice for path in self._extractor.content for choice in path.choices]
+        self._texts = () if config.features else self._wanted
         self._expects_fields = bool(fields.feed) or not {"text", VALUE} & set(self._wanted)
         self._bytes_read, self._memory_bytes = 0, config.memory_bytes
         self._most_rows = min(MOST_ROWS, _MOST_SAMPLES // sketch_width(resolve(config)[0]))
@@ -137,7 +138,7 @@ class RowReader:
     def _chunks(self, source: Source, name: str) -> tuple[Iterable[Chunk], dict[str, str]]:
         """The rows, and how their header spells each key."""
         kind: str = self._tagging.input_format
-        if binary := read_binary(source, name, kind, self._memory_bytes):
+        if binary := read_binary(source, name, kind, self._memory_bytes, self._texts):
             return binary, {}
         if kind == "auto":
             kind = sniff(source, name, self._wanted, self._expects_fields)
@@ -155,8 +156,8 @@ class RowReader:
         if kind in readers:
             return readers[kind](source), {}
 
-        from stream_dedup.files.header import DELIMITERS, fold
-        from stream_dedup.files.tables import Table
+        from stream_dedup.files.csv.header import DELIMITERS, fold
+        from stream_dedup.files.csv.table import Table
 
         table = Table(source, self._wanted, "\t" + DELIMITERS if kind == "tsv" else DELIMITERS)
         if table.title_lines:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import PurePath
 
 from stream_dedup.files.compression import plain_name
+from stream_dedup.files.json.splitter import ASSIGNMENT
 from stream_dedup.files.source import Source
-from stream_dedup.files.splitter import ASSIGNMENT
 
 _LINES_SEEN = 25
 # How long a pipe gets to send more, when its first line leaves the format open.
@@ -55,7 +55,7 @@ def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bo
     if suffix == ".json":
         return "jsonl"
 
-    from stream_dedup.files.header import looks_like_table  # spares JSON the csv module
+    from stream_dedup.files.csv.header import looks_like_table  # spares JSON the csv module
 
     if looks_like_table([line.decode(errors="replace") for line in lines], wanted):
         return "csv"

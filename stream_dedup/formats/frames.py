@@ -9,8 +9,8 @@ from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.wire import SCHEMA_HEADER, Frame, Headers, SchemaId, frame_of
 
 if TYPE_CHECKING:
-    from stream_dedup.formats.lookups import Lookups
-    from stream_dedup.formats.schemas import Answer, Schemas
+    from stream_dedup.formats.registry.lookups import Lookups
+    from stream_dedup.formats.registry.schemas import Answer, Schemas
 
 
 class FrameReader:
@@ -77,7 +77,7 @@ def _schema_ids(values: list[bytes | None], headers: list[Headers] | None) -> se
 
 def _connect(url: str) -> "Schemas":
     try:
-        from stream_dedup.formats.schemas import Schemas
+        from stream_dedup.formats.registry.schemas import Schemas
     except ImportError:
         raise SettingsError(
             "--schema-registry needs an extra: in the checkout, pip install '.[registry]'"

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from stream_dedup.errors import InputError
-from stream_dedup.files import parquet_reader
+from stream_dedup.files.parquet import reader as parquet_reader
 from stream_dedup.files.source import BLOCK_SIZE, Source
 from tests.files.binary_helpers import batches, documents, texts_until_error
 from tests.files.helpers import BREAD, STORM, read

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_dedup.cli.tag import command
-from stream_dedup.files import parquet_writer
+from stream_dedup.files.parquet import writer as parquet_writer
 from stream_dedup.settings.config import Config
 from stream_dedup.store.open import open_engine
 from tests.files.binary_helpers import batches

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_dedup.errors import InputError
-from stream_dedup.files import csv_rows
-from stream_dedup.files.csv_grammar import BROKEN, ENDED, QUOTED, START, Grammar
-from stream_dedup.files.csv_lines import LONGEST_PART
-from stream_dedup.files.tables import Table
+from stream_dedup.files.csv import rows as csv_rows
+from stream_dedup.files.csv.grammar import BROKEN, ENDED, QUOTED, START, Grammar
+from stream_dedup.files.csv.lines import LONGEST_PART
+from stream_dedup.files.csv.table import Table
 from stream_dedup.formats.limits import LARGEST_MESSAGE
 from tests.files.helpers import read
 from tests.formats.helpers import seeded, tricky_text

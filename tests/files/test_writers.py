@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_dedup.engine.verdict import Reason, Verdicts
-from stream_dedup.files import csv_writer, json_writer
-from stream_dedup.files.csv_writer import CsvWriter, as_text_cell
-from stream_dedup.files.json_writer import JsonWriter
+from stream_dedup.files.csv import writer as csv_writer
+from stream_dedup.files.csv.writer import CsvWriter, as_text_cell
+from stream_dedup.files.json import writer as json_writer
+from stream_dedup.files.json.writer import JsonWriter
 from stream_dedup.files.rows import RowReader
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields

@@ -7,7 +7,7 @@ from google.protobuf.json_format import ParseDict
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.verdict import Verdict
-from stream_dedup.formats import protobuf_json
+from stream_dedup.formats.registry import protobuf_json
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields

@@ -136,8 +136,8 @@ def test_a_malformed_url_is_refused_without_being_shown(url):
 
 
 def test_without_the_extra_the_error_says_how_to_get_it(registry, monkeypatch):
-    for name in ("avro", "registry", "schemas"):
-        monkeypatch.delitem(sys.modules, f"stream_dedup.formats.{name}", raising=False)
+    for name in ("avro", "client", "schemas"):
+        monkeypatch.delitem(sys.modules, f"stream_dedup.formats.registry.{name}", raising=False)
     monkeypatch.setitem(sys.modules, "fastavro", None)
     with pytest.raises(SettingsError, match=r"install '\.\[registry\]'"):
         decode(schema_registry=registry.url)

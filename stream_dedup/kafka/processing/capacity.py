@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stream_dedup.errors import SettingsError
-from stream_dedup.formats.lookups import MOST_LOOKUPS
+from stream_dedup.formats.registry.lookups import MOST_LOOKUPS
 from stream_dedup.kafka.job import Job
 from stream_dedup.process import raise_file_limit
 from stream_dedup.settings.monitoring import MOST_CONNECTIONS

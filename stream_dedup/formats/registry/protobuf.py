@@ -12,7 +12,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import quoted
-from stream_dedup.formats.protobuf_json import Converter
+from stream_dedup.formats.registry.protobuf_json import Converter
 from stream_dedup.formats.splice import encode
 from stream_dedup.formats.varints import read_count
 from stream_dedup.formats.wire import Frame

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stream_dedup.errors import InputError
-from stream_dedup.files.arrow_values import objects_of, rows_without_text
 from stream_dedup.files.chunk import Chunk
-from stream_dedup.files.pandas_index import NamedRange
+from stream_dedup.files.parquet.pandas_index import NamedRange
+from stream_dedup.files.parquet.values import objects_of, rows_without_text
 from stream_dedup.files.source import BLOCK_SIZE, Source
 from stream_dedup.formats.causes import printable, quoted
 from stream_dedup.formats.splice import encode

@@ -11,8 +11,8 @@ from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 from confluent_kafka.schema_registry.error import SchemaRegistryError
 
 from stream_dedup.errors import BrokerError, InputError, SettingsError
-from stream_dedup.formats.avro import avro_reader
-from stream_dedup.formats.protobuf import ProtobufReader, well_known
+from stream_dedup.formats.registry.avro import avro_reader
+from stream_dedup.formats.registry.protobuf import ProtobufReader, well_known
 from stream_dedup.formats.wire import Frame, SchemaId
 
 T = TypeVar("T")

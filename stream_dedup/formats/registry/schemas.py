@@ -8,8 +8,8 @@ from functools import partial
 from cachetools import LRUCache, TTLCache
 
 from stream_dedup.errors import InputError
-from stream_dedup.formats.lookups import MOST_LOOKUPS, LookupPool, Lookups
-from stream_dedup.formats.registry import NOT_FOUND, Reader, Registry
+from stream_dedup.formats.registry.client import NOT_FOUND, Reader, Registry
+from stream_dedup.formats.registry.lookups import MOST_LOOKUPS, LookupPool, Lookups
 from stream_dedup.formats.wire import SchemaId
 
 Answer = Reader | str  # the latter is why the id's records cannot be read

@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from stream_dedup.files.arrow_types import Guess, fitted, shape_of
-from stream_dedup.files.csv_other import OTHER, REPLACED, other_cell
+from stream_dedup.files.csv.other import OTHER, REPLACED, other_cell
+from stream_dedup.files.parquet.types import Guess, fitted, shape_of
 from stream_dedup.formats.splice import members_of
 from stream_dedup.formats.unparsed import value_of
 

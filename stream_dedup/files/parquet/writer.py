@@ -12,11 +12,11 @@ import pyarrow as pa
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import InputError
 from stream_dedup.files import invalid
-from stream_dedup.files.csv_other import OTHER, REPLACED
-from stream_dedup.files.pandas_index import NamedRange
-from stream_dedup.files.parquet_columns import columns_of, united
-from stream_dedup.files.parquet_groups import RowGroups
-from stream_dedup.files.parquet_reader import FAILURES, open_parquet
+from stream_dedup.files.csv.other import OTHER, REPLACED
+from stream_dedup.files.parquet.columns import columns_of, united
+from stream_dedup.files.parquet.groups import RowGroups
+from stream_dedup.files.parquet.pandas_index import NamedRange
+from stream_dedup.files.parquet.reader import FAILURES, open_parquet
 from stream_dedup.files.rows import STDIN, Rows
 from stream_dedup.formats.splice import MEMBER, Written
 

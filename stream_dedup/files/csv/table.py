@@ -5,9 +5,9 @@ from contextlib import closing
 
 from stream_dedup.errors import InputError
 from stream_dedup.files.chunk import MOST_ROWS, Chunk
-from stream_dedup.files.csv_lines import Lines, as_text
-from stream_dedup.files.csv_rows import Row, Splitter
-from stream_dedup.files.header import MOST_TITLE_LINES, Header, as_header, distinct_names, fold
+from stream_dedup.files.csv.header import MOST_TITLE_LINES, Header, as_header, distinct_names, fold
+from stream_dedup.files.csv.lines import Lines, as_text
+from stream_dedup.files.csv.rows import Row, Splitter
 from stream_dedup.files.source import BLOCK_SIZE
 from stream_dedup.formats.causes import listed, printable, quoted
 from stream_dedup.formats.limits import NOT_UTF8

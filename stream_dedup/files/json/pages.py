@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from stream_dedup.errors import InputError
-from stream_dedup.files.arrays import numbered, split
 from stream_dedup.files.chunk import Chunk
+from stream_dedup.files.json.arrays import numbered, split
+from stream_dedup.files.json.splitter import Route, Splitter
 from stream_dedup.files.lines import read_json_lines
-from stream_dedup.files.splitter import Route, Splitter
 from stream_dedup.formats.steps import EACH
 
 _LONGEST_PAGE = 2**20  # bytes; a longer line gives up its rows as it comes

@@ -1,0 +1,1 @@
+"""JSON whose rows do not keep to lines, and JSON output."""

@@ -1,0 +1,1 @@
+"""Parquet, in and out. It needs the extra of that name."""
