@@ -11,7 +11,7 @@ from stream_dedup.files.json.splitter import routes_of
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.documents import DocumentDecoder, parse_object
 from stream_dedup.formats.extract import Extractor
-from stream_dedup.formats.structure import flaws, marks_of
+from stream_dedup.formats.structure import closed, flaws
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.feeds import FEEDS
 from stream_dedup.settings.fields import Fields
@@ -19,12 +19,11 @@ from stream_dedup.settings.load import Sources
 
 SAMPLE_SIZE = 2**19  # bytes
 _DEEPEST_ROWS = 6
-_CLOSERS = bytes.maketrans(b"[{", b"]}")
 
 
 def hint(start: bytes, fields: Fields) -> str:
     """For the end of a cause. `start` is up to SAMPLE_SIZE of the document."""
-    sample = _closed(start) if len(start) == SAMPLE_SIZE else start
+    sample = closed(start) if len(start) == SAMPLE_SIZE else start
     try:
         path = None if flaws([sample]) else _largest_array(parse_object(sample))
     except InputError:
@@ -33,18 +32,6 @@ def hint(start: bytes, fields: Fields) -> str:
     hints = [f"--rows {quoted(path)} takes the rows from inside it"] if path else []
     hints += [f"--feed {feed} reads it, if it comes from there"] if feed else []
     return "".join(f"; {each}" for each in hints)
-
-
-def _closed(start: bytes) -> bytes:
-    """Up to its last comma, with the brackets that were open there."""
-    opened, end, closers = bytearray(), 0, b""
-    for marks in marks_of(start):
-        for at, step in zip(marks.positions.tolist(), marks.steps.tolist(), strict=True):
-            if step == 0:
-                end, closers = at, bytes(opened[:256])
-            else:
-                opened[len(opened) - (step < 0) :] = start[at : at + (step > 0)]
-    return start[:end] + closers[::-1].translate(_CLOSERS)
 
 
 def _largest_array(document: dict[str, Any]) -> str | None:

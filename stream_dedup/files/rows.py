@@ -29,7 +29,7 @@ from stream_dedup.formats.extract import NO_TEXT, Decoded, Extractor
 from stream_dedup.formats.limits import NOT_UTF8
 from stream_dedup.formats.links import Links, unless_empty
 from stream_dedup.formats.packed import Packed
-from stream_dedup.formats.paths import VALUE, FieldPath, has_any
+from stream_dedup.formats.paths import VALUE, FieldPath
 from stream_dedup.formats.splice import MEMBER
 from stream_dedup.formats.unparsed import parsed
 from stream_dedup.settings.config import Config
@@ -122,7 +122,7 @@ class RowReader:
             nonlocal unseen, any_valid, opening
             columns = self._columns(chunk, decoder)
             rows = self._rows(name, chunk, columns, self._bytes_read + source.bytes_read)
-            unseen = [path for path in unseen if not has_any(path.pick(columns))]
+            unseen = [path for path in unseen if self._lacks(path.pick(columns))]
             any_valid |= bool(rows.valid)
             if opening and chunk.errors.get(0, "").startswith((NO_TEXT, OVERSIZE)):
                 chunk.errors[0] += hint(opening, self._fields)
@@ -164,6 +164,11 @@ class RowReader:
             self._notify(f"{name}: skipped {table.title_lines} line(s) above the header")
         spelled = {fold(column): column for column in table.names if column.isprintable()}
         return table, {k: spelled.get(fold(k), k) for k in self._keys if k not in table.names}
+
+    def _lacks(self, column: list[Any]) -> bool:
+        """A feed tries several names, so its null may be that of a member that is not in use."""
+        absent = (MISSING, None) if self._fields.feed else (MISSING,)
+        return all(value in absent for value in column)
 
     def _columns(self, chunk: Chunk, decoder: DocumentDecoder) -> Columns:
         tombstones = []

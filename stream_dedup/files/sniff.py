@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import PurePath
 
 from stream_dedup.files.compression import plain_name
 from stream_dedup.files.json.splitter import ASSIGNMENT
 from stream_dedup.files.source import Source
+from stream_dedup.formats.lenient import LENIENT
+from stream_dedup.formats.structure import closed
 
 _LINES_SEEN = 25
 # How long a pipe gets to send more, when its first line leaves the format open.
@@ -39,7 +42,7 @@ def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bo
         return "json"
     if _BREAKS_OFF.match(head) or _SCRIPT.match(head):
         head = source.peek(lambda head: head.count(b"\n") > 3, _PATIENCE_SECONDS).lstrip()
-        if _GOES_ON.match(head) or _is_script(head, suffix):
+        if (_GOES_ON.match(head) and _after_value(head) is not None) or _is_script(head, suffix):
             return "json"
     if head.startswith(b"{") or suffix in _JSON_LINES or not head:
         return "jsonl"
@@ -75,10 +78,21 @@ def _is_script(head: bytes, suffix: str) -> bool:
         return False
     if suffix in (".js", ".mjs", ".json"):
         return True
-    # In a log or a file of settings, the value ends with its line and other lines follow.
-    line, _, rest = head[assignment.end() :].partition(b"\n")
-    is_one_of_many = rest.strip() and line.rstrip().endswith((b"}", b"]"))
-    return bool(_JSON_VALUE.match(line + rest)) and (b"." in assignment[0] or not is_one_of_many)
+    value = head[assignment.end() :]
+    if not _JSON_VALUE.match(value) or (rest := _after_value(value)) is None:
+        return False
+    # In a log or a file of settings, the value ends within its line and more follows.
+    following = rest.strip("; \r\n").encode()
+    spans_lines = value.count(b"\n") > rest.count("\n")
+    return not following or (spans_lines and bool(_SCRIPT.match(following)))
+
+
+def _after_value(head: bytes) -> str | None:
+    """What follows the JSON value that it starts with, if that is sound as far as it goes."""
+    for text in (each.decode(errors="replace") for each in (head, closed(head))):
+        with suppress(ValueError, RecursionError):
+            return text[LENIENT.raw_decode(text)[1] :]
+    return None
 
 
 def _opens_array(head: bytes) -> bool:

@@ -23,7 +23,7 @@ class Envelopes:
             return columns
         inside, keys = dict(columns), {k for k in columns if k != MEMBER and not is_record_part(k)}
         for path in self.paths:
-            if has_any(envelopes := path.pick(inside)):
+            if has_any(envelopes := path.pick_one(inside)):
                 # So that `after.id` also names a deleted row, which has only its `before`.
                 name = path.keys[0]
                 pairs = zip(columns[name], envelopes, strict=True)

@@ -50,8 +50,8 @@ class _Conditions:
 
 
 def _is_no_text(cell: Any) -> bool:
-    """An event may use the name of a text field for an object."""
-    return cell in (MISSING, None, "") or type(cell) is dict
+    """An event may use the name of a text field for an object or a number."""
+    return cell in (MISSING, None, "") or isinstance(cell, dict | int | float)
 
 
 class Events:

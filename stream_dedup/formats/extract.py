@@ -171,6 +171,8 @@ class Extractor:
             seen = fields_of(document)
         except InputError as error:
             return str(error)
+        if feed := self._fields.feed:
+            wanted += f", and no event of the feed {feed}, which takes one post a message"
         return f"{NO_TEXT} {wanted}; the fields are {seen}; choose one with --text-field"
 
     def _ids(self, columns: Columns, errors: dict[int, str]) -> list[str | None]:

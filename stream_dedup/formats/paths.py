@@ -1,6 +1,6 @@
 """Field paths: `a.b` is nested, `a.0` one item, `a.*` each, `a|b` a fallback, `a?` optional.
 
-`{a}/{b}` is a template, which joins fields into one string.
+`{a}/{b}` is a template, which joins fields into one string. `a.[id={b}]` looks `b` up in an array.
 """
 
 import re
@@ -10,12 +10,13 @@ from typing import Any
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.documents import MISSING, Columns
 from stream_dedup.formats.scalars import as_label
-from stream_dedup.formats.steps import EACH, Items, follow, sole, step_into
+from stream_dedup.formats.steps import Items, follow, sole, step_into, takes_items
 
 KEY, VALUE, HEADER = "@key", "@value", "@header:"
 # msgspec cannot match a name that JSON must escape.
 _UNUSABLE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
 _SLOT = re.compile(r"\{([\w@$][^{}]*)\}")
+_LOOKUP = re.compile(r"([^{}]+)\.\[([^={}]+)=\{([^{}]+)\}\]")
 
 
 def is_record_part(key: str) -> bool:
@@ -33,8 +34,9 @@ class FieldPath:
                 f"{written!r} is not a field path: write it like text, user.name or full_text|text"
             )
         self.routes = [route for choice in self.choices for route in _routes(choice)]
-        self._has_each = any(EACH in route[1:] for route in self.routes)
-        self._templates = {each: _Template(each) for each in self.choices if _SLOT.search(each)}
+        self._templates = {each: _template(each) for each in self.choices if _SLOT.search(each)}
+        steps = (step for route in self.routes for step in route[1:])
+        self._has_each = bool(self._templates) or any(map(takes_items, steps))
 
     @property
     def keys(self) -> list[str]:
@@ -88,6 +90,23 @@ class _Template:
         return "".join(parts) if all(spelled) else MISSING
 
 
+class _Lookup:
+    def __init__(self, array: str, member: str, wanted: str) -> None:
+        self.slots, self._member = [FieldPath(array), FieldPath(wanted)], member
+
+    def fill(self, columns: Columns) -> list[Any]:
+        arrays, wanted = (slot.pick_one(columns) for slot in self.slots)
+        return [
+            follow(array, [f"[{self._member}={value}]"]) if type(value) is str else MISSING
+            for array, value in zip(arrays, wanted, strict=True)
+        ]
+
+
+def _template(written: str) -> _Template | _Lookup:
+    lookup = _LOOKUP.fullmatch(written)
+    return _Lookup(*lookup.groups()) if lookup else _Template(written)
+
+
 def _spelled(value: Any) -> str:
     if type(value) is str:
         return value
@@ -111,7 +130,7 @@ def _follow(route: list[str], columns: Columns) -> list[Any]:
     for at, step in enumerate(route[1:], 1):
         if not has_any(values):
             break
-        if step == EACH:
+        if takes_items(step):
             return [value if value is MISSING else follow(value, route[at:]) for value in values]
         values = [
             value.get(step, MISSING)

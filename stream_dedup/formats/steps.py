@@ -1,4 +1,7 @@
-"""Follows a path's steps into a JSON value: a name, an index, or `*` for each item of an array."""
+"""Follows a path's steps into a JSON value: a name, an index, or some items of an array.
+
+`*` takes each item, and `[a=b]` those whose member `a` is the string `b`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +13,11 @@ from stream_dedup.formats.unparsed import Unparsed
 
 EACH = "*"
 _INDEX = re.compile(r"[0-9]{1,9}")
+_FILTER = re.compile(r"\[([^=]+)=(.*)\]", re.DOTALL)
+
+
+def takes_items(step: str) -> bool:
+    return step == EACH or (step[:1] == "[" and bool(_FILTER.fullmatch(step)))
 
 
 class Items:
@@ -31,7 +39,7 @@ class Items:
 def follow(value: Any, steps: list[str]) -> Any:
     """Gives Items if a `*` meets an array. In an object, `*` is a name like any other."""
     for at, step in enumerate(steps):
-        if step == EACH and is_array(value):
+        if takes_items(step) and is_array(value):
             return _gathered(value, steps[at:])
         value = step_into(value, step)
     return value
@@ -79,9 +87,11 @@ def _gathered(array: Any, steps: list[str]) -> Any:
 
 def _ends(value: Any, steps: list[str]) -> Iterator[Any]:
     for at, step in enumerate(steps):
-        if step == EACH and is_array(value):
+        if takes_items(step) and is_array(value):
+            wanted = _FILTER.fullmatch(step)
             for item in items_of(value):
-                yield from _ends(item, steps[at + 1 :])
+                if not wanted or step_into(item, wanted[1]) == wanted[2]:
+                    yield from _ends(item, steps[at + 1 :])
             return
         value = step_into(value, step)
     yield value

@@ -11,6 +11,7 @@ from stream_dedup.formats.limits import DEEPEST_NESTING, NOT_UTF8, TOO_DEEP
 
 SCANNED_AT_ONCE = 2**17  # bytes; a scan may take 50 times as much
 
+_CLOSERS = bytes.maketrans(b"[{", b"]}")
 _QUOTE = ord('"')
 _IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))
 _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
@@ -56,6 +57,18 @@ def marks_of(document: bytes | memoryview) -> Iterator[Marks]:
     for start in range(0, len(document), SCANNED_AT_ONCE):
         positions, steps, depths = scanner.scan(bytes(document[start : start + SCANNED_AT_ONCE]))
         yield Marks(positions + start, steps, depths)
+
+
+def closed(start: bytes) -> bytes:
+    """The start of a JSON text up to its last comma, with the brackets that were open there."""
+    opened, end, closers = bytearray(), 0, b""
+    for marks in marks_of(start):
+        for at, step in zip(marks.positions.tolist(), marks.steps.tolist(), strict=True):
+            if step == 0:
+                end, closers = at, bytes(opened[:DEEPEST_NESTING])
+            else:
+                opened[len(opened) - (step < 0) :] = start[at : at + (step > 0)]
+    return start[:end] + closers[::-1].translate(_CLOSERS)
 
 
 def without_escapes(data: bytes) -> bytes:

@@ -30,11 +30,16 @@ def newer(user, change):
     return {"$type": "message", "payload": {"did": user, "time": "2031-03-01T10:00:00Z", **change}}
 
 
+def tapped(user, change):
+    fields = {"action" if name == "operation" else name: change[name] for name in change}
+    return {"id": 1, "type": "record", "record": {"did": user, **fields}}
+
+
 def blob(name):
     return {"$type": "blob", "ref": {"$link": f"bafk{name}"}, "mimeType": "image/jpeg"}
 
 
-@pytest.mark.parametrize("event", [older, newer])
+@pytest.mark.parametrize("event", [older, newer, tapped])
 def test_a_post_is_named_by_its_author_collection_and_key(reasons, event):
     rows = [
         event("did:plc:a", commit("k1", record(MARKET))),
@@ -65,6 +70,7 @@ def test_other_events_are_empty(reasons):
     "embed",
     [
         lambda n: {"images": [{"alt": "", "image": blob(n)}]},
+        lambda n: {"images": [{"image": {"ref": {"link": f"bafk{n}"}}}]},
         lambda n: {"video": blob(n)},
         lambda n: {"external": {"uri": f"https://example.org/{n}"}},
         lambda n: {"record": {"uri": f"at://did:plc:z/{POST}/{n}"}},

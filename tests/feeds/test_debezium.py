@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.feeds.helpers import FERRY, MARKET, reasons_under
+from tests.feeds.helpers import FERRY, MARKET, judged, lines, reasons_under
 
 
 @pytest.fixture
@@ -65,6 +65,13 @@ def test_events_without_a_row_are_empty(reasons):
         {"status": "END", "id": "571:53195832", "event_count": 2},
         {"databaseName": "shop", "ddl": "DROP TABLE a", "tableChanges": []},
         {"schema": None, "payload": None},
+        {"op": "u", "after": None, "updateDescription": {"updatedFields": "{}"}},
         None,
     ]
-    assert reasons(*rows).split() == ["empty"] * len(rows)
+    assert reasons(*rows, change("c", {"ID": 1, "BODY": MARKET})) == "empty " * len(rows) + "new"
+
+
+def test_columns_that_hold_nothing_are_reported(tmp_path):
+    rows, notes = lines(change("c", {"post_id": 1, "review": MARKET, "description": None})), []
+    judged(tmp_path, rows, notes=notes, feed="debezium")
+    assert [note.partition("no row has the field '")[2][:3] for note in notes] == ["bod", "id|"]

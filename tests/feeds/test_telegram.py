@@ -44,6 +44,7 @@ def test_a_service_message_is_empty_even_with_a_photo(reasons):
     [
         lambda n: {"photo": f"photos/photo_{n}.jpg", "width": 800, "height": 600},
         lambda n: {"photo": LEFT_OUT, "width": 800, "height": 600, "photo_file_size": 9000 + n},
+        lambda n: {"inline_bot_buttons": [[{"type": "url", "data": f"https://example.org/{n}"}]]},
         lambda n: {"file": LEFT_OUT, "mime_type": "video/mp4", "file_size": 9000 + n},
         lambda n: {"text": [MARKET, {"text": " here", "href": f"https://example.org/{n}"}]},
         lambda n: {"text": "", "poll": {"question": MARKET, "answers": [{"text": f"no {n}"}]}},

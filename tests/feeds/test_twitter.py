@@ -36,6 +36,18 @@ def test_a_streams_long_posts_and_retweets_are_read_whole(reasons):
     assert reasons(*notes) == "new new exact"
 
 
+def test_a_v2_retweet_is_read_from_what_its_event_includes(reasons):
+    def retweet(id, text):
+        source = [{"type": "retweeted", "id": f"9{id}"}]
+        own = post(id, f"RT @port: {text[:129]}…", referenced_tweets=source)
+        return {"data": own, "includes": {"tweets": [own, post(f"9{id}", text)]}}
+
+    reply = post(4, FERRY, referenced_tweets=[{"type": "replied_to", "id": "91"}])
+    answer = {"data": reply, "includes": {"tweets": [post(91, LONG)]}}
+    rows = retweet(1, LONG), retweet(2, OTHER_LONG), retweet(3, LONG), answer
+    assert reasons(*rows) == "new new exact new"
+
+
 def test_a_retweet_has_its_own_id_and_author(reasons):
     original = tweet(1, MARKET, user={"id_str": "7"})
     retweet = tweet(2, "RT @town: Market…", user={"id_str": "8"}, retweeted_status=original)
@@ -54,6 +66,7 @@ def test_a_retweet_has_its_own_id_and_author(reasons):
         lambda n: {"attachments": {"media_keys": [f"3_{n}"]}},
         lambda n: {"attachments": {"poll_ids": [f"9{n}"]}},
         lambda n: {"quoted_status_id_str": f"9{n}"},
+        lambda n: {"referenced_tweets": [{"type": "quoted", "id": f"9{n}"}]},
     ],
 )
 def test_what_a_post_shares_tells_it_apart(reasons, member):
@@ -72,6 +85,7 @@ def test_an_edit_has_a_new_id_and_is_an_edit(reasons):
     [
         {"delete": {"status": {"id": 1, "id_str": "1", "user_id": 7}}},
         {"data": {"delete": {"tweet": {"id": "1", "author_id": "7"}, "event_at": "2031-03-01"}}},
+        {"for_user_id": "7", "tweet_delete_events": [{"status": {"id": "1", "user_id": "7"}}]},
         {"id": "1", "action": "delete", "created_at": "2031-03-01T10:00:00Z", "reason": "deleted"},
     ],
 )

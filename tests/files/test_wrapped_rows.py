@@ -126,8 +126,8 @@ def test_and_the_feed_that_reads_it(tmp_path, document, feed):
         f"window.YTD.tweets.part0 = {json.dumps(ROWS, indent=2)}",
         f"posts={ARRAY}",
         f"// Saved by a script\nvar posts =\n{ARRAY};\n",
-        f"/* a */ export default {ARRAY};\nwindow.more = [];",
-        "\n".join(f"a.part{n} = [{json.dumps(row)}]" for n, row in enumerate(ROWS)),
+        f"/* a */ export default {ARRAY};",
+        "\n".join(f"a.part{n} = [\n{json.dumps(row)}]" for n, row in enumerate(ROWS)),
     ],
 )
 def test_json_behind_an_assignment_is_read(tmp_path, content):
@@ -139,7 +139,16 @@ def test_a_script_that_is_not_json_is_not_taken_for_lines(tmp_path):
     assert cause.startswith("not valid JSON")
 
 
-@pytest.mark.parametrize("line", ["x = [1, 2]", 'reply = {"ok": true}', "a = b", "event: a"])
+@pytest.mark.parametrize(
+    "line",
+    ["x = [1, 2]", "items=[] user=bob", 'req.body={"a":1}', 'a.b = ["c"];', "a = b", "event: a"],
+)
 def test_lines_that_look_like_assignments_are_still_lines(tmp_path, line):
     found = read(tmp_path / "input", f"{line}\n{line}\n")
     assert [text for _, text in found] == [line, line]
+
+
+@pytest.mark.parametrize("second", ["Connection reset, retrying", '{"id": 2, "tags": ['])
+@pytest.mark.parametrize("first", ['{"id": 1, "text": "a",', '{"id": 1, "tags": ['])
+def test_json_lines_that_start_with_cut_rows_keep_the_others(tmp_path, first, second):
+    assert read(tmp_path / "input", f"{first}\n{second}\n".encode() + jsonl(*ROWS))[2:] == READ

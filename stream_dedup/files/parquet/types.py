@@ -35,6 +35,8 @@ class Guess:
     def _type(self, values: list[Any], depth: int) -> pa.DataType:
         """That of the first value, or a string if there is none."""
         first = next((value for value in values if value is not None), None)
+        if isinstance(first, list) and str in map(type, values):
+            first = ""  # a text, some of whose values are styled
         alike: list[Any] = [value for value in values if type(value) is type(first)]
         if isinstance(first, bool):
             return pa.bool_()
