@@ -18,10 +18,10 @@ _CAUSE = (
 _CONTROL_BYTES = bytes(range(0x20)).translate(None, b"\t\n\v\f\r\x1b")
 _CONTROL = re.compile(b"[%s]" % _CONTROL_BYTES)
 # An Avro string of 5, 6, or 16 to 63 bytes has a length that a text may have too. It shows by being
-# stuck to a sentence ("HThe bridge"), maybe after a number, or by leading an id of just that size.
+# stuck to a sentence ("HThe bridge"), maybe after a number, or by leading a name of just that size.
 _LENGTH = re.compile(
-    rb"(.??)[0-9A-Za-z&,:\\^](?:[A-Z][a-z]|RT |[@#]\w)"
-    rb"|H[0-9a-f]{8}-[0-9a-f]{4}-|&\d{19}|\$\d{18}|\n\w{4}\d|\f\w{5}\d",
+    rb"([^@#]??)[0-9A-Za-z&,:\\^](?:[A-Z][a-z]|RT |[@#]\w)"
+    rb"|H[0-9a-f]{8}-[0-9a-f]{4}-|[0@P][0-9a-f]{24}|&\d{19}|\$\d{18}|\n\S{5}.|\f\S{6}.",
     re.DOTALL,
 )
 _WIRE_TYPES = _VARINT, _FIXED_64, _SIZED, _FIXED_32 = 0, 1, 2, 5

@@ -7,6 +7,7 @@ from google.protobuf.json_format import ParseDict
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.verdict import Verdict
+from stream_dedup.errors import BrokerError
 from stream_dedup.formats.registry import protobuf_json
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.settings.config import Config
@@ -101,6 +102,18 @@ def test_the_decimal_that_java_imports_needs_no_reference(registry):
     assert emitted(registry, value)["price"]["scale"] == 2
 
 
+def test_nor_do_googles_types_that_the_client_does_not_load(registry):
+    row = message("Row", {"title": "google.type.LocalizedText"})
+    value = framed_by(registry, b"\n\3\n\1a", row, imports=["google/type/localized_text.proto"])
+    assert emitted(registry, value)["title"]["text"] == "a"
+
+
+def test_a_time_out_of_range_counts_only_where_it_is_used(registry):
+    value = serialized(registry, Post(full_text="hello", sent_at={"seconds": 2**60}))
+    assert read(registry, value).contents == ["hello"]
+    assert "field 'sent_at'" in read(registry, value, time_field="sent_at").errors[0]
+
+
 def test_each_bad_record_gets_its_cause_and_spares_the_others(registry, monkeypatch):
     monkeypatch.setattr(protobuf_json, "MOST_MEMBERS", 1000)
     good, deep = serialized(registry, Post(full_text="hello")), b""
@@ -110,7 +123,6 @@ def test_each_bad_record_gets_its_cause_and_spares_the_others(registry, monkeypa
         good[:-1]: "not valid Protobuf",
         good[:5]: "not valid Protobuf",
         good[:6] + deep: "not valid Protobuf",
-        serialized(registry, Post(sent_at={"seconds": 2**60})): "not valid Protobuf",
         serialized(registry, Old(text="a"))[:-1] + b"\xff": "not valid Protobuf",
         good[:5] + b"\2\x08": "name no message",
         serialized(registry, Other(posts=[{}] * 200)): "more than 1,000 fields",
@@ -125,4 +137,5 @@ def test_each_bad_record_gets_its_cause_and_spares_the_others(registry, monkeypa
 
 def test_a_registry_that_gives_no_descriptors_is_named_as_the_cause(registry, monkeypatch):
     monkeypatch.setattr(registry, "has_descriptors", False)
-    assert "format=serialized" in read(registry, serialized(registry, Old(text="a"))).errors[0]
+    with pytest.raises(BrokerError, match="format=serialized"):
+        read(registry, serialized(registry, Old(text="a")))

@@ -29,6 +29,9 @@ SHAPES = {
     "avro id, string": lambda text: avro(7, text.lower()),
     "avro uuid, string": lambda text: avro(UUID, text.lower()),
     "avro long id, string": lambda text: avro("1539202764000123456", text.lower()),
+    "avro name, string": lambda text: avro("alice", text.lower()),
+    "avro short id, string": lambda text: avro("post-1", text.lower()),
+    "avro digest, string": lambda text: avro(UUID.replace("-", ""), text.lower()),
     "avro string, null": lambda text: avro(text.lower(), None),
     "avro id, string, flag": lambda text: avro(42, text.lower(), True),
 }
@@ -67,6 +70,7 @@ def test_text_with_control_characters_or_a_length_that_fits_is_text():
         "The quick brown fox jumps over the lazy dog",
         "FBI releases photos of two suspects",
         "RT " + "a" * 83,
+        "@TMobile my service has been down since noon",
         "\n\nChapter one\n",
         "\nhello",
         "\fPage 2\v\r\n",

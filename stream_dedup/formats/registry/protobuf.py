@@ -1,16 +1,18 @@
 """Turns Protobuf payloads into JSON, by the descriptors that a Schema Registry gives."""
 
 import base64
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
-import confluent_kafka.schema_registry.protobuf  # noqa: F401 (it loads the well-known files)
+import confluent_kafka.schema_registry.protobuf  # noqa: F401 (it loads Confluent's own files)
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message_factory import GetMessageClass
 
-from stream_dedup.errors import InputError
+from stream_dedup.errors import BrokerError, InputError
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.registry.protobuf_json import Converter
 from stream_dedup.formats.splice import encode
@@ -19,12 +21,13 @@ from stream_dedup.formats.wire import Frame
 
 # Serializers register no files of these folders, and expect each reader to have them.
 _WELL_KNOWN = ("google/protobuf/", "google/type/", "confluent/")
+_GOOGLE_FILE = re.compile(r"google/(protobuf|type)/[a-z_]+\.proto")
 _OLD_NAMES = {"confluent/type/decimal.proto": "confluent/types/decimal.proto"}  # in older clients
 _OWN_NAME = "<value>"  # a registry names only the files that are referred to
 
 
 class ProtobufReader:
-    """Takes file descriptors in base64. It and `read` raise InputError.
+    """Takes file descriptors in base64. It and `read` raise InputError if one is at fault.
 
     The client's deserializer will not do, as it needs the message's generated class.
     """
@@ -34,7 +37,7 @@ class ProtobufReader:
         self._converter = Converter(self._pool)
         try:
             self._add(_OWN_NAME, file := _parsed(schema), references, set())
-        except InputError:
+        except (InputError, BrokerError):
             raise
         except Exception as error:  # the library's errors share no base
             cause = f"the Protobuf schema cannot be read ({type(error).__name__})"
@@ -72,6 +75,9 @@ class ProtobufReader:
 
 def well_known(name: str) -> Any:
     """The descriptor of a file that needs no reference, or None."""
+    if _GOOGLE_FILE.fullmatch(name):
+        with suppress(ImportError):
+            import_module(name.removesuffix(".proto").replace("/", ".") + "_pb2")
     for each in (name, _OLD_NAMES.get(name, name)) if name.startswith(_WELL_KNOWN) else ():
         with suppress(KeyError):
             found = descriptor_pool.Default().FindFileByName(each)
@@ -108,6 +114,6 @@ def _parsed(schema: str) -> Any:
     try:
         return FileDescriptorProto.FromString(base64.b64decode(schema, validate=True))
     except ValueError:
-        raise InputError(
-            "the registry gives this Protobuf schema only as text, and not with format=serialized"
+        raise BrokerError(  # the records are sound, so they are no dead letters
+            "the Schema Registry gives Protobuf schemas only as text, not with format=serialized"
         ) from None

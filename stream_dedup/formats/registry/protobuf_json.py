@@ -43,7 +43,8 @@ class Converter:
         kind = message.DESCRIPTOR
         name = kind.full_name
         if name in _SPECIAL:
-            return MessageToDict(message)
+            with suppress(ValueError):  # a time out of range keeps its fields, and may go unused
+                return MessageToDict(message)
         if name == _ANY and unpacks:
             with suppress(KeyError):
                 return self._unpacked(message)
