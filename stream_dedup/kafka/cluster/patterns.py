@@ -9,7 +9,13 @@ import re2
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.kafka.cluster.topics import Topic
-from stream_dedup.settings.kafka import DEAD_LETTERS, GROUP_PREFIX, GROUP_TOPICS, KafkaSettings
+from stream_dedup.settings.kafka import (
+    CHANGELOG,
+    DEAD_LETTERS,
+    GROUP_PREFIX,
+    GROUP_TOPICS,
+    KafkaSettings,
+)
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +53,8 @@ class TopicPatterns:
             return "it is internal to Kafka"
         if name.endswith(DEAD_LETTERS):  # even alone, as they outlast their group's other topics
             return "it holds dead letters"
+        if GROUP_PREFIX + name + CHANGELOG in names:  # two such groups would feed each other
+            return f"it is the output of the stream-dedup group {GROUP_PREFIX}{name}"
         for group in (name.removesuffix(end) for end in GROUP_TOPICS if name.endswith(end)):
             is_ours = group.startswith(GROUP_PREFIX) or group + DEAD_LETTERS in names
             if is_ours or group == self._settings.take_over_from:

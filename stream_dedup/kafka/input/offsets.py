@@ -25,16 +25,16 @@ def resume(
     logged: dict[str, int],
     *,
     takes_over: bool = False,
-    late: frozenset[str] = frozenset(),
+    has_begun: bool = False,
 ) -> list[RecordQueue]:
     """The group's offsets count first. Kafka expires those, so the changelog's stand in.
 
     During a take-over the group's are already at the handover, and only the changelog's count.
-    The `late` topics came while we ran, so even a new group reads them from their start.
+    Once a group `has_begun`, a partition without either is new, and is read from its start.
     """
     queues, offsets = [], committed(consumer, topics.partitions_of(task))
     offsets = dict.fromkeys(offsets, -1) if takes_over and logged else offsets
-    is_new = not logged and max(offsets.values(), default=-1) < 0 and not takes_over
+    is_new = not (logged or has_begun or takes_over) and max(offsets.values(), default=-1) < 0
     logged_labels = set(map(label_in, logged))
     for partition, offset in offsets.items():
         name, label = topics.log_name(partition), label_of(partition)
@@ -43,8 +43,7 @@ def resume(
             log.warning("%s was deleted and created again; its old offsets no longer count", label)
             offset = first
         elif offset < 0:
-            skips = is_new and clients.starts_at_end and partition[0] not in late
-            offset = logged.get(name, end if skips else first)
+            offset = logged.get(name, end if is_new and clients.starts_at_end else first)
         elif offset < logged.get(name, 0):
             log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
         warn_if_lost(partition, offset, first)

@@ -16,8 +16,10 @@ from stream_dedup.settings.tagging import Tagging
 
 log = logging.getLogger(__name__)
 
+Preloaded = tuple[Batch, frozenset[int]]  # with the rows that are deletions
 
-def read_preload(job: Job) -> Iterator[Batch]:
+
+def read_preload(job: Job) -> Iterator[Preloaded]:
     """Raises SettingsError at once if a file is missing. Reading may raise InputError."""
     require_files("--preload", job.kafka.preload)
     fields = file_fields(job.fields, has_features=bool(job.config.features))
@@ -27,7 +29,7 @@ def read_preload(job: Job) -> Iterator[Batch]:
     return (batch for path in job.kafka.preload for batch in _read(reader, path, most_invalid))
 
 
-def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[Batch]:
+def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[Preloaded]:
     count = invalid = 0
     example = ""
     for rows in reader.read([path]):
@@ -35,7 +37,7 @@ def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[B
             example = example or rows.problem(min(errors))
         count, invalid = count + len(rows.chunk.raws), invalid + len(errors)
         if len(rows.batch):
-            yield _stamped(rows.batch)
+            yield _stamped(rows.batch), rows.deletions
     problem = f"{invalid:,} of {count:,} rows to preload cannot be read, such as {example}"
     if invalid > most_invalid_share * count:
         raise InputError(problem)

@@ -26,7 +26,9 @@ class CommitThread:
     also uses up that timeout on the offsets of a deleted topic, which `has_lost_input` cuts short.
     """
 
-    def __init__(self, patience_s: float, has_lost_input: Callable[[], bool] = bool) -> None:
+    def __init__(
+        self, patience_s: float, has_lost_input: Callable[[], bool] = lambda: False
+    ) -> None:
         self._has_lost_input = has_lost_input
         self._patience_s = patience_s
         self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]

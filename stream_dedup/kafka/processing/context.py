@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from stream_dedup.engine.batch import Batch
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.monitor.observer import Observer
@@ -25,8 +25,7 @@ class TaskContext:
     obstacle: Callable[[], str | None]  # why no write can succeed now, if that is so
     live: LiveIndex | None = None
     # What a new index starts from.
-    preload: Callable[[], Iterator[Batch]] | None = None
+    preload: Callable[[], Iterator[Preloaded]] | None = None
     old_group: str | None = None
-    # For patterns: the inputs that have come since the process started, and whether one has gone.
-    late_inputs: frozenset[str] = frozenset()
-    has_lost_input: Callable[[], bool] = bool
+    follows_patterns: bool = False
+    has_lost_input: Callable[[], bool] = lambda: False  # of those that a pattern matched

@@ -61,7 +61,7 @@ class Session:
             while True:
                 known = watch.topics
                 awaited = ends and offsets.remaining(ends, topics, known)
-                with closing(self._worker(watch, member, inputs, budget, topics)) as worker:
+                with closing(self._worker(watch, member, inputs, budget)) as worker:
                     is_done = self._work(worker, watch, awaited)
                     if not watch.has_lost(known):  # else no batch can commit
                         worker.drain()
@@ -83,12 +83,7 @@ class Session:
         return PartitionGroup(Fetcher(self.clients, limits), limits)
 
     def _worker(
-        self,
-        watch: ClusterWatch,
-        member: Membership,
-        inputs: PartitionGroup,
-        budget: Budget,
-        at_start: Topics,
+        self, watch: ClusterWatch, member: Membership, inputs: PartitionGroup, budget: Budget
     ) -> Worker:
         job, topics = self.job, watch.topics
         context = TaskContext(
@@ -103,7 +98,7 @@ class Session:
             live=self.live,
             preload=partial(read_preload, job) if job.kafka.preload else None,
             old_group=job.kafka.take_over_from,
-            late_inputs=topics.matched - topics.shared_inputs(at_start),
+            follows_patterns=bool(job.kafka.input_patterns),
             has_lost_input=partial(watch.has_lost, topics),
         )
 

@@ -17,6 +17,7 @@ from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.handover import require_ahead
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.warm_start import WarmStart, warm_up_after
+from stream_dedup.store.inspect import forgetting
 
 log = logging.getLogger(__name__)
 
@@ -135,7 +136,7 @@ class Task:
             self.number,
             checkpoint.positions,
             takes_over=bool(warm_up and warm_up.old_group),
-            late=context.late_inputs,
+            has_begun=bool(checkpoint.offset),
         )
         if context.old_group and not warm_up:
             require_ahead(context, context.old_group, queues, checkpoint.positions)
@@ -148,7 +149,11 @@ class Task:
             self._warm_start = WarmStart(self.pipeline, context, warm_up)
             return
         committer.commit_positions()  # fixes the starting point of a new group
-        originals = self.replica.engine.ledger.originals
+        engine = self.replica.engine
+        if context.follows_patterns and context.clients.starts_at_end and not checkpoint.offset:
+            # Offsets go with their topics, so only the changelog can show that the group has begun.
+            committer.commit(engine.take_in(forgetting(engine.ledger, [])))
+        originals = engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
 
     def _check_restore(self) -> None:

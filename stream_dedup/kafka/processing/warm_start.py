@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.ledger import Ledger
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.replica import Checkpoint
+from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.handover import first_handover, later_handover
 from stream_dedup.kafka.processing.pipeline import Pipeline
@@ -37,7 +37,7 @@ class WarmStart:
         self._pipeline, self._committer, self._context = pipeline, pipeline.committer, context
         self._engine = self._committer.replica.engine
         self._reported_at = time.monotonic()
-        self._batches: Iterator[Batch] = iter(())
+        self._batches: Iterator[Preloaded] = iter(())
         ledger = self._engine.ledger
         if warm_up.is_preloading:
             self._batches = context.preload() if context.preload else self._batches
@@ -69,8 +69,9 @@ class WarmStart:
         return False
 
     def _preload(self) -> None:
-        if (batch := next(self._batches, None)) is not None:
-            self._committer.commit(self._engine.decide(self._engine.prepare(batch)).changes)
+        if preloaded := next(self._batches, None):
+            (batch, deletions), engine = preloaded, self._engine
+            self._committer.commit(engine.decide(engine.prepare(batch), deletions).changes)
             return
         self._warm_up = replace(self._warm_up, is_preloading=False)
         self._commit(self._warm_up, self._engine.ledger)
