@@ -16,6 +16,9 @@ POM = Path(__file__).with_name("pom.xml")
 COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 VERSION_VARIABLE = "KAFKA_TEST_VERSION"
 DEFAULT_VERSION = "4.2.0"
+# The tests ask too little of a broker to earn back the work of Java's optimising compiler.
+FOR_TESTS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m"]
+FOR_LOAD = ["-XX:+UseParallelGC"]
 
 
 def chosen_version():
@@ -127,6 +130,7 @@ class JarBroker:
         quiet = "-Dorg.slf4j.simpleLogger."
         levels = [f"{quiet}defaultLogLevel=warn", f"{quiet}log.kafka.server.KafkaRaftServer=info"]
         jars = fetch_jars(chosen_version())
-        command = ["java", "-Xmx1g", "-XX:+UseParallelGC", *levels, "-cp", f"{jars}/*"]
+        tuning = FOR_TESTS if "PYTEST_VERSION" in os.environ else FOR_LOAD
+        command = ["java", "-Xmx1g", *tuning, *levels, "-cp", f"{jars}/*"]
         with self.log.open("a") as log:
             return subprocess.Popen([*command, *arguments], stdout=log, stderr=log)

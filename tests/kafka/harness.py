@@ -11,10 +11,11 @@ import urllib.request
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -36,8 +37,16 @@ def wait_until(condition, what="the condition", patience_s=PATIENCE_S):
     return result
 
 
+@lru_cache(maxsize=32)
+def _stream(seed, **shape):
+    return posts(seed, **shape), []
+
+
 def feed(count, seed=1, **shape):
-    return [as_json(post.id, post.text) for post in islice(posts(seed, **shape), count)]
+    """Many tests take the start of the same stream, which is slow to make."""
+    rest, made = _stream(seed, **shape)
+    made += (as_json(post.id, post.text) for post in islice(rest, max(count - len(made), 0)))
+    return made[:count]
 
 
 def error_in(log):
@@ -98,9 +107,12 @@ class Worker:
         assert self.process.poll() is None, self.log
         try:
             with urllib.request.urlopen(f"http://127.0.0.1:{self.port}/metrics") as response:
-                families = text_string_to_metric_families(response.read().decode())
+                lines = response.read().decode().splitlines()
         except OSError:
             return 0
+        # Parsing the whole page for each poll would take a tenth of a core.
+        own = (line for line in lines if line.removeprefix("stream_dedup_").startswith(name))
+        families = text_string_to_metric_families("\n".join(own))
         return sum(
             sample.value
             for family in families
@@ -159,8 +171,10 @@ class Pipeline:
         self._workers = []
 
     def create(self, inputs=1, outputs=None):
-        self.create_topic(self.input, inputs)
-        self.create_topic(self.output, outputs or inputs)
+        # Or the broker's next pass of retention would take the records that have old timestamps.
+        keep = {"retention.ms": "-1"}
+        self.create_topic(self.input, inputs, keep)
+        self.create_topic(self.output, outputs or inputs, keep)
         return self
 
     def create_topic(self, name, partitions=1, config=None):
@@ -261,8 +275,10 @@ class Pipeline:
         topic = topic or self.output
         waiting = set(self.admin.list_topics(topic).topics[topic].partitions)
         settings = {"enable.partition.eof": True, "fetch.wait.max.ms": 10}
+        # A new client takes half a second to find the earliest offset, which is usually 0.
+        settings |= {"auto.offset.reset": "earliest"}
         with self.consumer("reader", **settings) as consumer:
-            consumer.assign([TopicPartition(topic, each, OFFSET_BEGINNING) for each in waiting])
+            consumer.assign([TopicPartition(topic, each, 0) for each in waiting])
             while waiting:
                 for message in consumer.consume(10_000, 0.05):
                     if message.error() is None:

@@ -29,15 +29,17 @@ def assert_undisturbed(pipeline, values):
 
 def kill_repeatedly(pipeline, values, *options):
     rng, share = random.Random(1), len(values) // 6
+    # Each start waits out the last worker's session. With no rival, a short one costs no task.
+    options = *QUICK_SESSION, "-X", "session.timeout.ms=1000", *options
     for kill in range(6):
-        worker = pipeline.start(*QUICK_SESSION, *options).wait_for("tasks", state="active")
+        worker = pipeline.start(*options).wait_for("tasks", state="active")
         with pipeline.trickle(values[kill * share : (kill + 1) * share]):
             worker.wait_for("messages_total")
             time.sleep(rng.uniform(0, 0.1))
             worker.kill()
         if kill == 3:
             shutil.rmtree(pipeline.folder / "state")
-    pipeline.run(*QUICK_SESSION, *options)
+    pipeline.run(*options)
 
 
 def test_kills_and_a_wiped_disk_lose_repeat_and_change_nothing(pipeline):
@@ -111,7 +113,12 @@ def test_three_workers_join_and_leave_one_of_them_during_its_restore(pipeline):
 @pytest.mark.skipif(bool(missing_tool()), reason=f"to restart a broker: {missing_tool()}")
 def test_a_worker_says_that_kafka_is_away_and_rides_out_its_restart(tmp_path):
     values = feed(40_000)
-    with JarBroker() as broker, closing(Pipeline(broker.address, tmp_path)) as pipeline:
+    # A broker that starts again waits out its own former session, of 9 s by default.
+    sooner = {"broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500}
+    with (
+        JarBroker(properties=sooner) as broker,
+        closing(Pipeline(broker.address, tmp_path)) as pipeline,
+    ):
         worker = pipeline.create().start().wait_for("tasks", state="active")
         with pipeline.trickle(values):
             worker.wait_for("messages_total")
