@@ -14,6 +14,9 @@ QUICK = [
     # Schema Registry
     "formats/test_registry.py",
     "formats/test_fetch_schemas.py",
+    "formats/test_protobuf.py",
+    "formats/test_schema_headers.py",
+    "formats/test_avro_unions.py",
     # Admin calls
     "monitor/test_check.py::test_a_sound_setup_passes_and_nothing_is_created",
     "monitor/test_check.py::test_a_broker_without_admin_calls_still_has_its_topics_checked",

@@ -26,13 +26,3 @@ def test_deletions_in_an_export_and_on_the_stream_outlast_a_lost_disk(pipeline, 
     assert reasons == ["new", "new", "empty", "empty", "new", "new", "exact"]
     [page] = pipeline.read(pipeline.dead_letters)
     assert b"one post a message" in dict(page.headers())["__connect.errors.exception.message"]
-
-
-def test_a_pattern_that_matched_nothing_misses_no_topic_made_while_it_was_down(pipeline):
-    pipeline.input_option, latest = f"^{pipeline.input}$", ["-X", "auto.offset.reset=latest"]
-    pipeline.create_topic(pipeline.output)
-    pipeline.start(*latest).wait_for("tasks", state="active").stop()
-    pipeline.create_topic(pipeline.input)
-    pipeline.send([b"a", b"b"])
-    pipeline.run(*latest, state="other")
-    assert len(pipeline.read()) == 2

@@ -29,8 +29,7 @@ def assert_undisturbed(pipeline, values):
 
 def kill_repeatedly(pipeline, values, *options):
     rng, share = random.Random(1), len(values) // 6
-    # Each start waits out the last worker's session. With no rival, a short one costs no task.
-    options = *QUICK_SESSION, "-X", "session.timeout.ms=1000", *options
+    options = *QUICK_SESSION, *options
     for kill in range(6):
         worker = pipeline.start(*options).wait_for("tasks", state="active")
         with pipeline.trickle(values[kill * share : (kill + 1) * share]):

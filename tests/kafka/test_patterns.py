@@ -53,7 +53,7 @@ def test_no_pattern_reads_what_a_group_or_kafka_keeps_for_itself():
     own = {"group": "g", "duplicates_topic": "copies", "counts_topic": "counts"}
     hidden = ["out", "copies", "counts", "g-changelog", "g-dead-letters", "__consumer_offsets"]
     hidden += ["old-changelog", "stream-dedup-x-changelog", "y-changelog", "y-dead-letters"]
-    hidden += ["former-dead-letters"]
+    hidden += ["former-dead-letters", "x"]  # the output of stream-dedup-x
     alike = ["g", "g-posts", "orders-changelog", "output"]
     assert chosen(reading("^.*", take_over_from="old", **own), hidden + alike) == alike
 
@@ -212,3 +212,13 @@ def test_under_scope_key_workers_share_a_new_topic_and_stop_at_one_that_does_not
         assert f"{feeds['odd']} has 3" in error_in(worker.finish(code=1))
     outputs = feeds.outputs()
     assert [outputs[id]["duplicate_of"] for id in ("b0", "b1")] == ["a0", "a1"]
+
+
+def test_a_pattern_that_matched_nothing_misses_no_topic_made_while_it_was_down(pipeline):
+    pipeline.input_option, latest = f"^{pipeline.input}$", ["-X", "auto.offset.reset=latest"]
+    pipeline.create_topic(pipeline.output)
+    pipeline.start(*latest).wait_for("tasks", state="active").stop()
+    pipeline.create_topic(pipeline.input)
+    pipeline.send([b"a", b"b"])
+    pipeline.run(*latest, state="other")
+    assert len(pipeline.read()) == 2
