@@ -20,7 +20,7 @@ from stream_dedup.formats.field_names import fields_of
 from stream_dedup.formats.link_fields import LinkReader
 from stream_dedup.formats.links import Links
 from stream_dedup.formats.markup import html_to_text
-from stream_dedup.formats.paths import FieldPath
+from stream_dedup.formats.paths import FieldPath, has_any
 from stream_dedup.formats.scalars import as_id, as_label, as_scope, as_text, as_time
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import whole_numbers_to_epoch_ms
@@ -99,7 +99,8 @@ class Extractor:
         texts = [path.pick(inside) for path in self.content]
         events, deletions = self._events.read(columns, texts)
         events -= errors.keys()
-        inside = inside | _blanked(inside, [*self.content, *self._links.paths], events)
+        inside = inside | _blanked(inside, self._links.paths, events, MISSING)
+        inside |= _blanked(inside, self.content, events, None)  # as a tombstone's is
         decoded = self._extract(columns, inside, documents, errors)
         decoded.is_deletion = np.zeros(len(documents), np.bool_)
         for row in events:
@@ -197,12 +198,13 @@ class Extractor:
         return np.array(_each(partial(as_time, unit=unit), values, path, errors, NO_TIME), np.int64)
 
 
-def _blanked(columns: Columns, paths: list[FieldPath], rows: set[int]) -> Columns:
-    """Copies of the columns of `paths`, in which these rows are null, as a tombstone's are."""
-    blanked = {key: columns[key].copy() for path in paths for key in path.keys if rows}
+def _blanked(columns: Columns, paths: list[FieldPath], rows: set[int], blank: Any) -> Columns:
+    """Copies of the columns of `paths`, with `blank` in these rows."""
+    keys = {key for path in paths for key in path.keys if rows}
+    blanked = {key: columns[key].copy() for key in keys if blank is None or has_any(columns[key])}
     for column in blanked.values():
         for row in rows:
-            column[row] = None
+            column[row] = blank
     return blanked
 
 
