@@ -85,6 +85,17 @@ def test_a_frozen_worker_that_wakes_after_the_takeover_writes_nothing(pipeline):
     assert_undisturbed(pipeline, values)
 
 
+def killed_while_restoring(pipeline, options):
+    """Returns its state directory. A restore may end between two looks, so it has a few tries."""
+    for state in (f"third-{attempt}" for attempt in range(6)):
+        worker = pipeline.start(*options, state=state).wait_for("restored_originals_total")
+        is_restoring = worker.metric("tasks", state="restoring") > 0
+        worker.kill()
+        if is_restoring:
+            return state
+    pytest.fail("each restore had ended before the kill")
+
+
 def test_three_workers_join_and_leave_one_of_them_during_its_restore(pipeline):
     values, options = feed(60_000), [*QUICK_SESSION, "--scope", "key"]
     keyed = {"partitions": 6, "is_keyed": True}
@@ -92,10 +103,8 @@ def test_three_workers_join_and_leave_one_of_them_during_its_restore(pipeline):
     first = pipeline.start(*options, state="first").wait_for("messages_total", 30_000)
     with pipeline.trickle(values[30_000:48_000], per_second=3000, **keyed):
         second = pipeline.start(*options, state="second").wait_for("tasks", 3, state="active")
-        third = pipeline.start(*options, state="third").wait_for("restored_originals_total")
-        assert third.metric("tasks", state="restoring") > 0
-        third.kill()
-        third = pipeline.start(*options, state="third").wait_for("tasks", 2, state="active")
+        state = killed_while_restoring(pipeline, options)
+        third = pipeline.start(*options, state=state).wait_for("tasks", 2, state="active")
     with pipeline.trickle(values[48_000:], **keyed):
         first.stop()
         second.kill()
