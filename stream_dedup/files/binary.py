@@ -7,10 +7,7 @@ from stream_dedup.errors import InputError
 from stream_dedup.files.chunk import Chunk
 from stream_dedup.files.compression import plain_name
 from stream_dedup.files.source import Source
-
-
-def needs_extra(what: str, extra: str) -> str:
-    return f"{what} needs an extra: in the checkout, pip install '.[{extra}]'"
+from stream_dedup.formats.causes import needs_extra
 
 
 def read_binary(

@@ -29,7 +29,7 @@ from stream_dedup.formats.extract import NO_TEXT, Decoded, Extractor
 from stream_dedup.formats.limits import NOT_UTF8
 from stream_dedup.formats.links import Links, unless_empty
 from stream_dedup.formats.packed import Packed
-from stream_dedup.formats.paths import VALUE, FieldPath
+from stream_dedup.formats.paths import VALUE, FieldPath, has_any
 from stream_dedup.formats.splice import MEMBER
 from stream_dedup.formats.unparsed import parsed
 from stream_dedup.settings.config import Config
@@ -202,7 +202,7 @@ class RowReader:
         for row in (row for row, cause in chunk.errors.items() if cause == NOT_UTF8):
             chunk.errors[row] = self._encoding_cause()
         earlier, tagged = columns[MEMBER], []
-        if earlier.count(MISSING) < len(earlier):
+        if has_any(earlier):
             tagged = [row for row in valid if earlier[row] is not MISSING]
         return Rows(name, chunk, batch, valid, extras, tagged, bytes_read, decoded.deletions(valid))
 

@@ -25,6 +25,10 @@ def listed(names: Collection[str], unseen: int = 0) -> str:
     return shown + (f" and {more} more" if more > 0 else "")
 
 
+def needs_extra(what: str, extra: str) -> str:
+    return f"{what} needs an extra: in the checkout, pip install '.[{extra}]'"
+
+
 def kind_of(value: object) -> str:
     """The value's type as JSON calls it."""
     kinds = ((bool, "a boolean"), (int | float, "a number"), (str, "a string"), (list, "an array"))

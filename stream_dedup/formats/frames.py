@@ -6,6 +6,7 @@ from itertools import repeat
 from typing import TYPE_CHECKING
 
 from stream_dedup.errors import InputError, SettingsError
+from stream_dedup.formats.causes import needs_extra
 from stream_dedup.formats.wire import SCHEMA_HEADER, Frame, Headers, SchemaId, frame_of
 
 if TYPE_CHECKING:
@@ -79,7 +80,5 @@ def _connect(url: str) -> "Schemas":
     try:
         from stream_dedup.formats.registry.schemas import Schemas
     except ImportError:
-        raise SettingsError(
-            "--schema-registry needs an extra: in the checkout, pip install '.[registry]'"
-        ) from None
+        raise SettingsError(needs_extra("--schema-registry", "registry")) from None
     return Schemas(url)

@@ -8,7 +8,7 @@ from typing import Any
 
 from stream_dedup.engine.verdict import Verdict, Verdicts
 from stream_dedup.files import invalid
-from stream_dedup.files.csv.other import OTHER, REPLACED, VERDICT_FIELDS, other_cell
+from stream_dedup.files.other import OTHER, REPLACED, VERDICT_FIELDS, other_cell
 from stream_dedup.files.rows import Rows
 from stream_dedup.formats.splice import MEMBER, Written, members_of
 from stream_dedup.formats.unparsed import value_of

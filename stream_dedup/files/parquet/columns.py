@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from stream_dedup.files.csv.other import OTHER, REPLACED, other_cell
+from stream_dedup.files.other import OTHER, REPLACED, other_cell
 from stream_dedup.files.parquet.types import Guess, fitted, shape_of
 from stream_dedup.formats.splice import members_of
 from stream_dedup.formats.unparsed import value_of

@@ -12,7 +12,7 @@ import pyarrow as pa
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import InputError
 from stream_dedup.files import invalid
-from stream_dedup.files.csv.other import OTHER, REPLACED
+from stream_dedup.files.other import OTHER, REPLACED
 from stream_dedup.files.parquet.columns import columns_of, united
 from stream_dedup.files.parquet.groups import RowGroups
 from stream_dedup.files.parquet.pandas_index import NamedRange
