@@ -28,7 +28,7 @@ check-packages: $(VENV)/.has-dev  ## A wheel, an sdist and a git install each ru
 broker: $(VENV)/.has-dev  ## Apache Kafka on 127.0.0.1:9092, in the foreground
 	exec $(BIN)/python -m tests.broker $(TOPICS)
 
-bench: $(VENV)/.has-bench  ## Speed against the peers
+bench: $(VENV)/.has-bench $(VENV)/clients/quix/.has-client  ## Speed against the peers. Needs a JDK
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:

@@ -11,13 +11,14 @@ import stream_dedup
 from benchmarks.feeds import Feeds
 from benchmarks.files import counting, floods, peers, scripts
 from benchmarks.growth import growth
-from benchmarks.kafka import latency, throughput
+from benchmarks.kafka import latency
 from benchmarks.measure import Bench
 from benchmarks.outages import outages
 from benchmarks.queries import queries
 from benchmarks.soak import recovery, soak
+from benchmarks.throughput import throughput
 
-USUAL = peers, scripts, floods, counting, throughput, latency, queries
+USUAL = throughput, latency, peers, scripts, floods, counting, queries
 LONG = growth, recovery, soak, outages
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -10,7 +10,7 @@ import msgspec
 from benchmarks.chart import draw
 from benchmarks.feeds import FLOODS, SCRIPTS
 from benchmarks.measure import Bench, count_rows, median_ratio, table, tag, timed
-from benchmarks.peers import PEERS
+from benchmarks.peers.in_memory import PEERS
 
 OURS = "stream-dedup"
 
@@ -37,7 +37,8 @@ def _against_peers(bench: Bench, path: Path, preset: str) -> dict[str, float]:
         if name == OURS:
             timing = tag(path, "--preset", preset, keep=keep)
         else:
-            timing = timed([sys.executable, "-m", "benchmarks.peers", name, preset, path], keep)
+            peer = [sys.executable, "-m", "benchmarks.peers.in_memory"]
+            timing = timed([*peer, name, preset, path], keep)
         flagged[name] = sum(counts)
         return timing.seconds
 

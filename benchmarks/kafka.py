@@ -1,20 +1,16 @@
-"""`run` on a real broker: throughput and latency."""
+"""`run` on a real broker, and its latency there."""
 
-import sys
 import tempfile
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout
-from functools import partial
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
-from benchmarks.measure import COMMAND, Bench, median_ratio, table, timed
+from benchmarks.measure import Bench, table
 from tests.broker.choice import any_broker
 from tests.kafka.harness import Pipeline, Worker
 
@@ -36,39 +32,6 @@ def new_pipeline(bench: Bench, brokers: str, partitions: int) -> Iterator[Pipeli
             for topic in pipeline.admin.list_topics().topics:
                 if pipeline.output in topic or topic == pipeline.input:
                     pipeline.delete_topic(topic)
-
-
-def throughput(bench: Bench) -> None:
-    """Exactly once, against a transactional loop that does no work."""
-    values = bench.feeds.posts(bench.size(2_000_000)).read_bytes().splitlines()
-    with any_broker() as brokers, new_pipeline(bench, brokers, PARTITIONS) as pipeline:
-        pipeline.send(values, partitions=PARTITIONS)
-
-        def new_output() -> str:
-            pipeline.create_topic(name := f"{pipeline.output}-{uuid.uuid4().hex[:6]}", PARTITIONS)
-            return name
-
-        def copy(headers: int) -> float:
-            arguments = brokers, pipeline.input, new_output(), str(len(values)), str(headers)
-            return timed([sys.executable, "-m", "benchmarks.copy_loop", *arguments]).seconds
-
-        def run() -> float:
-            output = new_output()
-            arguments = ["-b", brokers, "--input-topic", pipeline.input, "--output-topic", output]
-            arguments += ["--state-dir", pipeline.folder / output, "--exit-at-end"]
-            return timed([*COMMAND, "run", *arguments]).seconds
-
-        copy(0)  # warms the broker up
-        loops = {"no work": partial(copy, 0), "no work, 4 fixed headers": partial(copy, 4)}
-        times = bench.alternate(loops | {"run": run})
-    table(
-        f"{len(values):,} posts on {PARTITIONS} partitions",
-        ("", "posts/s", "run's speed against it"),
-        *(
-            (name, f"{len(values) / median(own):,.0f}", f"{median_ratio(own, times['run']):.0%}")
-            for name, own in times.items()
-        ),
-    )
 
 
 def latency(bench: Bench) -> None:

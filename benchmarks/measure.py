@@ -10,8 +10,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 from benchmarks.feeds import Feeds
+
+T = TypeVar("T")
 
 COMMAND = [sys.executable, "-m", "stream_dedup"]
 
@@ -25,7 +28,7 @@ class Bench:
     def size(self, usual: int) -> int:
         return max(int(usual * self.scale), 1)
 
-    def alternate(self, sides: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
+    def alternate(self, sides: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
         """Each round runs every side once, so that a slow spell of the machine hits them alike."""
         rounds = [{name: side() for name, side in sides.items()} for _ in range(self.rounds)]
         return {name: [each[name] for each in rounds] for name in sides}
@@ -34,6 +37,7 @@ class Bench:
 @dataclass
 class Timing:
     seconds: float
+    cpu_s: float
     peak_rss_bytes: int
     first_output_s: float
     longest_pause_s: float  # between two writes
@@ -54,7 +58,8 @@ def timed(command: list[str | Path], keep: Callable[[bytes], object] = len) -> T
         raise subprocess.CalledProcessError(process.returncode, command)
     pauses = [later - earlier for earlier, later in pairwise(moments)]
     rss_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Timing(seconds, rss_bytes, moments[0] if moments else 0, max(pauses, default=0))
+    cpu_s, first_s = usage.ru_utime + usage.ru_stime, moments[0] if moments else 0
+    return Timing(seconds, cpu_s, rss_bytes, first_s, max(pauses, default=0))
 
 
 def tag(path: Path, *options: str, keep: Callable[[bytes], object] = len) -> Timing:

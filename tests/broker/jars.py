@@ -31,20 +31,20 @@ def missing_tool():
     return next((f"{tool} is not installed" for tool in needed if not shutil.which(tool)), None)
 
 
-def jar_folder(version):
+def jar_folder(version, pom=POM):
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    digest = hashlib.sha256(POM.read_bytes()).hexdigest()[:12]
+    digest = hashlib.sha256(pom.read_bytes()).hexdigest()[:12]
     return cache / "stream-dedup" / f"kafka-{version}-{digest}"
 
 
-def fetch_jars(version=DEFAULT_VERSION):
-    folder = jar_folder(version)
+def fetch_jars(version=DEFAULT_VERSION, pom=POM):
+    folder = jar_folder(version, pom)
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         unfinished = Path(scratch, "jars")
-        command = ["mvn", "--quiet", "--batch-mode", "-f", POM, COPY, f"-Dkafka.version={version}"]
+        command = ["mvn", "--quiet", "--batch-mode", "-f", pom, COPY, f"-Dkafka.version={version}"]
         options = ["-DincludeScope=runtime", f"-DoutputDirectory={unfinished}"]
         if subprocess.run([*command, *options]).returncode:
             raise RuntimeError(f"Maven could not fetch the jars of Kafka {version}")

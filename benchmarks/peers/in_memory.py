@@ -1,4 +1,4 @@
-"""The whole job on each in-memory peer: `python -m benchmarks.peers NAME PRESET FILE`.
+"""The whole job on each library: `python -m benchmarks.peers.in_memory NAME PRESET FILE`.
 
 Each reads JSON Lines, judges every row against the earlier ones on lower-cased word shingles, and
 writes JSON Lines, through the quickest calls that it has for that. None keeps anything on disk.

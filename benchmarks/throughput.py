@@ -1,0 +1,78 @@
+"""`run` on a backlog, against what its users would run instead."""
+
+import subprocess
+import sys
+import uuid
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks.kafka import PARTITIONS, new_pipeline
+from benchmarks.measure import COMMAND, Bench, Timing, median_ratio, table, timed
+from tests.broker.choice import any_broker
+from tests.broker.jars import chosen_version, fetch_jars
+from tests.kafka.harness import Pipeline
+
+_PEERS = Path(__file__).with_name("peers")
+_QUIX_PYTHON = Path(sys.prefix, "clients", "quix", "bin", "python")  # from `make clients`
+_HEADERS = [(f"trace.field-{n}", b"%016x" % (n * 0x9E3779B97F4A7C1)) for n in range(10)]
+
+# Makes a command of an input topic, an output topic and a state directory.
+Side = Callable[[str, str, Path], list[str | Path]]
+
+
+def throughput(bench: Bench) -> None:
+    """Exactly once, against Kafka Streams and Quix Streams."""
+    values = bench.feeds.posts(bench.size(1_000_000)).read_bytes().splitlines()
+    with any_broker() as brokers, new_pipeline(bench, brokers, PARTITIONS) as pipeline:
+        bare, headed = pipeline.input, f"{pipeline.output}-headed"
+        pipeline.create_topic(headed, PARTITIONS)
+        pipeline.send(values, partitions=PARTITIONS)
+        pipeline.send(values, headed, partitions=PARTITIONS, headers=_HEADERS)
+        streams = _streams(pipeline.folder)
+        quix = [_QUIX_PYTHON, "-m", "benchmarks.peers.quix"]
+
+        def run(source: str, target: str, state: Path) -> list[str | Path]:
+            topics = "--input-topic", source, "--output-topic", target
+            return [*COMMAND, "run", "-b", brokers, *topics, "--state-dir", state, "--exit-at-end"]
+
+        def peer(command: list[str | Path]) -> Side:
+            return lambda *places: [*command, brokers, *places, str(len(values))]
+
+        sides = {
+            "run": (run, bare),
+            f"run, {len(_HEADERS)} headers a record": (run, headed),
+            "Kafka Streams, exact copies": (peer(streams), bare),
+            "Quix Streams with gaoya": (peer(quix), bare),
+        }
+        _time(pipeline, run, bare)  # warms the broker up
+        timings = bench.alternate({n: partial(_time, pipeline, *s) for n, s in sides.items()})
+    times = {name: [each.seconds for each in own] for name, own in timings.items()}
+    table(
+        f"{len(values):,} posts on {PARTITIONS} partitions",
+        ("", "posts/s", "time against run", "CPU time a post"),
+        *(
+            (
+                name,
+                f"{len(values) / median(own):,.0f}",
+                f"{median_ratio(own, times['run']):.2f}×",
+                f"{median(each.cpu_s for each in timings[name]) / len(values) * 10**6:.1f} µs",
+            )
+            for name, own in times.items()
+        ),
+    )
+
+
+def _streams(folder: Path) -> list[str | Path]:
+    """Compiles the peer, so that this is no part of its time."""
+    path = f"{fetch_jars(chosen_version(), _PEERS / 'pom.xml')}/*:{folder}"
+    subprocess.run(["javac", "-cp", path, "-d", folder, _PEERS / "ExactCopies.java"], check=True)
+    quiet = "-Dslf4j.internal.verbosity=ERROR"
+    return ["java", "-XX:+UseParallelGC", quiet, "-cp", path, "ExactCopies"]
+
+
+def _time(pipeline: Pipeline, side: Side, source: str) -> Timing:
+    target = f"{pipeline.output}-{uuid.uuid4().hex[:6]}"
+    pipeline.create_topic(target, PARTITIONS)
+    return timed(side(source, target, pipeline.folder / target))
