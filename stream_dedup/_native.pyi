@@ -10,6 +10,7 @@ _U64: TypeAlias = NDArray[np.uint64]
 _I64: TypeAlias = NDArray[np.int64]
 _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
 
+_Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64]]
 # Tables, the floor, forgotten ids, and renewable originals with the times of their last copies.
 _Index: TypeAlias = tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64], tuple[_I64, _I64]]
 
@@ -43,8 +44,12 @@ def hash_groups(values: _U32, width: int, columns: _U32, size: int, out: _U64, /
 def insert_postings(slots: _U64, taken: int, postings: _U64, /) -> int:
     """Returns the number of slots now taken."""
 
-def locate_records(records: bytes | NDArray[np.uint8], starts: _I64, /) -> None:
-    """Raises ValueError unless the bytes are exactly len(starts) - 1 records."""
+def list_postings(slots: _U64, postings: _U64, /) -> None: ...
+def find_postings(postings: _U64, keys: _U64, found: _U64, /) -> int:
+    """`postings` must rise. Returns how many it wrote, which is at most KEY_CAP a key."""
+
+def locate_records(records: bytes | NDArray[np.uint8], starts: _I64, bitmaps: _U64, /) -> None:
+    """Raises ValueError unless the bytes are exactly a record for each bitmap."""
 
 def pick_records(pages: list[bytes], pages_and_rows: _I64, /) -> bytes:
     """Joins the records at these places. Raises ValueError if one is missing."""
@@ -57,8 +62,18 @@ def bloom_select(words: _U64, keys: _U64, out: _U64, /) -> int: ...
 def list_originals(index: _Index, keys: _U64, numbers: _I64, /) -> tuple[int, int, int]:
     """Returns how many numbers it wrote, and their largest record and longest trailer."""
 
+def sift(
+    verifier: _Verifier,
+    messages: tuple[Any, ...],
+    slots: _U64,
+    bitmaps: _U64,
+    is_needed: NDArray[np.bool_],
+    /,
+) -> None:
+    """The rows of the postings in `slots` are places in the last two."""
+
 def judge(
-    rule_slot_bits_estimates: tuple[tuple[Any, ...], int, NDArray[np.float64]],
+    verifier: _Verifier,
     messages: tuple[Any, ...],
     first: int,
     end: int,

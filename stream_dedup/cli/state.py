@@ -160,6 +160,7 @@ def forget(state: Existing, ids: tuple[str, ...]) -> None:
         counts = dict(zip(names, count_originals(index, names), strict=True))
         held = [name for name in names if counts[name]]
         if held:
+            state.upgrade()
             index.commit(forgetting(index.ledger, held), index.head.checkpoint)
     for name in held:
         click.echo(f"forgot {counts[name]} original(s) with the id {shown(name)}")

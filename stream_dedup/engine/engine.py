@@ -22,6 +22,7 @@ from stream_dedup.engine.policy import Policy
 from stream_dedup.engine.records import Prepared, id_hash, pack
 from stream_dedup.engine.renewals import load_renewals
 from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.sieve import Sieve
 from stream_dedup.engine.summaries import Summary, summarise, sweep
 from stream_dedup.engine.tally import encoded
 from stream_dedup.engine.verdict import Verdicts
@@ -81,7 +82,8 @@ class Engine:
 
     def look_up(self, batch: Prepared) -> Lookup:
         """Does the reading that `decide` would do. Any thread may call it, ahead of time."""
-        return self._index.look_up(batch.keys.reshape(-1), self.ledger.floor)
+        sieve = Sieve(self._verifier, batch)
+        return self._index.look_up(batch.keys.reshape(-1), self.ledger.floor, sieve)
 
     def query(self, batch: Prepared) -> Verdicts:
         """As the committed index would judge each message next. Any thread may call it."""

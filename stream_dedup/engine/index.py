@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.sieve import Sieve
 from stream_dedup.engine.table import Table
 
 GetTallies = Callable[[set[int]], dict[int, bytes]]
@@ -59,8 +60,8 @@ class Index(Protocol):
     def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
         """The newest table, once it is one that may take this much more."""
 
-    def look_up(self, keys: NDArray[np.uint64], floor: int) -> Lookup:
-        """Any thread may call it at any time."""
+    def look_up(self, keys: NDArray[np.uint64], floor: int, sieve: Sieve | None = None) -> Lookup:
+        """Any thread may call it at any time. What the sieve does not need may come out blank."""
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         """Stores changes that the newest tables already hold, with the caller's own position."""

@@ -65,16 +65,18 @@ class Ledger(Clock, frozen=True):
         self, times_ms: NDArray[np.int64], sizes: NDArray[np.uint32], limits: Limits
     ) -> "Ledger":
         """Counts messages. `sizes` has the bytes stored for each, and 0 if it was not stored."""
-        ledger, start = self, 0
-        while start < len(sizes):
-            part = slice(start, start := start + ledger.until_tick)
-            is_stored = sizes[part] > 0
+        ledger, starts = self, self._tick_starts(len(sizes))
+        is_stored = sizes > 0
+        totals = (np.add.reduceat(each, starts, dtype=np.int64) for each in (is_stored, sizes))
+        lengths = np.diff([*starts, len(sizes)]).tolist()
+        times = _packed(times_ms, is_stored, starts)
+        for length, pending, stored, size in zip(lengths, times, *totals, strict=True):
             ledger = replace(
                 ledger,
-                messages=ledger.messages + len(is_stored),
-                next_number=ledger.next_number + int(np.count_nonzero(is_stored)),
-                open_size=ledger.open_size + int(sizes[part].sum()),
-                pending=ledger.pending + _packed(times_ms[part], is_stored),
+                messages=ledger.messages + length,
+                next_number=ledger.next_number + int(stored),
+                open_size=ledger.open_size + int(size),
+                pending=ledger.pending + pending,
             )
             if ledger.until_tick == TICK:
                 ledger = ledger._ticked(limits)
@@ -108,9 +110,13 @@ class Ledger(Clock, frozen=True):
         has_future = max(marks) > min(clocks) + limits.window_ms
         return not has_future and not is_past(min(marks), max(clocks), limits.window_ms)
 
+    def _tick_starts(self, count: int) -> list[int]:
+        """Where so many further messages are cut by ticks."""
+        return [0, *range(self.until_tick, count, TICK)][:count]
+
     def _medians(self, times_ms: NDArray[np.int64]) -> list[int]:
-        *ticks, _ = np.split(times_ms, range(self.until_tick, len(times_ms) + 1, TICK))
-        packed = [_packed(tick, False) for tick in ticks]
+        count = len(times_ms) - (len(times_ms) - self.until_tick) % TICK  # up to the last tick
+        packed = _packed(times_ms[:count], False, self._tick_starts(count))
         packed[0] += self.pending
         return [median_of(_unpacked(tick)[0]) for tick in packed if tick]
 
@@ -181,9 +187,14 @@ class Ledger(Clock, frozen=True):
         return replace(self, floor=oldest.end_number, epochs=tuple(rest), evicted_early=early)
 
 
-def _packed(times_ms: NDArray[np.int64], is_stored: NDArray[np.bool_] | bool) -> bytes:
-    words: NDArray[np.int64] = 2 * np.minimum(times_ms, LARGEST_TIME_MS) + is_stored
-    return words.compress(times_ms != NO_TIME).astype("<i8", copy=False).tobytes()
+def _packed(
+    times_ms: NDArray[np.int64], is_stored: NDArray[np.bool_] | bool, starts: list[int]
+) -> list[bytes]:
+    """For each part. All are done at once, as each call to NumPy may have to wait for the GIL."""
+    if not len(timed := np.flatnonzero(times_ms != NO_TIME)):
+        return [b""] * len(starts)
+    words = (2 * np.minimum(times_ms, LARGEST_TIME_MS) + is_stored)[timed].astype("<i8")
+    return [part.tobytes() for part in np.split(words, timed.searchsorted(starts[1:]))]
 
 
 def _unpacked(pending: bytes) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

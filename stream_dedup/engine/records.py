@@ -57,18 +57,12 @@ class Prepared(NamedTuple):
     # As the batch had them, for summaries.
     scopes: Sequence[bytes] | None
     authors: NDArray[np.uint64] | None
+    most_bytes_each: NDArray[np.int64]  # for each row's record, with room for the padding
     known: Verdicts | None = None  # against the known list; its duplicates are empty to the judge
 
     @property
     def native(self) -> tuple[Any, ...]:
         return self.headers, self.keys, self.samples, self.facts, self.ids, self.trailers
-
-    @property
-    def most_bytes_each(self) -> NDArray[np.int64]:
-        """For each row's record, with room for the padding."""
-        words = self.headers["sample_length"] + self.facts.lengths + 2 * self.trailers.lengths
-        sizes: NDArray[np.int64] = HEADER.itemsize + 3 + 4 * words + self.ids.lengths
-        return sizes
 
     @property
     def most_record_bytes(self) -> int:
@@ -103,7 +97,9 @@ def pack(batch: Batch, sketch: Sketcher, rule: Rule) -> Prepared:
     headers["trailer_length"] = trailers.lengths
     id_bytes = Ragged.of_lengths(np.frombuffer(b"".join(ids), np.uint8), id_lengths)
     parts = sketches.samples, sketches.sets.facts, id_bytes, trailers
-    return Prepared(headers, keys, *parts, exempt_rows, batch.scopes, batch.authors)
+    words = sketches.sample_lengths + sketches.sets.facts.lengths + 2 * trailers.lengths
+    sizes = HEADER.itemsize + 3 + 4 * words + id_lengths
+    return Prepared(headers, keys, *parts, exempt_rows, batch.scopes, batch.authors, sizes)
 
 
 def id_hash(id: str | bytes) -> int:

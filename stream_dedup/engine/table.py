@@ -10,8 +10,9 @@ from stream_dedup import _native
 from stream_dedup.engine.pages import zeroed_words
 from stream_dedup.engine.records import HEADER, ROW_MASK
 
-FULLEST = 0.6  # linear probing slows sharply past this load
+FULLEST = 0.6  # past this load, many buckets overflow
 _GROWTH = 4
+_BUCKET_SLOTS = 8
 _NO_NUMBERS = np.empty(0, np.int64)
 
 
@@ -25,13 +26,14 @@ class Table:
         self.taken = 0
         self._most_slots = most_slots
         self._numbers = _NO_NUMBERS
-        self._slots = zeroed_words(slots)
+        self._slots = new_slots(slots)
         self._arena = np.empty(0, np.uint8)
         self._starts = np.zeros(1, np.int64)
+        self._bitmaps = np.empty(0, np.uint64)
 
     def follow_with(self, first_number: int, most_slots: int) -> "Table":
         """The next table. It starts at the size that this one reached, which spares it growing."""
-        following = Table(first_number, most_slots, min(len(self._slots), most_slots))
+        following = Table(first_number, most_slots, min(self._slot_count, most_slots))
         following.reserve(self.rows + self.rows // 8, self.record_bytes * 9 // 8, 0)
         self.successor = following
         return following
@@ -46,12 +48,20 @@ class Table:
 
     @property
     def size(self) -> int:
-        return self._slots.nbytes + self._arena.nbytes + self._starts.nbytes
+        return self._slots.nbytes + self._arena.nbytes + 2 * self._starts.nbytes
+
+    @property
+    def bitmaps(self) -> NDArray[np.uint64]:
+        return self._bitmaps[: self.rows]
 
     @property
     def native(self) -> tuple[Any, ...]:
-        arrays = self._slots, self.taken, self._arena, self._starts
+        arrays = self._slots, self.taken, self._arena, self._starts, self._bitmaps
         return *arrays, self.rows, self.first_number, self._numbers
+
+    @property
+    def _slot_count(self) -> int:
+        return len(self._slots) // (_BUCKET_SLOTS + 1) * _BUCKET_SLOTS
 
     def below(self, end_number: int) -> "Table":
         """Its originals below that number, to be read only while this table stands still."""
@@ -64,7 +74,7 @@ class Table:
     def with_only(self, postings: NDArray[np.uint64]) -> "Table":
         """The same originals, found by these postings alone."""
         view = copy.copy(self)
-        view._slots = zeroed_words(2 << len(postings).bit_length())
+        view._slots = new_slots(2 << len(postings).bit_length())
         view.taken = _native.insert_postings(view._slots, 0, postings)
         return view
 
@@ -80,12 +90,13 @@ class Table:
     def reserve(self, rows: int, record_bytes: int, postings: int) -> None:
         """Makes room for this much more."""
         self._starts = _grown(self._starts, self.rows + 1, rows)
+        self._bitmaps = _grown(self._bitmaps, self.rows, rows)
         self._arena = _grown(self._arena, self.record_bytes, record_bytes)
         needed = int((self.taken + postings) / FULLEST) + 1
-        if needed > len(self._slots):
-            roomy = min(_GROWTH * len(self._slots), self._most_slots)
+        if needed > self._slot_count:
+            roomy = min(_GROWTH * self._slot_count, self._most_slots)
             held = self.postings()
-            self._slots = zeroed_words(max(roomy, 1 << (needed - 1).bit_length()))
+            self._slots = new_slots(max(roomy, 1 << (needed - 1).bit_length()))
             self.taken = _native.insert_postings(self._slots, 0, held)
 
     def extend(self, records: bytes, count: int, postings: NDArray[np.uint64]) -> None:
@@ -93,14 +104,15 @@ class Table:
 
         Raises ValueError, and adds nothing, if the parts do not fit together.
         """
-        starts = np.empty(count + 1, np.int64)
-        _native.locate_records(records, starts)
+        starts, bitmaps = np.empty(count + 1, np.int64), np.empty(count, np.uint64)
+        _native.locate_records(records, starts, bitmaps)
         if len(postings) and (postings & ROW_MASK).max() >= count:
             raise ValueError("a posting names no record")
         self.reserve(count, len(records), len(postings))
         used = self.record_bytes
         self._arena[used : used + len(records)] = np.frombuffer(records, np.uint8)
         self._starts[self.rows : self.rows + count + 1] = starts + used
+        self._bitmaps[self.rows : self.rows + count] = bitmaps
         shifted = postings + np.uint64(self.rows)
         self.taken = _native.insert_postings(self._slots, self.taken, shifted)
         self.rows += count
@@ -114,7 +126,9 @@ class Table:
 
     def postings(self) -> NDArray[np.uint64]:
         """In no order."""
-        return np.compress(self._slots != 0, self._slots)
+        postings = zeroed_words(self.taken, is_touched=False)
+        _native.list_postings(self._slots, postings)
+        return postings
 
     def records(self, first_row: int, end_row: int) -> bytes:
         return self._arena[self._starts[first_row] : self._starts[end_row]].tobytes()
@@ -125,6 +139,11 @@ class Table:
         anywhere = np.ndarray(places, f"V{HEADER.itemsize}", self._arena, strides=1)
         headers: NDArray[Any] = anywhere[self._starts[: self.rows]].view(HEADER)
         return headers
+
+
+def new_slots(count: int) -> NDArray[np.uint64]:
+    """A power of two of them, and then their tags. See native/table.h."""
+    return zeroed_words(max(count // _BUCKET_SLOTS, 1) * (_BUCKET_SLOTS + 1))
 
 
 def _grown(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:

@@ -17,6 +17,7 @@ from stream_dedup.engine.judging import Judging, originals_under
 from stream_dedup.engine.policy import Policy
 from stream_dedup.engine.records import ROW_MASK, Prepared, id_hash
 from stream_dedup.engine.renewals import load_renewals
+from stream_dedup.engine.sieve import Sieve
 from stream_dedup.engine.table import Table
 from stream_dedup.engine.tally import decoded
 from stream_dedup.engine.verdict import Verdicts
@@ -69,7 +70,7 @@ class View:
     def query(self, batch: Prepared) -> Verdicts:
         """Judges each message as if it came next, and stores none."""
         tallies, counts = self._index.tallies.get_committed, self._policy.counts(self._rule)
-        with self._tables_for(batch.keys.reshape(-1)) as tables:
+        with self._tables_for(batch.keys.reshape(-1), Sieve(self._verifier, batch)) as tables:
             judging = Judging(batch, tables, self._forgotten, finds_origins=counts)
             if self._rule.renewal_ms:
                 load_renewals(judging, tallies, self._ledger)
@@ -105,8 +106,10 @@ class View:
         return Original(time_ms, max([time_ms, *renewals]) + self._rule.window_ms, counted)
 
     @contextmanager
-    def _tables_for(self, keys: NDArray[np.uint64]) -> Iterator[list[Table]]:
-        lookup = self._index.look_up(keys, self._ledger.floor)  # first, as it may read the disk
+    def _tables_for(
+        self, keys: NDArray[np.uint64], sieve: Sieve | None = None
+    ) -> Iterator[list[Table]]:
+        lookup = self._index.look_up(keys, self._ledger.floor, sieve)  # first, as it may read
         with self.tables_lock, self._lock:
             yield [part for table in lookup.tables() for part in self._committed_of(table)]
 

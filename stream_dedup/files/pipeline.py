@@ -2,23 +2,19 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import closing
 from itertools import starmap
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-from stream_dedup.engine.index import Lookup
-from stream_dedup.engine.records import Prepared
+from stream_dedup.engine.engine import Decision, Engine
+from stream_dedup.engine.stages import Stages
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.files.rows import Rows
 from stream_dedup.files.threads import Quota, ahead, behind
 from stream_dedup.formats.splice import Written
 from stream_dedup.process import release_freed_memory
 
-if TYPE_CHECKING:
-    from stream_dedup.engine.engine import Engine
-
-_PREPARERS = 2  # most of their work is in C, without the GIL
 # A byte of a row may take 20 as text and shingles, and the rows get a third of the memory.
 _COST_A_BYTE = 60
 
@@ -32,7 +28,7 @@ class Writer(Protocol):
 
 
 def tag_rows(
-    engine: "Engine",
+    engine: Engine,
     batches: Iterator[Rows],
     deliver: Callable[[Rows, Verdicts], object],
     stop: threading.Event,
@@ -45,30 +41,25 @@ def tag_rows(
     """
     most_bytes = memory_bytes // _COST_A_BYTE
 
-    def prepare(rows: Rows) -> tuple[Prepared, Lookup]:
-        prepared = engine.prepare(rows.batch)
-        return prepared, engine.look_up(prepared)
-
-    def started() -> Iterator[tuple[Rows, Future[tuple[Prepared, Lookup]]]]:
+    def started() -> Iterator[tuple[Rows, Future[Decision]]]:
         for rows in batches:
             quota.take(rows.chunk.size)
             if rows.chunk.size > most_bytes:
                 release_freed_memory()
-            yield rows, pool.submit(prepare, rows)
+            yield rows, stages.start(engine, rows.batch, rows.deletions)
             del rows
             quota.take(0)  # reading a large row costs about as much as judging it
 
-    def judge(rows: Rows, preparing: Future[tuple[Prepared, Lookup]]) -> int:
-        prepared, lookup = preparing.result()
-        decision = engine.decide(prepared, rows.deletions, lookup=lookup)
+    def finish(rows: Rows, deciding: Future[Decision]) -> int:
+        decision = deciding.result()
         deliver(rows, decision.verdicts)
         commit(decision.changes)
         return rows.chunk.size
 
     with (
-        ThreadPoolExecutor(_PREPARERS, "prepare") as pool,
+        closing(Stages()) as stages,
         behind(engine.commit) as commit,
         closing(Quota(most_bytes)) as quota,
     ):
-        for size in starmap(judge, ahead(started(), stop)):
+        for size in starmap(finish, ahead(started(), stop)):
             quota.give_back(size)

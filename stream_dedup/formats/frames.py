@@ -1,6 +1,7 @@
 """Reads the values that name a schema, with what the Schema Registry says of it."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import repeat
 from typing import TYPE_CHECKING
@@ -25,7 +26,7 @@ class FrameReader:
     def fetch(
         self,
         values: list[bytes | None],
-        headers: list[Headers] | None,
+        headers: Sequence[Headers] | None,
         patience_s: float | None,
         read_at: float | None = None,
     ) -> bool:
@@ -41,7 +42,7 @@ class FrameReader:
             self._fetching = None  # so that another call is another try
             raise
 
-    def begin(self, values: list[bytes | None], headers: list[Headers]) -> None:
+    def begin(self, values: list[bytes | None], headers: Sequence[Headers]) -> None:
         """Blocks until `to_json` has what it needs for these."""
         self.fetch(values, headers, None)
         if self._fetching:
@@ -61,7 +62,7 @@ class FrameReader:
         return answer(frame)
 
 
-def _schema_ids(values: list[bytes | None], headers: list[Headers] | None) -> set[SchemaId]:
+def _schema_ids(values: list[bytes | None], headers: Sequence[Headers] | None) -> set[SchemaId]:
     # What starts like JSON nearly always is. For the rest of those, `to_json` asks by itself.
     suspects = [
         (value, own)

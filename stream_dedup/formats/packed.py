@@ -37,6 +37,14 @@ class Packed(Sequence[bytes]):
             return None
         return cls(block, bounds[:count].copy())
 
+    @classmethod
+    def of_documents(cls, documents: list[bytes]) -> Self | None:
+        """Each makes at least one line, so with no more lines than that each is one."""
+        if not documents or documents[0][:2] != b'{"' or max(map(len, documents)) > LARGEST_PARSED:
+            return None
+        packed = cls.of(b"\n".join([*documents, b""]))
+        return packed if packed and len(packed) == len(documents) else None
+
     @property
     def text(self) -> memoryview:
         return memoryview(self._block)[self._bounds[0, 0] : self._bounds[-1, 1]]

@@ -1,9 +1,13 @@
 """Finds out what each Kafka value is, and makes JSON of it."""
 
+from collections.abc import Sequence
+from typing import cast
+
 from stream_dedup.errors import InputError
 from stream_dedup.formats.documents import BYTE_ORDER_MARK, Columns, DocumentDecoder
 from stream_dedup.formats.frames import FrameReader
 from stream_dedup.formats.limits import LARGEST_MESSAGE, NOT_UTF8, TOO_LARGE
+from stream_dedup.formats.packed import Packed
 from stream_dedup.formats.splice import encode
 from stream_dedup.formats.unframed import binary_cause, is_binary
 from stream_dedup.formats.wire import Headers, frame_of, schema_header
@@ -16,14 +20,15 @@ class ValueParser:
         self._decoder = decoder
 
     def parse(
-        self, values: list[bytes | None], headers: list[Headers]
+        self, values: list[bytes | None], headers: Sequence[Headers]
     ) -> tuple[Columns, list[bytes], dict[int, str]]:
         """The columns, each value as JSON, and the causes of those that cannot be read."""
         errors: dict[int, str] = {}
         if self._format != "text":
-            objects = [v for v in values if v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE]
-            if len(objects) == len(values):
-                columns = self._decoder.decode(objects, errors)
+            objects = cast("list[bytes]", values)
+            packed = Packed.of_documents(objects) if all(values) else None
+            if packed or all(v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE for v in values):
+                columns = self._decoder.decode(packed or objects, errors)
                 # Avro can start with a brace too.
                 if all(schema_header(headers[row]) is None for row in errors):
                     return columns, objects, _explained(errors, objects, values)

@@ -1,5 +1,7 @@
 """Reads Kafka records' values: JSON, plain text, or Confluent's wire format."""
 
+from collections.abc import Sequence
+
 from stream_dedup.engine.verdict import JsonVerdict, Verdict
 from stream_dedup.formats.connect import in_envelope, may_be_envelope
 from stream_dedup.formats.documents import Columns, DocumentDecoder
@@ -38,7 +40,7 @@ class ValueDecoder:
         values: list[bytes | None],
         patience_s: float,
         read_at: float | None = None,
-        headers: list[Headers] | None = None,
+        headers: Sequence[Headers] | None = None,
     ) -> bool:
         """Whether `decode` of this very list would now run without asking the registry.
 
@@ -50,7 +52,7 @@ class ValueDecoder:
         return self._frames.fetch(values, headers, patience_s, read_at)
 
     def decode(
-        self, values: list[bytes | None], keys: list[bytes | None], headers: list[Headers]
+        self, values: list[bytes | None], keys: list[bytes | None], headers: Sequence[Headers]
     ) -> Decoded:
         """A bad record gets a cause in `errors`.
 
@@ -59,7 +61,7 @@ class ValueDecoder:
         return self._extractor.extract(*self._columns(values, keys, headers))
 
     def unused_paths(
-        self, values: list[bytes | None], keys: list[bytes | None], headers: list[Headers]
+        self, values: list[bytes | None], keys: list[bytes | None], headers: Sequence[Headers]
     ) -> list[tuple[str, str]]:
         """Each flag of the policy, with its path, where none of these records has a value."""
         return self._extractor.unused_paths(self._columns(values, keys, headers)[0])
@@ -87,13 +89,13 @@ class ValueDecoder:
         return with_member(document, member)
 
     def _columns(
-        self, values: list[bytes | None], keys: list[bytes | None], headers: list[Headers]
+        self, values: list[bytes | None], keys: list[bytes | None], headers: Sequence[Headers]
     ) -> tuple[Columns, list[bytes], dict[int, str]]:
         self._frames.begin(values, headers)
         columns, documents, errors = self._parser.parse(values, headers)
         if self._takes_any_bytes:
             errors = {row: cause for row, cause in errors.items() if cause == TOO_LARGE}
-        if None in values:
+        if not all(values):
             for row in (row for row, value in enumerate(values) if value is None):
                 for column in columns.values():
                     column[row] = None

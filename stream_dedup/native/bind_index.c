@@ -2,12 +2,38 @@
 #include "arguments.h"
 #include "bloom.h"
 #include "judge.h"
+#include "segment.h"
+#include "sift.h"
 
 static Slots borrow_slots(Loans *loans, PyObject *object, size_t needed) {
-    Array slots = borrow_writable(loans, object, sizeof(uint64_t));
-    require(loans, needed < slots.count && !(slots.count & (slots.count - 1)),
-            "slots that number a power of two, with one to spare");
-    return (Slots){slots.data, slots.count};
+    Array buckets = borrow_writable(loans, object, (BUCKET_SLOTS + 1) * sizeof(uint64_t));
+    bool fits = require(loans, needed < BUCKET_SLOTS * buckets.count && !(buckets.count & (buckets.count - 1)),
+                        "slots that number a power of two, with one to spare");
+    return (Slots){buckets.data, fits ? (uint64_t *)buckets.data + BUCKET_SLOTS * buckets.count : NULL, buckets.count};
+}
+
+static PyObject *call_list_postings(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *slots_in, *postings_out;
+    if (!PyArg_ParseTuple(args, "OO", &slots_in, &postings_out)) return NULL;
+    OPEN_LOANS(loans);
+    Array postings = borrow_writable(&loans, postings_out, sizeof(uint64_t));
+    Slots slots = borrow_slots(&loans, slots_in, postings.count);
+    size_t count = 0;
+    if (!loans.failed) WITHOUT_GIL(count = list_postings(slots, postings.data, postings.count));
+    require(&loans, count == postings.count, "a place for each posting");
+    return finish(&loans, Py_NewRef(Py_None));
+}
+
+static PyObject *call_find_postings(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *postings_in, *keys_in, *found_out;
+    if (!PyArg_ParseTuple(args, "OOO", &postings_in, &keys_in, &found_out)) return NULL;
+    OPEN_LOANS(loans);
+    Array postings = borrow(&loans, postings_in, sizeof(uint64_t)), keys = borrow(&loans, keys_in, sizeof(uint64_t));
+    Array found = borrow_writable(&loans, found_out, sizeof(uint64_t));
+    size_t count = 0;
+    if (require(&loans, found.count >= KEY_CAP * keys.count, "room for each key's postings"))
+        WITHOUT_GIL(count = find_postings(postings.data, postings.count, keys.data, keys.count, found.data));
+    return finish(&loans, PyLong_FromSize_t(count));
 }
 
 static PyObject *call_insert_postings(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -23,13 +49,16 @@ static PyObject *call_insert_postings(PyObject *Py_UNUSED(module), PyObject *arg
 }
 
 static PyObject *call_locate_records(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *records_in, *starts_out;
-    if (!PyArg_ParseTuple(args, "OO", &records_in, &starts_out)) return NULL;
+    PyObject *records_in, *starts_out, *bitmaps_out;
+    if (!PyArg_ParseTuple(args, "OOO", &records_in, &starts_out, &bitmaps_out)) return NULL;
     OPEN_LOANS(loans);
     Array words = borrow(&loans, records_in, sizeof(uint32_t));
     Array starts = borrow_writable(&loans, starts_out, sizeof(int64_t));
-    if (require(&loans, starts.count > 0, "a start"))
-        require_ok(&loans, locate_records(words.data, 4 * words.count, starts.data, starts.count - 1));
+    Array bitmaps = borrow_writable(&loans, bitmaps_out, sizeof(Bitmap));
+    if (require(&loans, starts.count == bitmaps.count + 1, "a start for each bitmap, and an end"))
+        require_ok(&loans, locate_records(words.data, 4 * words.count, starts.data, bitmaps.count));
+    for (size_t i = 0; i < bitmaps.count && !loans.failed; i++)
+        ((Bitmap *)bitmaps.data)[i] = bitmap_of(read_record((uint8_t *)words.data + ((int64_t *)starts.data)[i]));
     return finish(&loans, Py_NewRef(Py_None));
 }
 
@@ -140,20 +169,21 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
 
 /* Trusts `starts`, which only locate_records and judge write. */
 static Table borrow_table(Loans *loans, PyObject *object) {
-    PyObject *slots, *arena_in, *starts_in, *numbers_in;
+    PyObject *slots, *arena_in, *starts_in, *bitmaps_in, *numbers_in;
     Py_ssize_t taken, rows;
     long long first_number;
-    if (!parse(loans, object, "OnOOnLO", &slots, &taken, &arena_in, &starts_in, &rows, &first_number,
-               &numbers_in))
+    if (!parse(loans, object, "OnOOOnLO", &slots, &taken, &arena_in, &starts_in, &bitmaps_in, &rows,
+               &first_number, &numbers_in))
         return (Table){0};
     Array arena = borrow_writable(loans, arena_in, 1);
     Array starts = borrow_writable(loans, starts_in, sizeof(int64_t));
+    Array bitmaps = borrow_writable(loans, bitmaps_in, sizeof(Bitmap));
     Array numbers = borrow(loans, numbers_in, sizeof(int64_t));
-    require(loans, (size_t)rows < starts.count && (!numbers.count || numbers.count == (size_t)rows),
-            "a start and a number for each row");
-    return (Table){borrow_slots(loans, slots, (size_t)taken), arena.data, starts.data, (size_t)taken,
-                   (size_t)rows, arena.count, starts.count - 1, numbers.count ? numbers.data : NULL,
-                   first_number};
+    require(loans, (size_t)rows < starts.count && (size_t)rows <= bitmaps.count &&
+                   (!numbers.count || numbers.count == (size_t)rows), "a start, a bitmap and a number for each row");
+    return (Table){borrow_slots(loans, slots, (size_t)taken), arena.data, starts.data, bitmaps.data,
+                   (size_t)taken, (size_t)rows, arena.count, MIN(starts.count - 1, bitmaps.count),
+                   numbers.count ? numbers.data : NULL, first_number};
 }
 
 static void borrow_index(Loans *loans, PyObject *object, Index *index) {
@@ -189,6 +219,23 @@ static PyObject *call_list_originals(PyObject *Py_UNUSED(module), PyObject *args
         WITHOUT_GIL(list_originals(&index, keys.data, keys.count, &listing));
     return finish(&loans, Py_BuildValue("nnn", (Py_ssize_t)listing.count, (Py_ssize_t)listing.largest_record,
                                         (Py_ssize_t)listing.longest_trailer));
+}
+
+static PyObject *call_sift(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *rule_in, *messages_in, *slots_in, *bitmaps_in, *is_needed_out;
+    if (!PyArg_ParseTuple(args, "OOOOO", &rule_in, &messages_in, &slots_in, &bitmaps_in, &is_needed_out))
+        return NULL;
+    OPEN_LOANS(loans);
+    Rule rule = borrow_rule(&loans, rule_in);
+    Messages messages = borrow_messages(&loans, messages_in);
+    Array bitmaps = borrow(&loans, bitmaps_in, sizeof(Bitmap));
+    Array is_needed = borrow_writable(&loans, is_needed_out, sizeof(bool));
+    Slots slots = borrow_slots(&loans, slots_in, bitmaps.count);
+    Status status = OK;
+    if (require(&loans, is_needed.count == bitmaps.count, "a result for each bitmap"))
+        WITHOUT_GIL(status = sift(&rule, &messages, slots, bitmaps.data, bitmaps.count, is_needed.data));
+    require_ok(&loans, status);
+    return finish(&loans, Py_NewRef(Py_None));
 }
 
 static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -230,12 +277,15 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
 
 PyMethodDef index_functions[] = {
     {"insert_postings", call_insert_postings, METH_VARARGS, NULL},
+    {"list_postings", call_list_postings, METH_VARARGS, NULL},
+    {"find_postings", call_find_postings, METH_VARARGS, NULL},
     {"locate_records", call_locate_records, METH_VARARGS, NULL},
     {"pick_records", call_pick_records, METH_VARARGS, NULL},
     {"hash_spellings", call_hash_spellings, METH_VARARGS, NULL},
     {"bloom_add", call_bloom_add, METH_VARARGS, NULL},
     {"bloom_select", call_bloom_select, METH_VARARGS, NULL},
     {"list_originals", call_list_originals, METH_VARARGS, NULL},
+    {"sift", call_sift, METH_VARARGS, NULL},
     {"judge", call_judge, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -2,7 +2,7 @@
 #ifndef INDEX_H
 #define INDEX_H
 
-#include "records.h"
+#include "bitmap.h"
 #include "table.h"
 
 enum { MOST_TABLES = 16 };
@@ -11,6 +11,7 @@ typedef struct {
     Slots slots;
     uint8_t *arena;
     int64_t *starts; /* of the records in the arena */
+    Bitmap *bitmaps;
     size_t taken, rows, arena_capacity, row_capacity;
     /* A row's sequence number is numbers[row], or without `numbers` it is first_number + row. */
     const int64_t *numbers;
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
     const uint8_t *bytes;
     int64_t number;
+    Bitmap bitmap;
 } Candidate;
 
 static inline void sort_descending(uint32_t *rows, size_t count) {
@@ -57,7 +59,7 @@ static inline size_t find_newest(const Index *index, uint64_t key, Candidate *ne
             wanted--;
             int64_t number = table->numbers ? table->numbers[rows[i]] : table->first_number + rows[i];
             if (number >= index->floor)
-                newest[count++] = (Candidate){table->arena + table->starts[rows[i]], number};
+                newest[count++] = (Candidate){table->arena + table->starts[rows[i]], number, table->bitmaps[rows[i]]};
         }
     }
     return count;

@@ -38,13 +38,14 @@ static void add_candidate(Candidates *found, Candidate candidate) {
     __builtin_prefetch(candidate.bytes + 64);
 }
 
-static void gather(const Index *index, const uint64_t *keys, size_t count, Candidates *found) {
+static void gather(const Trial *trial, const uint64_t *keys, size_t count, Bitmap own, Candidates *found) {
     found->count = 0;
     found->stamp++;
     for (const uint64_t *key = keys; key < keys + count; key++) {
         Candidate newest[KEY_CAP];
-        size_t hits = find_newest(index, key_of(*key), newest);
-        for (size_t i = 0; i < hits; i++) add_candidate(found, newest[i]);
+        size_t hits = find_newest(trial->index, key_of(*key), newest);
+        for (size_t i = 0; i < hits; i++)
+            if (may_match(trial->rule, trial->message, own, newest[i].bitmap)) add_candidate(found, newest[i]);
     }
 }
 
@@ -101,13 +102,13 @@ static Finding judge_one(const Rule *rule, const Index *index, Record message, c
     if (!message.header->size) return (Finding){.match.reason = EMPTY};
     Trial trial = {rule, index, message.header, -1};
     if (rule->against_latest) trial.latest = find_latest(index, message.header, keys[key_count - 1]);
-    gather(index, keys, FIRST_BAND_KEY, found);
+    gather(&trial, keys, FIRST_BAND_KEY, UNKNOWN_BITMAP, found);
     History history = recall(&trial, found);
     *has_versions = history.versions > 0;
     Finding best = settle_by_identity(&trial, found, &history);
     if (best.match.reason != NEW) return best;
 
-    gather(index, keys + FIRST_BAND_KEY, key_count - FIRST_BAND_KEY, found);
+    gather(&trial, keys + FIRST_BAND_KEY, key_count - FIRST_BAND_KEY, message_bitmap(rule, message), found);
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         Record original = read_record(candidate->bytes);
         if (original.header->id_hash == message.header->id_hash) continue;
@@ -135,7 +136,7 @@ static Status store_original(Table *table, Record record, const TrailerWord *key
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record.header);
     size_t postings = key_count + has_versions + (record.header->scope != 0);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
-        table->taken + postings >= table->slots.count ||
+        table->taken + postings >= BUCKET_SLOTS * table->slots.buckets ||
         outcome->posting_count + postings > outcome->posting_capacity)
         return NO_ROOM;
     if (!reserve(&outcome->displaced, (outcome->displaced_count + postings) * sizeof(uint64_t))) return NO_MEMORY;
@@ -144,6 +145,7 @@ static Status store_original(Table *table, Record record, const TrailerWord *key
     for (size_t i = 0; i < key_count; i++) post(table, key_of(keys[i]), outcome);
     if (has_versions) post(table, version_key(record.header), outcome);
     if (record.header->scope) post(table, name_key(record.header), outcome);
+    table->bitmaps[table->rows] = bitmap_of(record);
     table->starts[++table->rows] = (int64_t)end;
     *size = (uint32_t)(end - start + POSTING_BYTES * (outcome->posting_count - posted_before));
     return OK;
@@ -193,19 +195,9 @@ static Status note_original(Outcome *outcome, Record original) {
 
 static void prefetch_slots(const Index *index, const uint64_t *keys, size_t count) {
     for (const Table *table = index->tables; table < index->tables + index->table_count; table++)
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(&table->slots.data[home_of(table->slots, keys[i])]);
-}
-
-static bool read_message(const Messages *messages, size_t row, Record *message) {
-    const Header *header = &messages->headers[row];
-    *message = (Record){header, row_words(messages->samples, row), row_words(messages->facts, row),
-                        (const uint8_t *)messages->ids.data + messages->ids.offsets[row],
-                        (const TrailerWord *)messages->trailers.data + messages->trailers.offsets[row]};
-    return header->sample_length <= row_length(messages->samples, row) &&
-           header->fact_count <= row_length(messages->facts, row) &&
-           header->id_length <= row_length(messages->ids, row) &&
-           header->trailer_length <= row_length(messages->trailers, row);
+        for (size_t i = 0; i < count; i++) prefetch(table->slots.tags + home_of(table->slots, keys[i]));
+    Slots newest = index->tables->slots; /* the message is stored there, or most likely its original */
+    for (size_t i = 0; i < count; i++) prefetch(newest.data + BUCKET_SLOTS * home_of(newest, keys[i]));
 }
 
 Status judge(const Rule *rule, const Messages *messages, size_t first, size_t end, bool store,

@@ -4,19 +4,10 @@
 #define JUDGE_H
 
 #include "index.h"
+#include "messages.h"
 #include "verify.h"
 
-/* A message's first two keys come from its fingerprint and its id. Under `against_latest`, the
-   last one comes from its scope. */
-enum { EXACT_KEY, ID_KEY, FIRST_BAND_KEY, MOST_KEYS = 512 };
 enum { POSTING_BYTES = 10 }; /* on disk, with its share of a filter */
-
-typedef struct {
-    const Header *headers;
-    const uint64_t *keys;
-    size_t keys_each;
-    Ragged samples, facts, ids, trailers;
-} Messages;
 
 /* What counting a copy needs of its original. Mirrored in engine/judging.py. */
 typedef struct {

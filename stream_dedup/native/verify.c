@@ -36,13 +36,36 @@ DISPATCHED(count_pairs,
            (const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count, size_t *shared),
            (a, a_count, b, b_count, shared))
 
+/* A merge that takes a block at a step, and compares all pairs of two blocks. It stops when either
+   has less than a block left. */
+VECTOR_LOOP merge_blocks_loop(const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count,
+                              size_t *a_done, size_t *b_done, size_t *shared) {
+    uint32_t pairs[LANES] = {0};
+    size_t i = 0, j = 0;
+    while (i + LANES <= a_count && j + LANES <= b_count) {
+        for (size_t other = 0; other < LANES; other++)
+#pragma GCC unroll 1
+            for (size_t lane = 0; lane < LANES; lane++) pairs[lane] += a[i + lane] == b[j + other];
+        uint32_t x = a[i + LANES - 1], y = b[j + LANES - 1];
+        i += LANES * (size_t)(x <= y);
+        j += LANES * (size_t)(y <= x);
+    }
+    for (size_t lane = 0; lane < LANES; lane++) *shared += pairs[lane];
+    *a_done = i, *b_done = j;
+}
+DISPATCHED(merge_blocks,
+           (const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count, size_t *a_done, size_t *b_done,
+            size_t *shared),
+           (a, a_count, b, b_count, a_done, b_done, shared))
+
 static size_t count_shared(const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count) {
-    size_t shared = 0;
+    size_t shared = 0, i, j;
     if (a_count >= LANES && a_count <= FEW && b_count <= FEW) {
         count_pairs(a, a_count, b, b_count, &shared);
         return shared;
     }
-    for (size_t i = 0, j = 0; i < a_count && j < b_count;) {
+    merge_blocks(a, a_count, b, b_count, &i, &j, &shared);
+    while (i < a_count && j < b_count) {
         uint32_t x = a[i], y = b[j];
         shared += x == y;
         i += x <= y;
@@ -51,36 +74,58 @@ static size_t count_shared(const uint32_t *a, size_t a_count, const uint32_t *b,
     return shared;
 }
 
-/* The share of a record's set that the other holds, or 0 if too little of it was sampled. */
-static double share(const Rule *rule, Record record, size_t sampled, size_t shared) {
-    bool is_sound = sampled == record.header->size || sampled >= rule->least_evidence;
+/* Counts of shingles: of the two sets, of the parts that can be compared, and in both parts. */
+typedef struct {
+    size_t size, original_size, sampled, original_sampled, shared;
+    bool is_cut;
+} Evidence;
+
+/* The share of one set that the other holds, or 0 if too little of it was sampled. */
+static inline double share(const Rule *rule, size_t size, size_t sampled, size_t shared) {
+    bool is_sound = sampled == size || sampled >= rule->least_evidence;
     return is_sound && sampled ? (double)shared / (double)sampled : 0;
+}
+
+/* More shared shingles never undo a match. */
+static inline Match weigh(const Rule *rule, Evidence e) {
+    if (!e.shared) return (Match){NEW, 0};
+
+    /* Sizes bound the resemblance exactly, however lucky the samples are. */
+    double ceiling = (double)MIN(e.size, e.original_size) / (double)MAX(e.size, e.original_size);
+    double resemblance = MIN((double)e.shared / (double)(e.sampled + e.original_sampled - e.shared), ceiling);
+    /* Samples can never show that two sets are equal, which a threshold of 1 asks. */
+    bool is_provable = rule->threshold < 1 || (e.sampled >= e.size && e.original_sampled >= e.original_size);
+    if (is_provable && resemblance >= rule->threshold) return (Match){NEAR, resemblance};
+
+    double contained = share(rule, e.size, e.sampled, e.shared);
+    if (rule->containment > 0 && contained >= rule->containment && (e.is_cut || e.size >= rule->least_shingles))
+        return (Match){CONTAINED, contained};
+
+    double wrapped = share(rule, e.original_size, e.original_sampled, e.shared);
+    if (rule->wrapping > 0 && wrapped >= rule->wrapping && e.original_size >= rule->least_shingles &&
+        (double)e.size <= rule->most_growth * (double)e.original_size)
+        return (Match){WRAPPED, wrapped};
+    return (Match){NEW, resemblance};
 }
 
 static Match verify_sets(const Rule *rule, Record message, Record original) {
     uint32_t limit = MIN(horizon(message), horizon(original));
     size_t new = count_up_to(message, limit), old = count_up_to(original, limit);
     size_t shared = count_shared(message.sample, new, original.sample, old);
-    if (!shared) return (Match){NEW, 0};
+    return weigh(rule, (Evidence){message.header->size, original.header->size, new, old, shared,
+                                  message.header->is_cut});
+}
 
-    /* Sizes bound the resemblance exactly, however lucky the samples are. */
-    double size = message.header->size, original_size = original.header->size;
-    double ceiling = MIN(size, original_size) / (size > original_size ? size : original_size);
-    double resemblance = MIN((double)shared / (double)(new + old - shared), ceiling);
-    /* Samples can never show that two sets are equal, which a threshold of 1 asks. */
-    bool is_provable = rule->threshold < 1 || limit == UINT32_MAX;
-    if (is_provable && resemblance >= rule->threshold) return (Match){NEAR, resemblance};
+Bitmap message_bitmap(const Rule *rule, Record message) {
+    bool needs_all = rule->slot_bits || rule->checks & CHECK_LINKS || rule->against_latest;
+    return needs_all ? UNKNOWN_BITMAP : bitmap_of(message);
+}
 
-    double contained = share(rule, message, new, shared);
-    if (rule->containment > 0 && contained >= rule->containment &&
-        (message.header->is_cut || message.header->size >= rule->least_shingles))
-        return (Match){CONTAINED, contained};
-
-    double wrapped = share(rule, original, old, shared);
-    if (rule->wrapping > 0 && wrapped >= rule->wrapping &&
-        original.header->size >= rule->least_shingles && size <= rule->most_growth * original_size)
-        return (Match){WRAPPED, wrapped};
-    return (Match){NEW, resemblance};
+bool may_match(const Rule *rule, const Header *message, Bitmap own, Bitmap original) {
+    if (own == UNKNOWN_BITMAP || original == UNKNOWN_BITMAP) return true;
+    size_t new = size_in(own), old = size_in(original);
+    size_t shared = MIN(most_held(own, original), most_held(original, own));
+    return weigh(rule, (Evidence){new, old, new, old, shared, message->is_cut}).reason != NEW;
 }
 
 static Match verify_slots(const Rule *rule, Record message, Record original) {

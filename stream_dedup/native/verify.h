@@ -2,7 +2,7 @@
 #ifndef VERIFY_H
 #define VERIFY_H
 
-#include "records.h"
+#include "bitmap.h"
 
 /* Mirrored in engine/verdict.py. */
 typedef enum { NEW, EMPTY, EXEMPT, EDIT, CHANGED, ALLOWED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;
@@ -28,5 +28,11 @@ typedef struct {
 } Match;
 
 Match verify(const Rule *rule, Record message, Record original);
+
+/* The message's bitmap, or UNKNOWN_BITMAP if this rule needs candidates whatever their shingles. */
+Bitmap message_bitmap(const Rule *rule, Record message);
+
+/* False only if `verify` would find no match. */
+bool may_match(const Rule *rule, const Header *message, Bitmap own, Bitmap original);
 
 #endif

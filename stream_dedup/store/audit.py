@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_dedup.engine.records import HEADER, KEY_MASK, ROW_MASK, id_hash
+from stream_dedup.engine.sieve import UNKNOWN_BITMAP
 from stream_dedup.engine.table import Table
 from stream_dedup.engine.tally import decoded
 from stream_dedup.errors import DamagedStateError, IncompleteStateError
@@ -48,11 +50,15 @@ def _faults(index: BandIndex) -> Iterator[str]:
     for _ in index.database.scan(b"", b"\xff"):  # the journal, which RAM would answer for
         pass
     reached = max(ledger.floor, index.first_number)
+    bitmaps = {segment: np.empty(segment.rows, np.uint64) for segment in layout.segments}
+    for segment, stored in bitmaps.items():
+        reading.read_bitmaps(index.database, segment, stored)
     for table in (table for table in index.all_records() if table.rows):
         if table.first_number > reached:
             yield f"originals {reached} to {table.first_number - 1} are missing"
         reached = max(reached, table.end_number)
         yield from _record_faults(table)
+        yield from _bitmap_faults(table, bitmaps)
     if reached != ledger.next_number:
         yield f"it holds originals up to {reached}, and should up to {ledger.next_number}"
     for run in layout.runs:
@@ -73,6 +79,16 @@ def _record_faults(table: Table) -> Iterator[str]:
     for row, (start, length, stored) in enumerate(zip(*columns, strict=True)):
         if id_hash(table.records(row, row + 1)[start : start + length]) != stored:
             yield f"the id of original {table.first_number + row} does not match its hash"
+
+
+def _bitmap_faults(table: Table, bitmaps: dict[Segment, NDArray[np.uint64]]) -> Iterator[str]:
+    for segment, stored in bitmaps.items():
+        first = max(table.first_number, segment.first_number)
+        if (count := min(table.end_number, segment.end_number) - first) > 0:
+            held = stored[first - segment.first_number :][:count]
+            right = table.bitmaps[first - table.first_number :][:count]
+            if ((held != right) & (held != UNKNOWN_BITMAP)).any():
+                yield f"the bitmaps of segment {segment.name} differ from its records"
 
 
 def _segment_faults(index: BandIndex, segment: Segment) -> Iterator[str]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.index import Lookup
 from stream_dedup.engine.ledger import TICK, Ledger
+from stream_dedup.engine.sieve import Sieve
 from stream_dedup.engine.table import Table
 from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.store import reading
@@ -54,6 +55,7 @@ class BandIndex:
             self._journal = Journal(self._database)
             self.head = self._journal.head()
             self.sealed = Sealed(self._database, self._journal, budget)
+            resources.callback(self.sealed.filters.close)
             self.tallies = TallyStore(self._database, self._journal)
             # Newest first. All but that one await sealing.
             self._tables = [self._journal.table(self._sizing.most_slots)]
@@ -101,10 +103,10 @@ class BandIndex:
                 self._start_table(first_number)
             return self._tables[0]
 
-    def look_up(self, keys: NDArray[np.uint64], floor: int) -> Lookup:
+    def look_up(self, keys: NDArray[np.uint64], floor: int, sieve: Sieve | None = None) -> Lookup:
         oldest = self._last_sealed or self._tables[-1]  # all before either one is sealed
         try:
-            sealed_up_to, found = self.sealed.search(keys, floor, oldest.first_number)
+            sealed_up_to, found = self.sealed.search(keys, floor, oldest.first_number, sieve)
         except ValueError as error:
             raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
         return Lookup(found, sealed_up_to, oldest)
@@ -194,33 +196,40 @@ class BandIndex:
             or self._is_untidy()
             or self.sealed.has_expired(self.ledger.floor)
             or self.tallies.has_chores(self.ledger.tally_floor)
-            or self._may_merge()
+            or self._may_reorganise()
         )
 
     def _is_untidy(self) -> bool:
         return self._untidy_commits >= _COMMITS_A_TIDY or self._database.is_untidy
 
-    def _may_merge(self) -> bool:
-        """While another index merges, this one leaves it until a later commit."""
+    def _may_reorganise(self) -> bool:
+        """While another index merges or loads, this one leaves it until a later commit."""
         return not self._budget.merging.locked() and bool(
-            self.sealed.worth_joining(self.ledger) or self.sealed.worth_merging(self.ledger)
+            self.sealed.worth_joining(self.ledger)
+            or self.sealed.worth_merging(self.ledger)
+            or self.sealed.filters.worth_loading()
         )
 
     def _do_a_chore(self) -> None:
         if not self._seal_or_drop() and self._budget.merging.acquire(blocking=False):
             try:
-                self._join_or_merge(self.ledger)
+                self._reorganise(self.ledger)
             finally:
                 self._budget.merging.release()
 
-    def _join_or_merge(self, ledger: Ledger) -> None:
+    def _reorganise(self, ledger: Ledger) -> None:
         if runs := self.sealed.worth_joining(ledger):
             self.sealed.join(runs, ledger.floor)
         elif parts := self.sealed.worth_merging(ledger):
-            for _ in self.sealed.merge(parts, ledger.floor):
-                if self._keeper.is_stopping:
-                    return
-                self._seal_or_drop()
+            self._in_steps(self.sealed.merge(parts, ledger.floor))
+        elif load := self.sealed.filters.worth_loading():
+            self._in_steps(self.sealed.load(load))
+
+    def _in_steps(self, steps: Iterator[None]) -> None:
+        for _ in steps:
+            if self._keeper.is_stopping:
+                return
+            self._seal_or_drop()
 
     def _seal_or_drop(self) -> bool:
         """Returns whether there was anything to do."""

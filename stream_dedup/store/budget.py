@@ -2,7 +2,8 @@
 
 import resource
 import threading
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
+from weakref import WeakSet
 
 from rocksdict import WriteBufferManager
 
@@ -20,6 +21,11 @@ _LEAST_TABLE_BYTES = 2**17  # 500 posts; a seal costs the same waits for the dis
 _LEAST_WRITE_BUFFER_BYTES = 2**18
 _ROCKSDB_BYTES = 250_000  # an open database, before it holds anything
 _SEALS_AT_ONCE = 3
+
+
+class Cache(Protocol):
+    def shed(self) -> None:
+        """Gives up what no longer fits its share. Any thread may call it."""
 
 
 class _Share(NamedTuple):
@@ -57,11 +63,14 @@ class Budget:
         # Each takes memory and descriptors while it lasts, so the indexes take turns.
         self.sealing = threading.Semaphore(_SEALS_AT_ONCE)
         self.merging = threading.Lock()
+        self.caches = WeakSet[Cache]()
 
     def count_indexes(self, change: int) -> None:
         self.indexes += change
         self._share = _Share.of(self._spare // max(self.indexes, 1))
         self.write_buffers.set_buffer_size((self.indexes + 1) * self.write_buffer_bytes)
+        for cache in list(self.caches):  # an idle index would keep the room of a larger share
+            cache.shed()
 
     @property
     def write_buffer_bytes(self) -> int:

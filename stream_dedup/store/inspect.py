@@ -89,6 +89,10 @@ class Existing:
             return [0]
         return self._directory.tasks
 
+    def upgrade(self) -> None:
+        """Before any change, since that may write what an older release would misread."""
+        self._directory.claim(self.manifest.recipe, self.manifest.owner)
+
     @contextmanager
     def index(self, task: int) -> Iterator[BandIndex]:
         path = self._directory.task_path(task)

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable
 
+from stream_dedup.errors import StateError
+
 
 class Keeper:
     """Does chores while there are any. Its first failure ends it, and is raised to the others."""
@@ -21,8 +23,10 @@ class Keeper:
 
     def wait_until(self, is_done: Callable[[], bool]) -> None:
         with self.changed:
-            self.changed.wait_for(lambda: self._failure or is_done())
+            self.changed.wait_for(lambda: self._failure or self.is_stopping or is_done())
         self.raise_failure()
+        if self.is_stopping:
+            raise StateError("the index is closed")
 
     def settle(self) -> None:
         with self.changed:

@@ -7,10 +7,10 @@ import msgspec
 
 RECORDS_A_PAGE = 16
 POSTINGS_A_PAGE = 256  # on average, at most
-FILTER_WORDS_A_PAGE = 2**17
+FILTER_WORDS_A_PAGE = 2**17  # and as many bitmaps
 
-DATA, FILTER = 0, 1
-page_key = struct.Struct(">QBI").pack  # a file's name, DATA or FILTER, a page's number
+DATA, FILTER, BITMAPS = 0, 1, 2
+page_key = struct.Struct(">QBI").pack  # a file's name, one of those, a page's number
 
 TALLIES = 0  # the name under which they are sealed, which no run or segment has
 TALLY_KEY = struct.Struct(">QQ")  # that name, and an original's number
@@ -29,7 +29,7 @@ class Run(msgspec.Struct, frozen=True):
 
 
 class Segment(msgspec.Struct, frozen=True):
-    """A file of sorted postings, paged by their top bits, and their filter.
+    """A file of sorted postings, paged by their top bits, their filter and the rows' bitmaps.
 
     A posting's row counts from `first_number`.
     """
@@ -41,6 +41,7 @@ class Segment(msgspec.Struct, frozen=True):
     page_bits: int
     filter_words: int
     merges: int = 0  # how many times its postings have been merged
+    has_bitmaps: bool = False  # format 1 has none
 
     @property
     def rows(self) -> int:
@@ -70,7 +71,7 @@ class SealedTallies(NamedTuple):
 
 
 def file_range(name: int) -> tuple[bytes, bytes]:
-    return page_key(name, DATA, 0), page_key(name, FILTER + 1, 0)
+    return page_key(name, DATA, 0), page_key(name, BITMAPS + 1, 0)
 
 
 def page_bits_for(postings: int) -> int:

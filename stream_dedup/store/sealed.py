@@ -1,7 +1,6 @@
 """The sealed part of an index, and the work that keeps it small: seal, merge, join, drop."""
 
 import itertools
-import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,19 +8,22 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.pages import zeroed_words
 from stream_dedup.engine.records import ROW_BITS
+from stream_dedup.engine.sieve import Sieve
 from stream_dedup.engine.table import Table
 from stream_dedup.store import reading, writing
 from stream_dedup.store.bloom import Bloom
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.database import Database
+from stream_dedup.store.filters import Filter, Filters, Load
 from stream_dedup.store.journal import Journal
 from stream_dedup.store.layout import TALLIES, Layout, Run, Segment, file_range
+from stream_dedup.store.loading import load_postings
 from stream_dedup.store.readers import Readers
+from stream_dedup.store.search import Search
 
-log = logging.getLogger(__name__)
-
-_FAN_IN = 4
+_FAN_IN, _MOST_FAN_IN = 4, 16  # more than the least catch up, when merging has fallen behind
 # A segment is dropped whole, so it holds at most this fraction of the live originals.
 LARGEST_SHARE = 4
 # A merge needs its new filter beside the old ones, so it takes at most this fraction of their room.
@@ -40,21 +42,19 @@ class Sealed:
         self._journal = journal
         self._budget = budget
         self._readers = Readers()
-        self._filters: dict[int, Bloom] = {}
-        self._merging: tuple[Segment, ...] = ()
-        self.filters_folded = 0
+        self.filters = Filters(budget)
+        self._in_use: tuple[Segment, ...] = ()  # by a merge or a load
         self.layout = journal.layout()
         self._drop_strays()
         self._names = itertools.count(max(self.layout.names, default=0) + 1)
         for segment in self.layout.segments:
-            self.fit_filters(8 * segment.filter_words)
-            self._filters[segment.name] = reading.read_filter(database, segment)
+            self.filters.fit(8 * segment.filter_words)
+            self.filters.add(Filter(segment, reading.read_filter(database, segment)))
+        self._load_bitmaps()
 
-    @property
-    def filter_bytes(self) -> int:
-        return sum(bloom.words.nbytes for bloom in list(self._filters.values()))
-
-    def search(self, keys: NDArray[np.uint64], floor: int, end: int) -> tuple[int, Table | None]:
+    def search(
+        self, keys: NDArray[np.uint64], floor: int, end: int, sieve: Sieve | None
+    ) -> tuple[int, Table | None]:
         """Looks among the originals from `floor` to at least `end`. Also returns how far it did."""
         with self._readers.reading():
             layout = self.layout
@@ -63,25 +63,29 @@ class Sealed:
             if not layout.runs or not segments:
                 return end, None
             floor = max(floor, layout.runs[0].first_number)  # it may have risen since it was read
-            found = reading.search(self._database, layout, self._filters, keys, floor)
-            return max(end, segments[-1].end_number), found
+            search = Search(self._database, layout, self.filters.by_name, floor)
+            return max(end, segments[-1].end_number), search.originals(keys, sieve)
 
     def seal(self, table: Table, floor: int) -> None:
         """Also drops what has expired, which a busy stream would leave no other time for."""
         layout = replace(self._live(floor), end_number=table.end_number)
         if table.rows and table.end_number > floor:
-            self.fit_filters(8 * Bloom.words_for(table.taken))
+            self.filters.fit(8 * (Bloom.words_for(table.taken) + table.rows))
             first = max(table.first_number, floor)
             run = writing.write_run(self._database, next(self._names), table, first)
-            segment, bloom = writing.write_segment(self._database, next(self._names), table, first)
-            self._filters[segment.name] = bloom
-            layout = replace(layout, runs=(*layout.runs, run), segments=(*layout.segments, segment))
+            filter = writing.write_segment(self._database, next(self._names), table, first)
+            self.filters.add(filter)
+            self.filters.fit()
+            segments = *layout.segments, filter.segment
+            layout = replace(layout, runs=(*layout.runs, run), segments=segments)
         self._install(layout, floor)
+        if not self._in_use:
+            self._load_bitmaps()  # what has expired may have left room
 
     def has_expired(self, floor: int) -> bool:
         layout = self.layout
         oldest: tuple[Run | Segment, ...] = (*layout.runs[:1], *layout.segments[:1])
-        return any(part.end_number <= floor and part not in self._merging for part in oldest)
+        return any(part.end_number <= floor and part not in self._in_use for part in oldest)
 
     def drop_expired(self, floor: int) -> None:
         self._install(self._live(floor), floor)
@@ -91,30 +95,34 @@ class Sealed:
         segments = self.layout.segments[:-1]  # the last is searched in RAM
         most_rows = min(ledger.originals // LARGEST_SHARE, 2**ROW_BITS)
         most_bytes = max(self._budget.filter_bytes // _MERGE_ROOM, _SMALL_FILTER_BYTES)
-        for first in range(len(segments) - _FAN_IN + 1):
-            parts = segments[first : first + _FAN_IN]
-            if (
-                len({part.merges for part in parts}) == 1
-                and parts[0].first_number >= ledger.floor
-                and parts[-1].end_number - parts[0].first_number <= most_rows
-                and _filter_bytes(parts) <= most_bytes
-            ):
+        for first, oldest in enumerate(segments):
+            parts: tuple[Segment, ...] = ()
+            for part in segments[first : first + _MOST_FAN_IN]:
+                if (
+                    part.merges != oldest.merges
+                    or oldest.first_number < ledger.floor
+                    or part.end_number - oldest.first_number > most_rows
+                    or _filter_bytes((*parts, part)) > most_bytes
+                ):
+                    break
+                parts += (part,)
+            if len(parts) >= _FAN_IN:
                 return parts
         return ()
 
     def merge(self, parts: tuple[Segment, ...], floor: int) -> Iterator[None]:
         """Runs a slice at each step. Tables may be sealed, and other files dropped, in between."""
-        if _filter_bytes(parts) > _SMALL_FILTER_BYTES:
-            self.fit_filters(_filter_bytes(parts))
-        self._merging = parts
-        merged, bloom = yield from writing.merge(self._database, next(self._names), parts)
-        self._merging = ()
-        self._filters[merged.name] = bloom
+        size, self._in_use = _filter_bytes(parts), parts
+        with self.filters.reserving(size if size > _SMALL_FILTER_BYTES else 0):
+            filter = yield from writing.merge(self._database, next(self._names), parts)
+        self._in_use = ()
+        self.filters.add(filter)
         segments = list(self.layout.segments)
         first = segments.index(parts[0])
-        segments[first : first + len(parts)] = [merged]
+        segments[first : first + len(parts)] = [filter.segment]
         self._install(replace(self.layout, segments=tuple(segments)), floor)
-        self.fit_filters()
+        self.filters.fit()
+        self._load_bitmaps()
 
     def worth_joining(self, ledger: Ledger) -> tuple[Run, ...]:
         """Small neighbours, of which none is most of the whole. May be empty."""
@@ -135,25 +143,25 @@ class Sealed:
         runs[first : first + len(parts)] = [writing.join(self._database, next(self._names), parts)]
         self._install(replace(self.layout, runs=tuple(runs)), floor)
 
-    def fit_filters(self, more_bytes: int = 0) -> None:
-        """Folds the finest filters, oldest first, until they and `more_bytes` fit the budget."""
-        while self.filter_bytes + more_bytes > self._budget.filter_bytes:
-            sizes = {
-                segment.name: len(bloom.words) / segment.filter_words
-                for segment in self.layout.segments
-                if (bloom := self._filters.get(segment.name)) and bloom.can_fold
-            }
-            if not sizes:
-                return
-            if not self.filters_folded:
-                log.warning("the index's filters have outgrown --memory: lookups will be slower")
-            self._filters[max(sizes, key=sizes.__getitem__)].fold()
-            self.filters_folded += 1
+    def load(self, load: Load) -> Iterator[None]:
+        """Runs a slice at each step, as `merge` does."""
+        self._in_use = (load.filter.segment,)
+        yield from load_postings(self._database, self.filters, load)
+        self._in_use = ()
+
+    def _load_bitmaps(self) -> None:
+        """Those that it lacks, as far as there is room."""
+        for filter in reversed(list(self.filters)):
+            segment, room = filter.segment, self._budget.filter_bytes - self.filters.needed_bytes
+            if segment.has_bitmaps and filter.bitmaps is None and 8 * segment.rows <= room:
+                self.filters.fit(8 * segment.rows)
+                reading.read_bitmaps(self._database, segment, bitmaps := zeroed_words(segment.rows))
+                filter.bitmaps = bitmaps
 
     def _live(self, floor: int) -> Layout:
         layout = self.layout
         runs = (run for run in layout.runs if run.end_number > floor)
-        segments = (s for s in layout.segments if s.end_number > floor or s in self._merging)
+        segments = (s for s in layout.segments if s.end_number > floor or s in self._in_use)
         return replace(layout, runs=tuple(runs), segments=tuple(segments))
 
     def _install(self, layout: Layout, floor: int) -> None:
@@ -161,7 +169,7 @@ class Sealed:
         gone, self.layout = self.layout.names - layout.names, layout
         self._readers.wait()  # they may have the earlier layout
         for name in gone:
-            self._filters.pop(name, None)
+            self.filters.by_name.pop(name, None)
         for name in gone:
             self._database.drop_pages(*file_range(name))
         self._database.compact_journal()  # last, since it takes room before it frees any
@@ -177,4 +185,4 @@ class Sealed:
 
 
 def _filter_bytes(segments: tuple[Segment, ...]) -> int:
-    return 8 * sum(segment.filter_words for segment in segments)
+    return 8 * sum(segment.filter_words + segment.rows for segment in segments)

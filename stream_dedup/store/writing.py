@@ -6,11 +6,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_dedup.engine.pages import zeroed_words
 from stream_dedup.engine.records import KEY_MASK, ROW_MASK
 from stream_dedup.engine.table import Table
 from stream_dedup.store.bloom import Bloom
 from stream_dedup.store.database import Database
+from stream_dedup.store.filters import Cached, Filter
 from stream_dedup.store.layout import (
+    BITMAPS,
     DATA,
     FILTER,
     FILTER_WORDS_A_PAGE,
@@ -20,7 +23,7 @@ from stream_dedup.store.layout import (
     page_bits_for,
     page_key,
 )
-from stream_dedup.store.reading import is_among_newest, read_postings, read_records
+from stream_dedup.store.reading import is_among_newest, read_bitmaps, read_postings, read_records
 
 _SLICE_BITS = 9  # a merge holds about 2^9 pages at a time
 
@@ -42,36 +45,36 @@ def join(database: Database, name: int, parts: Sequence[Run]) -> Run:
     return Run(name, parts[0].first_number, parts[-1].end_number)
 
 
-def write_segment(
-    database: Database, name: int, table: Table, first_number: int
-) -> tuple[Segment, Bloom]:
+def write_segment(database: Database, name: int, table: Table, first_number: int) -> Filter:
     """Of the originals from `first_number` on."""
     postings = table.postings()
     if skipped := np.uint64(first_number - table.first_number):
         postings = postings[postings & ROW_MASK >= skipped] - skipped
     postings.sort()
     segment = _plan(name, first_number, table.end_number, len(postings), merges=0)
-    bloom = Bloom(segment.filter_words)
-    for _ in _write(database, segment, bloom, [(postings, range(1 << segment.page_bits))]):
+    filter = Filter(segment, Bloom(segment.filter_words), table.bitmaps[int(skipped) :].copy())
+    for _ in _write(database, filter, [(postings, range(1 << segment.page_bits))]):
         pass
-    return segment, bloom
+    filter.cached = Cached(postings, is_whole=True)
+    return filter
 
 
-def merge(
-    database: Database, name: int, parts: Sequence[Segment]
-) -> Generator[None, None, tuple[Segment, Bloom]]:
+def merge(database: Database, name: int, parts: Sequence[Segment]) -> Generator[None, None, Filter]:
     """Yields after each slice of the keys, so that its thread can seal a table in between."""
     postings = sum(part.postings for part in parts)
     first, end = parts[0].first_number, parts[-1].end_number
     segment = _plan(name, first, end, postings, parts[0].merges + 1)
-    bloom = Bloom(segment.filter_words)
-    yield from _write(database, segment, bloom, _merged_slices(database, parts, segment))
-    return segment, bloom
+    bitmaps = zeroed_words(segment.rows)
+    for part in parts:
+        read_bitmaps(database, part, bitmaps[part.first_number - first : part.end_number - first])
+    filter = Filter(segment, Bloom(segment.filter_words), bitmaps)
+    yield from _write(database, filter, _merged_slices(database, parts, segment))
+    return filter
 
 
 def _plan(name: int, first_number: int, end_number: int, postings: int, merges: int) -> Segment:
     shape = page_bits_for(postings), Bloom.words_for(postings)
-    return Segment(name, first_number, end_number, postings, *shape, merges)
+    return Segment(name, first_number, end_number, postings, *shape, merges, has_bitmaps=True)
 
 
 def _joined_pages(database: Database, parts: Sequence[Run]) -> Iterator[bytes]:
@@ -110,18 +113,20 @@ def _merged_slices(
 
 def _write(
     database: Database,
-    segment: Segment,
-    bloom: Bloom,
+    filter: Filter,
     slices: Iterable[tuple[NDArray[np.uint64], range]],
 ) -> Iterator[None]:
+    segment = filter.segment
     with database.new_file(segment.name) as file:
         for postings, pages in slices:
-            bloom.add(postings)
+            filter.bloom.add(postings)
             lowest = np.array(pages, np.uint64) << np.uint64(64 - segment.page_bits)
             bounds = [*postings.searchsorted(lowest).tolist(), len(postings)]
             for page, (start, end) in zip(pages, pairwise(bounds), strict=True):
                 file[page_key(segment.name, DATA, page)] = postings[start:end].tobytes()
             yield
-        for page, first in enumerate(range(0, segment.filter_words, FILTER_WORDS_A_PAGE)):
-            words = bloom.words[first : first + FILTER_WORDS_A_PAGE]
-            file[page_key(segment.name, FILTER, page)] = words.tobytes()
+        assert filter.bitmaps is not None
+        for kind, words in (FILTER, filter.bloom.words), (BITMAPS, filter.bitmaps):
+            for page, first in enumerate(range(0, len(words), FILTER_WORDS_A_PAGE)):
+                part = words[first : first + FILTER_WORDS_A_PAGE]
+                file[page_key(segment.name, kind, page)] = part.tobytes()

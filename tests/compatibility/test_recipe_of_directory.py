@@ -33,6 +33,14 @@ def test_every_command_goes_on_under_the_recipe_of_the_directory(old):
     assert "forgot 1" in stream_dedup("state", "forget", "--state-dir", old, "a").stdout
 
 
+def test_a_forget_marks_an_older_directory_with_this_format(old):
+    manifest = old / "stream-dedup.json"
+    current = json.loads(manifest.read_text())
+    manifest.write_text(json.dumps(current | {"format": 1}))
+    stream_dedup("state", "forget", "--state-dir", old, "a")
+    assert json.loads(manifest.read_text()) == current
+
+
 def test_check_names_the_newest_recipe_where_there_is_no_index():
     assert f"\nrecipe = {RECIPE_VERSION}\n" in stream_dedup("check").stdout
 

@@ -108,7 +108,7 @@ def test_merged_segments_and_folded_filters_leave_the_verdicts_of_the_model():
         assert any(segment.merges for segment in driver.index.sealed.layout.segments)
         budget.filter_bytes = 10**4
         verdicts += driver.check(feed[4000:], 50)
-        assert driver.index.sealed.filters_folded
+        assert driver.index.sealed.filters.folds
     assert verdicts == model.verdicts_of(feed, Config())
 
 

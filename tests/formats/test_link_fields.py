@@ -117,7 +117,8 @@ def test_a_row_without_an_id_is_named_for_its_links_too(tmp_path):
 def test_a_kafka_batch_has_the_links_of_its_sound_records():
     values = [{"id": n, "text": "x", "url": url} for n, url in enumerate([A, None, B])]
     decoded, zeros = decode(*values, link_field=("url",)), np.zeros(3, np.int64)
-    batch = InputBatch(SimpleNamespace(times_ms=zeros), [], [], zeros, zeros, zeros, {})
+    records, queue = SimpleNamespace(times_ms=zeros, offsets=zeros), SimpleNamespace(source=1)
+    batch = InputBatch(records, [queue], zeros, {})
     assert batch.messages(decoded, np.array([1, 2]), is_keyed=False).links == [(), (B,)]
     assert batch.messages(decoded, np.array([1]), is_keyed=False).links is None
 

@@ -5,12 +5,15 @@
 #include <assert.h>
 #include <stdio.h>
 
+#include "bloom.h"
 #include "changes.h"
 #include "judge.h"
 #include "lines.h"
 #include "minhash.h"
 #include "recipe1/shingles.h"
 #include "screen.h"
+#include "segment.h"
+#include "sift.h"
 #include "text/shingles.h"
 #include "vector.h"
 #include "wording.h"
@@ -21,6 +24,15 @@ static UnicodeTable unicode, recipe1_unicode;
 static const Lexicon *lexicon;
 
 static void *copy_of(const void *bytes, size_t length) { return memcpy(malloc(length), bytes, length); }
+
+static Slots new_slots(void) {
+    return (Slots){calloc(SLOTS, sizeof(uint64_t)), calloc(SLOTS, 1), SLOTS / BUCKET_SLOTS};
+}
+
+static void free_slots(Slots slots) {
+    free(slots.data);
+    free(slots.tags);
+}
 
 static UnicodeTable words_in(const char *name) {
     static uint32_t words[CODE_POINTS];
@@ -105,6 +117,14 @@ static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64
     table->arena_capacity = (size_t)table->starts[table->rows] * (1u + renewal_ms) + record_size(&header);
     table->arena = realloc(table->arena, table->arena_capacity);
 
+    bool is_needed[MOST_TEXTS] = {false};
+    assert(sift(&rule, &messages, table->slots, table->bitmaps, table->rows, is_needed) == OK);
+    Record message;
+    assert(read_message(&messages, 0, &message));
+    for (size_t row = 0; row < table->rows; row++)
+        assert(may_match(&rule, &header, message_bitmap(&rule, message), table->bitmaps[row]) ||
+               verify(&rule, message, read_record(table->arena + table->starts[row])).reason == NEW);
+
     uint8_t reason;
     double similarity;
     uint32_t size;
@@ -133,7 +153,7 @@ static void fuzz_stream(const uint8_t *at, const uint8_t *end) {
     }
     Index index = {.table_count = 1};
     Table *table = index.tables;
-    *table = (Table){.slots = {calloc(SLOTS, sizeof(uint64_t)), SLOTS},
+    *table = (Table){.slots = new_slots(), .bitmaps = calloc(MOST_TEXTS, sizeof(Bitmap)),
                      .starts = calloc(MOST_TEXTS + 1, sizeof(int64_t)), .row_capacity = MOST_TEXTS};
     for (uint8_t id = 0; id < MOST_TEXTS && at < end; id += 2) {
         const uint8_t *stop = memchr(at, 0xFF, (size_t)(end - at));
@@ -148,7 +168,8 @@ static void fuzz_stream(const uint8_t *at, const uint8_t *end) {
     }
     assert(locate_records(table->arena, (size_t)table->starts[table->rows], table->starts,
                           table->rows) == OK);
-    free(table->slots.data);
+    free_slots(table->slots);
+    free(table->bitmaps);
     free(table->starts);
     free(table->arena);
 }
@@ -162,14 +183,42 @@ static void fuzz_records(const uint8_t *data, size_t size) {
         for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1)
             verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates), data[size - 1], 0, 0},
                    read_record(bytes), read_record(bytes + starts[1]));
+    if (locate_records(bytes, size, starts, 1) == OK) bitmap_of(read_record(bytes));
     hash_spelling((const char *)bytes, size);
     free(bytes);
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* A table, a sorted list of its postings and a filter of them agree on every key. */
+static void fuzz_postings(const uint8_t *data, size_t size) {
+    size_t count = MIN(size / sizeof(uint64_t), SLOTS - 1);
+    uint64_t *given = copy_of(data, count * sizeof *given), words[2 * BLOCK_WORDS] = {0}, found[KEY_CAP];
+    find_postings(given, count, (uint64_t[]){0}, 1, found); /* a damaged page may be in any order */
+    Slots slots = new_slots();
+    size_t taken = insert_postings(slots, given, count);
+    uint64_t *sorted = malloc(taken * sizeof *sorted);
+    assert(list_postings(slots, sorted, taken) == taken);
+    qsort(sorted, taken, sizeof *sorted, by_value);
+    bloom_add((Bloom){words, 2}, given, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = key_of(given[i]);
+        assert(find_postings(sorted, taken, &key, 1, found) == find_rows(slots, key, (uint32_t[KEY_CAP]){0}));
+        use_avx2 = i % 2 && HAS_AVX2();
+        assert(bloom_select((Bloom){words, 2}, &key, 1, found) == (key != 0));
+    }
+    free_slots(slots);
+    free(sorted);
+    free(given);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < SETTINGS) return 0;
     fuzz_stream(data, data + size);
     fuzz_records(data, size);
+    fuzz_postings(data, size);
     screen(data, size);
     uint8_t *aligned = copy_of(data, size);
     find_record(aligned, size, data[0] % 4, &(size_t){0});

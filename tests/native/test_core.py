@@ -5,7 +5,7 @@ import pytest
 
 from stream_dedup import Config, _native
 from stream_dedup.engine.records import HEADER, KEY_MASK
-from stream_dedup.engine.table import Table
+from stream_dedup.engine.table import Table, new_slots
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
@@ -89,8 +89,11 @@ MISUSES = {
     "falling offsets": lambda: _native.minhash((u32(1), np.array([1, 0])), 1, 1, u32(0)),
     "a short signature": lambda: _native.one_permutation(Ragged.of_rows([[1]]), 1, 2, u32(0)),
     "a column past the width": lambda: _native.hash_groups(u32(1, 2), 2, u32(2), 1, u64(1)),
-    "full slots": lambda: _native.insert_postings(u64(2), 0, u64(2)),
-    "an odd number of slots": lambda: _native.insert_postings(u64(3), 0, u64(1)),
+    "full slots": lambda: _native.insert_postings(new_slots(8), 0, u64(8)),
+    "an odd number of slots": lambda: _native.insert_postings(u64(27), 0, u64(1)),
+    "slots without tags": lambda: _native.insert_postings(u64(8), 0, u64(1)),
+    "more postings than are held": lambda: _native.list_postings(new_slots(8), u64(1)),
+    "no room for a key's postings": lambda: _native.find_postings(u64(1), u64(1), u64(7)),
     "a filter of no blocks": lambda: _native.bloom_add(u64(0), u64(1)),
     "no room for the keys": lambda: _native.bloom_select(u64(8), u64(2), u64(1)),
     "no room for the spellings": lambda: _native.hash_spellings(("a", "b"), u32(0)),

@@ -45,7 +45,7 @@ def test_disk_and_filters_level_off_with_the_window(tmp_path):
             driver.check(posts[first : first + window])
             driver.index.settle()
             disk.append(bytes_on_disk(path))
-            filters.append(driver.index.sealed.filter_bytes)
+            filters.append(driver.index.sealed.filters.needed_bytes)
     assert max(disk[8:]) < 1.25 * max(disk[2:6])
     assert max(filters[8:]) < 1.25 * max(filters[2:6])
 

@@ -182,6 +182,14 @@ def test_the_audit_finds_parts_that_disagree_under_good_checksums(
             audit(index)
 
 
+def test_the_audit_finds_bitmaps_that_would_hide_their_originals(sealed, monkeypatch):
+    with closing(Existing(sealed, SMALL.memory_bytes)) as state, state.index(0) as index:
+        index.settle()
+        monkeypatch.setattr(reading, "read_bitmaps", lambda *arguments: arguments[-1].fill(0))
+        with pytest.raises(StateError, match="differ from its records"):
+            audit(index)
+
+
 @pytest.mark.parametrize("action", [["info"], ["check"], ["forget", "1"]])
 def test_what_is_no_free_state_directory_is_refused_and_left_as_it_was(tool, tmp_path, action):
     assert "name the directory" in tool("state", *action, code=2).err

@@ -22,7 +22,7 @@ _decode = msgspec.msgpack.Decoder(Commit | Delta).decode
 
 
 def encode(commit: Commit | Delta, term: int) -> list[bytes]:
-    whole = msgspec.msgpack.encode(commit)
+    whole = memoryview(msgspec.msgpack.encode(commit))
     starts = range(0, len(whole), LARGEST_PART)
     return [
         _FRAME.pack(_TAG, FORMAT_VERSION, term, index, len(starts)) + whole[at : at + LARGEST_PART]

@@ -11,7 +11,7 @@ from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.values import Decoded, ValueDecoder
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.cluster.topics import Topic
-from stream_dedup.kafka.input.records import BAD_HEADER, UNREADABLE, readable_headers
+from stream_dedup.kafka.input.headers import BAD_HEADER, UNREADABLE, headers_of
 
 _SAMPLE_SIZE = 200
 _LEAST_OFFSETS = 10  # of a partition; transaction markers take offsets too
@@ -57,7 +57,7 @@ def judge_sample(
     if not records:
         yield Finding("warning", subject, "no records, so the field settings go unchecked")
         return
-    headers, total = list(map(readable_headers, records)), len(records)
+    headers, total = list(headers_of(records)), len(records)
     errors = {row: BAD_HEADER for row, each in enumerate(headers) if each == UNREADABLE}
     values, keys = list(map(Message.value, records)), list(map(Message.key, records))
     decoded = decoder.decode(values, keys, headers)

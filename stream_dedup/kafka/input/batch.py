@@ -4,44 +4,55 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from confluent_kafka import Message
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch
 from stream_dedup.formats.links import unless_empty
-from stream_dedup.formats.values import Decoded, Headers
-from stream_dedup.kafka.input.records import BAD_HEADER, UNREADABLE, Records
+from stream_dedup.formats.values import Decoded
+from stream_dedup.kafka.input.headers import BAD_HEADER, PACKED_UNREADABLE, Unpacked
+from stream_dedup.kafka.input.record_queue import RecordQueue
+from stream_dedup.kafka.input.records import Records
 
 
 @dataclass
 class InputBatch:
     records: Records
-    values: list[bytes | None]
-    keys: list[bytes | None]
-    offsets: NDArray[np.int64]
-    sources: NDArray[np.uint32]
-    partitions: NDArray[np.int64]
+    queues: list[RecordQueue]
+    owners: NDArray[np.intp]  # the place of each row's queue
     faults: dict[int, tuple[str, str]]  # the rows that become dead letters: a stage and a cause
 
     @classmethod
-    def of(
-        cls, records: Records, sources: NDArray[np.uint32], partitions: NDArray[np.int64]
-    ) -> Self:
-        messages, faults = records.messages, {}
-        if UNREADABLE in records.headers:
+    def of(cls, records: Records, queues: list[RecordQueue], owners: NDArray[np.intp]) -> Self:
+        faults = {}
+        if PACKED_UNREADABLE in filter(None, records.headers):
             fault = "decode", f"{BAD_HEADER}, so the headers are left out here"
-            faults = {row: fault for row, each in enumerate(records.headers) if each == UNREADABLE}
-        offsets = np.fromiter(map(Message.offset, messages), np.int64, len(messages))
-        values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
-        return cls(records, values, keys, offsets, sources, partitions, faults)
+            rows = enumerate(records.headers)
+            faults = {row: fault for row, each in rows if each == PACKED_UNREADABLE}
+        return cls(records, queues, owners, faults)
 
     @property
-    def headers(self) -> list[Headers]:
-        return self.records.headers
+    def values(self) -> list[bytes | None]:
+        return self.records.values
+
+    @property
+    def keys(self) -> list[bytes | None]:
+        return self.records.keys
+
+    @property
+    def headers(self) -> Unpacked:
+        return Unpacked(self.records.headers)
+
+    @property
+    def partitions(self) -> NDArray[np.int64]:
+        return np.array([queue.partition[1] for queue in self.queues])[self.owners]
+
+    def place(self, row: int) -> tuple[str, int, int]:
+        """A topic, a partition and an offset."""
+        topic, partition = self.queues[int(self.owners[row])].partition
+        return topic, partition, int(self.records.offsets[row])
 
     def position(self, row: int) -> str:
-        message = self.records.messages[row]
-        return f"{message.topic()}:{message.partition()}:{message.offset()}"
+        return ":".join(map(str, self.place(row)))
 
     def sound_rows(self) -> NDArray[np.intp]:
         return np.delete(np.arange(len(self.values)), list(self.faults))
@@ -51,20 +62,25 @@ class InputBatch:
         if decoded.times_ms is not None:
             stamps = np.where(decoded.times_ms == NO_TIME, stamps, decoded.times_ms)
         ids: list[Any] = decoded.ids
-        if None in ids:
-            ids = [name or self.position(row) for row, name in enumerate(ids)]
+        if not all(ids):
+            ids = self._named(ids)
         scopes = self._with_keys(decoded.scopes) if is_keyed else decoded.scopes
         return Batch(
             contents=pick(decoded.contents, rows),
             ids=pick(ids, rows),
             times_ms=stamps[rows],
             scopes=None if scopes is None else pick(scopes, rows),
-            sources=self.sources[rows],
-            offsets=self.offsets[rows],
+            sources=np.array([each.source for each in self.queues], np.uint32)[self.owners[rows]],
+            offsets=self.records.offsets[rows],
             links=unless_empty(decoded.links and pick(decoded.links, rows)),
             is_exempt=None if decoded.is_exempt is None else decoded.is_exempt[rows],
             authors=None if decoded.authors is None else decoded.authors[rows],
         )
+
+    def _named(self, ids: list[str | None]) -> list[str]:
+        logs = [":".join(map(str, queue.partition)) for queue in self.queues]
+        rows = zip(ids, self.owners.tolist(), self.records.offsets.tolist(), strict=True)
+        return [name or f"{logs[owner]}:{offset}" for name, owner, offset in rows]
 
     def _with_keys(self, scopes: list[bytes] | None) -> list[bytes]:
         keys = [key or b"" for key in self.keys]

@@ -42,9 +42,7 @@ class FetchSize:
 def _wire_bytes(records: Records) -> int:
     """A low guess at what one record adds to a compressed batch, after its neighbour."""
     middle = len(records) // 2
-    before, own = (
-        (records.messages[row].value() or b"")[:_SAMPLE_BYTES] for row in (middle - 1, middle)
-    )
+    before, own = ((records.values[row] or b"")[:_SAMPLE_BYTES] for row in (middle - 1, middle))
     before = before if len(records) > 1 else b""
     added = len(zlib.compress(before + own, 1)) - len(zlib.compress(before, 1))
     return (added - len(own) // 128) // 2  # zstd does better than zlib, most of all on padding

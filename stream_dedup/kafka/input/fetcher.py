@@ -50,7 +50,7 @@ class Fetcher:
             events = list(filter(Message.error, received))
             if messages := list(filterfalse(Message.error, received)) if events else received:
                 records, self.fetched_at = Records.of(messages), time.monotonic()
-                grown |= self._distribute(records)
+                grown |= self._distribute(messages, records)
                 weight += int(records.weights.sum())
                 self._adapt(records)
             for event in events:
@@ -96,9 +96,9 @@ class Fetcher:
         _call(self.consumer.incremental_unassign, held)
         self._heard -= held
 
-    def _distribute(self, records: Records) -> set[RecordQueue]:
+    def _distribute(self, messages: list[Message], records: Records) -> set[RecordQueue]:
         grown, start = set(), 0
-        for topic, of_topic in groupby(records.messages, Message.topic):
+        for topic, of_topic in groupby(messages, Message.topic):
             for number, run in groupby(of_topic, Message.partition):
                 grown.add(queue := self.queues[topic or "", number or 0])
                 queue.add(records[start : (start := start + len(list(run)))])

@@ -77,15 +77,15 @@ class PartitionGroup:
 
         owners = owners[order]
         counts = zip(ready, np.bincount(owners).tolist(), strict=False)
-        records = Records.joined([queue.take(count) for queue, count in counts if count])
+        records = Records.joined(
+            [part for queue, count in counts if count for part in queue.take(count)]
+        )
         self._taken_bytes += int(records.weights.sum())
         if records.weights[0] > self._limits.batch_bytes:
             release_freed_memory()
-        return InputBatch.of(
-            records.reordered(np.sort(order).searchsorted(order)),
-            sources=np.array([queue.source for queue in ready], np.uint32)[owners],
-            partitions=np.array([queue.partition[1] for queue in ready])[owners],
-        )
+        if owners.any():
+            records = records.reordered(np.sort(order).searchsorted(order))
+        return InputBatch.of(records, ready, owners)
 
     def _has_backlog(self, queue: RecordQueue) -> bool:
         # What follows the end may be an open transaction, which a live stream does not wait for.
@@ -139,7 +139,7 @@ def _earliest(
     Also returns every record's turn, and the place of its queue.
     """
     turns = np.concatenate([queue.turns for queue in queues])
-    weights = np.concatenate([queue.records.weights for queue in queues])
+    weights = np.concatenate([queue.weights for queue in queues])
     owners = np.repeat(np.arange(len(queues)), [len(queue.turns) for queue in queues])
     order = np.argsort(turns, kind="stable")
     return order[: max(weights[order].cumsum().searchsorted(most_bytes, "right"), 1)], turns, owners

@@ -1,7 +1,5 @@
 """One input partition's records that are read and wait for their turn."""
 
-from bisect import bisect_left
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +8,7 @@ from stream_dedup.kafka.cluster.topics import NO_LIMIT, Partition
 from stream_dedup.kafka.input.records import Records
 
 _UNHEARD_MS = -(2**63)  # before every record, those without a timestamp too
+_SMALL_PART = 128  # records; the next are added to it, as each part has a cost of its own
 
 
 class RecordQueue:
@@ -33,16 +32,15 @@ class RecordQueue:
         self._turns: NDArray[np.int64] | None = None
 
     @property
-    def records(self) -> Records:
+    def weights(self) -> NDArray[np.int64]:
         """Only of a queue that has weight."""
-        self._parts = [Records.joined(self._parts)]
-        return self._parts[0]
+        return np.concatenate([part.weights for part in self._parts])
 
     @property
     def turns(self) -> NDArray[np.int64]:
         """A time for each record that never falls, and that a lone wrong timestamp cannot move."""
         if self._turns is None:
-            times = self.records.times_ms.copy()
+            times = np.concatenate([part.times_ms for part in self._parts])
             before, own, after = times[:-2], times[1:-1], times[2:]
             times[1:-1] = np.clip(own, np.minimum(before, after), np.maximum(before, after))
             self._turns = np.minimum.accumulate(times[::-1])[::-1]
@@ -58,20 +56,22 @@ class RecordQueue:
         return self.read_up_to >= self.stop
 
     def add(self, records: Records) -> None:
-        if (records.messages[-1].offset() or 0) < self.stop:
+        if records.offsets[-1] < self.stop:
             self._append(records)
             return
-        if count := bisect_left(records.messages, self.stop, key=lambda each: each.offset() or 0):
+        if count := int(records.offsets.searchsorted(self.stop)):
             self._append(records[:count])
         self.reach_end(self.stop)
 
     def _append(self, records: Records) -> None:
         if not self.weight:
-            self.position = records.messages[0].offset() or 0
+            self.position = int(records.offsets[0])
         self._parts.append(records)
+        if len(self._parts) > 1 and len(self._parts[-2]) < _SMALL_PART:
+            self._parts[-2:] = [Records.joined(self._parts[-2:])]
         self._turns = None
         self.weight += int(records.weights.sum())
-        self.read_up_to = (records.messages[-1].offset() or 0) + 1
+        self.read_up_to = int(records.offsets[-1]) + 1
         self.next_ms, self.next_weight = int(records.times_ms[-1]), 0
         self.is_at_end = self.is_absent = False
         self.waited_s = 0.0
@@ -82,20 +82,31 @@ class RecordQueue:
         self.read_up_to = max(self.read_up_to, min(offset, self.stop))
         self.position = self.position if self.weight else self.read_up_to
 
-    def take(self, count: int) -> Records:
-        taken = self.records[:count]
-        self._keep(slice(count, None))
+    def take(self, count: int) -> list[Records]:
+        taken, kept = _split(self._parts, count)
+        self._keep(kept, self.turns[count:])
         return taken
 
     def truncate(self, count: int) -> None:
         """Gives up the records after these. They will be fetched again."""
-        self.read_up_to = self.records.messages[count].offset() or 0
-        self.next_ms, self.next_weight = int(self.turns[count]), int(self.records.weights[count])
+        kept, [first, *_] = _split(self._parts, count)
+        self.read_up_to = int(first.offsets[0])
+        self.next_ms, self.next_weight = int(self.turns[count]), int(first.weights[0])
         self.is_at_end = False
-        self._keep(slice(count))
+        self._keep(kept, self.turns[:count])
 
-    def _keep(self, rows: slice) -> None:
-        turns, kept = self.turns[rows], self.records[rows]
-        self._parts, self._turns = ([kept], turns) if len(kept) else ([], None)
-        self.weight = int(kept.weights.sum())
-        self.position = (kept.messages[0].offset() or 0) if len(kept) else self.read_up_to
+    def _keep(self, parts: list[Records], turns: NDArray[np.int64]) -> None:
+        self._parts, self._turns = parts, turns if parts else None
+        self.weight = int(self.weights.sum()) if parts else 0
+        self.position = int(parts[0].offsets[0]) if parts else self.read_up_to
+
+
+def _split(parts: list[Records], count: int) -> tuple[list[Records], list[Records]]:
+    """So many records, and the rest. It copies one part at most."""
+    for place, part in enumerate(parts):
+        if not count:
+            return parts[:place], parts[place:]
+        if count < len(part):
+            return [*parts[:place], part[:count]], [part[count:], *parts[place + 1 :]]
+        count -= len(part)
+    return parts, []

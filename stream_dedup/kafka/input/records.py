@@ -1,87 +1,99 @@
 """Input records in columns, with what each costs in RAM."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from operator import itemgetter
+from functools import reduce
+from operator import iadd, itemgetter
 from typing import Any, Self
 
-import msgspec
 import numpy as np
 from confluent_kafka import Message
 from numpy.typing import NDArray
 
-BAD_HEADER = "a header's name is not UTF-8"
-UNREADABLE = ()  # stands for the headers of such a record
+from stream_dedup.kafka.input.headers import packed_headers
+
 HEADER_FRAMING = 6  # bytes in a Kafka record, at most
 
 # Bytes of the objects around the data, in Python and in librdkafka.
 _RECORD_OVERHEAD = 300
-_HEADER_OVERHEAD = 300
+_HEADER_OVERHEAD = 64
 
-_pack = msgspec.msgpack.Encoder().encode  # the quickest way to add up the lengths of headers
+_OFFSET, _TIME, _SIZE, _WEIGHT = range(4)
 
 
 @dataclass
 class Records:
-    messages: list[Message]
-    headers: list[Any]
-    times_ms: NDArray[np.int64]
-    sizes: NDArray[np.int64]  # of the value, the key and the headers; never too low
-    weights: NDArray[np.int64]  # the bytes that each takes in RAM
+    """Takes all that is needed of the client's messages while those are in the CPU's cache."""
+
+    values: list[bytes | None]
+    keys: list[bytes | None]
+    headers: list[bytes | None]  # packed
+    figures: NDArray[np.int64]  # a row for each of the properties below
 
     @classmethod
     def of(cls, messages: list[Message]) -> Self:
-        def column(values: Any) -> NDArray[np.int64]:
+        def column(values: Iterable[Any]) -> NDArray[np.int64]:
             return np.fromiter(values, np.int64, len(messages))
 
-        times_ms = column(map(itemgetter(1), map(Message.timestamp, messages)))
-        sizes, overheads = column(map(len, messages)), np.full(len(messages), _RECORD_OVERHEAD)
-        keys, headers = list(map(Message.key, messages)), _headers_of(messages)
-        if any(keys):
-            sizes += column(map(len, [key or b"" for key in keys]))
-        if any(headers):
-            counts = column(map(len, [each or () for each in headers]))
-            sizes += column(map(len, map(_pack, headers))) + HEADER_FRAMING * counts
-            overheads += _HEADER_OVERHEAD * counts
-        return cls(messages, headers, times_ms, sizes, sizes + overheads)
+        def lengths(items: list[bytes | None]) -> NDArray[np.int64] | int:
+            return column([len(each) if each else 0 for each in items]) if any(items) else 0
+
+        values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
+        headers, counts = packed_headers(messages)
+        figures = np.empty((4, len(messages)), np.int64)
+        figures[_OFFSET] = column(map(Message.offset, messages))
+        figures[_TIME] = column(map(itemgetter(1), map(Message.timestamp, messages)))
+        data = column(map(len, messages)) + lengths(keys) + lengths(headers)
+        count = column(counts) if any(counts) else 0
+        figures[_SIZE] = data + count * HEADER_FRAMING
+        figures[_WEIGHT] = data + count * _HEADER_OVERHEAD + _RECORD_OVERHEAD
+        return cls(values, keys, headers, figures)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
         return cls(
-            list(chain.from_iterable(part.messages for part in parts)),
-            list(chain.from_iterable(part.headers for part in parts)),
-            np.concatenate([part.times_ms for part in parts]),
-            np.concatenate([part.sizes for part in parts]),
-            np.concatenate([part.weights for part in parts]),
+            reduce(iadd, (part.values for part in parts), []),
+            reduce(iadd, (part.keys for part in parts), []),
+            reduce(iadd, (part.headers for part in parts), []),
+            np.hstack([part.figures for part in parts]),
         )
 
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        return self._figure(_OFFSET)
+
+    @property
+    def times_ms(self) -> NDArray[np.int64]:
+        return self._figure(_TIME)
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """Of the value, the key and the headers; never too low."""
+        return self._figure(_SIZE)
+
+    @property
+    def weights(self) -> NDArray[np.int64]:
+        """The bytes that each takes in RAM."""
+        return self._figure(_WEIGHT)
+
     def __len__(self) -> int:
-        return len(self.messages)
+        return len(self.values)
 
     def __getitem__(self, rows: slice) -> "Records":
-        figures = self.times_ms[rows], self.sizes[rows], self.weights[rows]
-        return Records(self.messages[rows], self.headers[rows], *figures)
+        return Records(
+            self.values[rows], self.keys[rows], self.headers[rows], self.figures[:, rows]
+        )
 
     def reordered(self, rows: NDArray[np.intp]) -> "Records":
         places = rows.tolist()
-        messages = list(map(self.messages.__getitem__, places))
-        is_bare = self.headers.count(None) == len(places)
-        headers = self.headers if is_bare else list(map(self.headers.__getitem__, places))
-        return Records(messages, headers, self.times_ms[rows], self.sizes[rows], self.weights[rows])
+        values, keys, headers = (
+            [column[row] for row in places] if any(column) or b"" in column else column
+            for column in (self.values, self.keys, self.headers)
+        )
+        return Records(values, keys, headers, self.figures[:, rows])
 
-
-def _headers_of(messages: list[Message]) -> list[Any]:
-    try:
-        return list(map(Message.headers, messages))
-    except (UnicodeDecodeError, SystemError):
-        return list(map(readable_headers, messages))
-
-
-def readable_headers(message: Message) -> Any:
-    try:
-        return message.headers()
-    except (UnicodeDecodeError, SystemError):
-        return UNREADABLE
+    def _figure(self, row: int) -> NDArray[np.int64]:
+        figure: NDArray[np.int64] = self.figures[row]
+        return figure

@@ -13,11 +13,13 @@ from stream_dedup.formats.values import Headers, ValueDecoder
 from stream_dedup.formats.wire import without_schema_header
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
+from stream_dedup.kafka.input.headers import Unpacked, unpack
 from stream_dedup.kafka.input.records import HEADER_FRAMING
 from stream_dedup.kafka.output.headers import PREFIX, Header, batch_headers, joined, verdict_headers
 from stream_dedup.kafka.output.publisher import OutputRecord
 
 _ERROR_PREFIX = "__connect.errors."  # Kafka Connect's, which tools for dead letters know
+_PACKED_PREFIX = PREFIX.encode()
 _RECORD_FRAMING = 100  # a batch's header and a record's, at most
 _LARGEST_VERDICT = 8192  # with the longest id, twice
 _LONGEST_UNIQUE = max(UNIQUE[: Reason.EXACT], key=lambda verdict: len(verdict.reason))
@@ -46,19 +48,20 @@ class Router:
         is_duplicate = verdicts.reasons >= Reason.EXACT
         is_sent = ~is_duplicate if self._drops else np.ones(len(rows), np.bool_)
         suspects = set() if self._drops else self._suspects(batch, duplicates)
-        headers = batch_headers(verdicts, with_duplicates=not self._drops)
+        headers: Iterable[list[Header]] = batch_headers(verdicts, with_duplicates=not self._drops)
         topics = list(map((output.name, duplicates.name).__getitem__, is_duplicate.tolist()))
         for place, verdict in verdicts.duplicates() if suspects else ():
             if rows[place] in suspects:
                 is_sent[place] = self._check(batch, int(rows[place]), verdict, duplicates)
 
-        values, own = pick(batch.values, rows), pick(batch.headers, rows)
+        values: Iterable[bytes | None] = pick(batch.values, rows)
+        own = pick(batch.records.headers, rows)
         if self._embedder:
-            values = list(map(self._embedder.with_verdict, values, verdicts.to_list(), own))
-        if any(own):
-            # The value is JSON now, which a schema's id would belie.
-            own = list(map(without_schema_header, own)) if self._embedder else own
-            headers = [joined(old, PREFIX, new) for old, new in zip(own, headers, strict=True)]
+            values = list(
+                map(self._embedder.with_verdict, values, verdicts.to_list(), Unpacked(own))
+            )
+        if any(own):  # one at a time, as they are sent
+            headers = map(self._joined, own, headers)
         counts = np.where(is_duplicate, duplicates.partitions, output.partitions)
         partitions = (batch.partitions[rows] % counts).tolist()
         stamps = batch.records.times_ms[rows].clip(min=0).tolist()
@@ -69,11 +72,11 @@ class Router:
     def dead_letters(self, batch: InputBatch) -> Iterator[OutputRecord]:
         topic = self._topics.dead_letters
         for row, (stage, cause) in sorted(batch.faults.items()):
-            message, stamp = batch.records.messages[row], int(batch.records.times_ms[row])
+            (source, partition, offset), stamp = batch.place(row), int(batch.records.times_ms[row])
             facts = {
-                "topic": message.topic(),
-                "partition": message.partition(),
-                "offset": message.offset(),
+                "topic": source,
+                "partition": partition,
+                "offset": offset,
                 "stage": stage,
                 "exception.message": cause,
             }
@@ -81,9 +84,20 @@ class Router:
                 (_ERROR_PREFIX + name, str(fact).encode()) for name, fact in facts.items()
             ]
             headers = joined(batch.headers[row], _ERROR_PREFIX, added)
-            partition = (message.partition() or 0) % topic.partitions
+            partition %= topic.partitions
             stamp = stamp if stamp > 0 and _takes_time(topic, stamp) else 0  # 0 stands for now
             yield topic.name, batch.values[row], batch.keys[row], partition, stamp, headers
+
+    def _joined(self, packed: bytes | None, new: list[Header]) -> list[Header]:
+        if not packed:
+            return new
+        own = unpack(packed)
+        if self._embedder:  # the value is JSON now, which a schema's id would belie
+            return joined(without_schema_header(own), PREFIX, new)
+        if packed.find(_PACKED_PREFIX) >= 0:
+            return joined(own, PREFIX, new)
+        own += new
+        return own
 
     def _fitted(self, batch: InputBatch, rows: NDArray[np.intp], verdicts: Verdicts) -> Verdicts:
         """Without each `similar_to` that would make its record too large.

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision, Engine
+from stream_dedup.engine.stages import Stages
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
@@ -42,14 +42,14 @@ class Tagger:
         self._forgets = settings.forget_tombstones
         self._router = Router(topics, decoder if settings.emit == "json" else None, drops=drops)
         self._breaker = CircuitBreaker(settings.max_invalid_share)
-        self._thread = ThreadPoolExecutor(1, "decide")  # the engine works mostly without the GIL
+        self._stages = Stages()
 
     def fetch_schemas(self, batch: InputBatch, patience_s: float, read_at: float) -> bool:
         """Returns whether `start` can now do without the Schema Registry."""
         return self._decoder.fetch_schemas(batch.values, patience_s, read_at, batch.headers)
 
     def start(self, batch: InputBatch, engine: Engine, *, is_silent: bool) -> Callable[[], Tagged]:
-        """Decides in another thread, and returns a function that waits for it.
+        """Decides in other threads, and returns a function that waits for it.
 
         Both add to `batch.faults`. Raises InputError if nearly all recent records are bad.
         """
@@ -68,9 +68,7 @@ class Tagger:
         refused = [row for row, (stage, _) in batch.faults.items() if stage == "produce"]
         withdrawn = [decoded.ids[row] or batch.position(row) for row in refused]
         withdrawn = [] if self._transactional else withdrawn
-        deciding = self._thread.submit(
-            lambda: engine.decide(engine.prepare(messages), deletions, withdrawn)
-        )
+        deciding = self._stages.start(engine, messages, deletions, withdrawn)
         labels = decoded.labels and pick(decoded.labels, rows)
 
         def finish() -> Tagged:
@@ -84,7 +82,7 @@ class Tagger:
 
     def wait(self) -> None:
         """Until no batch is being decided."""
-        self._thread.submit(lambda: None).result()
+        self._stages.wait()
 
     def _outputs(
         self, batch: InputBatch, rows: NDArray[np.intp], decision: Decision

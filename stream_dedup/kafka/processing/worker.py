@@ -21,7 +21,7 @@ from stream_dedup.monitor.observer import Status, TaskStatus
 
 log = logging.getLogger(__name__)
 
-_BATCH_WAIT_S = 0.01  # the most that a record waits for others to share its transaction
+_BATCH_WAIT_S = 0.005  # the most that a record waits for others to share its transaction
 _IDLE_WAIT_S = 0.05
 _REPORT_EVERY_S = 0.2
 
@@ -174,6 +174,6 @@ class Worker:
             changelog_lag=task.follower.remaining if task.follower else 0,
             ledger=index.ledger,
             disk_bytes=index.disk_bytes,
-            filter_bytes=index.sealed.filter_bytes,
+            filter_bytes=index.sealed.filters.needed_bytes,
             missing_originals=0 if task.state == "restoring" else task.replica.missing_originals,
         )

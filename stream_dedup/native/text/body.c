@@ -58,8 +58,12 @@ static void keep_least(Body *body, const uint64_t *passages, size_t count) {
     uint64_t *least = body->least_passages, few[FEW_PASSAGES];
     size_t most = body->how->passages;
     if (most > FEW_PASSAGES) {
-        for (size_t i = 0; i < count; i++)
-            if (passages[i] < least[most - 1]) sink(least, most, passages[i]);
+        for (size_t i = 0; i < count; i++) {
+            if (passages[i] >= least[most - 1]) continue;
+            size_t at = most - 1;
+            for (; at && least[at - 1] > passages[i]; at--) least[at] = least[at - 1];
+            least[at] = passages[i];
+        }
         return;
     }
     memcpy(few, least, sizeof few); /* these fit in registers */

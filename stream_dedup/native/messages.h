@@ -1,0 +1,30 @@
+/* A batch that is sketched. Mirrors `Prepared` in engine/records.py. */
+#ifndef MESSAGES_H
+#define MESSAGES_H
+
+#include "records.h"
+
+/* A message's first two keys come from its fingerprint and its id. Under `against_latest`, the
+   last one comes from its scope. */
+enum { EXACT_KEY, ID_KEY, FIRST_BAND_KEY, MOST_KEYS = 512 };
+
+typedef struct {
+    const Header *headers;
+    const uint64_t *keys;
+    size_t keys_each;
+    Ragged samples, facts, ids, trailers;
+} Messages;
+
+/* Returns whether the row has all that its header says. */
+static inline bool read_message(const Messages *messages, size_t row, Record *message) {
+    const Header *header = &messages->headers[row];
+    *message = (Record){header, row_words(messages->samples, row), row_words(messages->facts, row),
+                        (const uint8_t *)messages->ids.data + messages->ids.offsets[row],
+                        (const TrailerWord *)messages->trailers.data + messages->trailers.offsets[row]};
+    return header->sample_length <= row_length(messages->samples, row) &&
+           header->fact_count <= row_length(messages->facts, row) &&
+           header->id_length <= row_length(messages->ids, row) &&
+           header->trailer_length <= row_length(messages->trailers, row);
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* Finds the sealed candidates whose records a batch needs. See engine/reference/bitmap.py. */
+#ifndef SIFT_H
+#define SIFT_H
+
+#include "messages.h"
+#include "table.h"
+#include "verify.h"
+
+/* The candidates are the rows of the postings in `slots`. Sets `is_needed` for those that are. */
+Status sift(const Rule *rule, const Messages *messages, Slots slots, const Bitmap *bitmaps, size_t count,
+            bool *is_needed);
+
+#endif
