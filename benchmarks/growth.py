@@ -31,7 +31,7 @@ def _row(bench: Bench, path: Path, smallest: Path) -> tuple[str, ...]:
         short += [tag(smallest).seconds for _ in range(bench.rounds)]
         disk_bytes, start_s = bytes_under(Path(state)), _start_s(bench, state)
         with open_index(Config(), state) as index:
-            originals, filter_bytes = index.ledger.originals, index.sealed.filter_bytes
+            originals, filter_bytes = index.ledger.originals, index.sealed.filters.needed_bytes
     rows = count_rows(path)
     return (
         f"{rows:,}",

@@ -1,5 +1,6 @@
 """`run` on a backlog, against what its users would run instead."""
 
+import os
 import subprocess
 import sys
 import uuid
@@ -17,6 +18,12 @@ from tests.kafka.harness import Pipeline
 _PEERS = Path(__file__).with_name("peers")
 _QUIX_PYTHON = Path(sys.prefix, "clients", "quix", "bin", "python")  # from `make clients`
 _HEADERS = [(f"trace.field-{n}", b"%016x" % (n * 0x9E3779B97F4A7C1)) for n in range(10)]
+# Kafka Streams has one thread by default, and commits ten times a second.
+_FOR_A_BACKLOG = (
+    "commit.interval.ms=1000",
+    "producer.linger.ms=100",
+    f"num.stream.threads={os.cpu_count()}",
+)
 
 # Makes a command of an input topic, an output topic and a state directory.
 Side = Callable[[str, str, Path], list[str | Path]]
@@ -37,13 +44,14 @@ def throughput(bench: Bench) -> None:
             topics = "--input-topic", source, "--output-topic", target
             return [*COMMAND, "run", "-b", brokers, *topics, "--state-dir", state, "--exit-at-end"]
 
-        def peer(command: list[str | Path]) -> Side:
-            return lambda *places: [*command, brokers, *places, str(len(values))]
+        def peer(command: list[str | Path], *settings: str) -> Side:
+            return lambda *places: [*command, brokers, *places, str(len(values)), *settings]
 
         sides = {
             "run": (run, bare),
             f"run, {len(_HEADERS)} headers a record": (run, headed),
             "Kafka Streams, exact copies": (peer(streams), bare),
+            "The same, tuned for a backlog": (peer(streams, *_FOR_A_BACKLOG), bare),
             "Quix Streams with gaoya": (peer(quix), bare),
         }
         _time(pipeline, run, bare)  # warms the broker up
@@ -68,8 +76,7 @@ def _streams(folder: Path) -> list[str | Path]:
     """Compiles the peer, so that this is no part of its time."""
     path = f"{fetch_jars(chosen_version(), _PEERS / 'pom.xml')}/*:{folder}"
     subprocess.run(["javac", "-cp", path, "-d", folder, _PEERS / "ExactCopies.java"], check=True)
-    quiet = "-Dslf4j.internal.verbosity=ERROR"
-    return ["java", "-XX:+UseParallelGC", quiet, "-cp", path, "ExactCopies"]
+    return ["java", "-XX:+UseParallelGC", "-cp", path, "ExactCopies"]
 
 
 def _time(pipeline: Pipeline, side: Side, source: str) -> Timing:

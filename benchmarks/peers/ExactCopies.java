@@ -1,5 +1,5 @@
 // Tags exact copies with Kafka Streams, exactly once, on its RocksDB store.
-// Usage: ExactCopies BROKERS INPUT OUTPUT STATE_DIR COUNT
+// Usage: ExactCopies BROKERS INPUT OUTPUT STATE_DIR COUNT [SETTING=VALUE]...
 // It is spared a repartition, so a copy counts only within its partition, and nothing expires.
 
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -88,7 +88,10 @@ public class ExactCopies implements FixedKeyProcessor<byte[], byte[], byte[]> {
         settings.put("processing.guarantee", "exactly_once_v2");
         settings.put("replication.factor", 1);
         settings.put("producer.batch.size", 500_000);
-        for (int i = 5; i < arguments.length; i++) settings.put(arguments[i].split("=")[0], arguments[i].split("=")[1]);
+        for (int i = 5; i < arguments.length; i++) {
+            String[] setting = arguments[i].split("=");
+            settings.put(setting[0], setting[1]);
+        }
         try (var streams = new KafkaStreams(builder.build(), settings)) {
             streams.start();
             remaining.await();

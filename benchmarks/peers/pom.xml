@@ -11,5 +11,10 @@
       <artifactId>kafka-streams</artifactId>
       <version>${kafka.version}</version> <!-- given by tests/broker/jars.py -->
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>1.7.36</version>
+    </dependency>
   </dependencies>
 </project>
