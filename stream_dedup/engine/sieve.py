@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.records import ROW_MASK, Prepared
-from stream_dedup.engine.table import new_slots
+from stream_dedup.engine.table import slots_with
 from stream_dedup.engine.verifier import Verifier
 
 UNKNOWN_BITMAP = 2**64 - 1  # it may match any message
@@ -21,8 +21,7 @@ class Sieve(NamedTuple):
         """Of candidates, each with the key that found it. A key has at most KEY_CAP."""
         if len(keys) > ROW_MASK:
             return np.ones(len(keys), np.bool_)
-        slots = new_slots(2 << len(keys).bit_length())
-        _native.insert_postings(slots, 0, keys | np.arange(len(keys), dtype=np.uint64))
+        slots, _ = slots_with(keys | np.arange(len(keys), dtype=np.uint64))
         is_needed = np.zeros(len(keys), np.bool_)
         _native.sift(self.verifier, self.batch.native, slots, bitmaps, is_needed)
         return is_needed

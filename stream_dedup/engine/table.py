@@ -48,7 +48,7 @@ class Table:
 
     @property
     def size(self) -> int:
-        return self._slots.nbytes + self._arena.nbytes + 2 * self._starts.nbytes
+        return sum(each.nbytes for each in (self._slots, self._arena, self._starts, self._bitmaps))
 
     @property
     def bitmaps(self) -> NDArray[np.uint64]:
@@ -74,8 +74,7 @@ class Table:
     def with_only(self, postings: NDArray[np.uint64]) -> "Table":
         """The same originals, found by these postings alone."""
         view = copy.copy(self)
-        view._slots = new_slots(2 << len(postings).bit_length())
-        view.taken = _native.insert_postings(view._slots, 0, postings)
+        view._slots, view.taken = slots_with(postings)
         return view
 
     def header_of(self, number: int) -> np.void | None:
@@ -144,6 +143,12 @@ class Table:
 def new_slots(count: int) -> NDArray[np.uint64]:
     """A power of two of them, and then their tags. See native/table.h."""
     return zeroed_words(max(count // _BUCKET_SLOTS, 1) * (_BUCKET_SLOTS + 1))
+
+
+def slots_with(postings: NDArray[np.uint64]) -> tuple[NDArray[np.uint64], int]:
+    """Also returns how many of them are taken."""
+    slots = new_slots(2 << len(postings).bit_length())
+    return slots, _native.insert_postings(slots, 0, postings)
 
 
 def _grown(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:

@@ -14,7 +14,6 @@ from stream_dedup.store import reading
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.layout import Segment
 
-_PAGES_A_READ = 512
 _TALLIES_A_READ = 2**15
 
 
@@ -92,10 +91,8 @@ def _bitmap_faults(table: Table, bitmaps: dict[Segment, NDArray[np.uint64]]) -> 
 
 
 def _segment_faults(index: BandIndex, segment: Segment) -> Iterator[str]:
-    bloom, pages = reading.read_filter(index.database, segment), range(1 << segment.page_bits)
-    for first in pages[::_PAGES_A_READ]:
-        part = pages[first : first + _PAGES_A_READ]
-        postings = reading.read_postings(index.database, segment, part)
+    bloom = reading.read_filter(index.database, segment)
+    for part, postings in reading.slices_of_postings(index.database, segment):
         homes = postings >> np.uint64(64 - segment.page_bits)
         if (
             (postings[1:] < postings[:-1]).any()

@@ -22,7 +22,7 @@ def load_postings(database: Database, filters: Filters, load: Load) -> Iterator[
     try:
         filters.shed()
         held = zeroed_words(most_bytes // 8, is_touched=False)
-        for postings in slices_of_postings(database, filter.segment):
+        for _, postings in slices_of_postings(database, filter.segment):
             kept = postings if load.is_whole else _shared(postings, others)
             if used + len(kept) <= len(held):
                 held[used : used + len(kept)] = kept

@@ -38,10 +38,14 @@ def read_postings(database: Database, segment: Segment, pages: Iterable[int]) ->
     return np.frombuffer(b"".join(database.read_pages(keys)), np.uint64)
 
 
-def slices_of_postings(database: Database, segment: Segment) -> Iterator[NDArray[np.uint64]]:
+def slices_of_postings(
+    database: Database, segment: Segment
+) -> Iterator[tuple[range, NDArray[np.uint64]]]:
+    """Each with its pages."""
     pages = range(1 << segment.page_bits)
     for first in pages[::PAGES_A_READ]:
-        yield read_postings(database, segment, pages[first : first + PAGES_A_READ])
+        part = pages[first : first + PAGES_A_READ]
+        yield part, read_postings(database, segment, part)
 
 
 def postings_under(postings: NDArray[np.uint64], keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
