@@ -48,6 +48,9 @@ def list_postings(slots: _U64, postings: _U64, /) -> None: ...
 def find_postings(postings: _U64, keys: _U64, found: _U64, /) -> int:
     """`postings` must rise. Returns how many it wrote, which is at most KEY_CAP a key."""
 
+def probe_postings(slots: _U64, taken: int, keys: _U64, found: _U64, /) -> int:
+    """As `find_postings`, in a table. A key's own are in no order."""
+
 def locate_records(records: bytes | NDArray[np.uint8], starts: _I64, bitmaps: _U64, /) -> None:
     """Raises ValueError unless the bytes are exactly a record for each bitmap."""
 

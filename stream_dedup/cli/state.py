@@ -118,7 +118,7 @@ def check(state: Existing) -> None:
         try:
             with state.index(task) as index:
                 audit(index)
-                click.echo(f"task {task}: sound, with {index.ledger.originals:,} original(s)")
+                click.echo(f"task {task}: sound, with {index.originals:,} original(s)")
         except IncompleteStateError as error:
             click.echo(f"task {task}: {error}")
             is_incomplete = True

@@ -102,6 +102,13 @@ def pack(batch: Batch, sketch: Sketcher, rule: Rule) -> Prepared:
     return Prepared(headers, keys, *parts, exempt_rows, batch.scopes, batch.authors, sizes)
 
 
+def located(records: bytes, count: int) -> Ragged:
+    """A row of 4-byte words for each record. Raises ValueError unless there are so many."""
+    starts = np.empty(count + 1, np.int64)
+    _native.locate_records(records, starts, np.empty(count, np.uint64))
+    return Ragged(np.frombuffer(records, np.uint32), starts // 4)
+
+
 def id_hash(id: str | bytes) -> int:
     return xxhash.xxh3_64_intdigest(id.encode() if isinstance(id, str) else id)
 

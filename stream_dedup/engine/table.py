@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.pages import zeroed_words
-from stream_dedup.engine.records import HEADER, ROW_MASK
+from stream_dedup.engine.records import HEADER, KEY_CAP, ROW_MASK
+from stream_dedup.sketch.ragged import Ragged
 
 FULLEST = 0.6  # past this load, many buckets overflow
 _GROWTH = 4
@@ -128,6 +129,13 @@ class Table:
         postings = zeroed_words(self.taken, is_touched=False)
         _native.list_postings(self._slots, postings)
         return postings
+
+    def postings_under(self, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+        found = np.empty(KEY_CAP * len(keys), np.uint64)
+        return found[: _native.probe_postings(self._slots, self.taken, keys, found)]
+
+    def records_at(self, rows: NDArray[np.int64]) -> bytes:
+        return Ragged(self._arena, self._starts).take(rows).tobytes()
 
     def records(self, first_row: int, end_row: int) -> bytes:
         return self._arena[self._starts[first_row] : self._starts[end_row]].tobytes()

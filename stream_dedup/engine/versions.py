@@ -10,13 +10,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.records import KEY_MASK, Prepared, id_hash
+from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.records import KEY_MASK, ROW_MASK, Prepared, id_hash
+from stream_dedup.engine.table import Table
 from stream_dedup.sketch.reference.hashing import mix
 
 
 def version_keys(headers: NDArray[Any]) -> NDArray[np.uint64]:
     names: NDArray[np.uint64] = headers["id_hash"] + headers["scope"]
     return mix(names) & KEY_MASK
+
+
+def has_versions(changes: Changes) -> bool:
+    """Whether any of its originals has the version key."""
+    postings, table = np.frombuffer(changes.postings, np.uint64), Table(0)
+    table.extend(changes.records, changes.count, postings[:0])
+    own = version_keys(table.headers())[(postings & ROW_MASK).astype(np.intp)]
+    return bool((own == postings & KEY_MASK).any())
 
 
 def keys_of_id(id: str) -> NDArray[np.uint64]:

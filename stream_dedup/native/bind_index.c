@@ -36,6 +36,19 @@ static PyObject *call_find_postings(PyObject *Py_UNUSED(module), PyObject *args)
     return finish(&loans, PyLong_FromSize_t(count));
 }
 
+static PyObject *call_probe_postings(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *slots_in, *keys_in, *found_out;
+    Py_ssize_t taken;
+    if (!PyArg_ParseTuple(args, "OnOO", &slots_in, &taken, &keys_in, &found_out)) return NULL;
+    OPEN_LOANS(loans);
+    Slots slots = borrow_slots(&loans, slots_in, (size_t)taken);
+    Array keys = borrow(&loans, keys_in, sizeof(uint64_t)), found = borrow_writable(&loans, found_out, sizeof(uint64_t));
+    size_t count = 0;
+    if (require(&loans, found.count >= KEY_CAP * keys.count, "room for each key's postings"))
+        WITHOUT_GIL(count = probe_postings(slots, keys.data, keys.count, found.data));
+    return finish(&loans, PyLong_FromSize_t(count));
+}
+
 static PyObject *call_insert_postings(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *slots_in, *postings_in;
     Py_ssize_t taken;
@@ -279,6 +292,7 @@ PyMethodDef index_functions[] = {
     {"insert_postings", call_insert_postings, METH_VARARGS, NULL},
     {"list_postings", call_list_postings, METH_VARARGS, NULL},
     {"find_postings", call_find_postings, METH_VARARGS, NULL},
+    {"probe_postings", call_probe_postings, METH_VARARGS, NULL},
     {"locate_records", call_locate_records, METH_VARARGS, NULL},
     {"pick_records", call_pick_records, METH_VARARGS, NULL},
     {"hash_spellings", call_hash_spellings, METH_VARARGS, NULL},

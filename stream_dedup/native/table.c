@@ -14,6 +14,16 @@ size_t insert_postings(Slots slots, const uint64_t *postings, size_t count) {
     return taken;
 }
 
+size_t probe_postings(Slots slots, const uint64_t *keys, size_t count, uint64_t *found) {
+    size_t written = 0;
+    for (size_t i = 0; i < count; i++) {
+        prefetch(slots.tags + home_of(slots, keys[MIN(i + AHEAD, count - 1)]));
+        uint32_t rows[KEY_CAP];
+        for (size_t hit = find_rows(slots, key_of(keys[i]), rows); hit--;) found[written++] = key_of(keys[i]) | rows[hit];
+    }
+    return written;
+}
+
 size_t list_postings(Slots slots, uint64_t *postings, size_t room) {
     size_t count = 0;
     for (size_t bucket = 0; bucket < slots.buckets; bucket++) {

@@ -75,6 +75,9 @@ static inline size_t find_rows(Slots slots, uint64_t key, uint32_t *rows) {
 /* Skips zeros, and returns the number of slots taken. */
 size_t insert_postings(Slots slots, const uint64_t *postings, size_t count);
 
+/* Writes the postings of these keys, at most KEY_CAP each, and returns their number. */
+size_t probe_postings(Slots slots, const uint64_t *keys, size_t count, uint64_t *found);
+
 /* Copies out every posting, in no order. Returns their number, or more than `room` if they do not fit. */
 size_t list_postings(Slots slots, uint64_t *postings, size_t room);
 

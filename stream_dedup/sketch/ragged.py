@@ -45,6 +45,11 @@ class Ragged(NamedTuple):
     def row(self, number: int) -> NDArray[Any]:
         return self.data[self.offsets[number] : self.offsets[number + 1]]
 
+    def take(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """Those rows, one after another."""
+        starts = self.offsets[rows]
+        return self.data[ranges(starts, self.offsets[rows + 1] - starts)]
+
 
 def lengths_of(rows: Sequence[Any]) -> NDArray[np.int64]:
     return np.fromiter(map(len, rows), np.int64, len(rows))

@@ -41,14 +41,14 @@ def missing_originals(index: BandIndex) -> range:
 
     A restore starts where the changelog was trimmed, and its floor gets there only at the end.
     """
-    return range(index.ledger.floor, min(index.first_number, index.ledger.next_number))
+    return range(index.floor, min(index.first_number, index.ledger.next_number))
 
 
 def _faults(index: BandIndex) -> Iterator[str]:
     ledger, layout = index.ledger, index.sealed.layout
     for _ in index.database.scan(b"", b"\xff"):  # the journal, which RAM would answer for
         pass
-    reached = max(ledger.floor, index.first_number)
+    reached = max(index.floor, index.first_number)
     bitmaps = {segment: np.empty(segment.rows, np.uint64) for segment in layout.segments}
     for segment, stored in bitmaps.items():
         reading.read_bitmaps(index.database, segment, stored)

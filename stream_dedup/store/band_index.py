@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +17,18 @@ from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.store import reading
 from stream_dedup.store.advice import bytes_in
 from stream_dedup.store.budget import Budget
+from stream_dedup.store.candidates import gather
 from stream_dedup.store.database import Database
 from stream_dedup.store.journal import Head, Journal
 from stream_dedup.store.keeper import Keeper
 from stream_dedup.store.layout import Run
 from stream_dedup.store.sealed import Sealed
+from stream_dedup.store.search import Search
 from stream_dedup.store.sizing import Sizing
 from stream_dedup.store.tallies import TallyStore
 
 _COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
-_MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
+MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
 
 
 class BandIndex:
@@ -68,6 +70,15 @@ class BandIndex:
         return self.head.ledger
 
     @property
+    def floor(self) -> int:
+        """It should hold every original from this number on."""
+        return self.ledger.floor
+
+    @property
+    def originals(self) -> int:
+        return self.ledger.next_number - self.floor
+
+    @property
     def database(self) -> Database:
         return self._database
 
@@ -98,18 +109,24 @@ class BandIndex:
             self._uncommitted_batches += 1
             table = self._tables[0]
             is_full = self._sizing.is_full(table, record_bytes, postings, self.ledger)
-            if first_number != table.end_number or (is_full and len(self._tables) < _MOST_TABLES):
+            if first_number != table.end_number or (is_full and len(self._tables) < MOST_TABLES):
                 self._keeper.wait_until(lambda: not self._sealable())
                 self._start_table(first_number)
             return self._tables[0]
 
     def look_up(self, keys: NDArray[np.uint64], floor: int, sieve: Sieve | None = None) -> Lookup:
+        with self.searching(floor) as (search, in_ram):
+            return in_ram._replace(found=gather(search, keys, sieve) if search else None)
+
+    @contextmanager
+    def searching(self, floor: int) -> Iterator[tuple[Search | None, Lookup]]:
+        """Its sealed originals, and the tables that have the rest."""
         oldest = self._last_sealed or self._tables[-1]  # all before either one is sealed
         try:
-            sealed_up_to, found = self.sealed.search(keys, floor, oldest.first_number, sieve)
+            with self.sealed.searching(floor, oldest.first_number) as (end, search):
+                yield search, Lookup(None, end, oldest)
         except ValueError as error:
             raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
-        return Lookup(found, sealed_up_to, oldest)
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         self._keeper.raise_failure()
@@ -177,13 +194,15 @@ class BandIndex:
                 self._keeper.changed.notify_all()
 
     def _start_table(self, first_number: int) -> None:
-        table, most_slots = self._tables[0], self._sizing.most_slots
-        if self._sizing.is_oversized(table):  # the next must not start at its size
-            table.successor = following = Table(first_number, most_slots)
-        else:
-            following = table.follow_with(first_number, most_slots)
+        following = self._table_after(self._tables[0], first_number)
         self._last_sealed, self._tables = None, [following, *self._tables]
         self._keeper.changed.notify_all()
+
+    def _table_after(self, table: Table, first_number: int) -> Table:
+        if not self._sizing.is_oversized(table):
+            return table.follow_with(first_number, self._sizing.most_slots)
+        table.successor = Table(first_number, self._sizing.most_slots)  # not at that one's size
+        return table.successor
 
     def _sealable(self) -> Table | None:
         oldest = self._tables[-1]

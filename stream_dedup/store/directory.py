@@ -29,6 +29,11 @@ class Manifest(msgspec.Struct, frozen=True):
     recipe: Recipe
     owner: dict[str, str]  # the Kafka cluster, group and changelog; empty for files and the API
 
+    @property
+    def division(self) -> str:
+        """The group's --tasks or --shards, as a flag."""
+        return self.owner.get("division", "")
+
 
 class _Version(msgspec.Struct):
     format: int
@@ -141,6 +146,11 @@ class StateDirectory:
 
 
 def stored_recipe(path: str | os.PathLike[str] | None) -> Recipe | None:
+    manifest = stored_manifest(path)
+    return manifest.recipe if manifest else None
+
+
+def stored_manifest(path: str | os.PathLike[str] | None) -> Manifest | None:
     """Takes no lock. None if it cannot be read: whoever opens the directory then learns why."""
     if not path:
         return None
@@ -148,7 +158,7 @@ def stored_recipe(path: str | os.PathLike[str] | None) -> Recipe | None:
         manifest = msgspec.json.decode((Path(path) / MANIFEST).read_bytes(), type=Manifest)
     except (OSError, ValueError):
         return None
-    return manifest.recipe if manifest.format <= FORMAT_VERSION else None
+    return manifest if manifest.format <= FORMAT_VERSION else None
 
 
 def require_readable(version: int, place: str) -> None:

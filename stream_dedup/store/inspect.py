@@ -19,6 +19,7 @@ from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.directory import Manifest, StateDirectory
 from stream_dedup.store.folder import MANIFEST
+from stream_dedup.store.head_index import HeadIndex
 
 
 class StateInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,7 +37,7 @@ def describe(index: BandIndex, recipe: int) -> StateInfo:
     ledger = index.ledger
     return StateInfo(
         messages=ledger.messages,
-        originals=ledger.originals,
+        originals=index.originals,
         evicted_early=ledger.evicted_early,
         event_time_ms=None if ledger.clock_ms == NO_TIME else ledger.clock_ms,
         disk_bytes=index.disk_bytes,
@@ -98,7 +99,9 @@ class Existing:
         path = self._directory.task_path(task)
         if not path.exists():  # opening would create it
             raise DamagedStateError(f"{path} is missing")
-        with closing(BandIndex(path, Budget(self._memory_bytes))) as index:
+        is_head = self.manifest.division == f"--shards {task}"  # it follows the last
+        kind = HeadIndex if is_head else BandIndex
+        with closing(kind(path, Budget(self._memory_bytes))) as index:
             yield index
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.records import KEY_CAP, ROW_MASK
+from stream_dedup.engine.records import ROW_MASK
 from stream_dedup.engine.sieve import UNKNOWN_BITMAP
 from stream_dedup.engine.table import Table
 from stream_dedup.sketch.ragged import ranges
@@ -24,13 +24,6 @@ from stream_dedup.store.layout import (
 
 PAGES_A_READ = 256  # stay in the CPU's cache, even in a flood or when filters are too small
 _ROWS_A_READ = 128 * RECORDS_A_PAGE
-
-
-def is_among_newest(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
-    """Marks the last KEY_CAP of each key in a sorted array."""
-    newest = np.ones(len(keys), np.bool_)
-    newest[:-KEY_CAP] = keys[:-KEY_CAP] != keys[KEY_CAP:]
-    return newest
 
 
 def read_postings(database: Database, segment: Segment, pages: Iterable[int]) -> NDArray[np.uint64]:

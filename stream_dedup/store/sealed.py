@@ -2,15 +2,13 @@
 
 import itertools
 from collections.abc import Iterator
+from contextlib import contextmanager
 
-import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from stream_dedup.engine.ledger import Ledger
 from stream_dedup.engine.pages import zeroed_words
 from stream_dedup.engine.records import ROW_BITS
-from stream_dedup.engine.sieve import Sieve
 from stream_dedup.engine.table import Table
 from stream_dedup.store import reading, writing
 from stream_dedup.store.bloom import Bloom
@@ -52,19 +50,19 @@ class Sealed:
             self.filters.add(Filter(segment, reading.read_filter(database, segment)))
         self._load_bitmaps()
 
-    def search(
-        self, keys: NDArray[np.uint64], floor: int, end: int, sieve: Sieve | None
-    ) -> tuple[int, Table | None]:
-        """Looks among the originals from `floor` to at least `end`. Also returns how far it did."""
+    @contextmanager
+    def searching(self, floor: int, end: int) -> Iterator[tuple[int, Search | None]]:
+        """Among the originals from `floor` to at least `end`. Also yields how far it goes."""
         with self._readers.reading():
             layout = self.layout
             segments = tuple(part for part in layout.segments if part.first_number < end)
             layout = replace(layout, segments=segments)
             if not layout.runs or not segments:
-                return end, None
+                yield end, None
+                return
             floor = max(floor, layout.runs[0].first_number)  # it may have risen since it was read
             search = Search(self._database, layout, self.filters.by_name, floor)
-            return max(end, segments[-1].end_number), search.originals(keys, sieve)
+            yield max(end, segments[-1].end_number), search
 
     def seal(self, table: Table, floor: int) -> None:
         """Also drops what has expired, which a busy stream would leave no other time for."""

@@ -10,6 +10,7 @@ from stream_dedup.engine.pages import zeroed_words
 from stream_dedup.engine.records import KEY_MASK, ROW_MASK
 from stream_dedup.engine.table import Table
 from stream_dedup.store.bloom import Bloom
+from stream_dedup.store.candidates import is_among_newest
 from stream_dedup.store.database import Database
 from stream_dedup.store.filters import Cached, Filter
 from stream_dedup.store.layout import (
@@ -23,7 +24,7 @@ from stream_dedup.store.layout import (
     page_bits_for,
     page_key,
 )
-from stream_dedup.store.reading import is_among_newest, read_bitmaps, read_postings, read_records
+from stream_dedup.store.reading import read_bitmaps, read_postings, read_records
 
 _SLICE_BITS = 9  # a merge holds about 2^9 pages at a time
 

@@ -205,7 +205,7 @@ static void fuzz_postings(const uint8_t *data, size_t size) {
     bloom_add((Bloom){words, 2}, given, count);
     for (size_t i = 0; i < count; i++) {
         uint64_t key = key_of(given[i]);
-        assert(find_postings(sorted, taken, &key, 1, found) == find_rows(slots, key, (uint32_t[KEY_CAP]){0}));
+        assert(find_postings(sorted, taken, &key, 1, found) == probe_postings(slots, &key, 1, found));
         use_avx2 = i % 2 && HAS_AVX2();
         assert(bloom_select((Bloom){words, 2}, &key, 1, found) == (key != 0));
     }

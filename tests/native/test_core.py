@@ -94,6 +94,7 @@ MISUSES = {
     "slots without tags": lambda: _native.insert_postings(u64(8), 0, u64(1)),
     "more postings than are held": lambda: _native.list_postings(new_slots(8), u64(1)),
     "no room for a key's postings": lambda: _native.find_postings(u64(1), u64(1), u64(7)),
+    "no room for a table's postings": lambda: _native.probe_postings(u64(9), 0, u64(1), u64(7)),
     "a filter of no blocks": lambda: _native.bloom_add(u64(0), u64(1)),
     "no room for the keys": lambda: _native.bloom_select(u64(8), u64(2), u64(1)),
     "no room for the spellings": lambda: _native.hash_spellings(("a", "b"), u32(0)),

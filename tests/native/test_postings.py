@@ -9,8 +9,9 @@ from stream_dedup.engine.judging import originals_under
 from stream_dedup.engine.records import HEADER, KEY_CAP, KEY_MASK, ROW_BITS
 from stream_dedup.engine.table import Table
 from stream_dedup.store.bloom import Bloom
+from stream_dedup.store.candidates import is_among_newest
 from stream_dedup.store.filters import Cached
-from stream_dedup.store.reading import is_among_newest, postings_under
+from stream_dedup.store.reading import postings_under
 from tests.sketch.instruction_sets import instruction_set  # noqa: F401
 
 # The bits in which keys may differ.

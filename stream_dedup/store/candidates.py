@@ -1,0 +1,98 @@
+"""Gathers the originals that a batch's keys yield, from sealed files or from shards."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.records import HEADER, KEY_CAP
+from stream_dedup.engine.sieve import Sieve
+from stream_dedup.engine.table import Table
+from stream_dedup.engine.versions import version_keys
+
+T = TypeVar("T", bound=np.generic)
+
+BLANK_RECORD = bytes(HEADER.itemsize)  # it matches nothing, and counts towards KEY_CAP
+
+
+class Candidates(NamedTuple):
+    """In the order of their keys, and each key's oldest first."""
+
+    keys: NDArray[np.uint64]
+    numbers: NDArray[np.int64]
+    bitmaps: NDArray[np.uint64]
+
+    def only(self, places: NDArray[np.intp] | NDArray[np.bool_]) -> "Candidates":
+        return Candidates(self.keys[places], self.numbers[places], self.bitmaps[places])
+
+
+NO_CANDIDATES = Candidates(np.empty(0, np.uint64), np.empty(0, np.int64), np.empty(0, np.uint64))
+
+
+class Source(Protocol):
+    @property
+    def has_versions(self) -> bool:
+        """False only if none of its originals has a version key. Ask after `candidates`."""
+
+    def candidates(self, keys: NDArray[np.uint64]) -> Candidates:
+        """The newest KEY_CAP of each key, of those that have not expired. `keys` must rise."""
+
+    def records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
+        """Those that are not needed are blank. Both must rise."""
+
+
+def gather(source: Source, keys: NDArray[np.uint64], sieve: Sieve | None) -> Table | None:
+    """A table of each key's newest originals and of their ids' versions, or None."""
+    found = source.candidates(distinct(keys))
+    if not len(found.keys):
+        return None
+    needed = found.numbers
+    if sieve:
+        is_needed = sieve.needs(found.keys, found.bitmaps)
+        needed, found = needed[is_needed], found.only(_from_oldest_needed(found.keys, is_needed))
+    if not len(needed):
+        return None
+    table = Table(0)
+    _add(table, source, found, needed)
+    if source.has_versions:  # unless an id came twice, the filters answer this round alone
+        versions = source.candidates(distinct(version_keys(table.headers())))
+        if len(versions.keys):
+            _add(table, source, versions, versions.numbers)
+    return table
+
+
+def newest_of(parts: Sequence[Candidates]) -> Candidates:
+    """Each key's newest among all these, which may be in any order."""
+    found = Candidates._make(map(np.concatenate, zip(NO_CANDIDATES, *parts, strict=True)))
+    found = found.only(np.lexsort((found.numbers, found.keys)))
+    return found.only(is_among_newest(found.keys))
+
+
+def is_among_newest(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Marks the last KEY_CAP of each key in a sorted array."""
+    newest = np.ones(len(keys), np.bool_)
+    newest[:-KEY_CAP] = keys[:-KEY_CAP] != keys[KEY_CAP:]
+    return newest
+
+
+def distinct(values: NDArray[T]) -> NDArray[T]:
+    """np.unique, at a fraction of its cost for a few thousand numbers."""
+    values = np.sort(values)
+    is_first = np.ones(len(values), np.bool_)
+    is_first[1:] = values[1:] != values[:-1]
+    return values[is_first]
+
+
+def _add(table: Table, source: Source, found: Candidates, needed: NDArray[np.int64]) -> None:
+    held = distinct(found.numbers)
+    rows = held.searchsorted(found.numbers).astype(np.uint64)
+    table.extend_found(source.records(held, distinct(needed)), held, found.keys | rows)
+
+
+def _from_oldest_needed(
+    keys: NDArray[np.uint64], is_needed: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Marks the needed candidates and their keys' newer ones, which count towards KEY_CAP."""
+    last_needed = np.maximum.accumulate(np.where(is_needed, keys, 0))
+    return np.equal(last_needed, keys)

@@ -1,0 +1,66 @@
+"""The index of a head: its forgets and tallies on disk, and its newest originals in RAM alone."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.index import Lookup
+from stream_dedup.engine.sieve import Sieve
+from stream_dedup.engine.table import Table
+from stream_dedup.store.band_index import MOST_TABLES, BandIndex
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.candidates import Source, gather
+
+
+class HeadIndex(BandIndex):
+    """The shards have every original that is committed, or will once they have read that far.
+
+    So it can drop a table at any time after. It keeps one more than it must, so that a lookup
+    seldom waits for a shard to catch up.
+    """
+
+    def __init__(
+        self, path: Path, budget: Budget, shards: Callable[[int, int], Source] | None = None
+    ) -> None:
+        """`shards` gives their originals from a floor up to an end. Only a lookup needs it."""
+        super().__init__(path, budget)
+        self._shards = shards
+        self._lock = threading.Lock()
+        self._recent = [Table(self.ledger.next_number, self._sizing.most_slots)]  # newest first
+
+    @property
+    def floor(self) -> int:
+        return self.ledger.next_number
+
+    @property
+    def end_of_shards(self) -> int:
+        """The originals below this number are theirs alone."""
+        return self._recent[-1].first_number
+
+    def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
+        with self._lock:
+            table, most_slots = self._recent[0], self._sizing.most_slots
+            is_full = self._sizing.is_full(table, record_bytes, postings, self.ledger)
+            if first_number != table.end_number:  # it replays commits, which have no records
+                self._recent = [Table(first_number, most_slots)]
+            elif is_full and len(self._recent) < MOST_TABLES:
+                self._recent = [self._table_after(table, first_number), *self._recent]
+            return self._recent[0]
+
+    def look_up(self, keys: NDArray[np.uint64], floor: int, sieve: Sieve | None = None) -> Lookup:
+        assert self._shards is not None
+        oldest = self._recent[-1]
+        found = gather(self._shards(floor, oldest.first_number), keys, sieve)
+        return Lookup(found, oldest.first_number, oldest)
+
+    def commit(self, changes: Changes, checkpoint: bytes) -> None:
+        end = changes.ledger.next_number
+        super().commit(replace(changes, first_number=end, records=b"", postings=b""), checkpoint)
+        with self._lock:
+            while len(self._recent) > 2 and self._recent[-2].end_number <= end:
+                self._recent = self._recent[:-1]
