@@ -93,7 +93,7 @@ def _check_properties(kafka: KafkaSettings, properties: dict[str, str]) -> None:
     """librdkafka judges them as a client is made. Given no brokers, it connects to none."""
     clients = Clients(kafka, properties | {"bootstrap.servers": ""})
     with closing(clients.member()):
-        clients.probe_producer()
+        clients.trial_producer()
 
 
 def _effective(sources: Sources, config: Config, properties: dict[str, str]) -> dict[str, Any]:

@@ -93,18 +93,25 @@ class Engine:
         self,
         batch: Prepared,
         forget_rows: frozenset[int] = frozenset(),
-        forget_first: Sequence[str] = (),
+        forget_before: Sequence[tuple[int, str]] = (),
         lookup: Lookup | None = None,
     ) -> Decision:
-        """Each of `forget_rows` also forgets the originals so far that have its id."""
+        """Each of `forget_rows` also forgets the originals so far that have its id.
+
+        `forget_before` has further ids to forget, each with the row that comes next.
+        """
         swept, first_number = self.ledger.tally_floor, self.ledger.next_number
         self.ledger = replace(self.ledger.fitted(self._limits.size), unswept=None)
         table = self._index.table_for(first_number, batch.most_record_bytes, most_postings(batch))
         judging, first_row = self._judging(batch, lookup or self.look_up(batch)), table.rows
-        forgets = [self._forget(id_hash(id)) for id in forget_first]
+        due: dict[int, list[int]] = {
+            row + 1: [int(batch.headers["id_hash"][row])] for row in forget_rows
+        }
+        for row, id in forget_before:
+            due.setdefault(row, []).append(id_hash(id))
         with self.committed.tables_lock:
             table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
-            forgets += self._judge(judging, forget_rows)
+            forgets = self._judge(judging, due)
             if judging.displaced:
                 self.committed.keep(table, judging.displaced)
 
@@ -152,21 +159,20 @@ class Engine:
             load_renewals(judging, self._index.tallies.get, self.ledger)
         return judging
 
-    def _judge(self, judging: Judging, forget_rows: frozenset[int]) -> list[tuple[int, int]]:
-        """Stores the originals and moves the ledger. Returns what it forgot."""
-        headers, forgets = judging.batch.headers, []
-        count, times_ms = len(headers), headers["time_ms"]
+    def _judge(self, judging: Judging, due: dict[int, list[int]]) -> list[tuple[int, int]]:
+        """Stores the originals and moves the ledger. Forgets the ids that are due before a row."""
+        forgets = list(map(self._forget, due.get(0, ())))
+        count, times_ms = len(judging.reasons), judging.batch.headers["time_ms"]
         # Stop at the ticks only if one may expire something: each stop waits for the GIL.
         most_size = judging.record_bytes + _native.POSTING_BYTES * len(judging.postings)
         is_steady = self.ledger.keeps_floor(times_ms, most_size, self._limits)
         ticks = () if is_steady else range(self.ledger.until_tick, count, TICK)
         start = 0
-        for end in sorted({*ticks, *(row + 1 for row in forget_rows), count} - {0}):
+        for end in sorted({*ticks, *due, count} - {0}):
             judging.judge(self._verifier, start, end, self.ledger.floor, store=True)
             sizes = judging.sizes[start:end]
             self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
-            if end - 1 in forget_rows:
-                forgets.append(self._forget(int(headers["id_hash"][end - 1])))
+            forgets += map(self._forget, due.get(end, ()))
             start = end
         return forgets
 

@@ -26,7 +26,7 @@ class Stages:
         engine: Engine,
         batch: Batch,
         forget_rows: frozenset[int] = frozenset(),
-        forget_first: Sequence[str] = (),
+        forget_before: Sequence[tuple[int, str]] = (),
     ) -> Future[Decision]:
         """Batches are decided in the order of these calls. After an error, commit no later one."""
 
@@ -37,7 +37,7 @@ class Stages:
 
         def decide() -> Decision:
             prepared, lookup = preparing.result()
-            return engine.decide(prepared, forget_rows, forget_first, lookup)
+            return engine.decide(prepared, forget_rows, forget_before, lookup)
 
         preparing = self._preparers.submit(prepare)
         return self._decider.submit(decide)

@@ -91,6 +91,10 @@ class Verdicts:
     similar_to: dict[int, str] = field(default_factory=dict)  # by row, for changed and allowed
     copy_numbers: NDArray[np.int64] | None = None  # for each duplicate, if wanted; 0 is none
 
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty(0, np.uint8), np.empty(0, np.intp), [], np.empty(0))
+
     def with_known(self, known: "Verdicts") -> "Verdicts":
         """Takes in the duplicates of `known`, which are empty here."""
         reasons = self.reasons.copy()

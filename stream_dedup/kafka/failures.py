@@ -43,6 +43,10 @@ class Denied(BrokerError):
     """A right is lacking. That ends the run, unless it was to a topic that a pattern can drop."""
 
 
+class Delayed(Exception):
+    """A shard is away. The batch stays under way, and the loop comes back to it."""
+
+
 class Stopping(Exception):
     """The worker was told to stop while a batch waited. The next run reads that batch again."""
 

@@ -6,6 +6,7 @@ from typing import Self
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.paths import KEY
 from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.patterns import TopicPatterns
 from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
@@ -31,6 +32,7 @@ class Job:
     def __post_init__(self) -> None:
         self.kafka.require_topics()
         TopicPatterns(self.kafka)  # refuses a bad one
+        Division.of(self.config, self.kafka)  # likewise
         if self.output.drop_duplicates and self.kafka.duplicates_topic:
             raise SettingsError("choose one of --drop-duplicates and --duplicates-topic")
         if self.kafka.forget_tombstones and self.fields.id_field != KEY:
@@ -50,6 +52,10 @@ class Job:
                 "--preload cannot serve --scope key: a file does not say which partition has a "
                 "key. Produce its rows to the input, or use --take-over-from"
             )
+
+    @property
+    def division(self) -> Division:
+        return Division.of(self.config, self.kafka)
 
     def decoder(self) -> ValueDecoder:
         """Raises SettingsError if a field cannot be read."""

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 
 from stream_dedup.errors import DamagedStateError, SettingsError
 from stream_dedup.files.known import read_known
-from stream_dedup.kafka.changelog.peek import logged_recipe
+from stream_dedup.kafka.changelog.peek import first_commit
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.properties import user_properties
+from stream_dedup.kafka.cluster.setup import set_up
 from stream_dedup.kafka.job import Job
-from stream_dedup.kafka.processing.capacity import budget_for
+from stream_dedup.kafka.processing.capacity import budgets_for
 from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.session import Session
 from stream_dedup.monitor.observer import Observer
@@ -34,12 +35,14 @@ def run(
     with StateDirectory(job.output.state_dir) as directory:
         if manifest := _manifest_of(directory):
             job = job.adopting(manifest.recipe, str(directory.path))
+            job.division.require_same(manifest.division, str(directory.path))
             decoder = job.decoder()
             observer.recipe_known(manifest.recipe.version)
         cluster = Cluster(clients, job.kafka)
-        topics = cluster.topics(is_keyed=job.config.is_keyed)
-        if not manifest and (logged := logged_recipe(cluster, clients, topics.changelog)):
-            job = job.adopting(logged, "the changelog")
+        topics = set_up(cluster, job.division)
+        if not manifest and (logged := first_commit(cluster, clients, topics.changelog)):
+            job = job.adopting(logged.recipe, "the changelog")
+            job.division.require_same(logged.division, "the changelog")
             decoder = job.decoder()
         recipe, _ = resolve(job.config)
         observer.recipe_known(recipe.version)
@@ -47,14 +50,14 @@ def run(
             digest = known.digest()
             log.info("the known list has %d rows, and the digest %s", known.rows, digest)
             observer.list_read(known.rows, digest)
-        budget = budget_for(job, topics.tasks, cluster.brokers, known.size if known else 0)
+        budgets = budgets_for(job, topics.division, cluster.brokers, known.size if known else 0)
 
         changelog = f"{topics.changelog.name} (id {topics.changelog.id})"
         owner = {"cluster": cluster.id, "group": job.kafka.group_id, "changelog": changelog}
-        directory.claim(recipe, owner)
+        directory.claim(recipe, owner | ({"division": flag} if (flag := job.division.flag) else {}))
         session = Session(job, clients, cluster, decoder, directory, observer, stop, known, live)
         try:
-            session.run(topics, budget)
+            session.run(topics, budgets)
         except SettingsError:
             # Another worker began the changelog otherwise. A second try must not find ours here.
             if not manifest:

@@ -29,7 +29,7 @@ class Health:
 
     @property
     def state(self) -> str:
-        """One of stalled, disconnected, blocked, restoring, starting, active, standby and idle."""
+        """One of those in docs/metrics.md."""
         states = {task.state for task in self._status.tasks}
         if not self.is_live:
             return "stalled"
@@ -39,6 +39,8 @@ class Health:
             return "blocked"
         if "restoring" in states:
             return "restoring"
+        if self._status.away_shards:
+            return "waiting"
         if not self._status.is_ready:
             return "starting"
         return next((state for state in ("active", "standby") if state in states), "idle")

@@ -90,7 +90,7 @@ class Metrics(Collector):
                 duplicates=int(self.messages[Reason.EXACT :].sum()),
                 dead_letters=self.dead_letters.total(),
                 lag=sum(sum(task.lags.values()) for task in tasks),
-                originals=sum(task.ledger.originals for task in tasks),
+                originals=sum(task.originals for task in tasks),
                 index_bytes=sum(task.disk_bytes for task in tasks),
             )
 
@@ -138,7 +138,7 @@ class Metrics(Collector):
     def _gauges(self) -> Iterator[Metric]:
         tasks = self.status.tasks
         for name, description, value in (
-            ("index_entries", "Originals in the index.", sum(t.ledger.originals for t in tasks)),
+            ("index_entries", "Originals in the index.", sum(t.originals for t in tasks)),
             ("index_bytes", "The index's size on disk.", sum(t.disk_bytes for t in tasks)),
             ("index_limit_bytes", "--max-state-size, or 0.", self._state_limit_bytes or 0),
             ("filter_bytes", "The index's filters in RAM.", sum(t.filter_bytes for t in tasks)),
@@ -152,6 +152,7 @@ class Metrics(Collector):
                 "Live originals that the changelog had lost.",
                 sum(t.missing_originals for t in tasks),
             ),
+            ("shards_away", "Shards that the head waits for.", len(self.status.away_shards)),
             ("kafka_connected", "1 while Kafka answers.", int(bool(self.is_connected))),
             ("last_progress_timestamp_seconds", "When the loop last advanced.", self.updated_at),
         ):
@@ -160,10 +161,12 @@ class Metrics(Collector):
         if self.is_connected is False or self.status.is_blocked:
             lags = {}  # the last that was seen would mislead
         states = {(state,): sum(task.state == state for task in tasks) for state in STATES}
+        roles = {(str(task.number), task.role, task.state): 1 for task in tasks}
         build = {(VERSION, self._recipe, _native.instruction_set()): 1}
         for name, description, labels, values in (
             ("consumer_lag_records", "Offsets left to process.", ("topic", "partition"), lags),
             ("tasks", "This worker's tasks.", ("state",), states),
+            ("task_info", "Always 1, for each task here.", ("task", "role", "state"), roles),
             ("known_rows", "Of --known, with a hash of the list.", ("digest",), self._known),
             ("build_info", "Always 1.", ("version", "recipe", "instruction_set"), build),
         ):

@@ -39,6 +39,12 @@ class TaskStatus:
     disk_bytes: int
     filter_bytes: int
     missing_originals: int = 0  # live ones that the changelog had lost
+    role: str = "decider"
+
+    @property
+    def originals(self) -> int:
+        """Those that a head counts are in the shards."""
+        return 0 if self.role == "head" else self.ledger.originals
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class Status:
     is_ready: bool
     tasks: list[TaskStatus]
     is_blocked: bool = False  # it can write nothing, as when a topic has been deleted
+    away_shards: Sequence[int] = ()  # that its head waits for
 
 
 class Observer(Protocol):

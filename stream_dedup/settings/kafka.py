@@ -4,14 +4,17 @@ import re
 from typing import Annotated, Literal
 
 from stream_dedup.errors import SettingsError
+from stream_dedup.settings.sampling import check_whole
 from stream_dedup.settings.section import Section, about
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
+_MOST_TASKS = 1024
 
 GROUP_PREFIX = "stream-dedup-"
 CHANGELOG, DEAD_LETTERS = "-changelog", "-dead-letters"
+REPARTITION, PROBES, ANSWERS = "-repartition", "-shard-probes", "-shard-answers"
 # The ending of every topic that is named after a group. No pattern reads one, whoever's it is.
-GROUP_TOPICS = CHANGELOG, DEAD_LETTERS
+GROUP_TOPICS = CHANGELOG, DEAD_LETTERS, REPARTITION, PROBES, ANSWERS
 
 
 class KafkaSettings(Section, frozen=True, kw_only=True):
@@ -62,6 +65,13 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
             "As a new group, learn what this stopped one has read, and go on from there.", "GROUP"
         ),
     ] = None
+    tasks: Annotated[
+        int, about("Spread the scopes of --scope field:NAME over this many tasks.", "N")
+    ] = 1
+    shards: Annotated[
+        int,
+        about("Spread the global index over this many tasks, beside the one that decides.", "N"),
+    ] = 0
     exit_at_end: Annotated[
         bool, about("Exit once the group has processed what the input held at start.")
     ] = False
@@ -74,6 +84,8 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self._check_choices()
+        check_whole("tasks", self.tasks, 1, _MOST_TASKS)
+        check_whole("shards", self.shards, 0, _MOST_TASKS)
         if not 0 <= self.max_invalid_share <= 1:
             raise SettingsError(
                 f"max_invalid_share must be from 0 to 1, not {self.max_invalid_share}"
@@ -105,7 +117,13 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
     def own_topics(self) -> list[str]:
         """All that a run writes to."""
         counts = [] if self.counts_topic is None else [self.counts_topic]
-        return [*self.verdict_topics, *(self.group_id + end for end in GROUP_TOPICS), *counts]
+        ends = [CHANGELOG, DEAD_LETTERS, *self.internal_endings]
+        return [*self.verdict_topics, *(self.group_id + end for end in ends), *counts]
+
+    @property
+    def internal_endings(self) -> list[str]:
+        """Of the topics between the tasks."""
+        return [REPARTITION] * (self.tasks > 1) + [PROBES, ANSWERS] * (self.shards > 0)
 
     @property
     def verdict_topics(self) -> list[str]:

@@ -27,7 +27,7 @@ def write(folder):
     messages = [*posts, Message("", posts[0].id, forgets=True)]
     with StateDirectory("state") as directory:
         directory.claim(resolve(Config())[0], owner={})
-        replica = Replica(directory.task_path(0), Config(), ChosenBudget(2**13), tasks=1)
+        replica = Replica(directory.task_path(0), Config(), ChosenBudget(2**13))
         with closing(replica):
             before = None
             for first in range(0, len(messages), 20):

@@ -48,7 +48,7 @@ def test_a_stored_directory_is_whole_and_knows_its_originals(stored):
 
 def test_a_stored_directory_knows_its_place_in_kafka(stored):
     config = with_stored_recipe(Config(), stored / "state")
-    with closing(Replica(stored / "state" / "task-0", config, Budget(10**9), 1)) as replica:
+    with closing(Replica(stored / "state" / "task-0", config, Budget(10**9))) as replica:
         assert (replica.checkpoint.offset, replica.checkpoint.positions) == (27, {POSITION: 501})
 
 

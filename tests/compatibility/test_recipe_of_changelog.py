@@ -40,7 +40,8 @@ def peeked(pipeline, **replaced):
     clients = Clients(settings, {"bootstrap.servers": pipeline.brokers})
     vars(clients).update(replaced)
     cluster = Cluster(clients, settings)
-    return peek.logged_recipe(cluster, clients, cluster.require(pipeline.changelog))
+    commit = peek.first_commit(cluster, clients, cluster.require(pipeline.changelog))
+    return commit and commit.recipe
 
 
 def test_a_kept_a_lost_and_a_damaged_directory_go_on_under_recipe_1(old):

@@ -3,25 +3,32 @@
 import random
 import shutil
 import threading
+from dataclasses import replace
 
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from stream_dedup import Config
-from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.cluster.topics import Topic, Topics
+from stream_dedup.kafka.cluster.topology import Topology
 from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.processing.assembly import Assembly
+from stream_dedup.kafka.processing.capacity import Budgets
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.kafka.processing.worker import Worker
+from stream_dedup.kafka.repartition.envelopes import Repartitioned
+from stream_dedup.kafka.repartition.spreader import Spreader
 from stream_dedup.monitor.metrics import Metrics
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.output import Output
+from stream_dedup.store.band_index import BandIndex
 from tests.engine.streams import ChosenBudget
 from tests.kafka.harness import as_json
 from tests.kafka.simulated import SimulatedKafka
@@ -30,7 +37,7 @@ IN, OUT, CHANGELOG, LETTERS = (Topic(name, "", 2) for name in ("in", "out", "cha
 CONFIG = Config(ignore_changes=True)  # the members of a family differ in a word
 COUNTING = Config(ignore_changes=True, count=True, allow=2, window_from="last")
 AUTHORS = 3
-TOPICS = Topics({"in": IN}, OUT, OUT, CHANGELOG, LETTERS, tasks=1, is_keyed=False)
+TOPICS = Topics({"in": IN}, OUT, OUT, CHANGELOG, LETTERS, Division())
 LIMITS = InputLimits(4000, 8000, 10**6, 10**8)  # so small that queues pause and shed records
 
 RECORDS = [f"before a record to {topic.name}" for topic in (CHANGELOG, OUT, LETTERS)]
@@ -74,8 +81,11 @@ def text_of(id, family):
 class Simulation:
     """Posts come in families of near copies, which share no word with any other family."""
 
-    def __init__(self, folder, seed, guarantee, *, counts=False):
-        self.rng, self.path = random.Random(seed), folder / "task"
+    def __init__(self, folder, monkeypatch, seed, guarantee, *, counts=False):
+        run_without_threads(monkeypatch)
+        watch_the_disk(monkeypatch, self._step)
+        self.rng, self.path = random.Random(seed), folder / "state"
+        self.path.mkdir()
         topics = {"input_topic": ("in",), "output_topic": "out"}
         topics |= {"counts_topic": "counts", "author_field": "by"} if counts else {}
         self.settings = KafkaSettings(**topics, guarantee=guarantee, max_invalid_share=1)
@@ -128,49 +138,62 @@ class Simulation:
 
     def _turn(self):
         if self._worker is None:
-            tagger = Tagger(self.job, TOPICS, self.job.decoder())
-            self._tagger = tagger
-            clients = (
-                Membership(self.kafka, "changelog"),
-                PartitionGroup(Fetcher(self.kafka, LIMITS), LIMITS),
+            budget = ChosenBudget(2**12 if self.settings.summarises else 10**7)  # to seal tallies
+            self._worker = worker_on(
+                self.kafka, self.job, TOPICS, self.path, budget, **self.context
             )
-            context = TaskContext(
-                self.kafka,
-                TOPICS,
-                *clients,
-                tagger,
-                Metrics(None),
-                self.settings.transactional,
-                lambda: None,
-                **self.context,
-            )
-            no_waits = threading.Event()
-            no_waits.set()
-            self._worker = Worker(context, self._open_replica, no_waits)
         self._worker.step()
 
-    def _open_replica(self, _):
-        step = self._step
-
-        class Watched(Replica):
-            def commit(self, *arguments):
-                step("before the disk")
-                super().commit(*arguments)
-                step("after the disk")
-
-        summarises = self.settings.summarises
-        budget = ChosenBudget(2**12 if summarises else 10**7)  # so that tallies are sealed too
-        return Watched(self.path, self.job.config, budget, tasks=1, summarises=summarises)
-
     def _die(self):
-        """Kafka is told nothing. The disk is kept, lost, or put back as it once was."""
-        for task in self._worker.tasks.values() if self._worker else ():
-            self._tagger.wait()
-            task.replica.close()
-        self._worker, fate, earlier = None, self.rng.random(), self.path.with_name("earlier")
-        if fate < 0.3:
-            shutil.rmtree(self.path, ignore_errors=True)
-            if fate < 0.2 and earlier.exists():
-                earlier.rename(self.path)
-        elif self.path.exists() and not earlier.exists():
-            shutil.copytree(self.path, earlier)
+        """Kafka is told nothing, but the session ends."""
+        if self._worker:
+            self._worker.close()
+        self._worker, self.kafka.members = None, []
+        lose_disk_at_times(self.path, self.rng)
+
+
+def worker_on(kafka, job, topics, path, budget, limits=LIMITS, **more):
+    """As a session makes it. `more` are further members of the TaskContext."""
+    topology, decoder = Topology.of(topics), job.decoder()
+    context = spreading = TaskContext(
+        kafka,
+        topics,
+        topology,
+        Membership(kafka, topology.seats.name),
+        PartitionGroup(Fetcher(kafka, limits), limits),
+        Tagger(job, topics, decoder),
+        Metrics(None),
+        job.kafka.transactional,
+        lambda: None,
+        **more,
+    )
+    if topics.division.by == "tasks":
+        spreading = replace(context, processor=Spreader(job, topics, decoder), preload=None)
+        context = replace(context, inputs=Repartitioned(Fetcher(kafka, limits), limits))
+    no_waits = threading.Event()
+    no_waits.set()
+    parts = lambda task: path / f"task-{task}", Budgets(budget, budget)
+    return Worker(Assembly(job, context, spreading, *parts), no_waits)
+
+
+def watch_the_disk(monkeypatch, step):
+    commit = BandIndex.commit
+
+    def watched(*arguments):
+        step("before the disk")
+        commit(*arguments)
+        step("after the disk")
+
+    monkeypatch.setattr(BandIndex, "commit", watched)
+
+
+def lose_disk_at_times(path, rng):
+    """It is kept, lost, or put back as it once was."""
+    fate, earlier = rng.random(), path.with_name(f"earlier-{path.name}")
+    if fate < 0.3:
+        shutil.rmtree(path, ignore_errors=True)
+        if fate < 0.2 and earlier.exists():
+            earlier.rename(path)
+    elif path.exists() and not earlier.exists():
+        shutil.copytree(path, earlier)
+    path.mkdir(exist_ok=True)

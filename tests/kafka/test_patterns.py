@@ -11,8 +11,9 @@ from confluent_kafka.admin import AclOperation
 from stream_dedup import Config, SettingsError
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.admin import Cluster
+from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.patterns import UNREADABLE, TopicPatterns
-from stream_dedup.kafka.cluster.topics import Topic, Topics, count_tasks
+from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.input.offsets import former, remaining
 from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.job import Job
@@ -102,9 +103,9 @@ def test_a_match_that_may_not_be_read_is_left_out_and_one_just_deleted_is_no_err
 
 
 def test_scope_key_without_a_match_has_the_tasks_of_its_changelog_or_cannot_start():
-    assert count_tasks([], Topic("changelog", "", 6), is_keyed=True) == 6
+    assert Division("key").fitted({}, 6).tasks == 6
     with pytest.raises(BrokerError, match="needs an input"):
-        count_tasks([], None, is_keyed=True)
+        Division("key").fitted({}, None)
 
 
 def test_only_the_offsets_of_the_topics_that_went_last_are_remembered():

@@ -186,7 +186,7 @@ def test_an_index_that_is_the_last_copy_is_not_wiped(pipeline):
     pipeline.run()
     delete_changelog_up_to(pipeline, OFFSET_END)
     assert "have been deleted" in error_in(pipeline.run(code=1))
-    with closing(Replica(pipeline.folder / "state/task-0", Config(), Budget(10**9), 1)) as replica:
+    with closing(Replica(pipeline.folder / "state/task-0", Config(), Budget(10**9))) as replica:
         assert replica.index.ledger.originals == 1
 
 

@@ -13,6 +13,8 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster import watch
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.division import Division
+from stream_dedup.kafka.cluster.setup import set_up
 from stream_dedup.kafka.failures import Aborted, Rejected
 from stream_dedup.kafka.input.limits import MOST_ROWS
 from stream_dedup.kafka.output.bisection import Bisection
@@ -35,7 +37,7 @@ def test_a_task_that_only_fails_waits_ever_longer_and_then_names_the_cause():
 
 
 def test_an_index_that_is_damaged_again_and_again_is_not_rebuilt_for_ever(tmp_path):
-    with closing(Replica(tmp_path / "task-0", Config(), Budget(10**9), 1)) as replica:
+    with closing(Replica(tmp_path / "task-0", Config(), Budget(10**9))) as replica:
         for _ in range(3):
             replica.wipe("it has fallen behind")  # which is no damage
             replica.repair("a page is missing")
@@ -90,7 +92,7 @@ def test_a_topic_that_stays_deleted_ends_the_run(pipeline, monkeypatch):
     monkeypatch.setattr(watch, "_MISSING_TOPIC_S", 0.2)
     settings = KafkaSettings(input_topic=(pipeline.create().input,), output_topic=pipeline.output)
     cluster = Cluster(Clients(settings, {"bootstrap.servers": pipeline.brokers}), settings)
-    topics = cluster.topics(is_keyed=False)
+    topics = set_up(cluster, Division())
     with closing(watch.ClusterWatch(cluster, topics, lambda _: None)) as watching:
         pipeline.delete_topic(pipeline.input)
         with pytest.raises(BrokerError, match=f"{pipeline.input} has been deleted"):

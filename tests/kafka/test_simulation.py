@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,14 +17,13 @@ from tests.kafka.simulation import (
     Crash,
     Simulation,
     error,
-    run_without_threads,
     text_of,
 )
 
 
-@pytest.fixture(autouse=True)
-def without_threads(monkeypatch):
-    run_without_threads(monkeypatch)
+@pytest.fixture
+def simulate(tmp_path, monkeypatch):
+    return partial(Simulation, tmp_path, monkeypatch)
 
 
 def check_against_the_model(simulation):
@@ -63,8 +63,8 @@ def check_against_the_model(simulation):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("guarantee", STEPS)
-def test_a_crash_at_any_step_hides_and_miscounts_nothing(tmp_path, guarantee, seed):
-    simulation = Simulation(tmp_path, seed, guarantee, counts=seed > 0)
+def test_a_crash_at_any_step_hides_and_miscounts_nothing(simulate, guarantee, seed):
+    simulation = simulate(seed, guarantee, counts=seed > 0)
     steps = 3 * [*STEPS[guarantee], *["before a record to counts"] * (seed > 0)]
     for step in simulation.rng.sample(steps, len(steps)):
         simulation.suffer(step, Crash())
@@ -74,8 +74,8 @@ def test_a_crash_at_any_step_hides_and_miscounts_nothing(tmp_path, guarantee, se
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_retriable_abortable_and_fatal_errors_leave_every_record_once(tmp_path, seed):
-    simulation = Simulation(tmp_path, seed, "exactly-once", counts=seed > 0)
+def test_retriable_abortable_and_fatal_errors_leave_every_record_once(simulate, seed):
+    simulation = simulate(seed, "exactly-once", counts=seed > 0)
     calls = ["before offsets", "before commit"]
     faults = [
         *((step, {"retriable": True}) for step in [*calls, "before init", "after commit"]),
@@ -88,8 +88,8 @@ def test_retriable_abortable_and_fatal_errors_leave_every_record_once(tmp_path, 
     assert set(check_against_the_model(simulation)) == {1}
 
 
-def test_records_that_the_broker_rejects_without_naming_them_are_singled_out(tmp_path):
-    simulation = Simulation(tmp_path, 1, "exactly-once")
+def test_records_that_the_broker_rejects_without_naming_them_are_singled_out(simulate):
+    simulation = simulate(1, "exactly-once")
     for number in range(6):
         simulation.send_more()
         poison = as_json(f"poison {number}", "a text that only the broker minds")
@@ -103,9 +103,9 @@ def test_records_that_the_broker_rejects_without_naming_them_are_singled_out(tmp
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("guarantee", STEPS)
 def test_crashes_in_a_warm_start_leave_no_output_no_gap_and_no_double_count(
-    tmp_path, monkeypatch, guarantee, seed
+    simulate, monkeypatch, guarantee, seed
 ):
-    simulation = Simulation(tmp_path, seed, guarantee, counts=True)
+    simulation = simulate(seed, guarantee, counts=True)
     preloaded = {f"p{n}": n % 9 for n in range(18)}  # the families that come first
     batches = [Batch([text_of(id, preloaded[id])], [id], np.ones(1, np.int64)) for id in preloaded]
     rows = [(batch, frozenset()) for batch in batches]  # none is a deletion
@@ -114,6 +114,7 @@ def test_crashes_in_a_warm_start_leave_no_output_no_gap_and_no_double_count(
     handover = {("in", n): len(simulation.kafka.logs["in", n]) for n in range(2)}
     for question in ("stopped_at", "offsets_of"):
         monkeypatch.setattr(groups, question, lambda *_: handover)
+    monkeypatch.setattr(groups, "repartition_of", lambda *_: None)
     simulation.context = {"preload": lambda: iter(rows), "old_group": "old"}
     silent, letters = preloaded | simulation.family_of, list(simulation.bad_values)
     for _ in range(3):

@@ -74,7 +74,7 @@ def monitor_with_index(*texts, scopes=None, fields=None, **config):
     api = Api(TOKEN, QueryReader(config, fields or Fields()), live)
     with (
         TemporaryDirectory() as folder,
-        closing(Replica(Path(folder) / "task", config, Budget(config.memory_bytes), 1)) as replica,
+        closing(Replica(Path(folder) / "task", config, Budget(config.memory_bytes))) as replica,
         Monitor(Monitoring(http="0"), None, "posts → tagged", RateLimit(), api=api) as made,
     ):
         replica.engine.commit(replica.engine.decide(replica.engine.prepare(batch)).changes)

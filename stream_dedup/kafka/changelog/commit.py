@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.ledger import TICK
 from stream_dedup.sketch.recipe import Recipe
 
 
@@ -25,6 +25,7 @@ class Commit(msgspec.Struct, frozen=True, omit_defaults=True):
     changes: Changes
     positions: dict[str, int]  # by `Topics.log_name`: where the input can safely resume
     warm_up: WarmUp | None = None
+    division: str = ""  # `Division.flag`
 
 
 class Delta(NamedTuple):
@@ -41,10 +42,8 @@ class Delta(NamedTuple):
     moves: list[tuple[int, int]]  # a partition's place among the positions, and its new offset
     tallies: dict[int, bytes] = {}  # noqa: RUF012 (never changed in place)
 
-    def applied(
-        self, recipe: Recipe, ledger: Ledger, positions: dict[str, int], warm_up: WarmUp | None
-    ) -> Commit:
-        """Takes the parts of the commit before."""
+    def applied(self, before: Commit) -> Commit:
+        ledger, positions = before.changes.ledger, before.positions
         after = replace(
             ledger,
             messages=ledger.messages + self.messages,
@@ -56,14 +55,16 @@ class Delta(NamedTuple):
         changes = Changes(ledger.next_number, *stored, after, self.tallies)
         names = list(positions)
         moved = positions | {names[at]: to for at, to in self.moves}
-        return Commit(recipe, changes, moved, warm_up)
+        return replace(before, changes=changes, positions=moved)
 
 
 def shortened(commit: Commit, before: Commit | None) -> Commit | Delta:
-    """A delta, wherever one can say it all. At a tick none can."""
+    """A delta, wherever one can say it all. After a tick comes a whole one."""
     if before is None:
         return commit
     changes, old, new = commit.changes, before.changes.ledger, commit.changes.ledger
+    if old.messages // TICK != new.messages // TICK:
+        return commit
     offsets = enumerate(zip(before.positions.values(), commit.positions.values(), strict=True))
     delta = Delta(
         messages_before=old.messages,
@@ -77,5 +78,4 @@ def shortened(commit: Commit, before: Commit | None) -> Commit | Delta:
         moves=[(at, to) for at, (earlier, to) in offsets if to != earlier],
         tallies=changes.tallies,
     )
-    restored = delta.applied(before.recipe, old, before.positions, before.warm_up)
-    return delta if restored == commit else commit
+    return delta if delta.applied(before) == commit else commit

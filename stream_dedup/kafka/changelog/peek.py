@@ -1,4 +1,4 @@
-"""Learns a changelog's recipe, for a worker whose own directory cannot say."""
+"""Learns what a changelog was made with, for a worker whose own directory cannot say."""
 
 import time
 from contextlib import closing
@@ -12,14 +12,13 @@ from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.topics import Topic
 from stream_dedup.kafka.failures import stop_if_unreadable
-from stream_dedup.sketch.recipe import Recipe
 
 _PATIENCE_S = 15
 _POLL_S = 0.1
 
 
-def logged_recipe(cluster: Cluster, clients: Clients, changelog: Topic) -> Recipe | None:
-    """That of the first whole commit in any partition, or None if there is no such commit.
+def first_commit(cluster: Cluster, clients: Clients, changelog: Topic) -> Commit | None:
+    """The first whole commit in any partition, or None if there is no such commit.
 
     Joins no group and writes nothing. Raises BrokerError rather than guess, and StateError for a
     record that is not ours.
@@ -28,10 +27,10 @@ def logged_recipe(cluster: Cluster, clients: Clients, changelog: Topic) -> Recip
     if not partitions:
         return None
     with closing(clients.reader()) as reader:
-        return _first_recipe(reader, changelog.name, partitions)
+        return _first_of(reader, changelog.name, partitions)
 
 
-def _first_recipe(reader: Consumer, topic: str, partitions: list[int]) -> Recipe | None:
+def _first_of(reader: Consumer, topic: str, partitions: list[int]) -> Commit | None:
     deadline = time.monotonic() + _PATIENCE_S
     unread = _from_the_start(reader, topic, partitions)
     while unread:
@@ -44,7 +43,7 @@ def _first_recipe(reader: Consumer, topic: str, partitions: list[int]) -> Recipe
             assembler = unread.get(partition)
             written = assembler and assembler.add(message.offset() or 0, message.value())
             if written and isinstance(written.commit, Commit):
-                return written.commit.recipe
+                return written.commit
         elif error.code() == KafkaError._PARTITION_EOF:
             unread.pop(partition, None)
         elif error.code() == KafkaError._AUTO_OFFSET_RESET:  # the active worker has just trimmed it

@@ -4,14 +4,19 @@ import logging
 import math
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
+from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.known import KnownList
 from stream_dedup.errors import DamagedStateError, SettingsError, StateError
 from stream_dedup.kafka.changelog.commit import Commit, Delta, WarmUp
 from stream_dedup.kafka.changelog.records import Written
+from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.recipe import Recipe
@@ -19,6 +24,7 @@ from stream_dedup.store import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.folder import remove_index
+from stream_dedup.store.inspect import forgetting
 from stream_dedup.store.open import engine_on
 
 log = logging.getLogger(__name__)
@@ -36,6 +42,7 @@ class Checkpoint(msgspec.Struct, frozen=True):
     # Places to trim at: the changelog from that offset has every original from that number on.
     marks: tuple[tuple[int, int], ...] = ()
     warm_up: WarmUp | None = None
+    versions_end: int = 0  # in a shard, no original from this number on has a version key
 
 
 class Replica:
@@ -46,7 +53,7 @@ class Replica:
         path: Path,
         config: Config,
         budget: Budget,
-        tasks: int,
+        division: Division = Division(),  # noqa: B008 (immutable)
         *,
         summarises: bool = False,
         known: KnownList | None = None,
@@ -54,7 +61,7 @@ class Replica:
         self._path = path
         self._config = config
         self._budget = budget
-        self._tasks = tasks
+        self.division = division
         self._summarises = summarises
         self._known = known
         self.lock = threading.Lock()  # another thread holds it while it reads, which delays `close`
@@ -68,6 +75,15 @@ class Replica:
     def index(self) -> BandIndex:
         assert self._index is not None
         return self._index
+
+    @contextmanager
+    def asked(self) -> Iterator[None]:
+        """Around a question from another thread."""
+        with self.lock:
+            yield
+
+    def require_answers(self) -> None:
+        """Raises Delayed if a lookup may have long to wait."""
 
     def reopen(self) -> None:
         """Takes back whatever was decided and not committed."""
@@ -102,9 +118,11 @@ class Replica:
             if is_empty or commit.messages_before < ledger.messages:
                 return 0  # its start is lost, or a producer that is not idempotent sent it twice
             is_next = commit.messages_before == ledger.messages
-            commit = commit.applied(self.recipe, ledger, last.positions, last.warm_up)
+            own = self.recipe, forgetting(ledger, []), last.positions, last.warm_up
+            commit = commit.applied(Commit(*own, self.division.flag))
         changes = commit.changes
         self._require_own(commit.recipe)
+        self.division.require_same(commit.division, "the changelog")
         if changes.ledger.messages < ledger.messages or changes.first_number < ledger.next_number:
             return 0  # sent twice
         if not is_empty and not (is_next and changes.first_number == ledger.next_number):
@@ -112,8 +130,7 @@ class Replica:
                 f"the changelog lacks records before offset {written.first_offset}. "
                 "Use another --group, or delete the changelog topic to start a new index"
             )
-        self.engine.apply(changes, self._advance(commit, written))
-        return changes.count
+        return self._replay(commit, written)
 
     @property
     def missing_originals(self) -> int:
@@ -133,6 +150,10 @@ class Replica:
             self._index.close()
             self._index = None
 
+    def _replay(self, commit: Commit, written: Written) -> int:
+        self.engine.apply(commit.changes, self._advance(commit, written))
+        return commit.changes.count
+
     def _require_own(self, logged: Recipe) -> None:
         if logged.version != self.recipe.version:
             raise SettingsError(
@@ -144,22 +165,29 @@ class Replica:
 
     def _open(self) -> None:
         self.close()
-        self._index = BandIndex(self._path, self._budget)
-        self.engine = engine_on(
-            self._index, self._config, self._tasks, summarises=self._summarises, known=self._known
-        )
+        self._index = self._open_index()
+        self.engine = self._engine_on(self._index, self.division.parts)
         stored = self._index.head.checkpoint
         self.checkpoint = (
             msgspec.msgpack.decode(stored, type=Checkpoint) if stored else Checkpoint()
         )
 
+    def _open_index(self) -> BandIndex:
+        return BandIndex(self._path, self._budget)
+
+    def _engine_on(self, index: BandIndex, parts: int) -> Engine:
+        """`parts` indexes share the size limit."""
+        return engine_on(index, self._config, parts, summarises=self._summarises, known=self._known)
+
     def _advance(self, commit: Commit, written: Written) -> bytes:
         changes, marks = commit.changes, self.checkpoint.marks
         is_whole = isinstance(written.commit, Commit)
-        if is_whole and changes.ledger.epochs[-1:] != self.index.ledger.epochs[-1:]:
+        is_due = changes.ledger.epochs[-1:] != self.index.ledger.epochs[-1:]
+        if is_whole and (is_due or not changes.ledger.next_number):  # a spreader stores nothing
             marks = (*marks, (changes.first_number, written.first_offset))
         passed = sum(number <= changes.ledger.tally_floor for number, _ in marks)
-        self.checkpoint = Checkpoint(
+        self.checkpoint = replace(
+            self.checkpoint,
             offset=written.end_offset,
             term=written.term,
             positions=commit.positions,

@@ -9,7 +9,7 @@ from stream_dedup.kafka.check.preflight import Preflight
 from stream_dedup.kafka.job import Job
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.matching import resolve
-from stream_dedup.store.directory import stored_recipe
+from stream_dedup.store.directory import stored_manifest
 
 _NEW = "for a new index"
 
@@ -40,10 +40,12 @@ def examine(
 
 
 def _with_recipe(preflight: Preflight, job: Job) -> tuple[Job, str]:
-    if stored_recipe(job.output.state_dir):
+    if manifest := stored_manifest(job.output.state_dir):
+        job.division.require_same(manifest.division, "the state directory")
         return job, "which the state directory has"
-    if logged := preflight.logged_recipe():
-        job = job.adopting(logged, "the changelog")
+    if logged := preflight.first_commit():
+        job = job.adopting(logged.recipe, "the changelog")
+        job.division.require_same(logged.division, "the changelog")
         job.decoder()  # refuses fields that this recipe cannot read
         return job, "which the changelog has"
     return job, _NEW

@@ -10,27 +10,31 @@ from confluent_kafka.admin import AclOperation, NewTopic
 
 from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
-from stream_dedup.kafka.changelog.peek import logged_recipe
+from stream_dedup.kafka.changelog.commit import Commit
+from stream_dedup.kafka.changelog.peek import first_commit
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.sample import judge_sample, newest_records
 from stream_dedup.kafka.check.warm_start import check_old_group, check_preload
 from stream_dedup.kafka.cluster import groups
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.own_topics import (
     changelog_choices,
     check_changelog,
+    check_internal,
     counts_choices,
     dead_letter_choices,
     doubt_about_counts,
+    internal_choices,
 )
 from stream_dedup.kafka.cluster.patterns import UNREADABLE, Matches
-from stream_dedup.kafka.cluster.topics import Topic, count_tasks
+from stream_dedup.kafka.cluster.setup import fitted
+from stream_dedup.kafka.cluster.topics import Topic
 from stream_dedup.kafka.failures import is_denied
 from stream_dedup.kafka.job import Job
-from stream_dedup.kafka.processing.capacity import budget_for
-from stream_dedup.settings.kafka import KafkaSettings
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.kafka.processing.capacity import budgets_for
+from stream_dedup.settings.kafka import REPARTITION, KafkaSettings
 
 _PATIENCE_S = 10
 _MOST_SAMPLED_MATCHES = 20
@@ -57,20 +61,23 @@ class Preflight:
         self._readable: list[Topic] = []
         self.connection = Finding("ok", "brokers", f"reached the cluster {self._cluster.id}")
 
-    def logged_recipe(self) -> Recipe | None:
+    def first_commit(self) -> Commit | None:
         """None if there is no changelog yet, or it has no commit."""
         changelog = self._cluster.find(self._settings.changelog_topic)
-        return logged_recipe(self._cluster, self._clients, changelog) if changelog else None
+        return first_commit(self._cluster, self._clients, changelog) if changelog else None
 
     def findings(self, decoder: ValueDecoder, job: Job, *, is_new: bool) -> Iterator[Finding]:
         """One check's failure does not stop the others."""
-        settings, is_keyed = self._settings, job.config.is_keyed
+        settings, division = self._settings, job.division
         checks: dict[str, Callable[[str], Iterator[Finding]]] = {}
         checks |= {f"input {name}": partial(self._input, name) for name in settings.input_names}
         checks |= {f"input {p}": partial(self._pattern, p) for p in settings.input_patterns}
         checks |= {f"output {n}": partial(self._output, n) for n in settings.verdict_topics}
         if not self._cluster.is_embedded:  # which has no rights, and makes topics on mention
-            checks[f"changelog {settings.changelog_topic}"] = partial(self._changelog, is_keyed)
+            checks[f"changelog {settings.changelog_topic}"] = partial(self._changelog, division)
+            for ending in settings.internal_endings:
+                internal = partial(self._internal, ending, division)
+                checks[f"internal topic {settings.group_id}{ending}"] = internal
             checks[f"dead letters {settings.dead_letter_topic}"] = self._dead_letters
             if name := settings.counts_topic:
                 checks[f"counts {name}"] = partial(self._counts, name)
@@ -81,7 +88,7 @@ class Preflight:
             checks["preload"] = partial(check_preload, job)
         if (old := settings.take_over_from) and is_new:
             checks[f"old group {old}"] = partial(check_old_group, self._clients, old, self._inputs)
-        if is_keyed:
+        if division.by != "nothing":
             checks["tasks"] = partial(self._capacity, job)
         yield from self._attempt(checks)
         sample = partial(self._sample, decoder)
@@ -132,27 +139,49 @@ class Preflight:
         wanted = [_WRITE, AclOperation.DESCRIBE_CONFIGS]
         yield from _judge_rights(subject, self._rights_to(topic), wanted, topic)
 
-    def _changelog(self, is_keyed: bool, subject: str) -> Iterator[Finding]:
-        if is_keyed and not self._inputs and self._settings.input_names:
+    def _changelog(self, division: Division, subject: str) -> Iterator[Finding]:
+        if division.by == "key" and not self._inputs and self._settings.input_names:
             raise BrokerError("under --scope key it cannot be checked without the input")
         topic = self._cluster.find(name := self._settings.changelog_topic)
-        tasks = count_tasks(self._inputs, topic, is_keyed=is_keyed)
+        division = fitted(division, self._inputs, topic)
+        choices, check = (
+            changelog_choices(name, division.tasks),
+            partial(check_changelog, division=division),
+        )
+        yield from self._own(subject, topic, choices, check, list(_OPTIONAL))
+
+    def _internal(self, ending: str, division: Division, subject: str) -> Iterator[Finding]:
+        choices = internal_choices(self._settings.group_id, ending, division)
+        check = partial(check_internal, ending=ending, division=division)
+        optional = list(_OPTIONAL) if ending == REPARTITION else [AclOperation.DESCRIBE_CONFIGS]
+        yield from self._own(
+            subject, self._cluster.find(choices[0].topic), choices, check, optional
+        )
+
+    def _own(
+        self,
+        subject: str,
+        topic: Topic | None,
+        choices: list[NewTopic],
+        check: Callable[[Topic], None],
+        optional: list[AclOperation],
+    ) -> Iterator[Finding]:
+        """A topic that the group both writes and reads."""
         if topic is None:
-            yield self._creatable(subject, changelog_choices(name, tasks))
+            yield self._creatable(subject, choices)
             return
         rights = self._rights_to(topic)
         if rights is None or AclOperation.DESCRIBE_CONFIGS in rights:
             topic = self._cluster.with_settings(topic)
-        check_changelog(topic, tasks, is_keyed=is_keyed)
-        yield from _judge_rights(subject, rights, [_READ, _WRITE, *_OPTIONAL], topic)
+        check(topic)
+        yield from _judge_rights(subject, rights, [_READ, _WRITE, *optional], topic)
 
     def _capacity(self, job: Job, subject: str) -> Iterator[Finding]:
-        if self._inputs:
-            tasks = count_tasks(self._inputs, None, is_keyed=True)
-            budget_for(job, tasks, self._cluster.brokers)
-            yield Finding(
-                "ok", subject, f"all {tasks} fit this process's files, threads and memory"
-            )
+        if self._inputs or job.division.has_lead:
+            division = fitted(job.division, self._inputs, None)
+            budgets_for(job, division, self._cluster.brokers)
+            detail = f"all {division.tasks} fit this process's files, threads and memory"
+            yield Finding("ok", subject, detail)
 
     def _dead_letters(self, subject: str) -> Iterator[Finding]:
         if self._cluster.find(name := self._settings.dead_letter_topic):
@@ -184,7 +213,7 @@ class Preflight:
     def _transactions(self, subject: str) -> Iterator[Finding]:
         """Under an id that no task has: starting under a task's own would fence its worker."""
         probe = {"transaction.timeout.ms": str(_IMPOSSIBLE_TIMEOUT_MS)}
-        producer = Clients(self._settings, self._properties | probe).probe_producer()
+        producer = Clients(self._settings, self._properties | probe).trial_producer()
         try:
             producer.init_transactions(_PATIENCE_S)
         except KafkaException as error:

@@ -10,6 +10,7 @@ from stream_dedup.kafka.cluster.topics import Topic
 from stream_dedup.kafka.failures import Aborted
 from stream_dedup.kafka.input.preload import read_preload
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.repartition import leftovers
 
 
 def check_preload(job: Job, subject: str) -> Iterator[Finding]:
@@ -26,9 +27,10 @@ def check_old_group(
     clients: Clients, group: str, inputs: list[Topic], subject: str
 ) -> Iterator[Finding]:
     """A group that still runs is only a warning, since `check` comes before the switch."""
-    partitions = [(topic.name, number) for topic in inputs for number in range(topic.partitions)]
+    partitions = [each for topic in inputs for each in topic.all_partitions]
     try:
         stopped = groups.stopped_at(clients, group, partitions)
+        leftovers.require_none(clients, group, list(stopped))
     except (groups.StillRunning, Aborted) as error:
         yield Finding("warning", subject, str(error))
         return

@@ -1,13 +1,20 @@
-"""Reaches the cluster, and finds, creates and checks the topics of a run."""
+"""Reaches the cluster, and finds, creates and trims topics."""
 
 import logging
 import time
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException, TopicCollection, TopicPartition
+from confluent_kafka import (
+    ConsumerGroupTopicPartitions,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
 from confluent_kafka.admin import (
     AclOperation,
     ClusterMetadata,
@@ -19,16 +26,9 @@ from confluent_kafka.admin import (
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.own_topics import (
-    changelog_choices,
-    check_changelog,
-    counts_choices,
-    dead_letter_choices,
-    doubt_about_counts,
-    instructions,
-)
+from stream_dedup.kafka.cluster.own_topics import instructions
 from stream_dedup.kafka.cluster.patterns import UNREADABLE, Matches, TopicPatterns, log_changes
-from stream_dedup.kafka.cluster.topics import NO_LIMIT, Topic, Topics, count_tasks
+from stream_dedup.kafka.cluster.topics import NO_LIMIT, Partition, Topic
 from stream_dedup.kafka.failures import Denied, is_denied
 from stream_dedup.settings.kafka import KafkaSettings
 
@@ -47,7 +47,7 @@ class Cluster:
 
     def __init__(self, clients: Clients, settings: KafkaSettings) -> None:
         self._clients = clients
-        self._settings = settings
+        self.settings = settings
         self.patterns = TopicPatterns(settings)
         self._logged_matches: Matches | None = None
         self._errors: dict[int, KafkaError] = {}
@@ -59,37 +59,13 @@ class Cluster:
         self.is_embedded = self.id.startswith("mockCluster")
         clients.checks_crcs = not self.is_embedded  # its transaction markers have no checksum
 
-    def topics(self, *, is_keyed: bool) -> Topics:
-        """Creates the changelog, the dead-letter topic and the counts topic if they are missing."""
-        settings = self._settings
-        matched = self.follow_patterns()
-        inputs = {name: self.require(name) for name in settings.input_names} | matched
-        outputs = [self.with_settings(self.require(name)) for name in settings.verdict_topics]
-        existing = None if inputs else self.find(settings.changelog_topic)
-        tasks = count_tasks(list(inputs.values()), existing, is_keyed=is_keyed)
-        own = [
-            changelog_choices(settings.changelog_topic, tasks),
-            dead_letter_choices(settings.dead_letter_topic),
-        ]
-        if settings.counts_topic:
-            own.append(counts_choices(settings.counts_topic, outputs[0].partitions))
-        self.create([choices for choices in own if not self.find(choices[0].topic)])
-        changelog, letters, *counts = (self._once_known(choices[0].topic) for choices in own)
-        check_changelog(changelog, tasks, is_keyed=is_keyed)
-        for doubt in filter(None, map(doubt_about_counts, counts)):
-            log.warning("%s", doubt)
-        written = outputs[0], outputs[-1], changelog, letters
-        return Topics(
-            inputs, *written, tasks, is_keyed, counts[0] if counts else None, frozenset(matched)
-        )
-
     def follow_patterns(self) -> dict[str, Topic]:
         """The inputs that only a pattern names. Logs what has changed since the last call."""
-        if not self._settings.input_patterns:
+        if not self.settings.input_patterns:
             return {}
         matches = self.matches()
         before, self._logged_matches = self._logged_matches, matches
-        log_changes(before, matches, self._settings)
+        log_changes(before, matches, self.settings)
         return matches.topics
 
     def matches(self) -> Matches:
@@ -159,12 +135,28 @@ class Cluster:
         asked = self._admin.list_offsets(wanted, request_timeout=_PATIENCE_S)
         return [at.partition for at, end in asked.items() if end.exception() or end.result().offset]
 
-    def trim_changelog(self, task: int, offset: int) -> None:
-        """Does not wait. A later trim makes up for one that fails."""
-        if not self.is_embedded:
-            before = TopicPartition(self._settings.changelog_topic, task, offset)
-            for asked in self._admin.delete_records([before]).values():
-                asked.add_done_callback(_warn_if_untrimmed)
+    def most_unread(self, topic: Topic) -> int:
+        """The offsets that the group has yet to commit, in the partition that has the most."""
+        places = [TopicPartition(*each) for each in topic.all_partitions]
+        latest, group = OffsetSpec.latest(), self.settings.group_id  # type: ignore[no-untyped-call]
+        ends = self._admin.list_offsets(dict.fromkeys(places, latest), request_timeout=_PATIENCE_S)
+        listed = self._admin.list_consumer_group_offsets(
+            [ConsumerGroupTopicPartitions(group, places)], request_timeout=_PATIENCE_S
+        )
+        try:
+            read = {at.partition: at.offset for at in listed[group].result().topic_partitions}
+            return max(
+                int(e.result().offset - max(read[at.partition], 0)) for at, e in ends.items()
+            )
+        except KafkaException as error:
+            raise self._failure(f"learn the lag on {topic.name}", error) from None
+
+    def trim(self, offsets: dict[Partition, int]) -> None:
+        """Deletes what lies before them. Does not wait, as a later trim mends a failure."""
+        if offsets and not self.is_embedded:
+            places = [TopicPartition(*partition, at) for partition, at in offsets.items()]
+            for place, asked in self._admin.delete_records(places).items():
+                asked.add_done_callback(partial(_warn_if_untrimmed, place.topic))
 
     def _connect(self) -> ClusterMetadata:
         deadline = time.monotonic() + _PATIENCE_S
@@ -216,7 +208,7 @@ class Cluster:
                 break
         return None if error.code() == KafkaError.TOPIC_ALREADY_EXISTS else (new, error)
 
-    def _once_known(self, name: str) -> Topic:
+    def once_known(self, name: str) -> Topic:
         """Other brokers learn of a new topic a moment later."""
         deadline = time.monotonic() + _PATIENCE_S
         while not (topic := self.find(name)) and time.monotonic() < deadline:
@@ -259,6 +251,6 @@ class Cluster:
         return BrokerError(f"cannot {action}: {cause}")
 
 
-def _warn_if_untrimmed(asked: Future[Any]) -> None:
+def _warn_if_untrimmed(topic: str, asked: Future[Any]) -> None:
     if error := asked.exception():
-        log.warning("cannot trim the changelog, so it will keep growing: %s", error)
+        log.warning("cannot trim %s, so it will keep growing: %s", topic, error)

@@ -9,6 +9,7 @@ from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.kafka.cluster.properties import without_secrets
+from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.settings.kafka import KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -66,12 +67,13 @@ class Clients:
         fixed = {"error_cb": on_error, "allow.auto.create.topics": creates_topics}
         return self._make(AdminClient, {}, fixed)
 
-    def last_offset(self, partition: TopicPartition) -> int:
-        """Past open transactions too, where the consumers' end stops before them."""
+    def last_offsets(self, partitions: list[Partition]) -> dict[Partition, int]:
+        """Past open transactions too, where the consumers' ends stop before them."""
         admin = self.admin(log.debug)
         latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
-        [asked] = admin.list_offsets({partition: latest}, request_timeout=10).values()
-        return int(asked.result().offset)
+        wanted = {TopicPartition(*each): latest for each in partitions}
+        asked = admin.list_offsets(wanted, request_timeout=10)
+        return {(at.topic, at.partition): end.result().offset for at, end in asked.items()}
 
     def member(self) -> Consumer:
         return self._consumer(_MEMBER, {})
@@ -97,7 +99,20 @@ class Clients:
         batching = {"batch.size": min(smallest_limit, _USUAL_BATCH) * 9 // 10}
         return self._make(Producer, _PRODUCER | batching, fixed)
 
-    def probe_producer(self) -> Producer:
+    def listener(self) -> Consumer:
+        """For probes and answers, of which only the latest matter."""
+        defaults = {"enable.partition.eof": False, "max.partition.fetch.bytes": 4 * _USUAL_BATCH}
+        return self._consumer(
+            defaults | {"fetch.wait.max.ms": 200}, {"auto.offset.reset": "latest"}
+        )
+
+    def messenger(self) -> Producer:
+        """For those too. They are hashes, and what does not arrive soon is asked for again."""
+        defaults = {"queue.buffering.max.kbytes": LARGEST_RECORD // 1024, "retry.backoff.ms": 10}
+        fixed = {"linger.ms": 0, "compression.type": "none", "message.timeout.ms": 10_000}
+        return self._make(Producer, defaults, fixed | {"delivery.report.only.error": False})
+
+    def trial_producer(self) -> Producer:
         """For `check`. No task has its transactional id, so it fences nobody."""
         id = f"{self._settings.group_id}-check"
         return self._make(Producer, _PRODUCER, {"transactional.id": id, "error_cb": log.debug})

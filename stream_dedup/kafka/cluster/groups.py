@@ -14,6 +14,8 @@ from stream_dedup.kafka.failures import Aborted, is_denied, stop_if_denied
 
 _PATIENCE_S = 10
 _RETRY_S = 0.2
+# Persisted, in the metadata of a spreader's offsets, before the name of its repartition topic.
+SPREAD_TO = "stream-dedup spread to "
 
 
 class StillRunning(BrokerError):
@@ -55,18 +57,35 @@ def stopped_at(clients: Clients, group: str, partitions: list[Partition]) -> dic
 def offsets_of(
     clients: Clients, group: str, partitions: list[Partition], *, must_be_stable: bool = False
 ) -> dict[Partition, int]:
+    found = _listed(clients, group, partitions, must_be_stable)
+    return {(each.topic, each.partition): each.offset for each in found if each.offset >= 0}
+
+
+def repartition_of(clients: Clients, group: str, inputs: list[Partition]) -> str | None:
+    """The topic in which records may wait that lie before the group's offsets."""
+    return next(filter(None, map(repartition_in, _listed(clients, group, inputs, False))), None)
+
+
+def repartition_in(offset: TopicPartition) -> str | None:
+    before, _, topic = (offset.metadata or "").partition(SPREAD_TO)
+    return topic if topic and not before else None
+
+
+def _listed(
+    clients: Clients, group: str, partitions: list[Partition], must_be_stable: bool
+) -> list[TopicPartition]:
     if not partitions:  # which the client refuses to ask about
-        return {}
+        return []
     admin = clients.admin(lambda error: None)
     wanted = ConsumerGroupTopicPartitions(group, [TopicPartition(*each) for each in partitions])
     with _asking_about(group):
         listed = admin.list_consumer_group_offsets(
             [wanted], require_stable=must_be_stable, request_timeout=_PATIENCE_S
         )
-        found = listed[group].result().topic_partitions
+        found: list[TopicPartition] = listed[group].result().topic_partitions
         for failed in (each.error for each in found if each.error):
             raise KafkaException(failed)
-    return {(each.topic, each.partition): each.offset for each in found if each.offset >= 0}
+    return found
 
 
 def no_offsets(group: str) -> BrokerError:

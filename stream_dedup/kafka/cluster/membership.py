@@ -1,4 +1,4 @@
-"""Learns from Kafka's consumer group which tasks this worker owns."""
+"""Learns from Kafka's consumer group which seats this worker has."""
 
 import logging
 from typing import Any
@@ -12,11 +12,11 @@ log = logging.getLogger(__name__)
 
 
 class Membership:
-    """Subscribes to the changelog only to be dealt its partitions, a task each, and reads none."""
+    """Subscribes to a topic only to be dealt its partitions, a seat each, and reads none."""
 
-    def __init__(self, clients: Clients, changelog_topic: str) -> None:
+    def __init__(self, clients: Clients, topic: str) -> None:
         self._clients = clients
-        self._topic = changelog_topic
+        self._topic = topic
         self._taken: set[int] = set()
         self._join()
 
@@ -27,7 +27,7 @@ class Membership:
                 log.warning("consumer group: %s", error.str())
 
     def taken(self) -> set[int]:
-        """The tasks taken away since the last call, even those since given back."""
+        """The seats taken away since the last call, even those since given back."""
         taken, self._taken = self._taken, set()
         return taken
 

@@ -1,8 +1,9 @@
 """The topics of a run, as the cluster described them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from stream_dedup.errors import BrokerError
+from stream_dedup.kafka.cluster.division import Division
+from stream_dedup.settings.kafka import REPARTITION
 
 Partition = tuple[str, int]
 
@@ -22,6 +23,10 @@ class Topic:
     is_compacted: bool = False
     expires: bool = False
 
+    @property
+    def all_partitions(self) -> list[Partition]:
+        return [(self.name, number) for number in range(self.partitions)]
+
 
 @dataclass(frozen=True)
 class Topics:
@@ -30,21 +35,14 @@ class Topics:
     duplicates: Topic
     changelog: Topic
     dead_letters: Topic
-    tasks: int
-    is_keyed: bool
+    division: Division
     counts: Topic | None = None
     matched: frozenset[str] = frozenset()  # the inputs that only a pattern names, which may go
-
-    def partitions_of(self, task: int) -> list[Partition]:
-        return [
-            (topic.name, number)
-            for topic in self.inputs.values()
-            for number in ([task] if self.is_keyed else range(topic.partitions))
-        ]
+    internal: dict[str, Topic] = field(default_factory=dict)  # between tasks; by their endings
 
     @property
     def input_partitions(self) -> list[Partition]:
-        return [each for task in range(self.tasks) for each in self.partitions_of(task)]
+        return [each for topic in self.inputs.values() for each in topic.all_partitions]
 
     def shared_inputs(self, other: "Topics") -> set[str]:
         """Those that are the same topic in both, and not one of the same name."""
@@ -53,20 +51,17 @@ class Topics:
 
     def log_name(self, partition: Partition) -> str:
         """Offsets mean something only under this name, which a recreated topic does not share."""
-        return f"{partition[0]}:{partition[1]}:{self.inputs[partition[0]].id}"
+        topic = self.inputs.get(partition[0]) or self.internal[REPARTITION]
+        return f"{label_of(partition)}:{topic.id}"
 
     @property
     def written(self) -> list[Topic]:
         topics = self.output, self.duplicates, self.changelog, self.dead_letters, self.counts
-        return list(dict.fromkeys(filter(None, topics)))
+        return list(dict.fromkeys(filter(None, [*topics, *self.internal.values()])))
 
     @property
     def all(self) -> list[Topic]:
         return [*self.inputs.values(), *self.written]
-
-    @property
-    def smallest_limit(self) -> int:
-        return min(topic.largest_record for topic in self.written)
 
 
 def label_of(partition: Partition) -> str:
@@ -75,18 +70,3 @@ def label_of(partition: Partition) -> str:
 
 def label_in(log_name: str) -> str:
     return log_name.rpartition(":")[0]
-
-
-def count_tasks(inputs: list[Topic], changelog: Topic | None, *, is_keyed: bool) -> int:
-    if not is_keyed:
-        return 1
-    examples = {topic.partitions: topic.name for topic in inputs}
-    if len(examples) > 1:
-        listed = ", ".join(f"{name} has {count}" for count, name in examples.items())
-        raise BrokerError(
-            f"--scope key needs inputs with equally many partitions, but {listed}. "
-            "Make them equal, or leave the odd ones out of --input-topic"
-        )
-    if not (source := inputs[0] if inputs else changelog):
-        raise BrokerError("--scope key needs an input to start, whose partitions give its tasks")
-    return source.partitions

@@ -4,10 +4,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.topics import Topic, Topics
+from stream_dedup.settings.kafka import REPARTITION
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ class ClusterWatch:
     def __init__(self, cluster: Cluster, topics: Topics, on_change: Callable[[bool], None]) -> None:
         self.topics = topics
         self.is_connected = True
+        self.most_unread = 0  # in one partition of the repartition topic
         self._cluster = cluster
         self._on_change = on_change
         self._found: dict[str, Topic | None] = {}
@@ -93,6 +96,9 @@ class ClusterWatch:
             misses = 0
             if topics is self.topics:
                 self._note(found)
+            if repartition := topics.internal.get(REPARTITION):
+                with suppress(BrokerError):
+                    self.most_unread = self._cluster.most_unread(repartition)
             if time.monotonic() > self._rests_until and not self._done.is_set():
                 self._match(topics)
 

@@ -1,7 +1,7 @@
 """A batch of input records in columns, as they came and as the engine takes them."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +9,38 @@ from numpy.typing import NDArray
 from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch
 from stream_dedup.formats.links import unless_empty
 from stream_dedup.formats.values import Decoded
+from stream_dedup.kafka.cluster.topics import Partition, label_of
 from stream_dedup.kafka.input.headers import BAD_HEADER, PACKED_UNREADABLE, Unpacked
-from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.input.records import Records
+
+_ALL = slice(None)
+
+
+class Origin(NamedTuple):
+    """The input partition that a record came from."""
+
+    partition: Partition
+    source: int  # for `Batch.sources`
 
 
 @dataclass
 class InputBatch:
     records: Records
-    queues: list[RecordQueue]
-    owners: NDArray[np.intp]  # the place of each row's queue
+    origins: list[Origin]
+    owners: NDArray[np.intp]  # the place of each row's origin
     faults: dict[int, tuple[str, str]]  # the rows that become dead letters: a stage and a cause
+    is_silent: bool = False  # it is only learnt from, in a warm-up
+    # Rows that the spreader has made up, with the id to forget there, if any. None comes out.
+    notices: dict[int, str | None] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, records: Records, queues: list[RecordQueue], owners: NDArray[np.intp]) -> Self:
+    def of(cls, records: Records, origins: list[Origin], owners: NDArray[np.intp]) -> Self:
         faults = {}
         if PACKED_UNREADABLE in filter(None, records.headers):
             fault = "decode", f"{BAD_HEADER}, so the headers are left out here"
             rows = enumerate(records.headers)
             faults = {row: fault for row, each in rows if each == PACKED_UNREADABLE}
-        return cls(records, queues, owners, faults)
+        return cls(records, origins, owners, faults)
 
     @property
     def values(self) -> list[bytes | None]:
@@ -44,43 +56,43 @@ class InputBatch:
 
     @property
     def partitions(self) -> NDArray[np.int64]:
-        return np.array([queue.partition[1] for queue in self.queues])[self.owners]
+        return np.array([each.partition[1] for each in self.origins])[self.owners]
 
     def place(self, row: int) -> tuple[str, int, int]:
         """A topic, a partition and an offset."""
-        topic, partition = self.queues[int(self.owners[row])].partition
+        topic, partition = self.origins[int(self.owners[row])].partition
         return topic, partition, int(self.records.offsets[row])
 
     def position(self, row: int) -> str:
-        return ":".join(map(str, self.place(row)))
+        return self.positions([row])[0]
+
+    def positions(self, rows: list[int] | slice = _ALL) -> list[str]:
+        labels = [label_of(each.partition) for each in self.origins]
+        places = zip(self.owners[rows].tolist(), self.records.offsets[rows].tolist(), strict=True)
+        return [f"{labels[owner]}:{offset}" for owner, offset in places]
 
     def sound_rows(self) -> NDArray[np.intp]:
-        return np.delete(np.arange(len(self.values)), list(self.faults))
+        return np.delete(np.arange(len(self.values)), [*self.faults, *self.notices])
 
-    def messages(self, decoded: Decoded, rows: NDArray[np.intp], *, is_keyed: bool) -> Batch:
+    def messages(self, decoded: Decoded, rows: NDArray[np.intp], *, scoped_by_key: bool) -> Batch:
         stamps = np.where(self.records.times_ms < 0, NO_TIME, self.records.times_ms)
         if decoded.times_ms is not None:
             stamps = np.where(decoded.times_ms == NO_TIME, stamps, decoded.times_ms)
         ids: list[Any] = decoded.ids
         if not all(ids):
-            ids = self._named(ids)
-        scopes = self._with_keys(decoded.scopes) if is_keyed else decoded.scopes
+            ids = [id or place for id, place in zip(ids, self.positions(), strict=True)]
+        scopes = self._with_keys(decoded.scopes) if scoped_by_key else decoded.scopes
         return Batch(
             contents=pick(decoded.contents, rows),
             ids=pick(ids, rows),
             times_ms=stamps[rows],
             scopes=None if scopes is None else pick(scopes, rows),
-            sources=np.array([each.source for each in self.queues], np.uint32)[self.owners[rows]],
+            sources=np.array([each.source for each in self.origins], np.uint32)[self.owners[rows]],
             offsets=self.records.offsets[rows],
             links=unless_empty(decoded.links and pick(decoded.links, rows)),
             is_exempt=None if decoded.is_exempt is None else decoded.is_exempt[rows],
             authors=None if decoded.authors is None else decoded.authors[rows],
         )
-
-    def _named(self, ids: list[str | None]) -> list[str]:
-        logs = [":".join(map(str, queue.partition)) for queue in self.queues]
-        rows = zip(ids, self.owners.tolist(), self.records.offsets.tolist(), strict=True)
-        return [name or f"{logs[owner]}:{offset}" for name, owner, offset in rows]
 
     def _with_keys(self, scopes: list[bytes] | None) -> list[bytes]:
         keys = [key or b"" for key in self.keys]

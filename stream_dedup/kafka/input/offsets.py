@@ -5,9 +5,12 @@ from itertools import islice
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
-from stream_dedup.errors import BrokerError
+from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.division import HOW_TO_CHANGE
+from stream_dedup.kafka.cluster.groups import repartition_in
 from stream_dedup.kafka.cluster.topics import Partition, Topics, label_in, label_of
+from stream_dedup.kafka.cluster.topology import Plan
 from stream_dedup.kafka.failures import Aborted, stop_if_denied
 from stream_dedup.kafka.input.record_queue import RecordQueue
 
@@ -21,7 +24,7 @@ def resume(
     clients: Clients,
     consumer: Consumer,
     topics: Topics,
-    task: int,
+    plan: Plan,
     logged: dict[str, int],
     *,
     takes_over: bool = False,
@@ -32,9 +35,16 @@ def resume(
     During a take-over the group's are already at the handover, and only the changelog's count.
     Once a group `has_begun`, a partition without either is new, and is read from its start.
     """
-    queues, offsets = [], committed(consumer, topics.partitions_of(task))
+    queues, found = [], _committed(consumer, plan.reads)
+    if plan.role != "spreader" and any(map(repartition_in, found)):
+        raise SettingsError(
+            "the group's offsets were committed with --tasks, and the records before them may "
+            f"not all have come out. {HOW_TO_CHANGE}"
+        )
+    offsets = {(each.topic, each.partition): each.offset for each in found}
     offsets = dict.fromkeys(offsets, -1) if takes_over and logged else offsets
-    is_new = not (logged or has_begun or takes_over) and max(offsets.values(), default=-1) < 0
+    is_new = not (logged or has_begun or takes_over or plan.is_fed)
+    is_new &= max(offsets.values(), default=-1) < 0
     logged_labels = set(map(label_in, logged))
     for partition, offset in offsets.items():
         name, label = topics.log_name(partition), label_of(partition)
@@ -69,6 +79,10 @@ def former(logged: dict[str, int], queues: list[RecordQueue]) -> dict[str, int]:
 
 def committed(consumer: Consumer, partitions: list[Partition]) -> dict[Partition, int]:
     """Negative where the group has none."""
+    return {(each.topic, each.partition): each.offset for each in _committed(consumer, partitions)}
+
+
+def _committed(consumer: Consumer, partitions: list[Partition]) -> list[TopicPartition]:
     try:
         found = consumer.committed([TopicPartition(*each) for each in partitions], _PATIENCE_S)
         for failed in (each.error for each in found if each.error):
@@ -76,7 +90,7 @@ def committed(consumer: Consumer, partitions: list[Partition]) -> dict[Partition
     except KafkaException as error:
         stop_if_denied(error.args[0], "read the group's offsets")
         raise Aborted(f"cannot read the group's offsets: {error.args[0].str()}") from None
-    return {(each.topic, each.partition): each.offset for each in found}
+    return found
 
 
 def watermarks(consumer: Consumer, partition: Partition) -> tuple[int, int]:
@@ -96,21 +110,15 @@ def warn_if_lost(partition: Partition, offset: int, first: int) -> None:
 def is_past_end(clients: Clients, partition: Partition, offset: int, end: int) -> bool:
     """`end` is the watermark, which an open transaction holds back."""
     try:
-        return offset > end and offset > clients.last_offset(TopicPartition(*partition))
+        return offset > end and offset > clients.last_offsets([partition])[partition]
     except KafkaException as error:
         raise Aborted(f"cannot find the end of {partition[0]}: {error.args[0].str()}") from None
 
 
-def ends(consumer: Consumer, topics: Topics) -> dict[Partition, int]:
-    """Of the input partitions that hold anything."""
+def ends(consumer: Consumer, partitions: list[Partition]) -> dict[Partition, int]:
+    """Of the partitions that hold anything."""
     try:
-        spans = {each: watermarks(consumer, each) for each in topics.input_partitions}
+        spans = {each: watermarks(consumer, each) for each in partitions}
     except Aborted as error:
         raise BrokerError(str(error)) from None
     return {partition: end for partition, (first, end) in spans.items() if end > first}
-
-
-def remaining(ends: dict[Partition, int], at_start: Topics, now: Topics) -> dict[Partition, int]:
-    """Without the ends of a pattern's topics that have been deleted since, which never come."""
-    gone = at_start.matched - now.shared_inputs(at_start)
-    return {partition: end for partition, end in ends.items() if partition[0] not in gone}

@@ -6,7 +6,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.kafka.input.batch import InputBatch
+from stream_dedup.kafka.input.batch import InputBatch, Origin
 from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.record_queue import RecordQueue
@@ -25,7 +25,7 @@ _next_ms = attrgetter("next_ms")
 
 
 class PartitionGroup:
-    """Holds the queues of all of a worker's active tasks."""
+    """Holds the queues of a worker's active tasks."""
 
     def __init__(self, fetcher: Fetcher, limits: InputLimits) -> None:
         self.fetcher = fetcher
@@ -85,7 +85,7 @@ class PartitionGroup:
             release_freed_memory()
         if owners.any():
             records = records.reordered(np.sort(order).searchsorted(order))
-        return InputBatch.of(records, ready, owners)
+        return InputBatch.of(records, [Origin(q.partition, q.source) for q in ready], owners)
 
     def _has_backlog(self, queue: RecordQueue) -> bool:
         # What follows the end may be an open transaction, which a live stream does not wait for.

@@ -12,6 +12,7 @@ from stream_dedup.errors import InputError
 from stream_dedup.files.beside import file_fields, in_files, require_files
 from stream_dedup.files.rows import RowReader
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.repartition.envelopes import tasks_of
 from stream_dedup.settings.tagging import Tagging
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,14 @@ def read_preload(job: Job) -> Iterator[Preloaded]:
     reader = RowReader(job.config, fields, Tagging(), notify=_warn, author=author)
     most_invalid = job.kafka.max_invalid_share
     return (batch for path in job.kafka.preload for batch in _read(reader, path, most_invalid))
+
+
+def share_of(preloaded: Preloaded, task: int, tasks: int) -> Preloaded:
+    """Under --tasks. The rows of other tasks store nothing here, but their deletions count."""
+    batch, deletions = preloaded
+    is_exempt = tasks_of(list(batch.scopes or ()), tasks) != task
+    is_exempt |= False if batch.is_exempt is None else batch.is_exempt
+    return replace(batch, is_exempt=is_exempt), deletions
 
 
 def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[Preloaded]:

@@ -1,5 +1,8 @@
 """One input partition's records that are read and wait for their turn."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,6 +48,10 @@ class RecordQueue:
             times[1:-1] = np.clip(own, np.minimum(before, after), np.maximum(before, after))
             self._turns = np.minimum.accumulate(times[::-1])[::-1]
         return self._turns
+
+    @property
+    def keys(self) -> Iterator[bytes | None]:
+        return chain.from_iterable(part.keys for part in self._parts)
 
     @property
     def lag(self) -> int:

@@ -86,6 +86,13 @@ class Records:
             self.values[rows], self.keys[rows], self.headers[rows], self.figures[:, rows]
         )
 
+    def with_places(
+        self, keys: list[bytes | None], offsets: Sequence[int], times_ms: Sequence[int]
+    ) -> "Records":
+        figures = self.figures.copy()
+        figures[_OFFSET], figures[_TIME] = offsets, times_ms
+        return Records(self.values, keys, self.headers, figures)
+
     def reordered(self, rows: NDArray[np.intp]) -> "Records":
         places = rows.tolist()
         values, keys, headers = (

@@ -22,8 +22,8 @@ class Bisection:
 
     def mark(self, batch: InputBatch) -> None:
         """Makes a dead letter of the record, if this batch has it."""
-        for row in range(len(batch.values)) if self._refused else ():
-            if cause := self._refused.get(batch.position(row)):
+        for row, position in enumerate(batch.positions() if self._refused else ()):
+            if cause := self._refused.get(position):
                 batch.faults[row] = "produce", cause
 
     @contextmanager

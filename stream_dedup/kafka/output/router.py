@@ -36,7 +36,7 @@ class Router:
     def screen(self, batch: InputBatch) -> None:
         """Faults the rows that the output would refuse, before they can be stored as originals."""
         for row in self._suspects(batch, self._topics.output):
-            if row not in batch.faults:
+            if row not in batch.faults and row not in batch.notices:
                 self._check(batch, row, _LONGEST_UNIQUE, self._topics.output)
 
     def outputs(

@@ -6,9 +6,11 @@ Any worker may be dealt every task, as the first to start is, so each must have 
 import resource
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.registry.lookups import MOST_LOOKUPS
+from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.job import Job
 from stream_dedup.process import raise_file_limit
 from stream_dedup.settings.monitoring import MOST_CONNECTIONS
@@ -26,10 +28,18 @@ _OWN_THREADS = 24
 _SHARED_CLIENTS = 6  # admin, group, input and changelog, and producers that are closing
 _CLIENT_BUFFER_BYTES = 64 * _MB  # librdkafka's queues and the records that wait for their turn
 _PRODUCER_BYTES = 600_000
+_HEAD_SHARE, _MOST_HEAD_BYTES = 8, 256 * _MB  # for its tables and its tallies
 
 
-def budget_for(job: Job, tasks: int, brokers: int, known_bytes: int = 0) -> Budget:
+class Budgets(NamedTuple):
+    parts: Budget  # of the index
+    lead: Budget
+
+
+def budgets_for(job: Job, division: Division, brokers: int, known_bytes: int = 0) -> Budgets:
     """Raises SettingsError, naming what to raise, if the tasks cannot fit."""
+    tasks, is_sharded = division.tasks, division.by == "shards"
+    clients = 3 if is_sharded else 1  # of a task: two more carry probes and answers
     memory_bytes, lookups = (
         job.config.memory_bytes,
         MOST_LOOKUPS if job.fields.schema_registry else 0,
@@ -37,11 +47,14 @@ def budget_for(job: Job, tasks: int, brokers: int, known_bytes: int = 0) -> Budg
     # A client has a thread, a pipe and a socket for each broker, and for its coordinator.
     client_files, client_threads = 5 + 3 * brokers, 3 + brokers
     shared_files = _OWN_FILES + lookups + _SHARED_CLIENTS * (client_files + 3)
-    files = shared_files + tasks * (client_files + LEAST_FILES)
+    files = shared_files + tasks * (clients * client_files + LEAST_FILES)
     threads = (
-        _OWN_THREADS + lookups + _SHARED_CLIENTS * client_threads + tasks * (client_threads + 2)
+        _OWN_THREADS
+        + lookups
+        + _SHARED_CLIENTS * client_threads
+        + tasks * (clients * (client_threads + 1) + 1)
     )
-    memory = UNCOUNTED_BYTES + known_bytes + tasks * (_PRODUCER_BYTES + LEAST_BYTES)
+    memory = UNCOUNTED_BYTES + known_bytes + tasks * (clients * _PRODUCER_BYTES + LEAST_BYTES)
 
     most_files, most_threads = raise_file_limit(), _thread_limit()
     shortages = [
@@ -61,8 +74,11 @@ def budget_for(job: Job, tasks: int, brokers: int, known_bytes: int = 0) -> Budg
             f"{tasks} task(s) on {brokers} broker(s) need {files:,} open files, {threads:,} "
             f"threads and {-(-memory // _MB):,} MB. Raise {' and '.join(shortages)}"
         )
-    files_each = (most_files - shared_files) // tasks - client_files
-    return Budget(memory_bytes - _CLIENT_BUFFER_BYTES - known_bytes, files_each)
+    files_each = (most_files - shared_files) // tasks - clients * client_files
+    total = memory_bytes - _CLIENT_BUFFER_BYTES - known_bytes
+    head = min(max(total - UNCOUNTED_BYTES, 0) // _HEAD_SHARE, _MOST_HEAD_BYTES) * is_sharded
+    # A head has no filters, and so uses a third of the budget that it is given.
+    return Budgets(Budget(total - head, files_each), Budget(UNCOUNTED_BYTES + 3 * head, files_each))
 
 
 def _thread_limit() -> int:

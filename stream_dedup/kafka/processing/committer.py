@@ -3,13 +3,15 @@
 import math
 import time
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from confluent_kafka import TopicPartition
 
 from stream_dedup.engine.changes import Changes
-from stream_dedup.kafka.changelog import records as changelog
-from stream_dedup.kafka.changelog.commit import Commit, WarmUp, shortened
+from stream_dedup.kafka.changelog.commit import Commit, WarmUp
+from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.changelog.writer import Writer
 from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input.offsets import former
 from stream_dedup.kafka.input.record_queue import RecordQueue
@@ -28,10 +30,12 @@ class Committer:
         replica: Replica,
         publisher: Publisher,
         warm_up: WarmUp | None,
+        note: str | None = None,
     ) -> None:
+        """`note` is the metadata of its offsets."""
         self.queues, self.replica, self.warm_up = queues, replica, warm_up
-        self._term, self._publisher = term, publisher
-        self._published: Commit | None = None
+        self._changelog, self._publisher = Writer(term), publisher
+        self._note: dict[str, Any] = {"metadata": note} if note else {}
         self._former = former(replica.checkpoint.positions, queues)
         self.committed = self.positions()
         self.committed_at = -math.inf  # when its last commit began
@@ -50,14 +54,14 @@ class Committer:
         # Without a transaction the changes arrive first, so they vouch only for earlier offsets.
         safe = ends if isinstance(self._publisher, ExactlyOnce) else self.committed
         vouched = {queue.log_name: safe[queue.partition] for queue in self.queues}
-        commit = Commit(self.replica.recipe, changes, vouched | self._former, self.warm_up)
-        entry, self._published = shortened(commit, self._published), commit
-        records, started = changelog.encode(entry, self._term), time.monotonic()
+        recipe, division = self.replica.recipe, self.replica.division.flag
+        commit = Commit(recipe, changes, vouched | self._former, self.warm_up, division)
+        (entry, records), started = self._changelog.write(commit), time.monotonic()
         receipt = self._publisher.publish(outputs, records, self._offsets(ends), counts)
 
         def store() -> None:
             logged = receipt()
-            written = changelog.Written(entry, self._term, logged[0], logged[-1] + 1)
+            written = Written(entry, self._changelog.term, logged[0], logged[-1] + 1)
             self.replica.commit(commit, written)
             self.committed, self.committed_at = ends, started
 
@@ -67,15 +71,14 @@ class Committer:
         """Of changes that come from no input record, while no batch is under way."""
         self.publish(changes, self.committed)()
 
-    def commit_positions(self) -> None:
+    def commit_positions(self, outputs: Iterable[OutputRecord] = ()) -> None:
         positions, started = self.positions(), time.monotonic()
-        self._publisher.publish([], [], self._offsets(positions))()
+        self._publisher.publish(outputs, [], self._offsets(positions))()
         self.committed, self.committed_at = positions, started
 
     def _offsets(self, positions: Positions) -> list[TopicPartition]:
         """The group's offsets say how far the output goes, even while we read what lies before."""
         handover = self.warm_up.handover if self.warm_up else {}
-        return [
-            TopicPartition(*q.partition, max(positions[q.partition], handover.get(q.log_name, 0)))
-            for q in self.queues
-        ]
+        ends = (max(positions[q.partition], handover.get(q.log_name, 0)) for q in self.queues)
+        places = zip(self.queues, ends, strict=True)
+        return [TopicPartition(*queue.partition, end, **self._note) for queue, end in places]

@@ -1,15 +1,16 @@
-"""What the tasks of one worker share."""
+"""What a task works with. The tasks of one worker share most of it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.membership import Membership
-from stream_dedup.kafka.cluster.topics import Topics
+from stream_dedup.kafka.cluster.topics import Partition, Topics
+from stream_dedup.kafka.cluster.topology import Topology
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.live_index import LiveIndex
-from stream_dedup.kafka.processing.tagger import Tagger
+from stream_dedup.kafka.processing.processor import Processor
 from stream_dedup.monitor.observer import Observer
 
 
@@ -17,9 +18,10 @@ from stream_dedup.monitor.observer import Observer
 class TaskContext:
     clients: Clients
     topics: Topics
+    topology: Topology
     member: Membership
     inputs: PartitionGroup
-    tagger: Tagger
+    processor: Processor
     observer: Observer
     transactional: bool
     obstacle: Callable[[], str | None]  # why no write can succeed now, if that is so
@@ -29,3 +31,6 @@ class TaskContext:
     old_group: str | None = None
     follows_patterns: bool = False
     has_lost_input: Callable[[], bool] = lambda: False  # of those that a pattern matched
+    # For the spreader: whether the other tasks have room, and the offsets at which it must stop.
+    may_read: Callable[[], bool] = lambda: True
+    stops: dict[Partition, int] | None = None

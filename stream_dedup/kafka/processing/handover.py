@@ -9,6 +9,7 @@ from stream_dedup.kafka.failures import Aborted
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.repartition import leftovers
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +19,7 @@ def first_handover(context: TaskContext, group: str, queues: list[RecordQueue]) 
     stopped = groups.stopped_at(context.clients, group, context.topics.input_partitions)
     if not stopped:
         raise groups.no_offsets(group)
+    leftovers.require_none(context.clients, group, list(stopped))
     for queue in queues:
         offset, label = stopped.get(queue.partition, 0), label_of(queue.partition)
         first, end = offsets.watermarks(context.inputs.fetcher.consumer, queue.partition)
@@ -39,6 +41,7 @@ def first_handover(context: TaskContext, group: str, queues: list[RecordQueue]) 
 def later_handover(context: TaskContext, group: str, queues: list[RecordQueue]) -> dict[str, int]:
     """Empty unless the old group has run again, and has gone past the queues."""
     stopped = groups.stopped_at(context.clients, group, [queue.partition for queue in queues])
+    leftovers.require_none(context.clients, group, list(stopped))
     handover = {queue.log_name: stopped.get(queue.partition, 0) for queue in queues}
     return handover if any(queue.position < handover[queue.log_name] for queue in queues) else {}
 

@@ -27,14 +27,20 @@ class LiveDuties:
         self.show_tasks()
         with self.live.forgets.round() as forgets:
             for task in self.tasks.values() if forgets.ids else ():
-                if task.pipeline and task.state == "active":
+                if task.pipeline and task.state == "active" and task.plan.role != "spreader":
                     self.attempt(task, partial(_forget, task.pipeline, forgets))
 
     def show_tasks(self) -> None:
-        member, topics = self.context.member, self.context.topics
-        replicas = {number: task.replica for number, task in self.tasks.items()}
-        owned = set(member.owned) if member.has_joined else None
-        self.live.held = Held(replicas, owned, topics.tasks, self.context.obstacle())
+        member, topology = self.context.member, self.context.topology
+        judges, owned = topology.judges, topology.tasks_of(member.owned)
+        asked = (t for t in self.tasks.values() if t.is_owned or t.plan.role != "head")
+        self.live.held = Held(
+            replicas={task.number: task.replica for task in asked if task.number in judges},
+            owned=owned & judges if member.has_joined else None,
+            tasks=len(judges),
+            obstacle=self.context.obstacle(),
+            by=self.context.topics.division.by,
+        )
 
     def _note_currency(self) -> None:
         active = next((task for task in self.tasks.values() if task.pipeline), None)

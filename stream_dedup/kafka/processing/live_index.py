@@ -13,7 +13,9 @@ from stream_dedup.engine.records import Prepared
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.view import Original
 from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.failures import Delayed
 from stream_dedup.kafka.processing.forgets import Forgets
+from stream_dedup.kafka.repartition.envelopes import tasks_of
 from stream_dedup.monitor.api.index import Misdirected, Refusal, Unavailable
 
 T = TypeVar("T")
@@ -29,13 +31,14 @@ class Held(NamedTuple):
     owned: set[int] | None  # None until the worker has joined its group
     tasks: int
     obstacle: str | None
+    by: str = "nothing"  # `Division.by`
 
 
 class LiveIndex:
     """Implements `monitor.api.index.Index`.
 
-    Only the producers know which partition has a key. So a worker with some of the tasks can call
-    a text new only if it has lately seen its scope in one of them.
+    Only the producers know which partition has a key. So under --scope key, a worker with some of
+    the tasks can call a text new only if it has lately seen its scope in one of them.
     """
 
     def __init__(self) -> None:
@@ -44,14 +47,16 @@ class LiveIndex:
         self._homes: tuple[dict[int, int], dict[int, int]] = {}, {}  # tasks, by hashes of scopes
 
     def note(self, task: int, messages: Batch) -> None:
-        if self.held.tasks > 1 and messages.scopes:
+        if self.held.by == "key" and messages.scopes:
             if len(self._homes[0]) > _SCOPES_A_GENERATION:
                 self._homes = {}, self._homes[0]
             self._homes[0].update(dict.fromkeys(map(hash, messages.scopes), task))
 
     def query(self, batch: Batch) -> list[Verdict]:
         held = self.held
-        homes = list(map(self._home_of, batch.scopes or [b""] * len(batch)))
+        scopes = list(batch.scopes or [b""] * len(batch))
+        is_spread = held.by == "tasks"
+        homes = tasks_of(scopes, held.tasks).tolist() if is_spread else map(self._home_of, scopes)
         prepared: list[Prepared] = []
 
         def ask(engine: Engine) -> list[Verdict]:
@@ -107,9 +112,12 @@ def _ask(held: Held, tasks: Collection[int], ask: Callable[[Engine], T]) -> dict
         raise Unavailable(held.obstacle)
     answers = {}
     for number in held.replicas.keys() & tasks:
-        with (replica := held.replicas[number]).lock:
-            if time.monotonic() - replica.current_at < _STALEST_S:
-                answers[number] = ask(replica.engine)
+        try:
+            with (replica := held.replicas[number]).asked():
+                if time.monotonic() - replica.current_at < _STALEST_S:
+                    answers[number] = ask(replica.engine)
+        except Delayed as cause:
+            raise Unavailable(str(cause)) from None
     return answers
 
 
@@ -124,6 +132,10 @@ def _refusal(
             return Unavailable(f"task {number} {cause}")
     if held.owned is None:
         return Unavailable("the worker has yet to join its group")
+    if held.by == "shards":
+        return Misdirected("this worker does not have the head; send this to the one that has")
+    if held.by == "tasks" and home is not None:
+        return Misdirected(f"that scope belongs to task {home}, which another worker has")
     if held.tasks == 1:
         return Misdirected("this worker stands by; send this to the active one")
     return Misdirected(

@@ -1,15 +1,19 @@
 """An active task's batches, from the input to their commit."""
 
 import time
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from stream_dedup.kafka.changelog.commit import WarmUp
+from stream_dedup.kafka.failures import Delayed
 from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.processing.committer import Committer, Positions
 from stream_dedup.kafka.processing.context import TaskContext
-from stream_dedup.kafka.processing.tagger import Tagged
+from stream_dedup.kafka.processing.processor import Processed
 from stream_dedup.monitor.observer import BatchReport
 from stream_dedup.store.inspect import forgetting
 
@@ -26,12 +30,12 @@ class _Read(NamedTuple):
 
 class _Deciding(NamedTuple):
     read: _Read
-    result: Callable[[], Tagged]
+    result: Callable[[], Processed]
 
 
 class _Publishing(NamedTuple):
     read: _Read
-    tagged: Tagged
+    processed: Processed
     store: Callable[[], None]
 
 
@@ -39,8 +43,8 @@ class _Publishing(NamedTuple):
 class Pipeline:
     """A batch is read, decided, published and stored. Other threads do the middle two.
 
-    During a warm-up it writes to the changelog alone. After any error it is of no more use, and
-    the replica must be opened again.
+    During a warm-up it writes to the changelog alone. After any error but Delayed it is of no more
+    use, and the replica must be opened again.
     """
 
     task: int
@@ -49,13 +53,17 @@ class Pipeline:
     context: TaskContext
     keep_alive: Callable[[], None]  # does the loop's duties while a batch waits
     batches: int = 0  # that it has stored
-    _deciding: _Deciding | None = None
+    _deciding: deque[_Deciding] = field(default_factory=deque)
     _publishing: _Publishing | None = None
+    _is_delayed: bool = False
 
     def advance(self) -> None:
         """Starts a batch, if there is one, and moves those before it a stage on."""
+        if self._is_delayed:
+            self.settle()
         if read := self._read():
-            self._shift(self._decide(read))
+            self._deciding.append(self._decide(read))
+            self._shift(kept=1)
             if self.bisection.is_searching:
                 self.settle()  # the outcome sets the size of the next batch
             return
@@ -70,7 +78,7 @@ class Pipeline:
     def settle(self) -> None:
         """Finishes the batches under way."""
         while self._deciding or self._publishing:
-            self._shift(None)
+            self._shift(kept=0)
 
     def confirm(self) -> None:
         """Commits, if only the offsets. Kafka refuses those once the group has moved on."""
@@ -82,54 +90,66 @@ class Pipeline:
         engine = self.committer.replica.engine
         self.committer.commit(engine.take_in(forgetting(engine.ledger, ids)))
 
-    def _shift(self, following: _Deciding | None) -> None:
+    @property
+    def _is_fed(self) -> bool:
+        return self.context.topology.tasks[self.task].is_fed
+
+    def _shift(self, kept: int) -> None:
         """Oldest first, so that a batch has committed before the next is published."""
         if self._publishing:
             self._store(*self._publishing)
-        self._publishing = self._deciding and self._publish(*self._deciding)
-        self._deciding = following
+            self._publishing = None
+        if len(self._deciding) > kept:
+            self._is_delayed = True  # unless the result comes
+            processed, self._is_delayed = self._deciding[0].result(), False
+            self._publishing = self._publish(self._deciding.popleft().read, processed)
 
     def _read(self) -> _Read | None:
         """1. Takes the next records, in the order of their timestamps, and gets their schemas."""
         inputs, started = self.context.inputs, time.monotonic()
+        if not self.context.may_read():
+            return None
         batch = inputs.take(self.committer.queues, self.bisection.most_rows)
         if batch is None:
             return None
-        while not self.context.tagger.fetch_schemas(
+        while not self.context.processor.fetch_schemas(
             batch, _SCHEMA_WAIT_S, inputs.fetcher.fetched_at
         ):
-            self.settle()
+            with suppress(Delayed):
+                self.settle()
             self.keep_alive()
+        if not self._is_fed:  # else the spreader says so
+            batch.is_silent = self.committer.warm_up is not None
         return _Read(batch, self.committer.positions(), started)
 
     def _decide(self, read: _Read) -> _Deciding:
         """2. Judges them, in RAM alone."""
         self.bisection.mark(read.batch)
-        engine, is_silent = self.committer.replica.engine, self.committer.warm_up is not None
-        return _Deciding(read, self.context.tagger.start(read.batch, engine, is_silent=is_silent))
+        return _Deciding(read, self.context.processor.start(read.batch, self.committer.replica))
 
-    def _publish(self, read: _Read, result: Callable[[], Tagged]) -> _Publishing:
+    def _publish(self, read: _Read, processed: Processed) -> _Publishing:
         """3. Gives Kafka the outputs, the changes to the index and the offsets."""
-        tagged = result()
-        changes = tagged.decision.changes
+        changes = processed.decision.changes
+        if self._is_fed:
+            self.committer.warm_up = WarmUp() if read.batch.is_silent else None
         with self.bisection.watching(read.batch):
-            store = self.committer.publish(changes, read.ends, tagged.outputs, tagged.counts)
-        return _Publishing(read, tagged, store)
+            store = self.committer.publish(changes, read.ends, processed.outputs, processed.counts)
+        return _Publishing(read, processed, store)
 
-    def _store(self, read: _Read, tagged: Tagged, store: Callable[[], None]) -> None:
+    def _store(self, read: _Read, processed: Processed, store: Callable[[], None]) -> None:
         """4. Waits for Kafka, and then changes the disk."""
         with self.bisection.watching(read.batch):
             store()
         self.batches += 1
         self.bisection.note_committed(read.batch)
         if self.context.live:
-            self.context.live.note(self.task, tagged.messages)
-        if self.committer.warm_up:
+            self.context.live.note(self.task, processed.messages)
+        if read.batch.is_silent:
             return
 
         stages = [stage for stage, _ in read.batch.faults.values()]
-        verdicts, times_ms = tagged.decision.verdicts, read.batch.records.times_ms
+        verdicts, times_ms = processed.decision.verdicts, processed.times_ms
         took_s = time.monotonic() - read.started
-        extras = tagged.decision.summaries, tagged.labels
-        report = BatchReport(tagged.messages, verdicts, stages, times_ms, took_s, *extras)
+        extras = processed.decision.summaries, processed.labels
+        report = BatchReport(processed.messages, verdicts, stages, times_ms, took_s, *extras)
         self.context.observer.batch_done(report)

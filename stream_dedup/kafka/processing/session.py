@@ -2,38 +2,44 @@
 
 import logging
 import threading
+import time
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from stream_dedup.engine.known import KnownList
 from stream_dedup.errors import BrokerError
 from stream_dedup.formats.values import ValueDecoder
-from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.membership import Membership
-from stream_dedup.kafka.cluster.patterns import no_match
+from stream_dedup.kafka.cluster.setup import set_up
 from stream_dedup.kafka.cluster.topics import Partition, Topics
+from stream_dedup.kafka.cluster.topology import Topology
 from stream_dedup.kafka.cluster.watch import ClusterWatch
 from stream_dedup.kafka.failures import Denied, Displaced
-from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.preload import read_preload
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.processing.assembly import Assembly
+from stream_dedup.kafka.processing.capacity import Budgets
 from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.finish import Finish
 from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.kafka.processing.worker import Worker
+from stream_dedup.kafka.repartition.envelopes import Repartitioned
+from stream_dedup.kafka.repartition.spreader import MOST_UNREAD, Spreader
 from stream_dedup.monitor.observer import Observer
-from stream_dedup.store.budget import Budget
+from stream_dedup.settings.kafka import REPARTITION
 from stream_dedup.store.directory import StateDirectory
 
 log = logging.getLogger(__name__)
 
 _REREAD_WAIT_S = 1
+_TRIM_EVERY_S = 2
 
 
 @dataclass
@@ -47,51 +53,52 @@ class Session:
     stop: threading.Event
     known: KnownList | None
     live: LiveIndex | None
+    _trimmed: dict[Partition, int] = field(default_factory=dict)
+    _trimmed_at: float = 0
 
-    def run(self, topics: Topics, budget: Budget) -> None:
-        with ExitStack() as resources:
-            inputs = self._inputs(topics)
-            resources.callback(lambda: inputs.fetcher.close())
-            ends = self._ends(inputs, topics) if self.job.kafka.exit_at_end else None
-            member = Membership(self.clients, topics.changelog.name)
-            resources.callback(member.close)
-            watch = ClusterWatch(self.cluster, topics, self.observer.connected)
-            resources.callback(watch.close)
-
-            while True:
+    def run(self, topics: Topics, budgets: Budgets) -> None:
+        settings = self.job.kafka
+        finish = Finish(self.clients, settings, topics) if settings.exit_at_end else None
+        with (
+            closing(Membership(self.clients, Topology.of(topics).seats.name)) as member,
+            closing(ClusterWatch(self.cluster, topics, self.observer.connected)) as watch,
+        ):
+            is_done = False
+            while not is_done:
                 known = watch.topics
-                awaited = ends and offsets.remaining(ends, topics, known)
-                with closing(self._worker(watch, member, inputs, budget)) as worker:
-                    is_done = self._work(worker, watch, awaited)
+                if finish:
+                    finish.follow(known)
+                # New clients too, as librdkafka keeps what it knew of a topic that has gone.
+                with ExitStack() as resources:
+                    context, spreading = self._contexts(watch, member, finish, resources)
+                    parts = self.directory.task_path, budgets, self.known
+                    worker = Worker(Assembly(self.job, context, spreading, *parts), self.stop)
+                    resources.callback(worker.close)
+                    is_done = self._work(worker, watch, finish)
                     if not watch.has_lost(known):  # else no batch can commit
                         worker.drain()
                     worker.report()
-                if is_done:
-                    return
-                # A new client too, as librdkafka keeps what it knew of a topic that has gone.
-                inputs.fetcher.close()
-                inputs = self._inputs(watch.topics)
+                    self._trim(worker)
 
-    def _ends(self, inputs: PartitionGroup, topics: Topics) -> dict[Partition, int]:
-        if not topics.inputs:
-            raise BrokerError(f"{no_match(self.job.kafka)}, and --exit-at-end waits for none")
-        return offsets.ends(inputs.fetcher.consumer, topics)
-
-    def _inputs(self, topics: Topics) -> PartitionGroup:
-        partitions = sum(topic.partitions for topic in topics.inputs.values())
-        limits = InputLimits.within(self.job.config.memory_bytes, self.cluster.brokers, partitions)
-        return PartitionGroup(Fetcher(self.clients, limits), limits)
-
-    def _worker(
-        self, watch: ClusterWatch, member: Membership, inputs: PartitionGroup, budget: Budget
-    ) -> Worker:
+    def _contexts(
+        self, watch: ClusterWatch, member: Membership, finish: Finish | None, resources: ExitStack
+    ) -> tuple[TaskContext, TaskContext | None]:
+        """The second is the spreader's."""
         job, topics = self.job, watch.topics
+        repartition = topics.internal.get(REPARTITION)
+        memory_bytes = job.config.memory_bytes // (2 if repartition else 1)
+
+        def inputs(kind: type[PartitionGroup], partitions: int) -> PartitionGroup:
+            limits = InputLimits.within(memory_bytes, self.cluster.brokers, partitions)
+            return kind(resources.enter_context(closing(Fetcher(self.clients, limits))), limits)
+
         context = TaskContext(
             clients=self.clients,
             topics=topics,
+            topology=Topology.of(topics),
             member=member,
-            inputs=inputs,
-            tagger=Tagger(job, topics, self.decoder),
+            inputs=inputs(PartitionGroup, len(topics.input_partitions)),
+            processor=Tagger(job, topics, self.decoder),
             observer=self.observer,
             transactional=job.kafka.transactional,
             obstacle=lambda: watch.obstacle,
@@ -101,19 +108,22 @@ class Session:
             follows_patterns=bool(job.kafka.input_patterns),
             has_lost_input=partial(watch.has_lost, topics),
         )
+        if not repartition:
+            return context, None
+        # Each has queues of its own, or a spreader that waits would leave the others no room.
+        spreading = replace(
+            context,
+            processor=Spreader(job, topics, self.decoder),
+            preload=None,
+            may_read=lambda: watch.most_unread < MOST_UNREAD,
+            stops=finish.ends if finish else None,
+        )
+        return replace(context, inputs=inputs(Repartitioned, repartition.partitions)), spreading
 
-        def open_replica(task: int) -> Replica:
-            path, summarises = self.directory.task_path(task), job.kafka.summarises
-            return Replica(
-                path, job.config, budget, topics.tasks, summarises=summarises, known=self.known
-            )
-
-        return Worker(context, open_replica, self.stop)
-
-    def _work(self, worker: Worker, watch: ClusterWatch, ends: dict[Partition, int] | None) -> bool:
+    def _work(self, worker: Worker, watch: ClusterWatch, finish: Finish | None) -> bool:
         """Returns true when it is time to exit, and false when the tasks must start afresh."""
-        trimmed, known = dict[int, int](), watch.topics
-        while not self.stop.is_set() and not (ends is not None and worker.has_reached(ends)):
+        known, self._trimmed = watch.topics, {}
+        while not self.stop.is_set() and not (finish and finish.is_reached_by(worker)):
             try:
                 worker.step()
             except Displaced as partition:
@@ -123,24 +133,29 @@ class Session:
             except Denied:
                 worker.close()
                 # Under --exit-at-end, going on would report success with records unread.
-                if known.matched and ends is None and self._reread(watch) and watch.has_lost(known):
+                if known.matched and not finish and self._reread(watch) and watch.has_lost(known):
                     return False
                 raise
-            for number, task in worker.tasks.items():
-                if task.pipeline and task.replica.trim_offset > trimmed.get(number, 0):
-                    trimmed[number] = task.replica.trim_offset
-                    self.cluster.trim_changelog(number, trimmed[number])
+            if time.monotonic() - self._trimmed_at > _TRIM_EVERY_S:
+                self._trim(worker)
             is_suspect, worker.has_been_rejected = worker.has_been_rejected, False
             if (watch.has_changed() or is_suspect) and self._reread(watch):
                 log.warning("a topic has changed; taking up the tasks afresh")
                 return False
         return True
 
+    def _trim(self, worker: Worker) -> None:
+        spent = {each: at for task in worker.tasks.values() for each, at in task.spent.items()}
+        self.cluster.trim(
+            {each: at for each, at in spent.items() if at > self._trimmed.get(each, 0)}
+        )
+        self._trimmed, self._trimmed_at = spent, time.monotonic()
+
     def _reread(self, watch: ClusterWatch) -> bool:
         """Returns whether the topics or their limits differ from those known."""
         known = watch.topics
         try:
-            watch.follow(self.cluster.topics(is_keyed=known.is_keyed))
+            watch.follow(set_up(self.cluster, known.division))
         except BrokerError:
             if not watch.obstacle:
                 raise

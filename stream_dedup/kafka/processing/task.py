@@ -7,9 +7,13 @@ from collections.abc import Callable
 from typing import Literal
 
 from stream_dedup.errors import StateError
+from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.follower import Follower
 from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster.groups import SPREAD_TO
+from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input import offsets
+from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.output.publisher import AtLeastOnce, ExactlyOnce, Publisher
 from stream_dedup.kafka.processing.committer import Committer
@@ -17,6 +21,7 @@ from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.handover import require_ahead
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.warm_start import WarmStart, warm_up_after
+from stream_dedup.settings.kafka import REPARTITION
 from stream_dedup.store.inspect import forgetting
 
 log = logging.getLogger(__name__)
@@ -29,11 +34,12 @@ class Task:
         self, number: int, replica: Replica, context: TaskContext, keep_alive: Callable[[], None]
     ) -> None:
         self.number = number
+        self.plan = context.topology.tasks[number]
         self.replica = replica
         self.is_owned = False
         self.follower: Follower | None = None
         self.pipeline: Pipeline | None = None
-        self._context = context
+        self.context = context
         self._keep_alive = keep_alive
         self._activated_at = 0.0
         self._publisher: Publisher | None = None
@@ -61,8 +67,23 @@ class Task:
         return self._bisection.is_searching
 
     @property
+    def away_shards(self) -> list[int]:
+        """Those that it waits for."""
+        return []
+
+    @property
+    def spent(self) -> dict[Partition, int]:
+        """The offsets before which nothing is needed, in the partitions that it trims."""
+        if not (self.pipeline or self.state == "active"):
+            return {}
+        topics, logged = self.context.topics, self.replica.checkpoint.positions
+        fed = self.plan.reads if self.plan.is_fed else []
+        spent = {partition: logged.get(topics.log_name(partition), 0) for partition in fed}
+        return spent | {(topics.changelog.name, self.number): self.replica.trim_offset}
+
+    @property
     def _is_cold(self) -> bool:
-        return warm_up_after(self.replica.checkpoint, self._context) is not None
+        return warm_up_after(self.replica.checkpoint, self.context) is not None
 
     def advance(self) -> None:
         """Only for a task with a pipeline."""
@@ -84,14 +105,10 @@ class Task:
 
     def follow(self, wait_s: float) -> None:
         """Replays a slice of the changelog. An owned task turns active on reaching its claim."""
-        context = self._context
         if self.is_owned and self._term is None:
             self._claim()
-        if self.follower is None:
-            topic = context.topics.changelog.name
-            self.follower = Follower(context.clients.follower(), topic, self.number, self.replica)
-        context.observer.restored(self.follower.read_slice(wait_s))
-        if self._publisher and self._term is not None and self.follower.offset > self._term:
+        follower = self._replay(wait_s)
+        if self._publisher and self._term is not None and follower.offset > self._term:
             self._activate(self._publisher, self._term)
 
     def restart(self, damage: str | None = None) -> None:
@@ -108,10 +125,19 @@ class Task:
             self._publisher.close()
         self.replica.close()
 
+    def _replay(self, wait_s: float) -> Follower:
+        context = self.context
+        if self.follower is None:
+            topic = context.topics.changelog.name
+            self.follower = Follower(context.clients.follower(), topic, self.number, self.replica)
+        context.observer.restored(self.follower.read_slice(wait_s))
+        return self.follower
+
     def _claim(self) -> None:
-        context = self._context
+        context = self.context
         if self._publisher is None:
-            producer = context.clients.producer(self.number, context.topics.smallest_limit)
+            smallest_limit = min(topic.largest_record for topic in self.plan.writes)
+            producer = context.clients.producer(self.number, smallest_limit)
             parts = producer, context.member, context.topics.changelog.name, self.number
             self._publisher = (
                 ExactlyOnce(*parts, context.has_lost_input)
@@ -126,39 +152,50 @@ class Task:
                 self.follower.start_over()
 
     def _activate(self, publisher: Publisher, term: int) -> None:
-        context, checkpoint = self._context, self.replica.checkpoint
+        context, checkpoint = self.context, self.replica.checkpoint
         self._check_restore()
         warm_up = warm_up_after(checkpoint, context)
         queues = offsets.resume(
             context.clients,
             context.inputs.fetcher.consumer,
             context.topics,
-            self.number,
+            self.plan,
             checkpoint.positions,
-            takes_over=bool(warm_up and warm_up.old_group),
+            takes_over=bool(warm_up and warm_up.old_group and not self.plan.is_fed),
             has_begun=bool(checkpoint.offset),
         )
-        if context.old_group and not warm_up:
+        if context.old_group and not warm_up and not self.plan.is_fed:
             require_ahead(context, context.old_group, queues, checkpoint.positions)
+        if context.stops is not None:
+            for queue in queues:
+                queue.stop = context.stops.get(queue.partition, 0)
         context.inputs.open(queues)
-        committer = Committer(queues, term, self.replica, publisher, warm_up)
+        committer = self._committer(queues, term, publisher, warm_up)
         self.pipeline = Pipeline(self.number, committer, self._bisection, context, self._keep_alive)
         self._activated_at = time.monotonic()
         self._stop_following()
-        if warm_up:
+        if warm_up and (warm_up.is_preloading or not self.plan.is_fed):
             self._warm_start = WarmStart(self.pipeline, context, warm_up)
             return
-        committer.commit_positions()  # fixes the starting point of a new group
+        committer.commit_positions(context.processor.greetings())  # fixes where a new group starts
         engine = self.replica.engine
-        if context.follows_patterns and context.clients.starts_at_end and not checkpoint.offset:
-            # Offsets go with their topics, so only the changelog can show that the group has begun.
+        # Offsets go with their topics, so only the changelog can show that the group has begun.
+        must_show = context.follows_patterns and context.clients.starts_at_end
+        if (must_show or context.topics.division.has_lead) and not checkpoint.offset:
             committer.commit(engine.take_in(forgetting(engine.ledger, [])))
         originals = engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
 
+    def _committer(
+        self, queues: list[RecordQueue], term: int, publisher: Publisher, warm_up: WarmUp | None
+    ) -> Committer:
+        is_spreader, internal = self.plan.role == "spreader", self.context.topics.internal
+        note = SPREAD_TO + internal[REPARTITION].name if is_spreader else None
+        return Committer(queues, term, self.replica, publisher, warm_up, note)
+
     def _check_restore(self) -> None:
         """Our own trims keep every live original, so only someone else's can lose any."""
-        topic = self._context.topics.changelog.name
+        topic = self.context.topics.changelog.name
         if self.follower and self.follower.needs_start:
             raise StateError(
                 f"the records of {topic} have been deleted, so the index cannot go on. "
@@ -173,8 +210,8 @@ class Task:
 
     def _stand_down(self) -> None:
         if self.pipeline:
-            self._context.tagger.wait()  # it may still be reading the index
-            self._context.inputs.close(self.pipeline.committer.queues)
+            self.context.processor.wait()  # it may still be reading the index
+            self.context.inputs.close(self.pipeline.committer.queues)
         self.pipeline = self._term = self._warm_start = None
         self._stop_following()
 

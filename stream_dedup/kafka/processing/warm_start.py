@@ -5,10 +5,11 @@ Each commit on the way carries a `WarmUp`, so whoever gets the task next knows w
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.ledger import Ledger
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.replica import Checkpoint
@@ -38,14 +39,19 @@ class WarmStart:
         self._engine = self._committer.replica.engine
         self._reported_at = time.monotonic()
         self._batches: Iterator[Preloaded] = iter(())
+        self._decided: Callable[[], Decision] | None = None
+        # The spreader takes over for those that it feeds.
+        self._old_group = (
+            None if context.topology.tasks[pipeline.task].is_fed else warm_up.old_group
+        )
         ledger = self._engine.ledger
         if warm_up.is_preloading:
             self._batches = context.preload() if context.preload else self._batches
             if ledger.originals:
                 log.warning("an earlier --preload was cut short; dropping what it had loaded")
                 ledger = ledger.emptied()
-        if warm_up.old_group and not warm_up.handover:
-            handover = first_handover(context, warm_up.old_group, self._committer.queues)
+        if self._old_group and not warm_up.handover:
+            handover = first_handover(context, self._old_group, self._committer.queues)
             warm_up = replace(warm_up, handover=handover)
         for queue in self._committer.queues:
             queue.stop = warm_up.handover.get(queue.log_name, 0)
@@ -69,9 +75,11 @@ class WarmStart:
         return False
 
     def _preload(self) -> None:
-        if preloaded := next(self._batches, None):
-            (batch, deletions), engine = preloaded, self._engine
-            self._committer.commit(engine.decide(engine.prepare(batch), deletions).changes)
+        if not self._decided and (preloaded := next(self._batches, None)):
+            self._decided = self._context.processor.learn(*preloaded, self._committer.replica)
+        if self._decided:
+            changes, self._decided = self._decided().changes, None
+            self._committer.commit(changes)
             return
         self._warm_up = replace(self._warm_up, is_preloading=False)
         self._commit(self._warm_up, self._engine.ledger)
@@ -79,9 +87,11 @@ class WarmStart:
     def _finish(self) -> None:
         """The old group may have run again meanwhile. Then there is more to read in silence."""
         self._pipeline.confirm()
-        group, queues = self._warm_up.old_group, self._committer.queues
-        handover = later_handover(self._context, group, queues) if group else {}
-        rest = replace(self._warm_up, handover=handover) if handover else None
+        group, rest = self._old_group, None
+        if group and (handover := later_handover(self._context, group, self._committer.queues)):
+            rest = replace(self._warm_up, handover=handover)
+        elif self._warm_up.old_group and not group:
+            rest = self._warm_up  # until the spreader says otherwise
         self._commit(rest, self._engine.ledger)
 
     def _commit(self, warm_up: WarmUp | None, ledger: Ledger) -> None:

@@ -3,17 +3,18 @@
 import logging
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from stream_dedup.errors import DamagedStateError
-from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Partition
-from stream_dedup.kafka.failures import Aborted, Fenced, InputLost, Rejected, Stopping
+from stream_dedup.kafka.failures import Aborted, Delayed, Fenced, InputLost, Rejected, Stopping
 from stream_dedup.kafka.input import offsets
+from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.processing.assembly import Assembly
 from stream_dedup.kafka.processing.backoff import Backoff
-from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.live_duties import LiveDuties
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.task import Task
@@ -27,11 +28,9 @@ _REPORT_EVERY_S = 0.2
 
 
 class Worker:
-    def __init__(
-        self, context: TaskContext, open_replica: Callable[[int], Replica], stop: threading.Event
-    ) -> None:
-        self._context = context
-        self._open_replica = open_replica
+    def __init__(self, assembly: Assembly, stop: threading.Event) -> None:
+        self._context = context = assembly.context
+        self._assembly = assembly
         self._stop = stop
         self._reported_at = 0.0
         self._backoffs: dict[int, Backoff] = {}
@@ -60,7 +59,7 @@ class Worker:
 
     def drain(self) -> None:
         """Finishes the batches under way."""
-        self._unless_fenced(self._settle)
+        self._unless_fenced(lambda: self._settle(list(self.tasks.values())))
 
     def _unless_fenced(self, action: Callable[[], None]) -> None:
         try:
@@ -75,26 +74,37 @@ class Worker:
             self._context.member.rejoin()
 
     def _give_turns(self) -> None:
-        active = self._pipelines()
-        # One restore at a time bounds the memory that its buffers take.
-        following = next((task for task in self.tasks.values() if not task.pipeline), None)
-        if following:
-            wait_s = 0 if active else _BATCH_WAIT_S if following.is_owned else _IDLE_WAIT_S
-            self._attempt(following, partial(following.follow, wait_s))
-            if following.pipeline:
+        by_inputs = defaultdict[PartitionGroup, list[Task]](list)
+        for task, _ in self._pipelines():
+            by_inputs[task.context.inputs].append(task)
+        following = self._followers()
+        for task in following:
+            wait_s = _BATCH_WAIT_S if task.is_owned and task.state != "active" else _IDLE_WAIT_S
+            may_wait = not by_inputs and task is following[0]
+            self._attempt(task, partial(task.follow, wait_s if may_wait else 0))
+            if task.pipeline:
                 self.report()  # what its first batches evict counts from here
-        if active:
-            self._context.inputs.fill(_BATCH_WAIT_S)
-            for task, _ in active:
+        for inputs, tasks in by_inputs.items():
+            inputs.fill(_BATCH_WAIT_S)
+            for task in tasks:
                 self._attempt(task, task.advance)
-            if not self._context.inputs.may_overlap:
-                self._settle()
-        elif not following:
+            if not inputs.may_overlap:
+                self._settle(tasks)
+        if not by_inputs and not following:
             self._stop.wait(_IDLE_WAIT_S)
 
-    def _settle(self) -> None:
-        for task, pipeline in self._pipelines():
-            self._attempt(task, pipeline.settle)
+    def _followers(self) -> list[Task]:
+        """One restore at a time bounds the memory that its buffers take. Shards never finish."""
+        tasks = [task for task in self.tasks.values() if not task.pipeline]
+        current = [task for task in tasks if task.state == "active"]
+        behind = [task for task in tasks if task not in current]
+        behind.sort(key=lambda task: task.plan.role != "spreader")  # the others all wait for it
+        return behind[:1] + current
+
+    def _settle(self, tasks: list[Task]) -> None:
+        for task in tasks:
+            if task.pipeline:
+                self._attempt(task, task.pipeline.settle)
 
     def _pipelines(self) -> list[tuple[Task, Pipeline]]:
         return [(task, task.pipeline) for task in self.tasks.values() if task.pipeline]
@@ -115,30 +125,38 @@ class Worker:
         if self._live:
             self._live.show_tasks()
         tasks = [self._status_of(task) for task in self.tasks.values()]
-        self._context.observer.update(Status(self.is_ready, tasks, bool(self._context.obstacle())))
+        away = [shard for task in self.tasks.values() for shard in task.away_shards]
+        is_blocked = bool(self._context.obstacle())
+        self._context.observer.update(Status(self.is_ready, tasks, is_blocked, away))
 
     def close(self) -> None:
         while self.tasks:
             self.tasks.popitem()[1].close()
 
     def _follow_group(self) -> None:
-        member, topics = self._context.member, self._context.topics
+        member, topology = self._context.member, self._context.topology
         member.poll()
-        for number in member.taken() & self.tasks.keys():
+        for number in topology.tasks_of(member.taken()) & self.tasks.keys():
             log.info("task %d was taken away", number)
             self.tasks.pop(number).close()
-        # Under one global index, a worker without the task stands by for it.
-        for number in sorted(member.owned if topics.is_keyed else {0}):
+        wanted = owned = topology.tasks_of(member.owned)
+        is_alone = len(topology.tasks) == 1  # so it is needed here, whatever the group will say
+        if not owned and topology.standby is not None and (member.has_joined or is_alone):
+            wanted = {topology.standby}
+        for number in self.tasks.keys() - wanted:
+            self.tasks.pop(number).close()
+        for number in sorted(wanted):
             if number not in self.tasks:
-                replica = self._open_replica(number)
-                self.tasks[number] = Task(number, replica, self._context, self._keep_alive)
-            self.tasks[number].is_owned = number in member.owned
+                self.tasks[number] = self._assembly.task(number, self._keep_alive)
+            self.tasks[number].is_owned = number in owned
 
     def _attempt(self, task: Task, action: Callable[[], object]) -> None:
         try:
             action()
             if task.has_made_progress:
                 self._backoffs.pop(task.number, None)
+        except Delayed:
+            pass
         except Aborted as setback:
             log.warning("task %d goes back to its last commit: %s", task.number, setback)
             self._context.observer.aborted()
@@ -170,6 +188,7 @@ class Worker:
         return TaskStatus(
             number=task.number,
             state=task.state,
+            role=task.plan.role,
             lags={queue.partition: queue.lag for queue in queues},
             changelog_lag=task.follower.remaining if task.follower else 0,
             ledger=index.ledger,

@@ -1,0 +1,47 @@
+"""Finds and checks the topics of a run, and creates those of its own that are missing."""
+
+import logging
+
+from stream_dedup.kafka.cluster import own_topics
+from stream_dedup.kafka.cluster.admin import Cluster
+from stream_dedup.kafka.cluster.division import Division
+from stream_dedup.kafka.cluster.topics import Topic, Topics
+
+log = logging.getLogger(__name__)
+
+
+def set_up(cluster: Cluster, division: Division) -> Topics:
+    settings = cluster.settings
+    matched = cluster.follow_patterns()
+    inputs = {name: cluster.require(name) for name in settings.input_names} | matched
+    outputs = [cluster.with_settings(cluster.require(name)) for name in settings.verdict_topics]
+    existing = cluster.find(settings.changelog_topic)
+    division = fitted(division, list(inputs.values()), existing)
+    if existing:  # first, so that a worker which is refused leaves no topics behind
+        own_topics.check_changelog(existing, division)
+
+    group, endings = settings.group_id, settings.internal_endings
+    own = [
+        own_topics.changelog_choices(settings.changelog_topic, division.tasks),
+        own_topics.dead_letter_choices(settings.dead_letter_topic),
+        *(own_topics.internal_choices(group, ending, division) for ending in endings),
+    ]
+    if settings.counts_topic:
+        own.append(own_topics.counts_choices(settings.counts_topic, outputs[0].partitions))
+    cluster.create([choices for choices in own if not cluster.find(choices[0].topic)])
+    changelog, letters, *rest = (cluster.once_known(choices[0].topic) for choices in own)
+    internal = dict(zip(endings, rest, strict=False))
+    counts = rest[-1] if settings.counts_topic else None
+
+    own_topics.check_changelog(changelog, division)
+    for ending, topic in internal.items():
+        own_topics.check_internal(topic, ending, division)
+    if counts and (doubt := own_topics.doubt_about_counts(counts)):
+        log.warning("%s", doubt)
+    written = outputs[0], outputs[-1], changelog, letters
+    return Topics(inputs, *written, division, counts, frozenset(matched), internal)
+
+
+def fitted(division: Division, inputs: list[Topic], changelog: Topic | None) -> Division:
+    partitions = {topic.name: topic.partitions for topic in inputs}
+    return division.fitted(partitions, changelog.partitions if changelog else None)

@@ -1,0 +1,42 @@
+"""When `--exit-at-end` may exit."""
+
+from contextlib import closing
+
+from confluent_kafka import KafkaException
+
+from stream_dedup.errors import BrokerError
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.patterns import no_match
+from stream_dedup.kafka.cluster.topics import Partition, Topics
+from stream_dedup.kafka.input import offsets
+from stream_dedup.kafka.processing.worker import Worker
+from stream_dedup.settings.kafka import REPARTITION, KafkaSettings
+
+
+class Finish:
+    """The ends of the input as they were at the start, and then those of the repartition topic."""
+
+    def __init__(self, clients: Clients, settings: KafkaSettings, topics: Topics) -> None:
+        if not topics.inputs:
+            raise BrokerError(f"{no_match(settings)}, and --exit-at-end waits for none")
+        self._clients, self._topics = clients, topics
+        with closing(clients.reader()) as reader:
+            self.ends = offsets.ends(reader, topics.input_partitions)
+        self._spread: dict[Partition, int] | None = None
+
+    def follow(self, topics: Topics) -> None:
+        """Drops the ends of a pattern's topics that have been deleted, which never come."""
+        gone = self._topics.matched - topics.shared_inputs(self._topics)
+        self.ends = {each: end for each, end in self.ends.items() if each[0] not in gone}
+
+    def is_reached_by(self, worker: Worker) -> bool:
+        if not worker.has_reached(self.ends):
+            return False
+        if not (repartition := self._topics.internal.get(REPARTITION)):
+            return True
+        if self._spread is None:
+            try:
+                self._spread = self._clients.last_offsets(repartition.all_partitions)
+            except KafkaException:
+                return False
+        return worker.has_reached({each: end for each, end in self._spread.items() if end})

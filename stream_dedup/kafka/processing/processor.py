@@ -1,0 +1,85 @@
+"""What a task does with a batch: all decode it, and make dead letters of what they cannot."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.engine import Decision, Engine
+from stream_dedup.formats.values import Decoded, ValueDecoder
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster.topics import Topics
+from stream_dedup.kafka.input.batch import InputBatch, pick
+from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.output.publisher import OutputRecord
+from stream_dedup.kafka.output.router import Router
+from stream_dedup.kafka.processing.circuit_breaker import CircuitBreaker
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Processed:
+    messages: Batch
+    decision: Decision
+    outputs: Iterable[OutputRecord]
+    times_ms: NDArray[np.int64]  # of the records that this brings out
+    counts: Iterable[OutputRecord] = ()
+    labels: list[str] | None = None  # for each of `messages`
+
+
+class Processor:
+    def __init__(self, job: Job, topics: Topics, decoder: ValueDecoder) -> None:
+        self._job, self._topics, self._decoder = job, topics, decoder
+        embedder = decoder if job.kafka.emit == "json" else None
+        self._router = Router(topics, embedder, drops=job.output.drop_duplicates)
+        self._breaker = CircuitBreaker(job.kafka.max_invalid_share)
+
+    def fetch_schemas(self, batch: InputBatch, patience_s: float, read_at: float) -> bool:
+        """Returns whether `start` can now do without the Schema Registry."""
+        return self._decoder.fetch_schemas(batch.values, patience_s, read_at, batch.headers)
+
+    def start(self, batch: InputBatch, replica: Replica) -> Callable[[], Processed]:
+        """Returns a function that waits for the result. After Delayed, call that again.
+
+        Both add to `batch.faults`. Raises InputError if nearly all recent records are bad.
+        """
+        raise NotImplementedError
+
+    def learn(
+        self, batch: Batch, deletions: frozenset[int], replica: Replica
+    ) -> Callable[[], Decision]:
+        """As `start`, for messages that come from no record."""
+        raise NotImplementedError
+
+    def wait(self) -> None:
+        """Until no other thread works on a batch."""
+
+    def greetings(self) -> Iterable[OutputRecord]:
+        """What a task sends each time that it turns active."""
+        return ()
+
+    def _decode(self, batch: InputBatch, engine: Engine) -> Decoded:
+        decoded = self._decoder.decode(batch.values, batch.keys, batch.headers)
+        errors = {row: cause for row, cause in decoded.errors.items() if row not in batch.notices}
+        has_passed_any = engine.ledger.messages > 0
+        self._breaker.check(len(batch.values), list(errors.values()), has_passed_any=has_passed_any)
+        batch.faults |= {row: ("decode", cause) for row, cause in errors.items()}
+        return decoded
+
+    def _deletions(
+        self, batch: InputBatch, decoded: Decoded, rows: NDArray[np.intp]
+    ) -> frozenset[int]:
+        """Their places among `rows`."""
+        values = pick(batch.values, rows) if self._job.kafka.forget_tombstones else []
+        return decoded.deletions(rows) | {at for at, value in enumerate(values) if value is None}
+
+    def _dead_letters(self, batch: InputBatch) -> Iterable[OutputRecord]:
+        if batch.faults:
+            row, (_, cause) = next(iter(batch.faults.items()))
+            count, position = len(batch.faults), batch.position(row)
+            log.warning("%d dead letter(s), such as %s: %s", count, position, cause)
+        return self._router.dead_letters(batch)

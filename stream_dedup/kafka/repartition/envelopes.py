@@ -1,0 +1,100 @@
+"""The records of the repartition topic. Persisted.
+
+One keeps its value and its headers. Its key is an *envelope*, with its own key and where it came
+from. A *notice* has no value, and its envelope has an id to forget in place of a key, or nothing.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice, repeat, takewhile
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.records import scope_hashes
+from stream_dedup.kafka.input.batch import InputBatch, Origin, pick
+from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.input.record_queue import RecordQueue
+from stream_dedup.store.directory import FORMAT_VERSION, require_readable
+
+_SILENT, _NOTICE = 1, 2
+_FOREIGN = "it is in the repartition topic, and the spreader did not write it"
+
+# The format, the flags, a topic, a partition, their source number, an offset, a time and the key.
+_Envelope = tuple[int, int, str, int, int, int, int, bytes | None]
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(_Envelope).decode
+
+
+def tasks_of(scopes: list[bytes], tasks: int) -> NDArray[np.uint64]:
+    return scope_hashes(scopes) % np.uint64(tasks)
+
+
+def sealed(batch: InputBatch, rows: NDArray[np.intp]) -> Iterator[bytes]:
+    owners = batch.owners[rows].tolist()
+    origins = [(*each.partition, each.source) for each in batch.origins]
+    columns = (map(column.__getitem__, owners) for column in zip(*origins, strict=True))
+    places = batch.records.offsets[rows].tolist(), batch.records.times_ms[rows].tolist()
+    start = repeat(FORMAT_VERSION), repeat(_SILENT * batch.is_silent)
+    return map(_encode, zip(*start, *columns, *places, pick(batch.keys, rows), strict=False))
+
+
+def notice(forgets: str | None = None, *, is_silent: bool = False) -> bytes:
+    key = None if forgets is None else forgets.encode()
+    return _encode((FORMAT_VERSION, _NOTICE | _SILENT * is_silent, "", 0, 0, 0, 0, key))
+
+
+def is_notice(key: bytes | None) -> bool:
+    return _has(_NOTICE, key)
+
+
+class Repartitioned(PartitionGroup):
+    """Gives the records as they were in the input."""
+
+    def take(self, queues: list[RecordQueue], most_rows: int) -> InputBatch | None:
+        keys = islice(queues[0].keys, most_rows)
+        silent = sum(1 for _ in takewhile(lambda key: _has(_SILENT, key), keys))
+        batch = super().take(queues, silent or most_rows)
+        return batch and _opened(batch, is_silent=silent > 0)
+
+
+def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
+    try:
+        envelopes: Iterable[_Envelope] = list(map(_decode, batch.keys))  # type: ignore[arg-type]
+    except (msgspec.DecodeError, TypeError):
+        envelopes = [_envelope_at(batch, row) for row in range(len(batch.keys))]
+    columns: list[Any] = list(zip(*envelopes, strict=True))
+    formats, flags, topics, partitions, sources, offsets, times_ms, keys = columns
+    require_readable(max(formats), "the repartition topic")
+    places = list(zip(topics, partitions, sources, strict=True))
+    owners = {place: owner for owner, place in enumerate(dict.fromkeys(places))}
+    noticed = np.flatnonzero(np.array(flags) & _NOTICE).tolist() if any(flags) else []
+    return InputBatch(
+        batch.records.with_places(list(keys), offsets, times_ms),
+        [Origin((topic, partition), source) for topic, partition, source in owners],
+        np.fromiter(map(owners.__getitem__, places), np.intp, len(places)),
+        batch.faults,
+        is_silent,
+        {row: keys[row] and keys[row].decode() for row in noticed},
+    )
+
+
+def _envelope_at(batch: InputBatch, row: int) -> _Envelope:
+    """Another program's record becomes a dead letter, from where it is."""
+    if envelope := _envelope_in(key := batch.keys[row]):
+        return envelope
+    batch.faults[row] = "decode", _FOREIGN
+    topic, partition, offset = batch.place(row)
+    return FORMAT_VERSION, 0, topic, partition, 0, offset, int(batch.records.times_ms[row]), key
+
+
+def _envelope_in(key: bytes | None) -> _Envelope | None:
+    try:
+        return _decode(key or b"")
+    except msgspec.DecodeError:
+        return None
+
+
+def _has(flag: int, key: bytes | None) -> bool:
+    return bool((envelope := _envelope_in(key)) and envelope[1] & flag)

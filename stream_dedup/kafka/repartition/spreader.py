@@ -1,0 +1,73 @@
+"""The first stage: sends each record to the task of its scope, and each deletion to them all."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.engine import Decision
+from stream_dedup.engine.verdict import Verdicts
+from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.input.batch import InputBatch, pick
+from stream_dedup.kafka.input.headers import Unpacked
+from stream_dedup.kafka.output.publisher import OutputRecord
+from stream_dedup.kafka.processing.processor import Processed, Processor
+from stream_dedup.kafka.repartition import envelopes
+from stream_dedup.settings.kafka import REPARTITION
+from stream_dedup.store.inspect import forgetting
+
+MOST_UNREAD = 1_000_000  # offsets of one task; then the rest of a backlog waits in the input
+
+
+class Spreader(Processor):
+    """There is one, so that each task gets its records in the order that one index would.
+
+    Its own index stays empty. Its changelog has its offsets, and how far a take-over has come.
+    """
+
+    def start(self, batch: InputBatch, replica: Replica) -> Callable[[], Processed]:
+        engine = replica.engine
+        decoded = self._decode(batch, engine)
+        rows = batch.sound_rows()
+        ids = pick(decoded.ids, rows)
+        deleted = {at: id for at in self._deletions(batch, decoded, rows) if (id := ids[at])}
+        records = self._records(batch, rows, pick(decoded.scopes or [], rows))
+        if deleted:
+            records = self._with_notices(records, deleted, batch.is_silent)
+
+        ledger = replace(engine.ledger, messages=engine.ledger.messages + len(rows))
+        decision = Decision(Verdicts.none(), engine.take_in(forgetting(ledger, [])))
+        outputs = chain(records, () if batch.is_silent else self._dead_letters(batch))
+        times_ms = batch.records.times_ms[list(batch.faults)]
+        processed = Processed(Batch([], []), decision, outputs, times_ms)
+        return lambda: processed
+
+    def greetings(self) -> Iterable[OutputRecord]:
+        """A task that has had nothing but silent records learns from this that it is warm."""
+        return self._to_all(envelopes.notice())
+
+    def _records(
+        self, batch: InputBatch, rows: NDArray[np.intp], scopes: list[bytes]
+    ) -> Iterator[OutputRecord]:
+        topic, own = self._topics.internal[REPARTITION], pick(batch.records.headers, rows)
+        tasks = envelopes.tasks_of(scopes, topic.partitions).tolist()
+        values, keys = pick(batch.values, rows), envelopes.sealed(batch, rows)
+        headers = Unpacked(own) if any(own) else own
+        return zip(repeat(topic.name), values, keys, tasks, repeat(0), headers, strict=False)
+
+    def _with_notices(
+        self, records: Iterable[OutputRecord], deleted: dict[int, str], is_silent: bool
+    ) -> Iterator[OutputRecord]:
+        """An id is forgotten in every scope, and its deletion seldom says which it had."""
+        for place, record in enumerate(records):
+            yield record
+            if id := deleted.get(place):
+                notices = self._to_all(envelopes.notice(id, is_silent=is_silent))
+                yield from (each for each in notices if each[3] != record[3])
+
+    def _to_all(self, key: bytes) -> list[OutputRecord]:
+        topic = self._topics.internal[REPARTITION]
+        return [(topic.name, None, key, task, 0, None) for task in range(topic.partitions)]

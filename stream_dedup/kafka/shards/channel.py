@@ -1,0 +1,141 @@
+"""Carries probes and answers. Any of them may be lost or come twice, and none is read later."""
+
+import logging
+import secrets
+import struct
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+import msgspec
+from confluent_kafka import OFFSET_END, KafkaError, Message, TopicPartition
+
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.own_topics import LARGEST_PART
+from stream_dedup.kafka.cluster.topics import Partition, Topic
+from stream_dedup.kafka.failures import is_denied, stop_if_denied, stop_if_unreadable
+from stream_dedup.store.directory import FORMAT_VERSION, require_readable
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+# A tag, the format, a number for the message, this part's index, and the number of parts.
+_FRAME = struct.Struct("<4sHQII")
+_TAG = b"SDSH"
+_MOST_UNFINISHED = 4  # messages for each partition
+
+
+class Probe(msgspec.Struct, frozen=True):
+    """Asks about the originals from `floor` up to `end`.
+
+    A shard answers once it has read all those, and in the order of the probes.
+    """
+
+    id: int
+    shards: list[int]
+    floor: int
+    end: int
+    keys: bytes = b""  # whose candidates are wanted
+    numbers: bytes = b""  # whose records are wanted
+    is_ping: bool = False
+
+
+class Answer(msgspec.Struct, frozen=True):
+    id: int
+    is_ping: bool
+    has_versions: bool
+    candidates: list[bytes] = []  # the columns of `Candidates`
+    records: bytes = b""
+
+
+class Channel(Generic[T]):
+    """Any thread may send, and one receives."""
+
+    def __init__(self, clients: Clients, reads: Topic, kind: type[T], writes: Partition) -> None:
+        self._producer, self._consumer = clients.messenger(), clients.listener()
+        self._consumer.assign([TopicPartition(*each, OFFSET_END) for each in reads.all_partitions])
+        self._reads, self._writes = reads, writes
+        self._decode = msgspec.msgpack.Decoder(kind).decode
+        self._unfinished: dict[int, dict[int, memoryview]] = {}
+        self._refusals: list[KafkaError] = []
+        self._sending = threading.Lock()  # keeps a message's parts together
+
+    def send(self, message: Probe | Answer) -> None:
+        whole, (topic, partition) = memoryview(msgspec.msgpack.encode(message)), self._writes
+        starts, number, refusals = (
+            range(0, len(whole), LARGEST_PART),
+            secrets.randbits(64),
+            self._refusals,
+        )
+
+        def note(error: KafkaError | None, _: Message) -> None:
+            if error and is_denied(error):
+                refusals[:] = [error]
+            elif error:
+                log.warning("cannot write to %s: %s", topic, error.str())
+
+        with self._sending, suppress(BufferError):
+            for index, at in enumerate(starts):
+                frame = _FRAME.pack(_TAG, FORMAT_VERSION, number, index, len(starts))
+                self._producer.produce(
+                    topic, frame + whole[at : at + LARGEST_PART], None, partition, note
+                )
+
+    def receive(self, wait_s: float) -> tuple[int, T] | None:
+        """A message with its partition, if one is whole by then. Raises BrokerError."""
+        self._producer.poll(0)
+        for refusal in self._refusals:
+            stop_if_denied(refusal, f"write {self._writes[0]}")
+        if (record := self._consumer.poll(wait_s)) is None:
+            return None
+        if error := record.error():
+            stop_if_unreadable(error, self._reads.name)
+            log.warning("reading %s: %s", self._reads.name, error.str())
+            return None
+        whole = self._joined(record.value() or b"")
+        return None if whole is None else (record.partition() or 0, self._decode(whole))
+
+    def close(self) -> None:
+        self._consumer.close()
+        self._producer.purge(blocking=False)
+
+    def _joined(self, value: bytes) -> bytes | None:
+        if len(value) < _FRAME.size or not value.startswith(_TAG):
+            log.warning("%s has a record that stream-dedup did not write", self._reads.name)
+            return None
+        _, version, number, index, count = _FRAME.unpack_from(value)
+        require_readable(version, f"the topic {self._reads.name}")
+        parts = self._unfinished.pop(number, {})
+        parts[index] = memoryview(value)[_FRAME.size :]
+        if len(parts) == count:
+            return b"".join(parts[index] for index in range(count))
+        self._unfinished[number] = parts
+        if len(self._unfinished) > _MOST_UNFINISHED * self._reads.partitions:
+            del self._unfinished[next(iter(self._unfinished))]
+        return None
+
+
+class Listener:
+    """Calls `listen` again and again in a thread of its own, until it is closed or that fails."""
+
+    def __init__(self, name: str, listen: Callable[[], None]) -> None:
+        self._failure: Exception | None = None
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._run, args=(listen,), name=name, daemon=True)
+        self._thread.start()
+
+    def raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def close(self) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def _run(self, listen: Callable[[], None]) -> None:
+        try:
+            while not self._done.is_set():
+                listen()
+        except Exception as error:
+            self._failure = error

@@ -1,0 +1,49 @@
+"""The shards' originals, as one source of candidates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.records import located
+from stream_dedup.engine.sharding import Share
+from stream_dedup.kafka.shards.channel import Answer, Probe
+from stream_dedup.kafka.shards.prober import Prober
+from stream_dedup.sketch.ragged import Ragged
+from stream_dedup.store.candidates import BLANK_RECORD, NO_CANDIDATES, Candidates, newest_of
+
+
+@dataclass
+class Remote:
+    """Implements `store.candidates.Source`, for the originals from `floor` up to `end`.
+
+    A key's newest originals are among the newest that each shard has, so one index would yield
+    the very same. The shards know nothing of the rule.
+    """
+
+    prober: Prober
+    shards: int
+    floor: int
+    end: int
+    has_versions: bool = False
+
+    def candidates(self, keys: NDArray[np.uint64]) -> Candidates:
+        probe = Probe(0, list(range(self.shards)), self.floor, self.end, keys=keys.tobytes())
+        answers = self.prober.ask(probe).values()
+        self.has_versions = any(answer.has_versions for answer in answers)
+        return newest_of([_candidates_in(answer) for answer in answers])
+
+    def records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
+        every = (needed[Share(shard, self.shards).holds(needed)] for shard in range(self.shards))
+        held = {shard: own for shard, own in enumerate(every) if len(own)}
+        probe = Probe(0, list(held), self.floor, self.end, numbers=needed.tobytes())
+        answers = self.prober.ask(probe)
+        parts = [located(answers[shard].records, len(own)) for shard, own in held.items()]
+        rows = np.zeros(len(numbers), np.int64)
+        rows[numbers.searchsorted(np.concatenate(list(held.values())))] = np.arange(len(needed)) + 1
+        return Ragged.stacked([located(BLANK_RECORD, 1), *parts]).take(rows).tobytes()
+
+
+def _candidates_in(answer: Answer) -> Candidates:
+    columns = zip(answer.candidates, NO_CANDIDATES, strict=True)
+    return Candidates._make(np.frombuffer(data, empty.dtype) for data, empty in columns)

@@ -1,0 +1,78 @@
+"""A crash, a freeze and a rebalance at each step of each role, against one index."""
+
+import os
+from contextlib import closing
+
+import pytest
+
+from stream_dedup import Config, Verdict
+from tests.engine.streams import START_MS, Driver, busy_feed
+from tests.kafka.group_simulation import PARTS, GroupSimulation
+from tests.kafka.harness import verdict_of
+
+SEEDS = range(int(os.environ.get("SIMULATION_SEEDS", 1)))
+MESSAGES = 7000  # over several windows
+WRITES = ["before a record to changelog", "before a record to out", "before offsets"]
+DISK = ["before the disk", "after the disk"]
+TRANSACTION = ["before init", "before begin", "before commit", "after commit"]
+SPREAD = ["before a record to repartition"]
+ASKED = ["before a record to probes", "before a record to answers"]
+MODES = {
+    "tasks": ({"tasks": PARTS}, [*WRITES, *DISK, *TRANSACTION, *SPREAD]),
+    "shards": ({"shards": PARTS}, [*WRITES, *DISK, *TRANSACTION, *ASKED]),
+    "tasks, at least once": (
+        {"tasks": PARTS, "guarantee": "at-least-once"},
+        [*WRITES, *DISK, *SPREAD, "after offsets"],
+    ),
+}
+
+
+def stream(seed, *, has_scopes):
+    """The scope goes by the end of the text, which many copies keep. A tombstone has none."""
+    feed = busy_feed(MESSAGES, seed)
+    scopes = [b"%d" % (sum(each.text.lower().encode()[-2:]) % 5) for each in feed]
+    return [
+        each._replace(
+            scope=scope if has_scopes and not each.forgets else b"",
+            time_ms=each.time_ms if abs(each.time_ms - START_MS) < 10**9 else START_MS + 1000 * n,
+        )
+        for n, (each, scope) in enumerate(zip(feed, scopes, strict=True))
+    ]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("mode", MODES)
+def test_a_group_gives_the_verdicts_of_one_index(tmp_path, monkeypatch, mode, seed):
+    settings, steps = MODES[mode]
+    is_once, has_scopes = "guarantee" not in settings, "tasks" in settings
+    policy = {"count": is_once, "window_from": "last" if seed % 2 else "first"}
+    config = Config(window="20m", scope="field:room" if has_scopes else "global", **policy)
+    messages = stream(seed, has_scopes=has_scopes)
+    if not is_once:  # judged again later, edits and a flood's members may meet other originals
+        messages = [m for m in messages if m.id == str(m.offset) and "photo" not in m.text.lower()]
+    messages = [each._replace(offset=n) for n, each in enumerate(messages)]
+    with Driver(tmp_path / "one", config) as one:
+        expected = one.check(messages)
+    assert {"new", "near", "exact", "changed"} <= {verdict.reason for verdict in expected}
+
+    group = GroupSimulation(tmp_path, monkeypatch, seed, config, messages, **settings)
+    with closing(group):
+        kinds = group.crash, group.freeze, group.rebalance
+        faults = [(step, fault) for step in steps for fault in kinds]
+        for step, fault in group.rng.sample(faults, len(faults)):
+            group.suffer(step, fault)
+        group.finish()
+
+    def placed(id, time_ms, verdict):
+        return id, time_ms, repr(verdict)
+
+    came = [
+        placed(each.key().decode(), each.timestamp()[1], Verdict(**verdict_of(each)))
+        for each in group.kafka.visible("out")
+    ]
+    wanted = [placed(m.id, m.time_ms, v) for m, v in zip(messages, expected, strict=True)]
+    assert set(came) == set(wanted)
+    assert len(came) == len(wanted) or not is_once
+    assert came == wanted or has_scopes
+    trimmed = {topic for (topic, _), start in group.kafka.starts.items() if start}
+    assert trimmed == {"changelog", *["repartition"] * has_scopes}
