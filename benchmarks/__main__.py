@@ -15,11 +15,12 @@ from benchmarks.kafka import latency
 from benchmarks.measure import Bench
 from benchmarks.outages import outages
 from benchmarks.queries import queries
+from benchmarks.scaling import kills, scaling
 from benchmarks.soak import recovery, soak
 from benchmarks.throughput import throughput
 
 USUAL = throughput, latency, peers, scripts, floods, counting, queries
-LONG = growth, recovery, soak, outages
+LONG = growth, recovery, soak, outages, scaling, kills
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -41,7 +42,7 @@ def main(
     scale: float,
     folder: str,
 ) -> None:
-    """Without names, runs all but growth, recovery, soak and outages, which take long."""
+    """Without names, runs those up to `queries`. The others take long."""
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     compileall.compile_dir(stream_dedup.__path__[0], quiet=1)  # as pip has done for the peers
     bench = Bench(Feeds(Path(folder), posts, articles), rounds, scale)
