@@ -9,16 +9,39 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer Prometheus."
 
-      # Looks back, because a deleted pod leaves no series to say that it is down.
+      # Looks back, because a deleted pod leaves no series to say that it is down. Each role that
+      # the group has needs an active task. Shards do not count: without a head they decide nothing.
       - alert: StreamDedupNoActiveTask
         expr: |
           group by (namespace, job) (last_over_time(up{job=~".*stream-dedup.*"}[6h]))
           unless
-          sum by (namespace, job) (stream_dedup_tasks{state="active"}) > 0
+          min by (namespace, job) (
+            max by (namespace, job, role) (
+              stream_dedup_task_info{role!="shard",state="active"}
+              or
+              stream_dedup_task_info{role!="shard"} * 0
+            )
+          ) > 0
         for: 10m
         labels: {severity: critical}
         annotations:
           summary: "No worker of {{ $labels.job }} is processing its input."
+
+      # A shard is also away when the head starts, and while it restores after a move.
+      - alert: StreamDedupShardAway
+        expr: max by (namespace, job) (stream_dedup_shards_away) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} tags nothing while it waits for {{ $value }} shard(s)."
+
+      # A task that restores reports no lag, and the group's other tasks may be active.
+      - alert: StreamDedupSlowRestore
+        expr: stream_dedup_tasks{state="restoring"} > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has been restoring for half an hour."
 
       - alert: StreamDedupKafkaUnreachable
         expr: stream_dedup_kafka_connected == 0
@@ -34,12 +57,15 @@ groups:
         annotations:
           summary: "The loop of {{ $labels.instance }} has stopped advancing."
 
-      # By worker, so that a busy one cannot hide another under --scope key.
+      # By worker, so that a busy one cannot hide another under --scope key or --tasks. A head that
+      # waits for a shard is not at fault, and has its own alert.
       - alert: StreamDedupStalled
         expr: |
           sum by (namespace, job, instance) (stream_dedup_consumer_lag_records) > 0
           and
           sum by (namespace, job, instance) (rate(stream_dedup_batch_duration_seconds_count[5m])) == 0
+          unless on (namespace, job, instance)
+          stream_dedup_shards_away > 0
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -52,7 +78,8 @@ groups:
         annotations:
           summary: "{{ $labels.job }} has tagged nothing for half an hour."
 
-      # Goes by the trend, so that a backlog which is being worked off is no alarm.
+      # Goes by the trend, so that a backlog which is being worked off is no alarm. Under --tasks a
+      # record waits in the input or in the repartition topic, so the sum counts it once.
       - alert: StreamDedupLagGrowing
         expr: |
           sum by (namespace, job) (stream_dedup_consumer_lag_records) > 10000
@@ -104,7 +131,7 @@ groups:
           summary: "{{ $labels.job }} gets a wave of copies from {{ $labels.label }}."
 
       # Live originals get half of the limit, so eviction starts near 0.5, not 1. The limit is for
-      # all tasks together, and a standby only holds a copy.
+      # all tasks or shards together, and a standby only holds a copy.
       - alert: StreamDedupStateNearCap
         expr: |
           sum by (namespace, job) (

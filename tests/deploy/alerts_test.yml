@@ -20,19 +20,17 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{namespace="gone",job="stream-dedup",instance="a"}', values: 1 1 stale}
-      - series: stream_dedup_tasks{namespace="gone",job="stream-dedup",instance="a",state="active"}
+      - series: stream_dedup_task_info{namespace="gone",job="stream-dedup",instance="a",role="decider",state="active"}
         values: 1 1 stale
       - {series: 'up{namespace="slow",job="stream-dedup",instance="b"}', values: 1x20}
-      - series: stream_dedup_tasks{namespace="slow",job="stream-dedup",instance="b",state="active"}
-        values: 0x20
-      - series: stream_dedup_tasks{namespace="slow",job="stream-dedup",instance="b",state="restoring"}
+      - series: stream_dedup_task_info{namespace="slow",job="stream-dedup",instance="b",role="decider",state="restoring"}
         values: 1x20
       - {series: 'up{namespace="fine",job="stream-dedup",instance="c"}', values: 1x20}
       - {series: 'up{namespace="fine",job="stream-dedup",instance="d"}', values: 1x20}
-      - series: stream_dedup_tasks{namespace="fine",job="stream-dedup",instance="c",state="active"}
+      - series: stream_dedup_task_info{namespace="fine",job="stream-dedup",instance="c",role="decider",state="active"}
         values: 1x20
-      - series: stream_dedup_tasks{namespace="fine",job="stream-dedup",instance="d",state="active"}
-        values: 0x20
+      - series: stream_dedup_task_info{namespace="fine",job="stream-dedup",instance="d",role="decider",state="standby"}
+        values: 1x20
     alert_rule_test:
       - {alertname: StreamDedupNoActiveTask, eval_time: 9m}
       - alertname: StreamDedupNoActiveTask
@@ -42,6 +40,97 @@ tests:
             exp_annotations: &no-worker {summary: No worker of stream-dedup is processing its input.}
           - exp_labels: {severity: critical, namespace: slow, job: stream-dedup}
             exp_annotations: *no-worker
+
+  - name: a spread group alerts without an active lead or any active decider, but not for a spare
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="headless",job="stream-dedup"}', values: 1x20}
+      - series: stream_dedup_task_info{namespace="headless",job="stream-dedup",role="shard",state="active"}
+        values: 1x20
+      - {series: 'up{namespace="slow-head",job="stream-dedup"}', values: 1x20}
+      - series: stream_dedup_task_info{namespace="slow-head",job="stream-dedup",role="shard",state="active"}
+        values: 1x20
+      - series: stream_dedup_task_info{namespace="slow-head",job="stream-dedup",role="head",state="restoring"}
+        values: 1x20
+      - {series: 'up{namespace="slow-spreader",job="stream-dedup"}', values: 1x20}
+      - series: stream_dedup_task_info{namespace="slow-spreader",job="stream-dedup",role="decider",state="active"}
+        values: 1x20
+      - series: stream_dedup_task_info{namespace="slow-spreader",job="stream-dedup",role="spreader",state="restoring"}
+        values: 1x20
+      - {series: 'up{namespace="slow-deciders",job="stream-dedup"}', values: 1x20}
+      - series: stream_dedup_task_info{namespace="slow-deciders",job="stream-dedup",role="decider",state="restoring"}
+        values: 1x20
+      - series: stream_dedup_task_info{namespace="slow-deciders",job="stream-dedup",role="spreader",state="active"}
+        values: 1x20
+      - {series: 'up{namespace="spare",job="stream-dedup"}', values: 1x20}
+      - series: stream_dedup_task_info{namespace="spare",job="stream-dedup",role="shard",state="active"}
+        values: 1x20
+      - series: stream_dedup_task_info{namespace="spare",job="stream-dedup",role="head",state="active"}
+        values: 1x20
+      - series: stream_dedup_task_info{namespace="spare",job="stream-dedup",role="head",state="standby"}
+        values: 1x20
+      - {series: 'up{namespace="partly",job="stream-dedup"}', values: 1x20}
+      - series: stream_dedup_task_info{namespace="partly",job="stream-dedup",role="decider",state="active"}
+        values: 1x20
+      - series: stream_dedup_task_info{namespace="partly",job="stream-dedup",role="decider",state="restoring"}
+        values: 1x20
+      - series: stream_dedup_task_info{namespace="partly",job="stream-dedup",role="spreader",state="active"}
+        values: 1x20
+    alert_rule_test:
+      - alertname: StreamDedupNoActiveTask
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: headless, job: stream-dedup}
+            exp_annotations: *no-worker
+          - exp_labels: {severity: critical, namespace: slow-head, job: stream-dedup}
+            exp_annotations: *no-worker
+          - exp_labels: {severity: critical, namespace: slow-spreader, job: stream-dedup}
+            exp_annotations: *no-worker
+          - exp_labels: {severity: critical, namespace: slow-deciders, job: stream-dedup}
+            exp_annotations: *no-worker
+
+  - name: a shard that stays away alerts in the place of its stalled head, but not one that moves
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_shards_away{job="lost",instance="head"}', values: 0 1x20}
+      - {series: 'stream_dedup_shards_away{job="lost",instance="other"}', values: 0x20}
+      - {series: 'stream_dedup_consumer_lag_records{job="lost",instance="head"}', values: 5x20}
+      - {series: 'stream_dedup_batch_duration_seconds_count{job="lost",instance="head"}', values: 9x20}
+      - {series: 'stream_dedup_shards_away{job="moved",instance="head"}', values: 2 0x7 1x5 0x10}
+    alert_rule_test:
+      - {alertname: StreamDedupStalled, eval_time: 12m}
+      - alertname: StreamDedupShardAway
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: lost}
+            exp_annotations: {summary: lost tags nothing while it waits for 1 shard(s).}
+
+  - name: a restore that goes on alerts, but not one that ends
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_tasks{instance="a",state="restoring"}', values: 1x40}
+      - {series: 'stream_dedup_tasks{instance="b",state="restoring"}', values: 1x20 0x20}
+      - {series: 'stream_dedup_tasks{instance="b",state="active"}', values: 1x40}
+    alert_rule_test:
+      - alertname: StreamDedupSlowRestore
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, state: restoring}
+            exp_annotations: {summary: a has been restoring for half an hour.}
+
+  - name: a lag that grows in the repartition topic alerts, but not a backlog that moves there
+    interval: 1m
+    input_series:
+      - {series: 'stream_dedup_consumer_lag_records{job="losing",topic="in"}', values: 0x30}
+      - {series: 'stream_dedup_consumer_lag_records{job="losing",topic="g-repartition"}', values: 0+2000x30}
+      - {series: 'stream_dedup_consumer_lag_records{job="moving",topic="in"}', values: 900000-3000x30}
+      - {series: 'stream_dedup_consumer_lag_records{job="moving",topic="g-repartition"}', values: 0+2000x30}
+    alert_rule_test:
+      - alertname: StreamDedupLagGrowing
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: losing}
+            exp_annotations: {summary: "losing is 50k records behind, and losing ground."}
 
   - name: a loop that stops alerts, but not one that advances
     interval: 1m
@@ -60,6 +149,7 @@ tests:
     input_series:
       - {series: 'stream_dedup_consumer_lag_records{job="j",instance="stuck"}', values: 5x20}
       - {series: 'stream_dedup_batch_duration_seconds_count{job="j",instance="stuck"}', values: 9x20}
+      - {series: 'stream_dedup_shards_away{job="j",instance="stuck"}', values: 0x20}
       - {series: 'stream_dedup_consumer_lag_records{job="j",instance="busy"}', values: 5x20}
       - {series: 'stream_dedup_batch_duration_seconds_count{job="j",instance="busy"}', values: 0+9x20}
       - {series: 'stream_dedup_consumer_lag_records{job="j",instance="idle"}', values: 0x20}

@@ -7,6 +7,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
+from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.settings.units import size_bytes
 from stream_dedup.version import VERSION
 from tests.deploy.helpers import CHART, DOCKERFILE, call, guide_block, parse_run, render
@@ -84,6 +85,34 @@ def test_numbers_lists_and_tables_reach_the_settings_unchanged(tmp_path):
     assert (config.threshold, config.feature_fields) == (0.6, ("title", "price"))
 
 
+@pytest.mark.parametrize(
+    ("name", "division", "replicas"),
+    [
+        ("least", Division(), 1),
+        ("tasks", Division("tasks", 4), 4),
+        ("shards", Division("shards", 3), 4),
+    ],
+)
+def test_there_is_a_pod_for_each_part_unless_a_count_is_given(name, division, replicas, tmp_path):
+    resources = rendered(name)
+    assert parse(resources, tmp_path)[0].division == division
+    assert resources["StatefulSet"]["spec"]["replicas"] == replicas
+    assert ("PodDisruptionBudget" in resources) == (replicas > 1)
+
+
+def test_a_spread_group_can_be_scaled_to_nothing():
+    assert render(VALUES["tasks"] | {"replicaCount": 0})["StatefulSet"]["spec"]["replicas"] == 0
+
+
+def test_a_head_that_waits_for_shards_is_neither_restarted_nor_waited_for():
+    resources = rendered("shards")
+    _, container, _ = pod_of(resources)
+    assert resources["StatefulSet"]["spec"]["podManagementPolicy"] == "Parallel"
+    assert resources["Service"]["spec"]["publishNotReadyAddresses"]
+    for probe in ("startupProbe", "livenessProbe"):
+        assert container[probe]["httpGet"]["path"] == "/healthz"
+
+
 def test_credentials_come_from_secrets(tmp_path):
     pod, _, mounts = pod_of(rendered("guide"))
     _, monitoring, properties = parse(rendered("guide"), tmp_path)
@@ -136,6 +165,13 @@ def test_a_change_of_settings_restarts_the_pods():
         ("settings.client={sasl.password=hunter2}", "give it through secretEnv"),
         ("settings.schema_registry=https://me:hunter2@example.com", "give it through secretEnv"),
         ("settings.api_token=hunter2hunter2hunter2", "as STREAM_DEDUP_API_TOKEN"),
+        ("settings.tasks=2", "use settings.shards"),
+        ("settings.tasks=0", "tasks"),
+        ("settings.tasks=2,settings.shards=2", "set only one of"),
+        ("settings.tasks=2,settings.scope={field:site,key}", "leave out settings.tasks"),
+        ("settings.shards=2,settings.scope=key", "leave out settings.tasks"),
+        ("settings.shards=2,settings.scope=field:site", "use settings.tasks"),
+        ("settings.shards=2,settings.guarantee=at-least-once", "exactly-once"),
         ("memoryMiB=100", "memoryMiB"),
         ("replicas=2", "replicas"),
     ],

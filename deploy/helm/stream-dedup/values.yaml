@@ -5,8 +5,9 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# With scope `key` the tasks spread over the replicas. Otherwise one works and the rest stand by.
-replicaCount: 1
+# If null, it is settings.tasks or settings.shards, or else 1. Pods beyond that number are spares.
+# With scope `key` the tasks spread over the replicas, up to one for each input partition.
+replicaCount: null
 
 # The settings of `stream-dedup run`, spelt as in its TOML file. They go into a ConfigMap.
 settings:
@@ -15,6 +16,8 @@ settings:
   output_topic: ""  # required
   log_format: json
   # window: 7d
+  # tasks: 4  # spreads the scopes of `scope: field:NAME`; fixed for the life of the group
+  # shards: 4  # spreads the global scope; likewise
   # client: [security.protocol=SASL_SSL, sasl.mechanism=SCRAM-SHA-512]
 
 # Variables whose values come from Secrets.

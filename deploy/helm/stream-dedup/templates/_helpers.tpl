@@ -20,6 +20,43 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
+{{/* How many pods settings.tasks or settings.shards can keep busy. */}}
+{{- define "stream-dedup.seats" -}}
+{{- max 1 (int .Values.settings.tasks) (int .Values.settings.shards) -}}
+{{- end }}
+
+{{- define "stream-dedup.replicas" -}}
+{{- if kindIs "invalid" .Values.replicaCount -}}
+{{- include "stream-dedup.seats" . -}}
+{{- else -}}
+{{- int .Values.replicaCount -}}
+{{- end -}}
+{{- end }}
+
+{{/* Takes the values. A scope that comes from a Secret is left for the pod to judge. */}}
+{{- define "stream-dedup.checkDivision" -}}
+{{- $scopes := .settings.scope | default "global" | toStrings -}}
+{{- $hasField := contains "field:" (join " " $scopes) -}}
+{{- $isKnown := not (hasKey (.secretEnv | default dict) "STREAM_DEDUP_SCOPE") -}}
+{{- $hasTasks := gt (int .settings.tasks) 1 -}}
+{{- $hasShards := gt (int .settings.shards) 0 -}}
+{{- if and $hasTasks $hasShards -}}
+{{- fail "set only one of settings.tasks, for scope field:NAME, and settings.shards, for the global scope" -}}
+{{- end -}}
+{{- if and $isKnown (or $hasTasks $hasShards) (has "key" $scopes) -}}
+{{- fail "scope key has a task for each input partition, so leave out settings.tasks and settings.shards" -}}
+{{- end -}}
+{{- if and $isKnown $hasTasks (not $hasField) -}}
+{{- fail "settings.tasks spreads the scopes of scope field:NAME. For the global one, use settings.shards" -}}
+{{- end -}}
+{{- if and $isKnown $hasShards $hasField -}}
+{{- fail "settings.shards spreads the global scope. For scope field:NAME, use settings.tasks" -}}
+{{- end -}}
+{{- if and $hasShards (eq (toString .settings.guarantee) "at-least-once") -}}
+{{- fail "settings.shards needs the guarantee exactly-once" -}}
+{{- end -}}
+{{- end }}
+
 {{/* The TOML file. What is sure to fail in the pod, or to leak, fails here instead. */}}
 {{- define "stream-dedup.settings" -}}
 {{- $settings := deepCopy .Values.settings -}}
@@ -46,6 +83,8 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- if regexMatch "://[^/]*@" (default "" $settings.schema_registry) -}}
 {{- fail "schema_registry's password would be readable in a ConfigMap: give it through secretEnv" -}}
 {{- end -}}
+{{- include "stream-dedup.checkDivision" .Values -}}
+{{- /* The limit is for the whole group, but any one pod may be dealt every task. */ -}}
 {{- if not $settings.max_state_size -}}
 {{- $mebibytes := div (mul .Values.persistence.sizeGiB 1024 9) 10 -}}
 {{- $_ := set $settings "max_state_size" (printf "%dMiB" $mebibytes) -}}

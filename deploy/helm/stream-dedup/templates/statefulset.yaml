@@ -10,8 +10,9 @@ metadata:
     {{- include "stream-dedup.labels" . | nindent 4 }}
 spec:
   serviceName: {{ $name }}
-  replicas: {{ int .Values.replicaCount }}
-  # Kafka's group deals out the tasks, so no pod needs to wait for another's restore.
+  replicas: {{ include "stream-dedup.replicas" . }}
+  # Kafka's group deals out the tasks, so no pod needs to wait for another's restore. Under
+  # settings.shards it must not: the head's pod is ready only once every shard answers.
   podManagementPolicy: Parallel
   selector:
     matchLabels:
