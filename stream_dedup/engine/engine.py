@@ -1,8 +1,9 @@
 """Judges batches of messages against the originals before them."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from stream_dedup.engine.known import KnownList
 from stream_dedup.engine.ledger import TICK, Limits
 from stream_dedup.engine.losses import LossLog
 from stream_dedup.engine.policy import Policy
-from stream_dedup.engine.records import Prepared, id_hash, pack
+from stream_dedup.engine.records import KEY_MASK, Prepared, id_hash, pack
 from stream_dedup.engine.renewals import load_renewals
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.sieve import Sieve
@@ -27,7 +28,7 @@ from stream_dedup.engine.summaries import Summary, summarise, sweep
 from stream_dedup.engine.tally import encoded
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.engine.verifier import Verifier
-from stream_dedup.engine.versions import most_postings
+from stream_dedup.engine.versions import keys_of_ids, most_postings
 from stream_dedup.engine.view import View
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
@@ -98,7 +99,8 @@ class Engine:
     ) -> Decision:
         """Each of `forget_rows` also forgets the originals so far that have its id.
 
-        `forget_before` has further ids to forget, each with the row that comes next.
+        `forget_before` has further ids to forget, each with the row that comes next. Those are
+        no messages and move no floor, so one that the index does not hold leaves no trace.
         """
         swept, first_number = self.ledger.tally_floor, self.ledger.next_number
         self.ledger = replace(self.ledger.fitted(self._limits.size), unswept=None)
@@ -107,7 +109,7 @@ class Engine:
         due: dict[int, list[int]] = {
             row + 1: [int(batch.headers["id_hash"][row])] for row in forget_rows
         }
-        for row, id in forget_before:
+        for row, id in self._maybe_held(forget_before, batch):
             due.setdefault(row, []).append(id_hash(id))
         with self.committed.tables_lock:
             table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
@@ -152,6 +154,18 @@ class Engine:
     def _forget(self, hashed_id: int) -> tuple[int, int]:
         self._forgotten.add(hashed_id, self.ledger.next_number, self.ledger.floor)
         return hashed_id, self.ledger.next_number
+
+    def _maybe_held(
+        self, ids: Sequence[tuple[int, str]], batch: Prepared
+    ) -> Iterable[tuple[int, str]]:
+        if not ids:
+            return ()
+        hashes = np.array([id_hash(id) for _, id in ids], np.uint64)
+        keys = keys_of_ids(hashes)
+        tables = self._index.look_up(keys, self.ledger.floor).tables()
+        found = np.concatenate([table.postings_under(keys) & KEY_MASK for table in tables])
+        is_held = np.isin(keys, found).reshape(2, -1).any(axis=0)
+        return compress(ids, is_held | np.isin(hashes, batch.headers["id_hash"]))
 
     def _judging(self, batch: Prepared, lookup: Lookup) -> Judging:
         judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=self._counts)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.records import KEY_MASK, ROW_MASK, Prepared, id_hash
+from stream_dedup.engine.records import KEY_MASK, ROW_MASK, Prepared
 from stream_dedup.engine.table import Table
 from stream_dedup.sketch.reference.hashing import mix
 
@@ -29,10 +29,9 @@ def has_versions(changes: Changes) -> bool:
     return bool((own == postings & KEY_MASK).any())
 
 
-def keys_of_id(id: str) -> NDArray[np.uint64]:
-    """Its id key without a scope, and its name key."""
-    hashed = np.array([id_hash(id)], np.uint64)
-    return np.append(hashed, mix(~hashed)) & KEY_MASK
+def keys_of_ids(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Their id keys without a scope, and then their name keys."""
+    return np.append(hashes, mix(~hashes)) & KEY_MASK
 
 
 def most_postings(batch: Prepared) -> int:

@@ -22,7 +22,7 @@ from stream_dedup.engine.table import Table
 from stream_dedup.engine.tally import decoded
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.engine.verifier import Verifier
-from stream_dedup.engine.versions import keys_of_id
+from stream_dedup.engine.versions import keys_of_ids
 
 _READING = ["source", "offset", "fingerprint", "scope", "time_ms"]  # equal in a replay or renewal
 
@@ -82,7 +82,7 @@ class View:
 
     def original(self, id: str) -> Original | None:
         """The newest with this id, in any scope, that is still held and is not forgotten."""
-        keys, hashed = keys_of_id(id), id_hash(id)
+        keys = keys_of_ids(np.array([hashed := id_hash(id)], np.uint64))
         with self._tables_for(keys) as tables:
             listed = originals_under(keys, tables, self._ledger.floor).numbers.tolist()
             held = {

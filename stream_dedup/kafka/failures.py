@@ -44,7 +44,11 @@ class Denied(BrokerError):
 
 
 class Delayed(Exception):
-    """A shard is away. The batch stays under way, and the loop comes back to it."""
+    """A shard has yet to answer. The batch stays under way, and the loop comes back to it."""
+
+
+class ShardsAway(Delayed):
+    """And it is no use waiting."""
 
 
 class Stopping(Exception):

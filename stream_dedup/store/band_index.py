@@ -27,7 +27,7 @@ from stream_dedup.store.search import Search
 from stream_dedup.store.sizing import Sizing
 from stream_dedup.store.tallies import TallyStore
 
-_COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
+COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
 MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
 
 
@@ -219,7 +219,7 @@ class BandIndex:
         )
 
     def _is_untidy(self) -> bool:
-        return self._untidy_commits >= _COMMITS_A_TIDY or self._database.is_untidy
+        return self._untidy_commits >= COMMITS_A_TIDY or self._database.is_untidy
 
     def _may_reorganise(self) -> bool:
         """While another index merges or loads, this one leaves it until a later commit."""

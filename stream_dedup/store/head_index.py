@@ -12,7 +12,7 @@ from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.index import Lookup
 from stream_dedup.engine.sieve import Sieve
 from stream_dedup.engine.table import Table
-from stream_dedup.store.band_index import MOST_TABLES, BandIndex
+from stream_dedup.store.band_index import COMMITS_A_TIDY, MOST_TABLES, BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.candidates import Source, gather
 
@@ -60,6 +60,8 @@ class HeadIndex(BandIndex):
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         end = changes.ledger.next_number
+        if changes.ledger.floor > self.ledger.floor:  # it has no seal to drop the old forgets
+            self._untidy_commits = COMMITS_A_TIDY
         super().commit(replace(changes, first_number=end, records=b"", postings=b""), checkpoint)
         with self._lock:
             while len(self._recent) > 2 and self._recent[-2].end_number <= end:

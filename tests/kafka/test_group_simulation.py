@@ -1,12 +1,14 @@
 """A crash, a freeze and a rebalance at each step of each role, against one index."""
 
 import os
+from collections import Counter
 from contextlib import closing
 
 import pytest
 
 from stream_dedup import Config, Verdict
-from tests.engine.streams import START_MS, Driver, busy_feed
+from stream_dedup.kafka.repartition.envelopes import tasks_of
+from tests.engine.streams import START_MS, Driver, Message, busy_feed, new_posts
 from tests.kafka.group_simulation import PARTS, GroupSimulation
 from tests.kafka.harness import verdict_of
 
@@ -76,3 +78,20 @@ def test_a_group_gives_the_verdicts_of_one_index(tmp_path, monkeypatch, mode, se
     assert came == wanted or has_scopes
     trimmed = {topic for (topic, _), start in group.kafka.starts.items() if start}
     assert trimmed == {"changelog", *["repartition"] * has_scopes}
+
+
+def test_deletions_of_other_tasks_posts_leave_no_trace_in_a_quiet_task(tmp_path, monkeypatch):
+    posts = [post._replace(scope=b"%d" % n) for n, post in enumerate(new_posts(12))]
+    deletions = [
+        Message("", id, START_MS, forgets=True) for id in [posts[0].id, *map(str, range(900))]
+    ]
+    config = Config(scope="field:room")
+    group = GroupSimulation(tmp_path, monkeypatch, 1, config, posts + deletions, tasks=PARTS)
+    with closing(group):
+        group.finish()
+        tasks = {n: task for worker in group.workers.values() for n, task in worker.tasks.items()}
+        home = tasks_of([posts[0].scope], PARTS)[0]  # and a tombstone, with no scope, goes to 0
+        assert [len(tasks[n].replica.index.forgets()) for n in (1, 2)] == [home == 1, home == 2]
+        assert home
+    logged = Counter(record.partition() for record in group.kafka.visible("changelog"))
+    assert max(logged[1], logged[2]) < logged[0] / 2

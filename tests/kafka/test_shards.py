@@ -2,13 +2,19 @@
 
 import json
 import signal
+from contextlib import closing
 
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.topics import Topic
+from stream_dedup.kafka.shards.channel import Answer, Channel
+from stream_dedup.settings.kafka import KafkaSettings
 from tests.kafka.harness import (
     POST,
     QUICK_SESSION,
     as_json,
     error_in,
     feed,
+    noise,
     statuses,
     tagged_by_file,
     verdict_of,
@@ -44,13 +50,13 @@ def test_a_shard_that_is_away_holds_the_stream_up_and_shows(pipeline):
     shard.process.send_signal(signal.SIGSTOP)
     pipeline.send(values[2000:])
     wait_until(lambda: head.probe("/readyz") == (503, "waiting"))
+    wait_until(lambda: "shard 1 is not answering, so the stream waits" in head.log)
     refusal = client.query(query)
     seen = head.metric("shards_away"), head.metric("messages_total"), head.probe("/healthz")[0]
     shard.process.send_signal(signal.SIGCONT)
     assert (refusal.status, refusal.body["error"]) == (503, "shard 1 is not answering")
     assert seen == (1, 0, 200)
     pipeline.wait_until_processed()
-    assert "shard 1 is not answering, so the stream waits" in head.log
     verdicts = list(map(verdict_of, pipeline.read()))
     assert verdicts == tagged_by_file(values, "--count")
 
@@ -96,3 +102,18 @@ def test_one_index_is_sharded_by_a_take_over_and_not_in_place(pipeline):
     assert statuses(pipeline.read()) == "udd"
     checked = stream_dedup("state", "check", "--state-dir", pipeline.folder / "second").stdout
     assert "task 2: sound, with 0 original(s)" in checked
+
+
+def test_a_worker_without_the_flag_is_refused_before_the_groups_first_commit(pipeline):
+    pipeline.create().create_topic(pipeline.changelog, 3, {"retention.ms": "-1"})
+    pipeline.create_topic(f"{pipeline.group}-shard-probes")
+    assert "was made with --shards 2" in error_in(pipeline.run(code=2))
+
+
+def test_a_message_that_is_larger_than_the_clients_queue_arrives_whole(pipeline):
+    properties = {"bootstrap.servers": pipeline.brokers, "queue.buffering.max.kbytes": "1100"}
+    clients, name = Clients(KafkaSettings(group="g"), properties), pipeline.create().input
+    with closing(Channel(clients, Topic(name, "", 1), Answer, (name, 0))) as channel:
+        wait_until(lambda: channel.send(Answer(0, True, False)) or channel.receive(0.1))
+        channel.send(large := Answer(1, False, False, records=noise(5_000_000).encode()))
+        wait_until(lambda: channel.receive(0.1) == (0, large))

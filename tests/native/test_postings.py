@@ -39,6 +39,7 @@ def test_a_growing_table_keeps_the_newest_rows_of_each_key(spread):
     assert sorted(table.postings().tolist()) == sorted(k | row for k in rows for row in rows[k])
     for key in np.append(keys[:40], random_keys(40, spread, seed=1)):
         assert originals_under(np.array([key]), [table], 0).numbers.tolist() == rows[int(key)]
+        assert sorted((table.postings_under(np.array([key])) - key).tolist()) == rows[int(key)]
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 33, 5000])

@@ -45,7 +45,6 @@ def documented(column, flag=None):
 NEEDED, OPTIONAL = documented("needed"), documented("optional")
 CREATE = [right for right in OPTIONAL if right.operation == "Create"]
 SPREADS = {"--tasks": ["--tasks", "2", "--scope", "field:site"], "--shards": ["--shards", "2"]}
-UNCLEAR = {"Write": pytest.mark.xfail(reason="`run` names no topic, or ends in a traceback")}
 
 
 def constant(name):
@@ -202,12 +201,7 @@ def test_the_documented_rights_suffice_for_tasks_and_a_take_over_from_them(pipel
 @pytest.mark.parametrize(
     ("flag", "lacking"),
     [
-        pytest.param(
-            flag,
-            right,
-            id=f"{right.operation} {right.name}",
-            marks=UNCLEAR.get(right.operation, ()),
-        )
+        pytest.param(flag, right, id=f"{right.operation} {right.name}")
         for flag in SPREADS
         for right in documented("needed", flag)
         if "probes" not in right.name  # they take the same path as the answers, and time is short

@@ -1,11 +1,14 @@
 """Finds and checks the topics of a run, and creates those of its own that are missing."""
 
 import logging
+from contextlib import suppress
 
 from stream_dedup.kafka.cluster import own_topics
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.topics import Topic, Topics
+from stream_dedup.kafka.failures import Denied
+from stream_dedup.settings.kafka import PROBES, REPARTITION
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +22,8 @@ def set_up(cluster: Cluster, division: Division) -> Topics:
     division = fitted(division, list(inputs.values()), existing)
     if existing:  # first, so that a worker which is refused leaves no topics behind
         own_topics.check_changelog(existing, division)
+        if division.by == "nothing" and existing.partitions > 1:
+            _require_undivided(cluster, division, existing)
 
     group, endings = settings.group_id, settings.internal_endings
     own = [
@@ -40,6 +45,16 @@ def set_up(cluster: Cluster, division: Division) -> Topics:
         log.warning("%s", doubt)
     written = outputs[0], outputs[-1], changelog, letters
     return Topics(inputs, *written, division, counts, frozenset(matched), internal)
+
+
+def _require_undivided(cluster: Cluster, division: Division, changelog: Topic) -> None:
+    """A group that has just begun has no commit yet to say what it was made with."""
+    for ending, flag in (
+        () if cluster.is_embedded else ((REPARTITION, "--tasks"), (PROBES, "--shards"))
+    ):
+        with suppress(Denied):  # a worker of such a group would have the right
+            if cluster.find(cluster.settings.group_id + ending):
+                division.require_same(f"{flag} {changelog.partitions - 1}", changelog.name)
 
 
 def fitted(division: Division, inputs: list[Topic], changelog: Topic | None) -> Division:

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.admin import Cluster
@@ -16,6 +15,7 @@ log = logging.getLogger(__name__)
 _EVERY_S = 2
 _PATIENCE_S = 4
 _MISSES = 3  # in a row, before Kafka counts as away: within 20 s, and not for one broker's restart
+_MOST_UNREAD = 1_000_000  # offsets of one task; the rest of a backlog waits in the input
 _MISSING_TOPIC_S = 30  # a broker that has just started may not know a topic yet
 # Listing a large cluster's topics is costly, so it rests this many times as long as that took.
 _LISTING_REST, _LONGEST_REST_S = 20, 60
@@ -27,7 +27,7 @@ class ClusterWatch:
     def __init__(self, cluster: Cluster, topics: Topics, on_change: Callable[[bool], None]) -> None:
         self.topics = topics
         self.is_connected = True
-        self.most_unread = 0  # in one partition of the repartition topic
+        self.has_room = True  # in the repartition topic
         self._cluster = cluster
         self._on_change = on_change
         self._found: dict[str, Topic | None] = {}
@@ -97,8 +97,7 @@ class ClusterWatch:
             if topics is self.topics:
                 self._note(found)
             if repartition := topics.internal.get(REPARTITION):
-                with suppress(BrokerError):
-                    self.most_unread = self._cluster.most_unread(repartition)
+                self._note_backlog(repartition)
             if time.monotonic() > self._rests_until and not self._done.is_set():
                 self._match(topics)
 
@@ -113,6 +112,16 @@ class ClusterWatch:
         self._rests_until = now + min(_LISTING_REST * (now - started), _LONGEST_REST_S)
         if topics is self.topics:
             self._has_new_matches = matched != {n: topics.inputs[n] for n in topics.matched}
+
+    def _note_backlog(self, repartition: Topic) -> None:
+        try:
+            has_room = self._cluster.most_unread(repartition) < _MOST_UNREAD
+        except BrokerError as error:
+            log.warning("%s", error)
+            return
+        if self.has_room and not has_room:
+            log.info("a task has a backlog in %s, so the spreader pauses", repartition.name)
+        self.has_room = has_room
 
     def _set_connected(self, is_connected: bool) -> None:
         self.is_connected = is_connected

@@ -51,9 +51,12 @@ def resume(
         first, end = watermarks(consumer, partition)
         if name not in logged and label in logged_labels:
             log.warning("%s was deleted and created again; its old offsets no longer count", label)
+            if plan.is_fed:
+                log.error("records that waited in %s are lost. Reprocess the latest input", label)
             offset = first
         elif offset < 0:
             offset = logged.get(name, end if is_new and clients.starts_at_end else first)
+            offset = max(offset, first) if plan.is_fed else offset  # we may have trimmed further
         elif offset < logged.get(name, 0):
             log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
         warn_if_lost(partition, offset, first)

@@ -51,7 +51,11 @@ class _Reports:
 class Publisher:
     """Its methods, and its receipts, may raise Aborted, Rejected, Fenced or InputLost."""
 
-    def __init__(self, producer: Producer, member: Membership, changelog: str, task: int) -> None:
+    def __init__(
+        self, producer: Producer, member: Membership, changelog: str, task: int, topics: list[str]
+    ) -> None:
+        """`topics` are all that it writes."""
+        self._writing = f"write the offsets, or one of {', '.join(dict.fromkeys(topics))}"
         self._producer = producer
         self._member = member
         self._changelog = changelog
@@ -99,7 +103,7 @@ class Publisher:
             raise Fenced(UNCONFIRMED)
 
     def _setback(self, error: KafkaError) -> Aborted:
-        stop_if_denied(error, "write the output, the changelog or the offsets")
+        stop_if_denied(error, self._writing)
         return (Rejected if error.code() in _REJECTIONS else Aborted)(error.str())
 
 
@@ -112,9 +116,10 @@ class ExactlyOnce(Publisher):
         member: Membership,
         changelog: str,
         task: int,
+        topics: list[str],
         has_lost_input: Callable[[], bool],
     ) -> None:
-        super().__init__(producer, member, changelog, task)
+        super().__init__(producer, member, changelog, task, topics)
         self._is_initialised = False
         self._receipt: Receipt | None = None
         self._commit_thread = CommitThread(_PATIENCE_S + 5, has_lost_input)
@@ -173,7 +178,7 @@ class ExactlyOnce(Publisher):
             self._retry(self._producer.abort_transaction)
         except KafkaException as failure:
             # A transaction that was denied its first partition never began, and cannot be aborted.
-            stop_if_denied(error, "write the output, the changelog or the offsets")
+            stop_if_denied(error, self._writing)
             return self._fatal(failure.args[0])
         return self._setback(error)
 

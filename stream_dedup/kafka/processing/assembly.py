@@ -11,6 +11,7 @@ from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.capacity import Budgets
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.task import Task
+from stream_dedup.kafka.repartition.tasks import FedTask, SpreaderTask
 from stream_dedup.kafka.shards.head import HeadReplica, HeadTask
 from stream_dedup.kafka.shards.shard import ShardReplica, ShardTask
 
@@ -34,7 +35,7 @@ class Assembly:
             return ShardTask(number, ShardReplica(*place), context, keep_alive)
         if plan.role == "spreader":
             assert self.spreading is not None
-            return Task(number, Replica(*place), self.spreading, keep_alive)
+            return SpreaderTask(number, Replica(*place), self.spreading, keep_alive)
         summarises, known = self.job.kafka.summarises, self.known
         if plan.role == "head":
             head = HeadReplica(*place, summarises=summarises, known=known)
@@ -43,6 +44,6 @@ class Assembly:
             context = replace(
                 context, preload=lambda: (share_of(each, number, division.parts) for each in read())
             )
-        return Task(
+        return (FedTask if plan.is_fed else Task)(
             number, Replica(*place, summarises=summarises, known=known), context, keep_alive
         )

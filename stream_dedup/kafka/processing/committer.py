@@ -72,9 +72,21 @@ class Committer:
         self.publish(changes, self.committed)()
 
     def commit_positions(self, outputs: Iterable[OutputRecord] = ()) -> None:
-        positions, started = self.positions(), time.monotonic()
-        self._publisher.publish(outputs, [], self._offsets(positions))()
-        self.committed, self.committed_at = positions, started
+        self._publish_positions(self.positions(), outputs)()
+
+    def _publish_positions(
+        self, ends: Positions, outputs: Iterable[OutputRecord]
+    ) -> Callable[[], None]:
+        started, receipt = (
+            time.monotonic(),
+            self._publisher.publish(outputs, [], self._offsets(ends)),
+        )
+
+        def confirm() -> None:
+            receipt()
+            self.committed, self.committed_at = ends, started
+
+        return confirm
 
     def _offsets(self, positions: Positions) -> list[TopicPartition]:
         """The group's offsets say how far the output goes, even while we read what lies before."""

@@ -30,11 +30,11 @@ class Finish:
         self.ends = {each: end for each, end in self.ends.items() if each[0] not in gone}
 
     def is_reached_by(self, worker: Worker) -> bool:
-        if not worker.has_reached(self.ends):
-            return False
-        if not (repartition := self._topics.internal.get(REPARTITION)):
-            return True
         if self._spread is None:
+            if not worker.has_reached(self.ends):
+                return False
+            if not (repartition := self._topics.internal.get(REPARTITION)):
+                return True
             try:
                 self._spread = self._clients.last_offsets(repartition.all_partitions)
             except KafkaException:

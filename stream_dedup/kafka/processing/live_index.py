@@ -13,7 +13,7 @@ from stream_dedup.engine.records import Prepared
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.view import Original
 from stream_dedup.kafka.changelog.replica import Replica
-from stream_dedup.kafka.failures import Delayed
+from stream_dedup.kafka.failures import ShardsAway
 from stream_dedup.kafka.processing.forgets import Forgets
 from stream_dedup.kafka.repartition.envelopes import tasks_of
 from stream_dedup.monitor.api.index import Misdirected, Refusal, Unavailable
@@ -116,7 +116,7 @@ def _ask(held: Held, tasks: Collection[int], ask: Callable[[Engine], T]) -> dict
             with (replica := held.replicas[number]).asked():
                 if time.monotonic() - replica.current_at < _STALEST_S:
                     answers[number] = ask(replica.engine)
-        except Delayed as cause:
+        except ShardsAway as cause:
             raise Unavailable(str(cause)) from None
     return answers
 

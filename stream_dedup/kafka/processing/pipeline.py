@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from stream_dedup.kafka.changelog.commit import WarmUp
-from stream_dedup.kafka.failures import Delayed
+from stream_dedup.kafka.failures import Delayed, ShardsAway
 from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.processing.committer import Committer, Positions
@@ -18,6 +18,7 @@ from stream_dedup.monitor.observer import BatchReport
 from stream_dedup.store.inspect import forgetting
 
 _SCHEMA_WAIT_S = 0.2
+_DRAIN_S = 5
 _IDLE_COMMIT_S = 0.25  # for offsets that moved without a record, past transaction markers
 _RECOMMIT_S = 600  # Kafka expires offsets of topics that the group does not subscribe to
 
@@ -80,13 +81,23 @@ class Pipeline:
         while self._deciding or self._publishing:
             self._shift(kept=0)
 
+    def drain(self) -> None:
+        """As `settle`, but it bears with shards that are only slow."""
+        deadline = time.monotonic() + _DRAIN_S
+        while True:
+            try:
+                return self.settle()
+            except Delayed as delay:
+                if isinstance(delay, ShardsAway) or time.monotonic() > deadline:
+                    raise
+
     def confirm(self) -> None:
         """Commits, if only the offsets. Kafka refuses those once the group has moved on."""
-        self.settle()
+        self.drain()
         self.committer.commit_positions()
 
     def forget(self, ids: list[str]) -> None:
-        self.settle()
+        self.drain()
         engine = self.committer.replica.engine
         self.committer.commit(engine.take_in(forgetting(engine.ledger, ids)))
 

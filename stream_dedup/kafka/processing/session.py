@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from stream_dedup.engine.known import KnownList
-from stream_dedup.errors import BrokerError
+from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
@@ -31,7 +31,7 @@ from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.kafka.processing.worker import Worker
 from stream_dedup.kafka.repartition.envelopes import Repartitioned
-from stream_dedup.kafka.repartition.spreader import MOST_UNREAD, Spreader
+from stream_dedup.kafka.repartition.spreader import Spreader
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.kafka import REPARTITION
 from stream_dedup.store.directory import StateDirectory
@@ -115,7 +115,7 @@ class Session:
             context,
             processor=Spreader(job, topics, self.decoder),
             preload=None,
-            may_read=lambda: watch.most_unread < MOST_UNREAD,
+            may_read=lambda: watch.has_room,
             stops=finish.ends if finish else None,
         )
         return replace(context, inputs=inputs(Repartitioned, repartition.partitions)), spreading
@@ -156,6 +156,8 @@ class Session:
         known = watch.topics
         try:
             watch.follow(set_up(self.cluster, known.division))
+        except SettingsError as error:  # it is the topic that has changed
+            raise BrokerError(str(error)) from None
         except BrokerError:
             if not watch.obstacle:
                 raise

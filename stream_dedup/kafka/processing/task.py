@@ -10,7 +10,6 @@ from stream_dedup.errors import StateError
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.follower import Follower
 from stream_dedup.kafka.changelog.replica import Replica
-from stream_dedup.kafka.cluster.groups import SPREAD_TO
 from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.record_queue import RecordQueue
@@ -21,7 +20,6 @@ from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.handover import require_ahead
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.warm_start import WarmStart, warm_up_after
-from stream_dedup.settings.kafka import REPARTITION
 from stream_dedup.store.inspect import forgetting
 
 log = logging.getLogger(__name__)
@@ -74,12 +72,11 @@ class Task:
     @property
     def spent(self) -> dict[Partition, int]:
         """The offsets before which nothing is needed, in the partitions that it trims."""
-        if not (self.pipeline or self.state == "active"):
-            return {}
-        topics, logged = self.context.topics, self.replica.checkpoint.positions
-        fed = self.plan.reads if self.plan.is_fed else []
-        spent = {partition: logged.get(topics.log_name(partition), 0) for partition in fed}
-        return spent | {(topics.changelog.name, self.number): self.replica.trim_offset}
+        changelog, is_at_work = (
+            self.context.topics.changelog,
+            self.pipeline or self.state == "active",
+        )
+        return {(changelog.name, self.number): self.replica.trim_offset} if is_at_work else {}
 
     @property
     def _is_cold(self) -> bool:
@@ -138,7 +135,8 @@ class Task:
         if self._publisher is None:
             smallest_limit = min(topic.largest_record for topic in self.plan.writes)
             producer = context.clients.producer(self.number, smallest_limit)
-            parts = producer, context.member, context.topics.changelog.name, self.number
+            names = [topic.name for topic in self.plan.writes]
+            parts = producer, context.member, context.topics.changelog.name, self.number, names
             self._publisher = (
                 ExactlyOnce(*parts, context.has_lost_input)
                 if context.transactional
@@ -155,20 +153,7 @@ class Task:
         context, checkpoint = self.context, self.replica.checkpoint
         self._check_restore()
         warm_up = warm_up_after(checkpoint, context)
-        queues = offsets.resume(
-            context.clients,
-            context.inputs.fetcher.consumer,
-            context.topics,
-            self.plan,
-            checkpoint.positions,
-            takes_over=bool(warm_up and warm_up.old_group and not self.plan.is_fed),
-            has_begun=bool(checkpoint.offset),
-        )
-        if context.old_group and not warm_up and not self.plan.is_fed:
-            require_ahead(context, context.old_group, queues, checkpoint.positions)
-        if context.stops is not None:
-            for queue in queues:
-                queue.stop = context.stops.get(queue.partition, 0)
+        queues = self._resume(warm_up)
         context.inputs.open(queues)
         committer = self._committer(queues, term, publisher, warm_up)
         self.pipeline = Pipeline(self.number, committer, self._bisection, context, self._keep_alive)
@@ -186,12 +171,28 @@ class Task:
         originals = engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
 
+    def _resume(self, warm_up: WarmUp | None) -> list[RecordQueue]:
+        queues = self._queues(takes_over=bool(warm_up and warm_up.old_group))
+        if (group := self.context.old_group) and not warm_up:
+            require_ahead(self.context, group, queues, self.replica.checkpoint.positions)
+        return queues
+
+    def _queues(self, *, takes_over: bool) -> list[RecordQueue]:
+        context, checkpoint = self.context, self.replica.checkpoint
+        return offsets.resume(
+            context.clients,
+            context.inputs.fetcher.consumer,
+            context.topics,
+            self.plan,
+            checkpoint.positions,
+            takes_over=takes_over,
+            has_begun=bool(checkpoint.offset),
+        )
+
     def _committer(
         self, queues: list[RecordQueue], term: int, publisher: Publisher, warm_up: WarmUp | None
     ) -> Committer:
-        is_spreader, internal = self.plan.role == "spreader", self.context.topics.internal
-        note = SPREAD_TO + internal[REPARTITION].name if is_spreader else None
-        return Committer(queues, term, self.replica, publisher, warm_up, note)
+        return Committer(queues, term, self.replica, publisher, warm_up)
 
     def _check_restore(self) -> None:
         """Our own trims keep every live original, so only someone else's can lose any."""

@@ -32,7 +32,7 @@ class Worker:
         self._context = context = assembly.context
         self._assembly = assembly
         self._stop = stop
-        self._reported_at = 0.0
+        self._reported_at = self._asked_at = 0.0
         self._backoffs: dict[int, Backoff] = {}
         self.tasks: dict[int, Task] = {}
         self._live = context.live and LiveDuties(context.live, context, self.tasks, self._attempt)
@@ -59,7 +59,7 @@ class Worker:
 
     def drain(self) -> None:
         """Finishes the batches under way."""
-        self._unless_fenced(lambda: self._settle(list(self.tasks.values())))
+        self._unless_fenced(lambda: self._finish(list(self.tasks.values()), Pipeline.drain))
 
     def _unless_fenced(self, action: Callable[[], None]) -> None:
         try:
@@ -89,7 +89,7 @@ class Worker:
             for task in tasks:
                 self._attempt(task, task.advance)
             if not inputs.may_overlap:
-                self._settle(tasks)
+                self._finish(tasks, Pipeline.settle)
         if not by_inputs and not following:
             self._stop.wait(_IDLE_WAIT_S)
 
@@ -101,10 +101,10 @@ class Worker:
         behind.sort(key=lambda task: task.plan.role != "spreader")  # the others all wait for it
         return behind[:1] + current
 
-    def _settle(self, tasks: list[Task]) -> None:
+    def _finish(self, tasks: list[Task], how: Callable[[Pipeline], None]) -> None:
         for task in tasks:
             if task.pipeline:
-                self._attempt(task, task.pipeline.settle)
+                self._attempt(task, partial(how, task.pipeline))
 
     def _pipelines(self) -> list[tuple[Task, Pipeline]]:
         return [(task, task.pipeline) for task in self.tasks.values() if task.pipeline]
@@ -115,7 +115,9 @@ class Worker:
         reached = {p: at for committer in committers for p, at in committer.committed.items()}
         if not self.is_ready or any(reached.get(p, end) < end for p, end in ends.items()):
             return False
-        if others := [partition for partition in ends if partition not in reached]:
+        others = [partition for partition in ends if partition not in reached]
+        if others and time.monotonic() - self._asked_at > _REPORT_EVERY_S:
+            self._asked_at = time.monotonic()
             with suppress(Aborted):
                 reached |= offsets.committed(self._context.inputs.fetcher.consumer, others)
         return all(reached.get(partition, -1) >= end for partition, end in ends.items())

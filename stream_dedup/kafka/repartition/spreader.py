@@ -19,8 +19,6 @@ from stream_dedup.kafka.repartition import envelopes
 from stream_dedup.settings.kafka import REPARTITION
 from stream_dedup.store.inspect import forgetting
 
-MOST_UNREAD = 1_000_000  # offsets of one task; then the rest of a backlog waits in the input
-
 
 class Spreader(Processor):
     """There is one, so that each task gets its records in the order that one index would.

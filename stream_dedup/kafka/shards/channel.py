@@ -4,12 +4,13 @@ import logging
 import secrets
 import struct
 import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import Generic, TypeVar
 
 import msgspec
-from confluent_kafka import OFFSET_END, KafkaError, Message, TopicPartition
+from confluent_kafka import OFFSET_END, KafkaError, KafkaException, TopicPartition
 
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.own_topics import LARGEST_PART
@@ -24,6 +25,7 @@ T = TypeVar("T")
 _FRAME = struct.Struct("<4sHQII")
 _TAG = b"SDSH"
 _MOST_UNFINISHED = 4  # messages for each partition
+_PATIENCE_S, _GLANCE_S = 2, 0.01  # with a full queue
 
 
 class Probe(msgspec.Struct, frozen=True):
@@ -32,13 +34,13 @@ class Probe(msgspec.Struct, frozen=True):
     A shard answers once it has read all those, and in the order of the probes.
     """
 
-    id: int
     shards: list[int]
     floor: int
     end: int
     keys: bytes = b""  # whose candidates are wanted
     numbers: bytes = b""  # whose records are wanted
     is_ping: bool = False
+    id: int = 0  # the prober gives it one
 
 
 class Answer(msgspec.Struct, frozen=True):
@@ -62,25 +64,13 @@ class Channel(Generic[T]):
         self._sending = threading.Lock()  # keeps a message's parts together
 
     def send(self, message: Probe | Answer) -> None:
-        whole, (topic, partition) = memoryview(msgspec.msgpack.encode(message)), self._writes
-        starts, number, refusals = (
-            range(0, len(whole), LARGEST_PART),
-            secrets.randbits(64),
-            self._refusals,
-        )
-
-        def note(error: KafkaError | None, _: Message) -> None:
-            if error and is_denied(error):
-                refusals[:] = [error]
-            elif error:
-                log.warning("cannot write to %s: %s", topic, error.str())
-
-        with self._sending, suppress(BufferError):
+        whole, number = memoryview(msgspec.msgpack.encode(message)), secrets.randbits(64)
+        starts = range(0, len(whole), LARGEST_PART)
+        with self._sending:
             for index, at in enumerate(starts):
                 frame = _FRAME.pack(_TAG, FORMAT_VERSION, number, index, len(starts))
-                self._producer.produce(
-                    topic, frame + whole[at : at + LARGEST_PART], None, partition, note
-                )
+                if not self._produce(frame + whole[at : at + LARGEST_PART]):
+                    return
 
     def receive(self, wait_s: float) -> tuple[int, T] | None:
         """A message with its partition, if one is whole by then. Raises BrokerError."""
@@ -100,6 +90,21 @@ class Channel(Generic[T]):
         self._consumer.close()
         self._producer.purge(blocking=False)
 
+    def _produce(self, part: bytes) -> bool:
+        (topic, partition), deadline = self._writes, time.monotonic() + _PATIENCE_S
+        note = partial(_note_failure, topic, self._refusals)  # a method would keep us alive
+        while time.monotonic() < deadline:
+            try:
+                self._producer.produce(topic, part, None, partition, note)
+                return True
+            except BufferError:
+                self._producer.poll(_GLANCE_S)
+            except KafkaException as error:  # the client may already know that it would fail
+                note(error.args[0], None)
+                return False
+        log.warning("cannot write to %s: the client's queue stays full", topic)
+        return False
+
     def _joined(self, value: bytes) -> bytes | None:
         if len(value) < _FRAME.size or not value.startswith(_TAG):
             log.warning("%s has a record that stream-dedup did not write", self._reads.name)
@@ -114,6 +119,15 @@ class Channel(Generic[T]):
         if len(self._unfinished) > _MOST_UNFINISHED * self._reads.partitions:
             del self._unfinished[next(iter(self._unfinished))]
         return None
+
+
+def _note_failure(
+    topic: str, refusals: list[KafkaError], error: KafkaError | None, _: object
+) -> None:
+    if error and is_denied(error):
+        refusals[:] = [error]
+    elif error:
+        log.warning("cannot write to %s: %s", topic, error.str())
 
 
 class Listener:

@@ -39,7 +39,7 @@ class HeadReplica(Replica):
 
     def require_answers(self) -> None:
         if self.prober:
-            self.prober.require_all()
+            self.prober.require_prompt()
 
     def _replay(self, commit: Commit, written: Written) -> int:
         changes = replace(commit.changes, first_number=commit.changes.ledger.next_number)

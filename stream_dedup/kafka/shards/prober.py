@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.topics import Topics
-from stream_dedup.kafka.failures import Delayed
+from stream_dedup.kafka.failures import Delayed, ShardsAway
 from stream_dedup.kafka.shards.channel import Answer, Channel, Listener, Probe
 from stream_dedup.settings.kafka import ANSWERS, PROBES
 
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _PING_EVERY_S = 0.25
 _AWAY_AFTER_S = 2
+_SLOW_AFTER_S = 0.1  # then the loop goes on, as a shard of its own may need to catch up
 _GLANCE_S = 0.05
 
 
@@ -29,6 +30,7 @@ _GLANCE_S = 0.05
 class _Question:
     probe: Probe
     last_ping: int  # that went out before it did
+    asked_at: float
     answers: dict[int, Answer] = field(default_factory=dict)
 
     @property
@@ -64,20 +66,23 @@ class Prober:
         now = time.monotonic()
         return [shard for shard, at in enumerate(self._heard_at) if now - at > _AWAY_AFTER_S]
 
-    def require_all(self) -> None:
-        """Raises Delayed, or what has ended the listening."""
-        self._listener.raise_failure()
-        if away := self.away:
-            raise Delayed(f"{_named(away)} not answering")
+    def require_prompt(self) -> None:
+        """Raises Delayed if a question has been open for long, or what has ended the listening."""
+        self._require_all()
+        asked_at = [each.asked_at for each in self._questions.copy().values()]
+        if asked_at and time.monotonic() - min(asked_at) > _SLOW_AFTER_S:
+            raise Delayed
 
     def raise_failure(self) -> None:
         self._listener.raise_failure()
 
     def ask(self, probe: Probe) -> dict[int, Answer]:
-        """Waits for as long as it is open, unless this thread is impatient. Raises Delayed."""
+        """Waits for as long as it is open, unless this thread is impatient. Raises ShardsAway."""
         with self._changed:
             probe = replace(probe, id=next(self._ids))
-            question = self._questions[probe.id] = _Question(probe, self._last_ping)
+            question = self._questions[probe.id] = _Question(
+                probe, self._last_ping, time.monotonic()
+            )
             try:
                 self._check()
                 self._channel.send(probe)
@@ -108,9 +113,14 @@ class Prober:
 
     def _check(self) -> None:
         if not self._is_open:
-            raise Delayed("the head is restarting")
+            raise ShardsAway("the head is restarting")
         if getattr(self._patience, "is_short", False):
-            self.require_all()
+            self._require_all()
+
+    def _require_all(self) -> None:
+        self._listener.raise_failure()
+        if away := self.away:
+            raise ShardsAway(f"{_named(away)} not answering")
 
     def _listen(self) -> None:
         if time.monotonic() - self._pinged_at > _PING_EVERY_S:
@@ -124,7 +134,7 @@ class Prober:
         with self._changed:
             self._last_ping, self._pinged_at = next(self._ids), time.monotonic()
             end = max([self._end(), *(each.probe.end for each in self._questions.values())])
-            self._channel.send(Probe(self._last_ping, self._shards, 0, end, is_ping=True))
+            self._channel.send(Probe(self._shards, 0, end, is_ping=True, id=self._last_ping))
 
     def _note(self, shard: int, answer: Answer) -> None:
         if not 0 <= answer.id - self._first_id < 2**40:

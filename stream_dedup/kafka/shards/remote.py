@@ -12,6 +12,9 @@ from stream_dedup.kafka.shards.prober import Prober
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.store.candidates import BLANK_RECORD, NO_CANDIDATES, Candidates, newest_of
 
+# These bound an answer. The first holds the keys of a full batch of posts.
+_KEYS_A_PROBE, _RECORDS_A_PROBE = 2**18, 2**13
+
 
 @dataclass
 class Remote:
@@ -28,15 +31,22 @@ class Remote:
     has_versions: bool = False
 
     def candidates(self, keys: NDArray[np.uint64]) -> Candidates:
-        probe = Probe(0, list(range(self.shards)), self.floor, self.end, keys=keys.tobytes())
-        answers = self.prober.ask(probe).values()
+        every, answers = list(range(self.shards)), list[Answer]()
+        for at in range(0, len(keys), _KEYS_A_PROBE):
+            wanted = keys[at : at + _KEYS_A_PROBE].tobytes()
+            answers += self.prober.ask(Probe(every, self.floor, self.end, keys=wanted)).values()
         self.has_versions = any(answer.has_versions for answer in answers)
         return newest_of([_candidates_in(answer) for answer in answers])
 
     def records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
+        starts = numbers.searchsorted(needed[_RECORDS_A_PROBE::_RECORDS_A_PROBE])
+        slices = np.split(needed, range(_RECORDS_A_PROBE, len(needed), _RECORDS_A_PROBE))
+        return b"".join(map(self._records, np.split(numbers, starts), slices))
+
+    def _records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
         every = (needed[Share(shard, self.shards).holds(needed)] for shard in range(self.shards))
         held = {shard: own for shard, own in enumerate(every) if len(own)}
-        probe = Probe(0, list(held), self.floor, self.end, numbers=needed.tobytes())
+        probe = Probe(list(held), self.floor, self.end, numbers=needed.tobytes())
         answers = self.prober.ask(probe)
         parts = [located(answers[shard].records, len(own)) for shard, own in held.items()]
         rows = np.zeros(len(numbers), np.int64)

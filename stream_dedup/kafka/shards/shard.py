@@ -1,7 +1,6 @@
 """A task that follows its partition of the changelog for good, and answers the head from it."""
 
 import logging
-import math
 from collections import deque
 from typing import Literal
 
@@ -33,11 +32,18 @@ _CATCH_UP_S = 0.005
 class ShardReplica(Replica):
     """It needs no fencing: whoever has read far enough gives the same answer."""
 
+    _is_open = False
+
+    def close(self) -> None:
+        with self.lock:
+            self._is_open = False
+        super().close()
+
     def answer(self, probe: Probe, share: Share) -> Answer | None:
         """None until it has read that far. Any thread may call it."""
         floor, end = share.below(probe.floor), share.below(probe.end)
         with self.lock:
-            if self.current_at < math.inf or self.index.ledger.next_number < end:
+            if not self._is_open or self.index.ledger.next_number < end:
                 return None
             answer = Answer(probe.id, probe.is_ping, self.checkpoint.versions_end > floor)
             holdings = Holdings(self.index, self.engine.committed.tables_lock, floor, end)
@@ -59,7 +65,7 @@ class ShardReplica(Replica):
 
     def _open(self) -> None:
         super()._open()
-        self.current_at = math.inf  # each probe says how far it must have read
+        self._is_open = True
 
     def _engine_on(self, index: BandIndex, parts: int) -> Engine:
         """Only the head evicts."""
@@ -102,9 +108,6 @@ class ShardTask(Task):
     @property
     def has_made_progress(self) -> bool:
         return self.state == "active"
-
-    def note_currency(self, owned_at: float) -> None:
-        """It answers no query."""
 
     def follow(self, wait_s: float) -> None:
         context = self.context
