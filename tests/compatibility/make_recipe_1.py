@@ -58,7 +58,7 @@ def long_texts(vocabulary):
         ]
 
 
-def write(folder, name, settings, families):
+def write(folder, name, settings, families, members=MEMBERS):
     def message(id, content, number):
         scope = ("north", "south")[number % 2] if "scope" in settings else None
         return {"text": content, "id": id, "time": 1_700_000_000 + number, "scope": scope}
@@ -73,7 +73,7 @@ def write(folder, name, settings, families):
         for row in rows:
             dedup.check(**row)
         found = [dedup.query(**probe) for probe in probes]
-    verdicts = [{member: getattr(verdict, member) for member in MEMBERS} for verdict in found]
+    verdicts = [{member: getattr(verdict, member) for member in members} for verdict in found]
     case = {"settings": settings, "rows": rows, "probes": probes, "verdicts": verdicts}
     (folder / f"{name}.json").write_text(json.dumps(case))
 
@@ -83,14 +83,19 @@ def without_logs(file):
     return None if "/LOG" in file.name else file
 
 
-if __name__ == "__main__":
-    assert "recipe" not in Config.__struct_fields__, "this is not the release of recipe 1"
+def given_families():
+    """Of texts, and of records."""
     given = tomllib.loads((HERE / "recipe-1-texts.toml").read_text(encoding="utf-8"))
     plain = {word for family in given["texts"] for word in family[0].split() if word.isalpha()}
-    texts = [*given["texts"], *long_texts(sorted(filter(str.isascii, plain)))]
+    return [*given["texts"], *long_texts(sorted(filter(str.isascii, plain)))], given["records"]
+
+
+if __name__ == "__main__":
+    assert "recipe" not in Config.__struct_fields__, "this is not the release of recipe 1"
+    texts, records = given_families()
     with tempfile.TemporaryDirectory() as scratch:
         for name, settings in CASES.items():
-            families = given["records"] if "features" in settings else texts
+            families = records if "features" in settings else texts
             write(Path(scratch), name, settings, families)
         with tarfile.open(HERE / "recipe-1.tar.xz", "x:xz") as archive:
             archive.add(scratch, ".", filter=without_logs)

@@ -2,9 +2,8 @@
 
 import json
 import tarfile
-from contextlib import chdir, closing
+from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 import pytest
@@ -16,17 +15,13 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.directory import FORMAT_VERSION
 from stream_dedup.store.open import with_stored_recipe
-from tests.compatibility.make_fixture import POSITION, write
+from tests.compatibility.make_fixture import POSITION
 from tests.kafka.harness import as_json, verdict_of
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def stored(request, tmp_path):
     path = Path(__file__).with_name(f"format-{request.param}.tar.xz")
-    if request.param == FORMAT_VERSION and not path.exists():  # it gets its fixture at its release
-        with TemporaryDirectory() as scratch, chdir(scratch):
-            write(tmp_path)
-        path = tmp_path / path.name
     with tarfile.open(path) as archive:
         archive.extractall(tmp_path / "stored", filter="data")
     return tmp_path / "stored"

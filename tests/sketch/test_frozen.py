@@ -1,4 +1,4 @@
-"""Recipe 1. Hashes cannot be migrated, so a change that fails one of these needs a new recipe."""
+"""Hashes cannot be migrated, so a change that fails one of these needs a new recipe."""
 
 import hashlib
 
@@ -10,6 +10,7 @@ from stream_dedup.engine.records import pack
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch import recipe1, unicode
 from stream_dedup.sketch.curve import fit_bands
+from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.sketcher import Sketcher
 from tests.sketch.instruction_sets import instruction_set  # noqa: F401
 
@@ -66,6 +67,12 @@ def test_a_signature_is_as_released():
 def test_the_unicode_table_is_as_released():
     checksum = hashlib.sha256(unicode.table(recipe1.TABLE_PATH).tobytes()).hexdigest()
     assert checksum == "c19336b246fce4dcc2b6aa6574af7257685b712d6a1e05295d26b7a291cf9082"
+
+
+def test_the_tables_of_recipe_2_are_as_released():
+    tables = unicode.table().tobytes(), lexicon_table(seed=1)
+    checksums = [hashlib.sha256(each).hexdigest()[:16] for each in tables]
+    assert checksums == ["6e3b2232f95580f9", "80dca3ded9b98f78"]
 
 
 def test_each_threshold_picks_the_bands_that_it_did_when_released():

@@ -1,0 +1,87 @@
+"""A recipe is frozen: it hashes and judges as its release did. Never replace an archive."""
+
+import json
+import shutil
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from stream_dedup import Config, Deduplicator
+from stream_dedup.engine.records import KEY_MASK
+from stream_dedup.sketch.reference.hashing import mix
+from stream_dedup.store.inspect import Existing
+from tests.compatibility import make_recipe_1, make_recipe_2
+
+CASES = {1: make_recipe_1.CASES, 2: make_recipe_2.CASES}
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    for recipe in CASES:
+        with tarfile.open(Path(__file__).with_name(f"recipe-{recipe}.tar.xz")) as archive:
+            archive.extractall(folder / str(recipe), filter="data")
+    return folder
+
+
+@pytest.fixture(params=[f"{recipe}/{name}" for recipe, names in CASES.items() for name in names])
+def case(request, released, tmp_path):
+    """Its directory is copied to `old`."""
+    shutil.copytree(released / request.param, tmp_path / "old")
+    stored = json.loads((released / f"{request.param}.json").read_text())
+    return stored | {"recipe": int(request.param[0])}
+
+
+def verdicts_of(dedup, case):
+    found = (dedup.query(**probe) for probe in case["probes"])
+    return [{member: getattr(each, member) for member in case["verdicts"][0]} for each in found]
+
+
+def name_postings(table):
+    """Format 2 adds one for each original with a scope. No message probes them."""
+    headers = table.headers()
+    keys = (mix(~headers["id_hash"]) & KEY_MASK) + np.arange(table.rows, dtype=np.uint64)
+    return keys[headers["scope"] != 0].tolist()
+
+
+def stored_in(directory, added=lambda table: []):
+    with closing(Existing(directory, 10**9)) as state, state.index(0) as index:
+        tables = list(index.all_records())
+        records = b"".join(table.records(0, table.rows) for table in tables)
+        postings = [sorted(table.postings().tolist() + added(table)) for table in tables]
+        return state.manifest.recipe, records, postings
+
+
+def test_a_released_directory_opens_with_no_flag_and_gives_the_same_verdicts(case, tmp_path):
+    with Deduplicator(Config(**case["settings"]), tmp_path / "old") as dedup:
+        dedup.check_state()
+        assert dedup.info().recipe == case["recipe"]
+        assert verdicts_of(dedup, case) == case["verdicts"]
+
+
+def test_a_new_index_stores_the_same_bytes_and_gives_the_same_verdicts(case, tmp_path):
+    with Deduplicator(Config(recipe=case["recipe"], **case["settings"]), tmp_path / "new") as dedup:
+        for row in case["rows"]:
+            dedup.check(**row)
+        assert verdicts_of(dedup, case) == case["verdicts"]
+    added = [name_postings] if case["recipe"] == 1 else []
+    recipe, records, postings = stored_in(tmp_path / "old", *added)
+    assert records
+    assert stored_in(tmp_path / "new") == (recipe, records, postings)
+
+
+@pytest.mark.parametrize(("recipe", "more"), [(1, set()), (2, {"changed", "link", "exempt"})])
+def test_the_probes_reach_every_reason_that_comes_from_the_text(released, recipe, more):
+    reasons = {
+        file.stem: {verdict["reason"] for verdict in json.loads(file.read_text())["verdicts"]}
+        for file in released.glob(f"{recipe}/*.json")
+    }
+    assert reasons.keys() == CASES[recipe].keys()
+    usual = {"new", "empty", "exact", "near", "contained", "wrapped"}
+    assert usual <= reasons["article"]
+    assert set().union(*reasons.values()) == usual | more
+    assert all({"new", "exact"} < each for each in reasons.values())
+    assert all(each & {"near", "contained"} for name, each in reasons.items() if name in CASES[1])
