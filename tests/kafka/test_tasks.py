@@ -108,7 +108,7 @@ def test_another_number_is_refused_and_a_take_over_changes_it(pipeline):
     assert "committed with --tasks" in error_in(pipeline.run(*SCOPE, state="afresh", code=2))
 
 
-def test_each_task_preloads_its_own_scopes(pipeline):
+def test_each_task_preloads_its_own_scopes_and_reports_a_lost_repartition_topic(pipeline):
     export = pipeline.folder / "export.jsonl"
     export.write_bytes(b"\n".join(as_json(room, POST, room=room) for room in ROOMS))
     pipeline.create().send([as_json(f"copy {room}", POST, room=room) for room in [*ROOMS, "new"]])
@@ -116,6 +116,9 @@ def test_each_task_preloads_its_own_scopes(pipeline):
     named = {id: verdict["duplicate_of"] for id, verdict in by_id(pipeline.read()).items()}
     assert named == {f"copy {room}": room for room in ROOMS} | {"copy new": None}
     assert f"index {len(ROOMS) + 1} originals" in log
+
+    pipeline.delete_topic(f"{pipeline.group}-repartition")
+    assert "are lost. Reprocess the latest input" in pipeline.run(*SPREAD)
 
 
 @pytest.mark.parametrize(
