@@ -101,10 +101,9 @@ class Clients:
 
     def listener(self) -> Consumer:
         """For probes and answers, of which only the latest matter."""
-        defaults = {"enable.partition.eof": False, "max.partition.fetch.bytes": 4 * _USUAL_BATCH}
-        return self._consumer(
-            defaults | {"fetch.wait.max.ms": 200}, {"auto.offset.reset": "latest"}
-        )
+        defaults = {"max.partition.fetch.bytes": 4 * _USUAL_BATCH, "fetch.wait.max.ms": 200}
+        fixed = {"auto.offset.reset": "latest", "enable.partition.eof": False}
+        return self._consumer(defaults, fixed)
 
     def messenger(self) -> Producer:
         """For those too. They are hashes, and what does not arrive soon is asked for again."""

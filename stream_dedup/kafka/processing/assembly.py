@@ -44,6 +44,5 @@ class Assembly:
             context = replace(
                 context, preload=lambda: (share_of(each, number, division.parts) for each in read())
             )
-        return (FedTask if plan.is_fed else Task)(
-            number, Replica(*place, summarises=summarises, known=known), context, keep_alive
-        )
+        replica = Replica(*place, summarises=summarises, known=known)
+        return (FedTask if plan.is_fed else Task)(number, replica, context, keep_alive)

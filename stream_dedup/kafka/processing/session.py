@@ -146,9 +146,8 @@ class Session:
 
     def _trim(self, worker: Worker) -> None:
         spent = {each: at for task in worker.tasks.values() for each, at in task.spent.items()}
-        self.cluster.trim(
-            {each: at for each, at in spent.items() if at > self._trimmed.get(each, 0)}
-        )
+        moved = {each: at for each, at in spent.items() if at > self._trimmed.get(each, 0)}
+        self.cluster.trim(moved)
         self._trimmed, self._trimmed_at = spent, time.monotonic()
 
     def _reread(self, watch: ClusterWatch) -> bool:

@@ -72,11 +72,9 @@ class Task:
     @property
     def spent(self) -> dict[Partition, int]:
         """The offsets before which nothing is needed, in the partitions that it trims."""
-        changelog, is_at_work = (
-            self.context.topics.changelog,
-            self.pipeline or self.state == "active",
-        )
-        return {(changelog.name, self.number): self.replica.trim_offset} if is_at_work else {}
+        if not self.pipeline and self.state != "active":
+            return {}
+        return {(self.context.topics.changelog.name, self.number): self.replica.trim_offset}
 
     @property
     def _is_cold(self) -> bool:
@@ -165,6 +163,7 @@ class Task:
         committer.commit_positions(context.processor.greetings())  # fixes where a new group starts
         engine = self.replica.engine
         # Offsets go with their topics, so only the changelog can show that the group has begun.
+        # It also tells later workers how the group is divided.
         must_show = context.follows_patterns and context.clients.starts_at_end
         if (must_show or context.topics.division.has_lead) and not checkpoint.offset:
             committer.commit(engine.take_in(forgetting(engine.ledger, [])))

@@ -10,7 +10,15 @@ from functools import partial
 
 from stream_dedup.errors import DamagedStateError
 from stream_dedup.kafka.cluster.topics import Partition
-from stream_dedup.kafka.failures import Aborted, Delayed, Fenced, InputLost, Rejected, Stopping
+from stream_dedup.kafka.failures import (
+    Aborted,
+    Delayed,
+    Fenced,
+    InputLost,
+    Rejected,
+    ShardsAway,
+    Stopping,
+)
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.processing.assembly import Assembly
@@ -157,6 +165,8 @@ class Worker:
             action()
             if task.has_made_progress:
                 self._backoffs.pop(task.number, None)
+        except ShardsAway:
+            self._backoffs.pop(task.number, None)  # a long restore elsewhere is no fault of its own
         except Delayed:
             pass
         except Aborted as setback:
