@@ -36,6 +36,7 @@ class SimulatedKafka:
     def __init__(self, rng, step, seats=1, largest_fetch=5):
         self.rng, self.step, self.largest_fetch = rng, step, largest_fetch
         self.logs = defaultdict(list)
+        self._begun = defaultdict(list)  # transactions, with their first offsets
         self.starts = Counter()  # of the partitions that are trimmed
         self.offsets = {}
         self.transactions, self.epochs = {}, Counter()  # by task
@@ -48,7 +49,9 @@ class SimulatedKafka:
         log = self.logs[topic, partition]
         place = {"topic": topic, "partition": partition, "offset": len(log), "key": key}
         log.append((Message(**place, value=value, headers=headers, timestamp=(1, stamp)), within))
-        within.partitions.add((topic, partition))
+        if within.outcome == "open" and (topic, partition) not in within.partitions:
+            within.partitions.add((topic, partition))
+            self._begun[topic, partition].append((place["offset"], within))
         return log[-1][0]
 
     def visible(self, topic):
@@ -59,10 +62,9 @@ class SimulatedKafka:
         return (entry for key, log in self.logs.items() if key[0] == "out" for entry in log)
 
     def stable_end(self, partition):
-        log = self.logs[partition]
-        if not any(partition in each.partitions for each in self.transactions.values()):
-            return len(log)
-        return next(m.offset() for m, within in log if within.outcome == "open")
+        begun = self._begun[partition]
+        begun[:] = [(at, within) for at, within in begun if within.outcome == "open"]
+        return begun[0][0] if begun else len(self.logs[partition])
 
     def end_transaction(self, task, outcome):
         if ending := self.transactions.pop(task, None):

@@ -117,7 +117,7 @@ def test_only_the_offsets_of_the_topics_that_went_last_are_remembered():
 def test_the_end_of_a_match_that_was_deleted_is_no_longer_waited_for():
     def topics(**ids):
         inputs = {name: Topic(name, id, 1) for name, id in ids.items()}
-        return Topics(inputs, *[None] * 4, 1, False, matched=frozenset(ids))
+        return Topics(inputs, *[None] * 4, Division(), matched=frozenset(ids))
 
     ends = {("kept", 0): 1, ("deleted", 0): 2, ("replaced", 0): 3}
     at_start, now = topics(kept="1", deleted="2", replaced="3"), topics(kept="1", replaced="4")

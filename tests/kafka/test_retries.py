@@ -51,6 +51,7 @@ def test_a_rejected_record_is_found_by_halving(culprit):
     while done <= culprit:
         rows = range(done, done + bisection.most_rows)
         batch = SimpleNamespace(values=rows, faults={}, position=rows.__getitem__)
+        batch.positions = rows.__iter__
         bisection.mark(batch)
         try:
             with bisection.watching(batch):

@@ -22,11 +22,10 @@ from tests.engine.streams import ChosenBudget, Driver, batch_of, busy_feed
 DIVISION = Division("shards", 3)
 SHARES = [Share(shard, DIVISION.parts) for shard in range(DIVISION.parts)]
 POLICIES = {
-    "plain": {"window": "1000s"},
+    "recipe 1": {"recipe": 1, "window": "1000s"},
     "renewed and counted": {"window": "800s", "window_from": "last", "count": True, "allow": 2},
     "against the latest": {"against": "latest"},
     "evicting": {"max_state_size": "1MB"},
-    "recipe 1": {"recipe": 1, "window": "1000s"},
 }
 
 

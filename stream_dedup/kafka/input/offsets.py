@@ -125,3 +125,9 @@ def ends(consumer: Consumer, partitions: list[Partition]) -> dict[Partition, int
     except Aborted as error:
         raise BrokerError(str(error)) from None
     return {partition: end for partition, (first, end) in spans.items() if end > first}
+
+
+def remaining(ends: dict[Partition, int], at_start: Topics, now: Topics) -> dict[Partition, int]:
+    """Without the ends of a pattern's topics that have been deleted since, which never come."""
+    gone = at_start.matched - now.shared_inputs(at_start)
+    return {partition: end for partition, end in ends.items() if partition[0] not in gone}

@@ -25,9 +25,7 @@ class Finish:
         self._spread: dict[Partition, int] | None = None
 
     def follow(self, topics: Topics) -> None:
-        """Drops the ends of a pattern's topics that have been deleted, which never come."""
-        gone = self._topics.matched - topics.shared_inputs(self._topics)
-        self.ends = {each: end for each, end in self.ends.items() if each[0] not in gone}
+        self.ends = offsets.remaining(self.ends, self._topics, topics)
 
     def is_reached_by(self, worker: Worker) -> bool:
         if self._spread is None:
