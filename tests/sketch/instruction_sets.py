@@ -9,3 +9,10 @@ def instruction_set(request):
     _native.allow_avx2(request.param == "avx2")
     yield
     _native.allow_avx2(True)
+
+
+def each_instruction_set():
+    """For a loop that runs its body both ways, and leaves AVX2 allowed."""
+    for allows_avx2 in False, True:
+        _native.allow_avx2(allows_avx2)
+        yield

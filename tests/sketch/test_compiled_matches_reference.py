@@ -11,7 +11,7 @@ from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe1 import shingles as recipe1
 from stream_dedup.sketch.reference import shingles, signatures
-from tests.sketch.instruction_sets import instruction_set  # noqa: F401
+from tests.sketch.instruction_sets import each_instruction_set
 from tests.sketch.texts import awkward_text
 
 SOCIAL = PRESETS["social"].recipe
@@ -23,14 +23,16 @@ def social(request):
 
 
 def assert_identical(texts, recipe):
-    sets = TextShingles(recipe)(texts)
+    """The reference is slow, so it runs once for both instruction sets."""
+    results = [TextShingles(recipe)(texts) for _ in each_instruction_set()]
     for row, text in enumerate(texts):
         expected = (recipe1 if recipe.version == 1 else shingles).shingle(text, recipe)
-        assert sets.hashes.row(row).tolist() == sorted(expected.shingles), (text, expected)
-        assert sets.fingerprints[row] == expected.fingerprint, text
-        assert sets.anchors[row].tolist() == list(expected.anchors), text
-        assert sets.is_cut[row] == expected.is_cut, text
-        assert sets.facts.row(row).tolist() == expected.facts, text
+        for sets in results:
+            assert sets.hashes.row(row).tolist() == sorted(expected.shingles), (text, expected)
+            assert sets.fingerprints[row] == expected.fingerprint, text
+            assert sets.anchors[row].tolist() == list(expected.anchors), text
+            assert sets.is_cut[row] == expected.is_cut, text
+            assert sets.facts.row(row).tolist() == expected.facts, text
 
 
 @pytest.mark.parametrize(
@@ -84,12 +86,12 @@ def test_signatures_and_keys(sampler, k, s, m):
     rng = np.random.default_rng(k * s)
     sets = Ragged.of_rows([rng.integers(2**32, size=size) for size in (0, 1, 2, 7, 20, 65, 700)])
     seed, bands = SOCIAL.hash_seed, Bands(k, s, m)
-    compiled = np.empty((sets.rows, k * s), np.uint32)
-    getattr(_native, sampler)(sets, seed, k * s, compiled)
-    keys = bands.megashingles(bands.supershingles(compiled))
-    for row in range(sets.rows):
-        expected = getattr(signatures, sampler)(sets.row(row), k * s, seed)
-        assert compiled[row].tolist() == expected.tolist()
-        assert keys[row].tolist() == signatures.megashingles(
-            signatures.supershingles(expected, k), m
-        )
+    expected = [
+        getattr(signatures, sampler)(sets.row(row), k * s, seed) for row in range(sets.rows)
+    ]
+    keys = [signatures.megashingles(signatures.supershingles(each, k), m) for each in expected]
+    for _ in each_instruction_set():
+        compiled = np.empty((sets.rows, k * s), np.uint32)
+        getattr(_native, sampler)(sets, seed, k * s, compiled)
+        assert compiled.tolist() == [each.tolist() for each in expected]
+        assert bands.megashingles(bands.supershingles(compiled)).tolist() == keys
