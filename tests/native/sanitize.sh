@@ -57,6 +57,7 @@ export UBSAN_OPTIONS=print_stacktrace=1
 echo "== Tests, with and without AVX2"
 sanitized -c 'import os, stream_dedup._native as core; assert os.path.samefile(
     core.__file__, "stream_dedup/_native.abi3.so"), f"{core.__file__} is not the sanitized build"'
+export KAFKA_TEST_BROKERS=unused # or pytest would start a broker for its processes
 sanitized -m pytest -q --capture=sys -p no:cacheprovider --numprocesses 2 --dist worksteal \
     tests/native tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py \
     tests/engine/test_compiled_changes.py
