@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from stream_dedup.analysis.overlap import Overlap, overlap
 from stream_dedup.analysis.texts import Texts, Words, changed_words, texts_of
 from stream_dedup.engine.batch import Batch, Content
-from stream_dedup.engine.records import pack
+from stream_dedup.engine.index.records import pack
 from stream_dedup.engine.reference.changes import Change
 from stream_dedup.engine.reference.record import records_of
 from stream_dedup.engine.reference.verify import (
@@ -21,9 +21,8 @@ from stream_dedup.engine.reference.verify import (
     verify,
     weigh,
 )
-from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.rule import Rule, Verifier
 from stream_dedup.engine.verdict import Verdict
-from stream_dedup.engine.verifier import Verifier
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.curve import chance_found

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import comb
 
 from stream_dedup._native import POSTING_BYTES
-from stream_dedup.engine.records import HEADER
+from stream_dedup.engine.index.records import HEADER
 from stream_dedup.errors import SettingsError
 from stream_dedup.sketch.curve import best_bands, chance_found
 from stream_dedup.sketch.recipe import PAIR_KEYS, Recipe

@@ -10,25 +10,22 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.engine import counting
 from stream_dedup.engine.batch import Batch
-from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.forgotten import Forgotten
-from stream_dedup.engine.index import Index, Lookup
+from stream_dedup.engine.expiry.ledger import TICK, Limits
+from stream_dedup.engine.expiry.warnings import LossLog
+from stream_dedup.engine.groups import counting
+from stream_dedup.engine.groups.counting import load_renewals
+from stream_dedup.engine.groups.summaries import Summary, summarise, sweep
+from stream_dedup.engine.groups.tally import encoded
+from stream_dedup.engine.index.forgotten import Forgotten
+from stream_dedup.engine.index.interface import Changes, Index, Lookup
+from stream_dedup.engine.index.prefilter import Prefilter
+from stream_dedup.engine.index.records import KEY_MASK, Prepared, id_hash, pack
+from stream_dedup.engine.index.versions import keys_of_ids, most_postings
 from stream_dedup.engine.judging import Judging, originals_under
 from stream_dedup.engine.known import KnownList
-from stream_dedup.engine.ledger import TICK, Limits
-from stream_dedup.engine.losses import LossLog
-from stream_dedup.engine.policy import Policy
-from stream_dedup.engine.records import KEY_MASK, Prepared, id_hash, pack
-from stream_dedup.engine.renewals import load_renewals
-from stream_dedup.engine.rule import Rule
-from stream_dedup.engine.sieve import Sieve
-from stream_dedup.engine.summaries import Summary, summarise, sweep
-from stream_dedup.engine.tally import encoded
+from stream_dedup.engine.rule import Policy, Rule, Verifier
 from stream_dedup.engine.verdict import Verdicts
-from stream_dedup.engine.verifier import Verifier
-from stream_dedup.engine.versions import keys_of_ids, most_postings
 from stream_dedup.engine.view import View
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
@@ -83,8 +80,8 @@ class Engine:
 
     def look_up(self, batch: Prepared) -> Lookup:
         """Does the reading that `decide` would do. Any thread may call it, ahead of time."""
-        sieve = Sieve(self._verifier, batch)
-        return self._index.look_up(batch.keys.reshape(-1), self.ledger.floor, sieve)
+        prefilter = Prefilter(self._verifier, batch)
+        return self._index.look_up(batch.keys.reshape(-1), self.ledger.floor, prefilter)
 
     def query(self, batch: Prepared) -> Verdicts:
         """As the committed index would judge each message next. Any thread may call it."""

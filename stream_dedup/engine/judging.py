@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.engine.forgotten import Forgotten
-from stream_dedup.engine.records import KEY_CAP, Prepared
-from stream_dedup.engine.table import Table
+from stream_dedup.engine.index.forgotten import Forgotten
+from stream_dedup.engine.index.records import KEY_CAP, Prepared
+from stream_dedup.engine.index.table import Table
+from stream_dedup.engine.index.versions import most_postings
+from stream_dedup.engine.rule import Verifier
 from stream_dedup.engine.verdict import Reason, Verdicts
-from stream_dedup.engine.verifier import Verifier
-from stream_dedup.engine.versions import most_postings
 
 # Of a copy's original. Mirrored in native/judge.h.
 _ORIGIN = np.dtype(

@@ -4,12 +4,11 @@ import numpy as np
 import xxhash
 
 from stream_dedup.engine.batch import Batch
-from stream_dedup.engine.forgotten import Forgotten
+from stream_dedup.engine.index.forgotten import Forgotten
+from stream_dedup.engine.index.records import Prepared, pack, scope_hashes, toggle_scopes
+from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.judging import Judging
-from stream_dedup.engine.records import Prepared, pack, scope_hashes, toggle_scopes
-from stream_dedup.engine.rule import Rule
-from stream_dedup.engine.table import Table
-from stream_dedup.engine.verifier import Verifier
+from stream_dedup.engine.rule import Rule, Verifier
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 

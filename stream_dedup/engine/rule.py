@@ -1,7 +1,13 @@
-"""When a message counts as a copy of an original. native/verify.c applies these numbers."""
+"""When a message counts as a copy of an original, and what is then done with it."""
 
 from enum import IntFlag
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.sketcher import Sketcher
 
 
 class Checks(IntFlag):
@@ -16,6 +22,8 @@ class Checks(IntFlag):
 
 
 class Rule(NamedTuple):
+    """native/verify.c applies these numbers."""
+
     threshold: float  # the least resemblance of `near`
     containment: float  # the least share of the new text in the original; 0 is off
     wrapping: float  # the least share of the original in the new text; 0 is off
@@ -36,3 +44,35 @@ class Rule(NamedTuple):
     def retention_ms(self) -> int:
         """For how long a stored original may be needed."""
         return self.window_ms + self.renewal_ms
+
+
+class Policy(NamedTuple):
+    """What is done with a copy once it is found, and which messages are never judged."""
+
+    numbers_copies: bool = False
+    allow: int = 1  # of an original and its copies, this many pass
+    summarises: bool = False
+    min_words: int = 0
+
+    def keeps_times(self, rule: Rule) -> bool:
+        return self.summarises or rule.renewal_ms > 0
+
+    def counts(self, rule: Rule) -> bool:
+        """Whether originals have tallies."""
+        return self.keeps_times(rule) or self.numbers_copies or self.allow > 1
+
+
+class Verifier(NamedTuple):
+    """All that it takes to check one pair. native/bind_index.c reads it as a tuple."""
+
+    rule: Rule
+    # With 0 a sample is the smallest hashes of a set. Otherwise it is a signature of slots that
+    # wide, and `estimates[n]` is the resemblance when n of them differ.
+    slot_bits: int
+    estimates: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, recipe: Recipe, rule: Rule, sketcher: Sketcher) -> Self:
+        if recipe.verify == "none":
+            rule = rule._replace(threshold=0.0)  # the bands alone decide
+        return cls(rule, sketcher.slot_bits, sketcher.estimates)

@@ -8,21 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine import counting
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.forgotten import Forgotten
-from stream_dedup.engine.index import Index
+from stream_dedup.engine.groups import counting
+from stream_dedup.engine.groups.counting import load_renewals
+from stream_dedup.engine.groups.tally import decoded
+from stream_dedup.engine.index.forgotten import Forgotten
+from stream_dedup.engine.index.interface import Changes, Index
+from stream_dedup.engine.index.prefilter import Prefilter
+from stream_dedup.engine.index.records import ROW_MASK, Prepared, id_hash
+from stream_dedup.engine.index.table import Table
+from stream_dedup.engine.index.versions import keys_of_ids
 from stream_dedup.engine.judging import Judging, originals_under
-from stream_dedup.engine.policy import Policy
-from stream_dedup.engine.records import ROW_MASK, Prepared, id_hash
-from stream_dedup.engine.renewals import load_renewals
-from stream_dedup.engine.sieve import Sieve
-from stream_dedup.engine.table import Table
-from stream_dedup.engine.tally import decoded
+from stream_dedup.engine.rule import Policy, Verifier
 from stream_dedup.engine.verdict import Verdicts
-from stream_dedup.engine.verifier import Verifier
-from stream_dedup.engine.versions import keys_of_ids
 
 _READING = ["source", "offset", "fingerprint", "scope", "time_ms"]  # equal in a replay or renewal
 
@@ -70,7 +68,7 @@ class View:
     def query(self, batch: Prepared) -> Verdicts:
         """Judges each message as if it came next, and stores none."""
         tallies, counts = self._index.tallies.get_committed, self._policy.counts(self._rule)
-        with self._tables_for(batch.keys.reshape(-1), Sieve(self._verifier, batch)) as tables:
+        with self._tables_for(batch.keys.reshape(-1), Prefilter(self._verifier, batch)) as tables:
             judging = Judging(batch, tables, self._forgotten, finds_origins=counts)
             if self._rule.renewal_ms:
                 load_renewals(judging, tallies, self._ledger)
@@ -107,9 +105,9 @@ class View:
 
     @contextmanager
     def _tables_for(
-        self, keys: NDArray[np.uint64], sieve: Sieve | None = None
+        self, keys: NDArray[np.uint64], prefilter: Prefilter | None = None
     ) -> Iterator[list[Table]]:
-        lookup = self._index.look_up(keys, self._ledger.floor, sieve)  # first, as it may read
+        lookup = self._index.look_up(keys, self._ledger.floor, prefilter)  # first, as it may read
         with self.tables_lock, self._lock:
             yield [part for table in lookup.tables() for part in self._committed_of(table)]
 

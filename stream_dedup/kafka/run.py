@@ -17,7 +17,7 @@ from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.session import Session
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.matching import resolve
-from stream_dedup.store.directory import Manifest, StateDirectory
+from stream_dedup.store.disk.directory import Manifest, StateDirectory
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Batch
-from stream_dedup.engine.ledger import Ledger
-from stream_dedup.engine.summaries import Summary
+from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.groups.summaries import Summary
 from stream_dedup.engine.verdict import Verdicts
 
 STAGES = ("decode", "produce")

@@ -22,11 +22,11 @@ typedef struct {
     Table tables[MOST_TABLES]; /* newest first; the first takes the new originals */
     size_t table_count;
     int64_t floor;
-    /* The table of engine/forgotten.py: an id is forgotten in the originals below its `before`. */
+    /* The table of engine/index/forgotten.py: an id is forgotten in the originals below its `before`. */
     const uint64_t *forgotten;
     const int64_t *forgotten_before;
     size_t forgotten_count;
-    /* From engine/renewals.py: rising numbers, and the time of each one's last copy. */
+    /* From engine/groups/counting.py: rising numbers, and the time of each one's last copy. */
     const int64_t *renewable;
     int64_t *last_ms;
     size_t renewable_count;

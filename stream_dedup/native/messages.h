@@ -1,4 +1,4 @@
-/* A batch that is sketched. Mirrors `Prepared` in engine/records.py. */
+/* A batch that is sketched. Mirrors `Prepared` in engine/index/records.py. */
 #ifndef MESSAGES_H
 #define MESSAGES_H
 

@@ -1,5 +1,5 @@
 /* A stored original: this header, its sample, its facts, its id padded to 4 bytes, and its trailer.
-   Persisted, and mirrored in engine/records.py. */
+   Persisted, and mirrored in engine/index/records.py. */
 #ifndef RECORDS_H
 #define RECORDS_H
 

@@ -1,4 +1,4 @@
-/* Searches a segment's sorted postings in RAM. `postings_under` in store/reading.py does the same. */
+/* Searches a segment's sorted postings in RAM. `postings_under` in store/segments/reading.py does the same. */
 #ifndef SEGMENT_H
 #define SEGMENT_H
 

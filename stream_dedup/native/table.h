@@ -1,4 +1,4 @@
-/* Postings in RAM: open addressing over slots that engine/table.py owns. */
+/* Postings in RAM: open addressing over slots that engine/index/table.py owns. */
 #ifndef TABLE_H
 #define TABLE_H
 

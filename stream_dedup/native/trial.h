@@ -66,10 +66,10 @@ static inline bool is_in_reach(const Trial *trial, Candidate candidate) {
            is_in_window(trial, candidate) && !is_forgotten(trial->index, original->id_hash, candidate.number);
 }
 
-/* Every version of an id but the first has this key too. Persisted; see engine/versions.py. */
+/* Every version of an id but the first has this key too. Persisted; see engine/index/versions.py. */
 static inline uint64_t version_key(const Header *header) { return key_of(mix(header->id_hash + header->scope)); }
 
-/* Every original with a scope has this key. Persisted; see engine/versions.py. */
+/* Every original with a scope has this key. Persisted; see engine/index/versions.py. */
 static inline uint64_t name_key(const Header *header) { return key_of(mix(~header->id_hash)); }
 
 /* Whether its id has had another text since, or it has been stored again. KEY_CAP later versions

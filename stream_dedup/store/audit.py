@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.records import HEADER, KEY_MASK, ROW_MASK, id_hash
-from stream_dedup.engine.sieve import UNKNOWN_BITMAP
-from stream_dedup.engine.table import Table
-from stream_dedup.engine.tally import decoded
+from stream_dedup.engine.groups.tally import decoded
+from stream_dedup.engine.index.prefilter import UNKNOWN_BITMAP
+from stream_dedup.engine.index.records import HEADER, KEY_MASK, ROW_MASK, id_hash
+from stream_dedup.engine.index.table import Table
 from stream_dedup.errors import DamagedStateError, IncompleteStateError
-from stream_dedup.store import reading
 from stream_dedup.store.band_index import BandIndex
-from stream_dedup.store.layout import Segment
+from stream_dedup.store.segments import reading
+from stream_dedup.store.segments.layout import Segment
 
 _TALLIES_A_READ = 2**15
 

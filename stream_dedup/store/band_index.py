@@ -8,23 +8,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.index import Lookup
-from stream_dedup.engine.ledger import TICK, Ledger
-from stream_dedup.engine.sieve import Sieve
-from stream_dedup.engine.table import Table
+from stream_dedup.engine.expiry.ledger import TICK, Ledger
+from stream_dedup.engine.index.interface import Changes, Lookup
+from stream_dedup.engine.index.prefilter import Prefilter
+from stream_dedup.engine.index.table import Table
 from stream_dedup.errors import DamagedStateError, StateError
-from stream_dedup.store import reading
-from stream_dedup.store.advice import bytes_in
-from stream_dedup.store.budget import Budget
+from stream_dedup.store.budget import Budget, Sizing
 from stream_dedup.store.candidates import gather
-from stream_dedup.store.database import Database
+from stream_dedup.store.disk.reserve import bytes_in
 from stream_dedup.store.journal import Head, Journal
-from stream_dedup.store.keeper import Keeper
-from stream_dedup.store.layout import Run
-from stream_dedup.store.sealed import Sealed
-from stream_dedup.store.search import Search
-from stream_dedup.store.sizing import Sizing
+from stream_dedup.store.rocks.database import Database
+from stream_dedup.store.segments import reading
+from stream_dedup.store.segments.compactor import Compactor
+from stream_dedup.store.segments.layout import Run
+from stream_dedup.store.segments.sealed import Sealed
+from stream_dedup.store.segments.search import Search
 from stream_dedup.store.tallies import TallyStore
 
 COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
@@ -32,7 +30,7 @@ MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of 
 
 
 class BandIndex:
-    """Implements `engine.index.Index`. A thread of its own seals, merges and drops.
+    """Implements `engine.index.interface.Index`. A thread of its own seals, merges and drops.
 
     If that thread fails, the next commit raises its error. An index that is not `durable` skips
     the journal, and so cannot be opened again.
@@ -43,7 +41,7 @@ class BandIndex:
         self._durable = durable
         self._sizing = Sizing(budget)
         self._pid = os.getpid()
-        self._keeper = Keeper(self._has_chores, self._do_a_chore)
+        self._compactor = Compactor(self._has_chores, self._do_a_chore)
         # Chores write, so they wait for the first commit, which may make room on a full disk.
         self._has_committed = False
         self._uncommitted_batches = self._untidy_commits = self._reserve_bytes = 0
@@ -61,8 +59,8 @@ class BandIndex:
             self.tallies = TallyStore(self._database, self._journal)
             # Newest first. All but that one await sealing.
             self._tables = [self._journal.table(self._sizing.most_slots)]
-            self._keeper.start()
-            resources.callback(self._keeper.stop)
+            self._compactor.start()
+            resources.callback(self._compactor.stop)
             self._resources = resources.pop_all()
 
     @property
@@ -105,18 +103,20 @@ class BandIndex:
 
     def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
         """Blocks while an earlier table is being sealed, if this needs a new one."""
-        with self._keeper.changed:
+        with self._compactor.changed:
             self._uncommitted_batches += 1
             table = self._tables[0]
             is_full = self._sizing.is_full(table, record_bytes, postings, self.ledger)
             if first_number != table.end_number or (is_full and len(self._tables) < MOST_TABLES):
-                self._keeper.wait_until(lambda: not self._sealable())
+                self._compactor.wait_until(lambda: not self._sealable())
                 self._start_table(first_number)
             return self._tables[0]
 
-    def look_up(self, keys: NDArray[np.uint64], floor: int, sieve: Sieve | None = None) -> Lookup:
+    def look_up(
+        self, keys: NDArray[np.uint64], floor: int, prefilter: Prefilter | None = None
+    ) -> Lookup:
         with self.searching(floor) as (search, in_ram):
-            return in_ram._replace(found=gather(search, keys, sieve) if search else None)
+            return in_ram._replace(found=gather(search, keys, prefilter) if search else None)
 
     @contextmanager
     def searching(self, floor: int) -> Iterator[tuple[Search | None, Lookup]]:
@@ -129,9 +129,9 @@ class BandIndex:
             raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
-        self._keeper.raise_failure()
+        self._compactor.raise_failure()
         self._store(changes, checkpoint)
-        with self._keeper.changed:
+        with self._compactor.changed:
             # Most chores follow from a tick, and looking for them takes a walk over the layout.
             ticks = changes.ledger.messages // TICK != self.ledger.messages // TICK
             is_due = ticks or changes.ledger.floor != self.ledger.floor or not self._has_committed
@@ -143,7 +143,7 @@ class BandIndex:
             if seals_now:
                 self._start_table(self._tables[0].end_number)
             if self._sealable() or self._is_untidy() or (is_due and self._has_chores()):
-                self._keeper.changed.notify_all()
+                self._compactor.changed.notify_all()
         if changes.tallies or self.tallies.unsealed_bytes:
             self._commit_tallies(changes)
         if seals_now:
@@ -158,7 +158,7 @@ class BandIndex:
 
     def settle(self) -> None:
         """Waits until nothing is left to seal, merge or drop."""
-        self._keeper.settle()
+        self._compactor.settle()
 
     def close(self) -> None:
         """Abandons any merge: the journal has all that is not sealed."""
@@ -188,15 +188,15 @@ class BandIndex:
     def _commit_tallies(self, changes: Changes) -> None:
         self.tallies.commit(changes)
         if self.tallies.is_due(changes.ledger.tally_floor, self._sizing.tally_bytes):
-            self._keeper.wait_until(lambda: not self.tallies.is_sealing)
-            with self._keeper.changed:
+            self._compactor.wait_until(lambda: not self.tallies.is_sealing)
+            with self._compactor.changed:
                 self.tallies.start_sealing(changes.ledger.messages)
-                self._keeper.changed.notify_all()
+                self._compactor.changed.notify_all()
 
     def _start_table(self, first_number: int) -> None:
         following = self._table_after(self._tables[0], first_number)
         self._last_sealed, self._tables = None, [following, *self._tables]
-        self._keeper.changed.notify_all()
+        self._compactor.changed.notify_all()
 
     def _table_after(self, table: Table, first_number: int) -> Table:
         if not self._sizing.is_oversized(table):
@@ -246,29 +246,29 @@ class BandIndex:
 
     def _in_steps(self, steps: Iterator[None]) -> None:
         for _ in steps:
-            if self._keeper.is_stopping:
+            if self._compactor.is_stopping:
                 return
             self._seal_or_drop()
 
     def _seal_or_drop(self) -> bool:
         """Returns whether there was anything to do."""
-        with self._keeper.changed:
+        with self._compactor.changed:
             table, floor = self._sealable(), self.ledger.floor
         if table:
             with self._budget.sealing:
                 self.sealed.seal(table, floor)
-            with self._keeper.changed:
+            with self._compactor.changed:
                 self._last_sealed = None if self._sizing.is_oversized(table) else table
                 self._tables = self._tables[:-1]
-                self._keeper.changed.notify_all()
+                self._compactor.changed.notify_all()
         elif self.sealed.has_expired(floor) or self._is_untidy():
             with self._budget.sealing:
                 self.sealed.drop_expired(floor)
         elif self.tallies.has_chores(tally_floor := self.ledger.tally_floor):
             with self._budget.sealing:
                 self.tallies.seal_or_drop(tally_floor)
-            with self._keeper.changed:
-                self._keeper.changed.notify_all()
+            with self._compactor.changed:
+                self._compactor.changed.notify_all()
         else:
             return False
         self._untidy_commits = 0

@@ -1,11 +1,16 @@
-"""Shares memory, open files and background work among a process's indexes."""
+"""Shares memory, open files and background work among a process's indexes, and sizes each one."""
 
 import resource
 import threading
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 from weakref import WeakSet
 
 from rocksdict import WriteBufferManager
+
+from stream_dedup.engine.expiry.ledger import TICK, Ledger
+from stream_dedup.engine.index.table import FULLEST, Table
+from stream_dedup.store.disk.reserve import LARGEST_RESERVE
 
 _MB = 10**6
 UNCOUNTED_BYTES = 160 * _MB  # the interpreter, its libraries and the batches under way
@@ -90,3 +95,56 @@ class Budget:
 def _share_of_soft_limit() -> int:
     soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     return _MOST_FILES if soft == resource.RLIM_INFINITY else soft // 4
+
+
+# A segment is dropped whole, so it holds at most this fraction of the live originals.
+LARGEST_SHARE = 4
+# Under a disk limit a table takes this fraction of it. Beside the live half, the disk may hold six
+# tables' worth: one being sealed, two copies of the next in the journal, and three that expired.
+_TABLES_A_LIMIT = 24
+_RESERVES_A_LIMIT = 10
+_RESERVE_STEP = 2**18  # a small index gets four of these in reserve for each that it holds
+
+
+@dataclass
+class Sizing:
+    """How large an index's tables and its reserve may be, given its memory and its disk limit."""
+
+    budget: Budget
+    disk_limit: int = 2**63
+
+    @property
+    def most_slots(self) -> int:
+        return 1 << (self.budget.table_bytes // 8).bit_length() - 1
+
+    @property
+    def tally_bytes(self) -> int:
+        """Of those that are not sealed. As much again may be on its way to the disk."""
+        return min(self.disk_limit // _TABLES_A_LIMIT, self.budget.table_bytes // 2)
+
+    @property
+    def log_bytes(self) -> int:
+        return min(self.disk_limit // _TABLES_A_LIMIT, self.budget.write_buffer_bytes)
+
+    @property
+    def most_reserve_bytes(self) -> int:
+        """The indexes share one reserve."""
+        return min(self.disk_limit * self.budget.indexes // _RESERVES_A_LIMIT, LARGEST_RESERVE)
+
+    def reserve_bytes(self, ledger: Ledger) -> int:
+        return min(ledger.size // _RESERVE_STEP * 4 * _RESERVE_STEP, self.most_reserve_bytes)
+
+    def is_full(self, table: Table, record_bytes: int, postings: int, ledger: Ledger) -> bool:
+        """Whether it may not take this much more. An empty one takes any batch."""
+        if ledger.floor and table.rows > max(ledger.originals // LARGEST_SHARE, TICK):
+            return True
+        record_bytes, postings = table.record_bytes + record_bytes, table.taken + postings
+        return table.rows > 0 and (
+            postings >= FULLEST * self.most_slots
+            or record_bytes > self.budget.table_bytes
+            or record_bytes + 8 * postings > self.disk_limit // _TABLES_A_LIMIT
+        )
+
+    def is_oversized(self, table: Table) -> bool:
+        """One batch may far outgrow a small share of memory."""
+        return table.taken > self.most_slots or table.record_bytes > 2 * self.budget.table_bytes

@@ -6,10 +6,10 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.records import HEADER, KEY_CAP
-from stream_dedup.engine.sieve import Sieve
-from stream_dedup.engine.table import Table
-from stream_dedup.engine.versions import version_keys
+from stream_dedup.engine.index.prefilter import Prefilter
+from stream_dedup.engine.index.records import HEADER, KEY_CAP
+from stream_dedup.engine.index.table import Table
+from stream_dedup.engine.index.versions import version_keys
 
 T = TypeVar("T", bound=np.generic)
 
@@ -42,14 +42,14 @@ class Source(Protocol):
         """Those that are not needed are blank. Both must rise."""
 
 
-def gather(source: Source, keys: NDArray[np.uint64], sieve: Sieve | None) -> Table | None:
+def gather(source: Source, keys: NDArray[np.uint64], prefilter: Prefilter | None) -> Table | None:
     """A table of each key's newest originals and of their ids' versions, or None."""
     found = source.candidates(distinct(keys))
     if not len(found.keys):
         return None
     needed = found.numbers
-    if sieve:
-        is_needed = sieve.needs(found.keys, found.bitmaps)
+    if prefilter:
+        is_needed = prefilter.needs(found.keys, found.bitmaps)
         needed, found = needed[is_needed], found.only(_from_oldest_needed(found.keys, is_needed))
     if not len(needed):
         return None

@@ -8,10 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.index import Lookup
-from stream_dedup.engine.sieve import Sieve
-from stream_dedup.engine.table import Table
+from stream_dedup.engine.index.interface import Changes, Lookup
+from stream_dedup.engine.index.prefilter import Prefilter
+from stream_dedup.engine.index.table import Table
 from stream_dedup.store.band_index import COMMITS_A_TIDY, MOST_TABLES, BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.candidates import Source, gather
@@ -52,10 +51,12 @@ class HeadIndex(BandIndex):
                 self._recent = [self._table_after(table, first_number), *self._recent]
             return self._recent[0]
 
-    def look_up(self, keys: NDArray[np.uint64], floor: int, sieve: Sieve | None = None) -> Lookup:
+    def look_up(
+        self, keys: NDArray[np.uint64], floor: int, prefilter: Prefilter | None = None
+    ) -> Lookup:
         assert self._shards is not None
         oldest = self._recent[-1]
-        found = gather(self._shards(floor, oldest.first_number), keys, sieve)
+        found = gather(self._shards(floor, oldest.first_number), keys, prefilter)
         return Lookup(found, oldest.first_number, oldest)
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.ledger import Ledger
-from stream_dedup.engine.records import id_hash
+from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.index.interface import Changes
+from stream_dedup.engine.index.records import id_hash
 from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.directory import Manifest, StateDirectory
-from stream_dedup.store.folder import MANIFEST
+from stream_dedup.store.disk.directory import Manifest, StateDirectory
+from stream_dedup.store.disk.folder import MANIFEST
 from stream_dedup.store.head_index import HeadIndex
 
 

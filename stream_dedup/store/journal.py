@@ -7,12 +7,12 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.ledger import Ledger
-from stream_dedup.engine.table import Table
+from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.index.interface import Changes
+from stream_dedup.engine.index.table import Table
 from stream_dedup.errors import DamagedStateError
-from stream_dedup.store.database import Database
-from stream_dedup.store.layout import Layout, SealedTallies
+from stream_dedup.store.rocks.database import Database
+from stream_dedup.store.segments.layout import Layout, SealedTallies
 
 T = TypeVar("T")
 

@@ -6,14 +6,14 @@ from contextlib import closing, contextmanager
 
 from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.known import KnownList
-from stream_dedup.engine.policy import Policy
+from stream_dedup.engine.rule import Policy
 from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
-from stream_dedup.store import forks
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.directory import StateDirectory, stored_recipe
+from stream_dedup.store.disk.directory import StateDirectory, stored_recipe
+from stream_dedup.store.rocks import forks
 
 # The rest of --max-state-size is for the journal, merges and what has expired but not yet gone.
 _LIVE_SHARE = 0.5

@@ -5,10 +5,10 @@ import math
 import threading
 from itertools import islice
 
-from stream_dedup.engine.changes import Changes
-from stream_dedup.store.database import Database
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.store.journal import Journal
-from stream_dedup.store.layout import TALLIES, TALLY_KEY, SealedTallies, file_range
+from stream_dedup.store.rocks.database import Database
+from stream_dedup.store.segments.layout import TALLIES, TALLY_KEY, SealedTallies, file_range
 
 _ENTRY_BYTES = 130  # a dict's share, a number and the head of a bytes object
 _MOST_FILES = 8  # a number may have to be sought in each
@@ -17,7 +17,7 @@ Layer = dict[int, bytes]
 
 
 class TallyStore:
-    """Implements `engine.index.Tallies`. One thread decides, one commits and one seals.
+    """Implements `engine.index.interface.Tallies`. One thread decides, one commits and one seals.
 
     A tally sinks from layer to layer, and leaves one only once the next has it. So layers that
     were taken at one moment, over the disk at any later one, give the newest of each.

@@ -16,7 +16,7 @@ import pytest
 from stream_dedup import Config, Deduplicator, InputError, SettingsError, StateError, Verdict
 from stream_dedup.demo.feed import posts
 from stream_dedup.settings.matching import resolve
-from stream_dedup.store.database import Database
+from stream_dedup.store.rocks.database import Database
 from tests.files.helpers import BREAD, STORM, jsonl, tag, verdicts
 from tests.tools.texts import words
 

@@ -16,7 +16,7 @@ from stream_dedup.kafka.changelog import records as changelog
 from stream_dedup.kafka.changelog.commit import Commit, shortened
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.settings.matching import resolve
-from stream_dedup.store.directory import FORMAT_VERSION, StateDirectory
+from stream_dedup.store.disk.directory import FORMAT_VERSION, StateDirectory
 from tests.engine.streams import ChosenBudget, Message, batch_of, new_posts
 
 POSITION = "posts:0:topic-id"

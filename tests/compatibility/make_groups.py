@@ -16,7 +16,7 @@ from confluent_kafka import Message
 from stream_dedup.kafka.input.batch import InputBatch, Origin
 from stream_dedup.kafka.input.records import Records
 from stream_dedup.kafka.repartition import envelopes
-from stream_dedup.store.directory import FORMAT_VERSION
+from stream_dedup.store.disk.directory import FORMAT_VERSION
 from tests.broker.choice import any_broker
 from tests.compatibility.make_recipe_1 import HERE, without_logs
 from tests.engine.streams import START_MS, new_posts

@@ -13,7 +13,7 @@ from stream_dedup.kafka.changelog.commit import Delta
 from stream_dedup.kafka.changelog.records import Assembler, encode
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.directory import FORMAT_VERSION
+from stream_dedup.store.disk.directory import FORMAT_VERSION
 from stream_dedup.store.open import with_stored_recipe
 from tests.compatibility.make_fixture import POSITION
 from tests.kafka.harness import as_json, verdict_of

@@ -16,8 +16,8 @@ from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.recipe import RECIPE_VERSION
-from stream_dedup.store.directory import stored_recipe
-from stream_dedup.store.folder import MANIFEST
+from stream_dedup.store.disk.directory import stored_recipe
+from stream_dedup.store.disk.folder import MANIFEST
 from tests.kafka.harness import POST, as_json, error_in, feed, statuses
 from tests.monitor.commands import stream_dedup, topics_of
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from stream_dedup import Config, Deduplicator
-from stream_dedup.engine.records import KEY_MASK
+from stream_dedup.engine.index.records import KEY_MASK
 from stream_dedup.sketch.reference.hashing import mix
 from stream_dedup.store.inspect import Existing
 from tests.compatibility import make_recipe_1, make_recipe_2

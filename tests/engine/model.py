@@ -5,10 +5,10 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from stream_dedup import Verdict
-from stream_dedup.engine import records
+from stream_dedup.engine.index import records
 from stream_dedup.engine.reference import record
 from stream_dedup.engine.reference.judge import Judge
-from stream_dedup.engine.verifier import Verifier
+from stream_dedup.engine.rule import Verifier
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.sketcher import Sketcher
 from tests.engine.streams import batch_of

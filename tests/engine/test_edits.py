@@ -7,8 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from stream_dedup import Config, Verdict
-from stream_dedup.engine.records import KEY_CAP, KEY_MASK
-from stream_dedup.engine.versions import version_keys
+from stream_dedup.engine.index.records import KEY_CAP, KEY_MASK
+from stream_dedup.engine.index.versions import version_keys
 from tests.engine.model import Model
 from tests.engine.streams import ChosenBudget, Driver, Message, batch_of, new_posts, reworded
 

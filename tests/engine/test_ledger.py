@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.engine.ledger import Ledger, Limits
+from stream_dedup.engine.expiry.ledger import Ledger, Limits
 
 WINDOW_MS, LARGEST = 60_000, 300
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_dedup import Config
-from stream_dedup.engine import summaries
-from stream_dedup.engine.authors import Authors
-from stream_dedup.engine.ledger import TICK
+from stream_dedup.engine.expiry.ledger import TICK
+from stream_dedup.engine.groups import summaries
+from stream_dedup.engine.groups.tally import Authors
 from stream_dedup.store.audit import audit
 from tests.engine.model import Model, verdicts_of
 from tests.engine.streams import (

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from stream_dedup import Config, Verdict
 from stream_dedup.engine.batch import LARGEST_TIME_MS, NO_TIME
-from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.ledger import TICK
+from stream_dedup.engine.expiry.ledger import TICK
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.reference.verify import verify
 from tests.engine import model
 from tests.engine.streams import ChosenBudget, Driver, Message, busy_feed, new_posts

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from stream_dedup import Config
-from stream_dedup.engine.ledger import TICK, Ledger, Limits
+from stream_dedup.engine.expiry.ledger import TICK, Ledger, Limits
 from tests.engine.streams import START_MS, YEAR_MS, Driver, new_posts
 
 STEP_MS, WINDOW = 10, 20 * TICK  # between two messages, and the messages in a window

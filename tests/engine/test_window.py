@@ -6,7 +6,7 @@ import pytest
 
 from stream_dedup import Config
 from stream_dedup.engine.batch import LARGEST_TIME_MS, NO_TIME
-from stream_dedup.engine.ledger import TICK
+from stream_dedup.engine.expiry.ledger import TICK
 from tests.engine.streams import START_MS, YEAR_MS, Driver, Message, new_posts
 
 WINDOW = 4000

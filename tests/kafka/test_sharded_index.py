@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from stream_dedup import Config
-from stream_dedup.engine.sharding import BLOCK, Share
+from stream_dedup.engine.index.sharding import BLOCK, Share
 from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.kafka.cluster.division import Division

@@ -10,7 +10,7 @@ import numpy as np
 
 from stream_dedup import Config
 from stream_dedup.engine.batch import Batch
-from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.verdict import Reason, Verdicts
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.processing.live_index import Held, LiveIndex

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from stream_dedup.engine.summaries import Summary
+from stream_dedup.engine.groups.summaries import Summary
 from stream_dedup.engine.verdict import Reason
 from tests.monitor.browser import MARKUP, browser_or_skip, find, texts, visit
 from tests.monitor.reports import changed, monitor, report, status

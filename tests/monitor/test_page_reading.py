@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from stream_dedup.engine.summaries import Summary
+from stream_dedup.engine.groups.summaries import Summary
 from stream_dedup.monitor.live import Live
 from tests.kafka.harness import wait_until
 from tests.monitor.browser import (

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stream_dedup.engine.records import HEADER
+from stream_dedup.engine.index.records import HEADER
 from stream_dedup.sketch import recipe1, unicode
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from tests.sketch.texts import PHRASES, PIECES, awkward_text

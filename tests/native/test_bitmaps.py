@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from stream_dedup import Config
-from stream_dedup.engine.records import KEY_CAP, pack
+from stream_dedup.engine.index.prefilter import UNKNOWN_BITMAP, Prefilter
+from stream_dedup.engine.index.records import KEY_CAP, pack
 from stream_dedup.engine.reference.bitmap import bitmap_of, may_match
 from stream_dedup.engine.reference.verify import verify
-from stream_dedup.engine.sieve import UNKNOWN_BITMAP, Sieve
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.sketcher import Sketcher
 from tests.engine.model import Model
@@ -57,14 +57,14 @@ def test_the_compiled_sieve_needs_what_the_reference_does(settings):
     records, sketcher = model.records_of(messages), Sketcher(recipe)
     bitmaps = [*map(bitmap_of, records), UNKNOWN_BITMAP]
     for message, record in zip(messages, records, strict=True):
-        sieve = Sieve(model.verifier, pack(batch_of([message]), sketcher, rule))
+        prefilter = Prefilter(model.verifier, pack(batch_of([message]), sketcher, rule))
         band_key = next(filter(None, record.band_keys))
         for first in range(0, len(bitmaps), KEY_CAP):
             some = bitmaps[first : first + KEY_CAP]
 
-            def needs(key, sieve=sieve, some=some):
+            def needs(key, prefilter=prefilter, some=some):
                 keys = np.full(len(some), key, np.uint64)
-                return sieve.needs(keys, np.array(some, np.uint64)).tolist()
+                return prefilter.needs(keys, np.array(some, np.uint64)).tolist()
 
             assert needs(band_key) == [may_match(model.verifier, record, each) for each in some]
             assert all(needs(record.id_key) + needs(record.exact_key))

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from stream_dedup import Config, _native
-from stream_dedup.engine.records import HEADER, KEY_MASK
-from stream_dedup.engine.table import Table, new_slots
+from stream_dedup.engine.index.records import HEADER, KEY_MASK
+from stream_dedup.engine.index.table import Table, new_slots
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
-from stream_dedup.store.bloom import Bloom
+from stream_dedup.store.segments.filters import Bloom
 from tests.engine import model
 from tests.engine.streams import ChosenBudget, Driver, Message, busy_feed, new_posts
 from tests.sketch.instruction_sets import instruction_set  # noqa: F401

@@ -5,13 +5,12 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+from stream_dedup.engine.index.records import HEADER, KEY_CAP, KEY_MASK, ROW_BITS
+from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.judging import originals_under
-from stream_dedup.engine.records import HEADER, KEY_CAP, KEY_MASK, ROW_BITS
-from stream_dedup.engine.table import Table
-from stream_dedup.store.bloom import Bloom
 from stream_dedup.store.candidates import is_among_newest
-from stream_dedup.store.filters import Cached
-from stream_dedup.store.reading import postings_under
+from stream_dedup.store.segments.filters import Bloom, Cached
+from stream_dedup.store.segments.reading import postings_under
 from tests.sketch.instruction_sets import instruction_set  # noqa: F401
 
 # The bits in which keys may differ.

@@ -8,8 +8,8 @@ import pytest
 
 from stream_dedup import Config, Deduplicator
 from stream_dedup.errors import DamagedStateError, SettingsError, StateError
-from stream_dedup.store.directory import FORMAT_VERSION, StateDirectory
-from stream_dedup.store.folder import MANIFEST
+from stream_dedup.store.disk.directory import FORMAT_VERSION, StateDirectory
+from stream_dedup.store.disk.folder import MANIFEST
 from tests.engine.streams import new_posts
 from tests.store.helpers import contents
 

@@ -12,8 +12,8 @@ import pytest
 from stream_dedup import Config, Deduplicator
 from stream_dedup.errors import DamagedStateError, FullDiskError, StateError
 from stream_dedup.store.audit import audit
-from stream_dedup.store.failures import explained
-from stream_dedup.store.reserve import Reserve
+from stream_dedup.store.disk.failures import explained
+from stream_dedup.store.disk.reserve import Reserve
 from tests.engine.streams import ChosenBudget, Driver, new_posts
 from tests.store.helpers import bytes_on_disk, watching
 

@@ -6,12 +6,12 @@ import pytest
 from msgspec.structs import replace
 
 from stream_dedup import Config
-from stream_dedup.engine.records import KEY_CAP
+from stream_dedup.engine.index.records import KEY_CAP
 from stream_dedup.errors import StateError
-from stream_dedup.store import writing
 from stream_dedup.store.audit import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import UNCOUNTED_BYTES, Budget
+from stream_dedup.store.segments import writing
 from tests.engine import model
 from tests.engine.streams import WORDS, ChosenBudget, Driver, Message, batch_of, new_posts, new_text
 

@@ -7,8 +7,7 @@ import pytest
 
 from stream_dedup import Deduplicator
 from stream_dedup.errors import DamagedStateError
-from stream_dedup.store import last_write
-from stream_dedup.store.folder import MARKER
+from stream_dedup.store.disk.folder import MARKER
 from tests.engine.streams import new_posts
 from tests.files.helpers import jsonl, tag
 
@@ -92,7 +91,7 @@ def test_a_log_that_is_cut_emptied_or_missing_is_damage(killed):
 
 
 def test_a_power_cut_may_take_several_writes_but_not_the_log(killed, monkeypatch):
-    monkeypatch.setattr(last_write, "_boot_id", lambda: b"another")
+    monkeypatch.setattr(wal, "_boot_id", lambda: b"another")
     killed.log.unlink()
     killed.assert_refused()
     killed.log.write_bytes(killed.data[: killed.starts[2] + 10])

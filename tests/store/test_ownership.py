@@ -10,9 +10,9 @@ import rocksdict
 
 from stream_dedup import Config, Deduplicator
 from stream_dedup.errors import DamagedStateError, StateError
-from stream_dedup.store import directory
-from stream_dedup.store.directory import StateDirectory
-from stream_dedup.store.folder import MANIFEST, MARKER, remove_index
+from stream_dedup.store.disk import directory
+from stream_dedup.store.disk.directory import StateDirectory
+from stream_dedup.store.disk.folder import MANIFEST, MARKER, remove_index
 from tests.files.helpers import STORM
 from tests.store.helpers import contents, plant
 

@@ -3,7 +3,7 @@
 import pytest
 
 from stream_dedup import Config
-from stream_dedup.store.reserve import Reserve
+from stream_dedup.store.disk.reserve import Reserve
 from tests.engine.streams import ChosenBudget, Driver, Message, new_posts
 from tests.store.helpers import bytes_on_disk, watching
 

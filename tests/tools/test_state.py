@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from stream_dedup import Config, Deduplicator, StateError
 from stream_dedup.engine.batch import Batch
-from stream_dedup.store import reading
 from stream_dedup.store.audit import audit
-from stream_dedup.store.bloom import Bloom
 from stream_dedup.store.inspect import Existing, forgetting
 from stream_dedup.store.open import engine_on, open_engine, open_index
+from stream_dedup.store.segments import reading
+from stream_dedup.store.segments.filters import Bloom
 from tests.files.helpers import BREAD, STORM, jsonl, statuses, tag
 from tests.kafka import harness
 from tests.tools.texts import AD_SETTINGS, ADS, words

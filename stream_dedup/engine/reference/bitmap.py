@@ -5,11 +5,10 @@ two sets has stands for a shingle that the other lacks. So the bitmaps bound wha
 and ruling a candidate out by them changes no verdict.
 """
 
+from stream_dedup.engine.index.prefilter import UNKNOWN_BITMAP
 from stream_dedup.engine.reference.record import Record
 from stream_dedup.engine.reference.verify import Evidence, weigh
-from stream_dedup.engine.rule import Checks
-from stream_dedup.engine.sieve import UNKNOWN_BITMAP
-from stream_dedup.engine.verifier import Verifier
+from stream_dedup.engine.rule import Checks, Verifier
 
 _BITS = 56
 _UNKNOWN_SIZE = 255

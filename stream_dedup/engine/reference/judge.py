@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from stream_dedup.engine.records import KEY_CAP
+from stream_dedup.engine.index.records import KEY_CAP
 from stream_dedup.engine.reference.record import Record
 from stream_dedup.engine.reference.verify import Match, verify
+from stream_dedup.engine.rule import Verifier
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict
-from stream_dedup.engine.verifier import Verifier
 
 _EXACT = Match(Reason.EXACT, 1.0)
 
@@ -17,8 +17,8 @@ _EXACT = Match(Reason.EXACT, 1.0)
 class Judge:
     """Originals are numbered from 0 as they come. Those below `floor` have expired.
 
-    When to raise the floor is the business of engine/ledger.py, and counting that of
-    engine/counting.py.
+    When to raise the floor is the business of engine/expiry/ledger.py, and counting that of
+    engine/groups/counting.py.
     """
 
     def __init__(self, verifier: Verifier) -> None:

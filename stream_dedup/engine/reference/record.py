@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.engine.records import Prepared
+from stream_dedup.engine.index.records import Prepared
 
 
 @dataclass(slots=True)

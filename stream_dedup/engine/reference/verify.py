@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from stream_dedup.engine.reference.changes import Change, change, is_excerpt
 from stream_dedup.engine.reference.record import Record
-from stream_dedup.engine.rule import Checks, Rule
+from stream_dedup.engine.rule import Checks, Rule, Verifier
 from stream_dedup.engine.verdict import Reason
-from stream_dedup.engine.verifier import Verifier
 from stream_dedup.sketch.wording import Wording
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from stream_dedup.engine.changes import Changes
-from stream_dedup.engine.ledger import TICK
+from stream_dedup.engine.expiry.ledger import TICK
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.sketch.recipe import Recipe
 
 

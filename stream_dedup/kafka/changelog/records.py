@@ -12,7 +12,7 @@ import msgspec
 from stream_dedup.errors import StateError
 from stream_dedup.kafka.changelog.commit import Commit, Delta
 from stream_dedup.kafka.cluster.own_topics import LARGEST_PART
-from stream_dedup.store.directory import FORMAT_VERSION, require_readable
+from stream_dedup.store.disk.directory import FORMAT_VERSION, require_readable
 
 # A tag, the format, the term, this part's index, and the number of parts, which is 0 in a claim.
 _FRAME = struct.Struct("<4sHqII")

@@ -23,7 +23,7 @@ from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.folder import remove_index
+from stream_dedup.store.disk.folder import remove_index
 from stream_dedup.store.inspect import forgetting
 from stream_dedup.store.open import engine_on
 

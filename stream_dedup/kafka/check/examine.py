@@ -9,7 +9,7 @@ from stream_dedup.kafka.check.preflight import Preflight
 from stream_dedup.kafka.job import Job
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.matching import resolve
-from stream_dedup.store.directory import stored_manifest
+from stream_dedup.store.disk.directory import stored_manifest
 
 _NEW = "for a new index"
 

@@ -6,7 +6,7 @@ import msgspec
 
 from stream_dedup.engine.batch import LONGEST_ID, SCOPE_SEPARATOR
 from stream_dedup.engine.engine import Decision
-from stream_dedup.engine.summaries import Summary
+from stream_dedup.engine.groups.summaries import Summary
 from stream_dedup.formats.scalars import spelled
 from stream_dedup.kafka.output.publisher import OutputRecord
 

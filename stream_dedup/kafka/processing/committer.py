@@ -7,7 +7,7 @@ from typing import Any
 
 from confluent_kafka import TopicPartition
 
-from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.kafka.changelog.commit import Commit, WarmUp
 from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.kafka.changelog.replica import Replica

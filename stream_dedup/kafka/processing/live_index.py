@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from stream_dedup.engine.batch import SCOPE_SEPARATOR, Batch
 from stream_dedup.engine.engine import Engine
-from stream_dedup.engine.records import Prepared
+from stream_dedup.engine.index.records import Prepared
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.view import Original
 from stream_dedup.kafka.changelog.replica import Replica

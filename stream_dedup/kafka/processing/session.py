@@ -34,7 +34,7 @@ from stream_dedup.kafka.repartition.envelopes import Repartitioned
 from stream_dedup.kafka.repartition.spreader import Spreader
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.kafka import REPARTITION
-from stream_dedup.store.directory import StateDirectory
+from stream_dedup.store.disk.directory import StateDirectory
 
 log = logging.getLogger(__name__)
 

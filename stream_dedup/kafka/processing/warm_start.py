@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from stream_dedup.engine.engine import Decision
-from stream_dedup.engine.ledger import Ledger
+from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.replica import Checkpoint
 from stream_dedup.kafka.input.preload import Preloaded

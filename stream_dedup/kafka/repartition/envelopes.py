@@ -12,11 +12,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.records import scope_hashes
+from stream_dedup.engine.index.records import scope_hashes
 from stream_dedup.kafka.input.batch import InputBatch, Origin, pick
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.record_queue import RecordQueue
-from stream_dedup.store.directory import FORMAT_VERSION, require_readable
+from stream_dedup.store.disk.directory import FORMAT_VERSION, require_readable
 
 _SILENT, _NOTICE = 1, 2
 _FOREIGN = "it is in the repartition topic, and the spreader did not write it"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from stream_dedup.engine.changes import Changes
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.cluster.groups import SPREAD_TO
 from stream_dedup.kafka.cluster.topics import Partition

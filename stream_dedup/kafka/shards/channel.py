@@ -16,7 +16,7 @@ from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.own_topics import LARGEST_PART
 from stream_dedup.kafka.cluster.topics import Partition, Topic
 from stream_dedup.kafka.failures import is_denied, stop_if_denied, stop_if_unreadable
-from stream_dedup.store.directory import FORMAT_VERSION, require_readable
+from stream_dedup.store.disk.directory import FORMAT_VERSION, require_readable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

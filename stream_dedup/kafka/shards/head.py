@@ -6,9 +6,9 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from stream_dedup.engine.changes import Changes
 from stream_dedup.engine.engine import Engine
-from stream_dedup.engine.sharding import Share
+from stream_dedup.engine.index.interface import Changes
+from stream_dedup.engine.index.sharding import Share
 from stream_dedup.kafka.changelog.commit import Commit, WarmUp
 from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.kafka.changelog.replica import Replica

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.records import located
-from stream_dedup.engine.sharding import Share
+from stream_dedup.engine.index.records import located
+from stream_dedup.engine.index.sharding import Share
 from stream_dedup.kafka.shards.channel import Answer, Probe
 from stream_dedup.kafka.shards.prober import Prober
 from stream_dedup.sketch.ragged import Ragged

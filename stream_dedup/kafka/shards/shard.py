@@ -8,8 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from stream_dedup.engine.engine import Engine
-from stream_dedup.engine.sharding import Share
-from stream_dedup.engine.versions import has_versions
+from stream_dedup.engine.index.sharding import Share
+from stream_dedup.engine.index.versions import has_versions
 from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.records import Written
 from stream_dedup.kafka.changelog.replica import Replica
@@ -19,8 +19,8 @@ from stream_dedup.kafka.processing.task import Task
 from stream_dedup.kafka.shards.channel import Answer, Channel, Listener, Probe
 from stream_dedup.settings.kafka import ANSWERS, PROBES
 from stream_dedup.store.band_index import BandIndex
-from stream_dedup.store.holdings import Holdings
 from stream_dedup.store.open import engine_on
+from stream_dedup.store.shard_index import ShardIndex
 
 log = logging.getLogger(__name__)
 
@@ -46,14 +46,14 @@ class ShardReplica(Replica):
             if not self._is_open or self.index.ledger.next_number < end:
                 return None
             answer = Answer(probe.id, probe.is_ping, self.checkpoint.versions_end > floor)
-            holdings = Holdings(self.index, self.engine.committed.tables_lock, floor, end)
+            held = ShardIndex(self.index, self.engine.committed.tables_lock, floor, end)
             if probe.numbers:
                 numbers = np.frombuffer(probe.numbers, np.int64)
                 own = share.own_numbers(numbers[share.holds(numbers)])
-                return replace(answer, records=holdings.records(own))
+                return replace(answer, records=held.records(own))
             if probe.is_ping:
                 return answer
-            found = holdings.candidates(np.frombuffer(probe.keys, np.uint64))
+            found = held.candidates(np.frombuffer(probe.keys, np.uint64))
         found = found._replace(numbers=share.whole_numbers(found.numbers))
         return replace(answer, candidates=[column.tobytes() for column in found])
 

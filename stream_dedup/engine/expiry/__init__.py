@@ -1,0 +1,1 @@
+"""Which originals have expired, as the messages alone show it."""

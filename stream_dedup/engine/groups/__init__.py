@@ -1,0 +1,1 @@
+"""An original with its copies: their tally, and its summary."""

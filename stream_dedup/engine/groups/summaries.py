@@ -1,0 +1,84 @@
+"""A summary of each original that gains copies, and its end once the original has expired."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.groups.counting import Copies
+from stream_dedup.engine.groups.tally import Authors, decoded
+from stream_dedup.engine.index.interface import Tallies
+from stream_dedup.engine.index.records import id_key
+from stream_dedup.engine.judging import Judging
+
+# More than any batch can begin, so that a backlog of them shrinks.
+MOST_ENDS = 2**15
+
+
+class Summary(msgspec.Struct, gc=False):
+    name: str  # the same for all that one id says in one scope
+    id: str
+    scope: bytes
+    copies: int
+    authors: int | None  # with the original's own
+    first_ms: int | None
+    last_ms: int | None
+
+
+class Sweep(NamedTuple):
+    ended: list[str]  # the names of summaries
+    unswept: int | None
+
+
+def summarise(copies: Copies, judging: Judging) -> list[Summary]:
+    """Also notes names and authors in the tallies."""
+    batch, originals = judging.batch, judging.copied()
+    if batch.authors is not None:
+        pairs = copies.origins["author"].tolist(), batch.authors[copies.rows].tolist()
+        for tally, first, author in zip(copies.tallies, *pairs, strict=True):
+            if tally.authors is None:
+                tally.authors = Authors()
+                tally.authors.add(first)
+            tally.authors.add(author)
+
+    summaries = []
+    last_places = dict(zip(map(id, copies.tallies), range(len(originals)), strict=True))
+    for place in sorted(last_places.values()):
+        tally, original = copies.tallies[place], originals[place]
+        scope = batch.scopes[copies.rows[place]] if batch.scopes else b""
+        if not tally.name:
+            tally.name = f"{original}@{xxhash.xxh3_64_hexdigest(scope)}" if scope else original
+            tally.id_key = id_key(original, scope)
+        authors = None if batch.authors is None or not tally.authors else round(tally.authors.count)
+        times = _known(copies.origins["time_ms"].item(place)), _known(tally.last_ms)
+        summaries.append(Summary(tally.name, original, scope, tally.copies, authors, *times))
+    return summaries
+
+
+def sweep(
+    stored: Tallies,
+    first: int,
+    ledger: Ledger,
+    live_under: Callable[[NDArray[np.uint64]], NDArray[np.int64]],
+) -> Sweep:
+    """Ends the summaries of expired originals, from the number `first` on.
+
+    A name lives on in an edit, a renewal or a later use of its id, if that has a summary too.
+    """
+    if first >= ledger.floor:
+        return Sweep([], None)
+    expired = decoded(stored.between(first, ledger.floor, MOST_ENDS))
+    keys = {tally.name: tally.id_key for tally in expired.values() if tally.name}
+    heirs = stored.get(set(live_under(np.array(list(keys.values()), np.uint64)).tolist()))
+    kept = {tally.name for tally in decoded(heirs).values()}
+    unswept = max(expired) + 1 if len(expired) == MOST_ENDS else None
+    return Sweep([name for name in keys if name not in kept], unswept)
+
+
+def _known(time_ms: int) -> int | None:
+    return None if time_ms == NO_TIME else time_ms

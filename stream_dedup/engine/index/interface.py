@@ -1,0 +1,85 @@
+"""What the engine needs of the place where originals are kept, and what a batch adds there."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.index.prefilter import Prefilter
+from stream_dedup.engine.index.table import Table
+
+
+class Changes(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a batch adds. Persisted. Originals are numbered from 0 in the order of their arrival."""
+
+    first_number: int
+    records: bytes
+    postings: bytes  # little-endian, with rows that count from `first_number`
+    forgets: list[tuple[int, int]]  # an id's hash, and the number below which it is forgotten
+    ledger: Ledger  # as it stands after the batch
+    tallies: dict[int, bytes] = {}  # that it changed, whole, by their originals' numbers
+
+    @property
+    def count(self) -> int:
+        return self.ledger.next_number - self.first_number
+
+
+GetTallies = Callable[[set[int]], dict[int, bytes]]
+
+
+class Lookup(NamedTuple):
+    """What an index held of a batch's keys at one moment. It stays valid as the index grows."""
+
+    # Of those below `end_number`: at least the newest originals of each key, and their versions.
+    found: Table | None
+    end_number: int
+    oldest_in_ram: Table
+
+    def tables(self) -> list[Table]:
+        """Newest first, with all that has been added since."""
+        chain = [self.oldest_in_ram]
+        while chain[0].successor:
+            chain.insert(0, chain[0].successor)
+        unseen = (table for table in chain[1:] if table.end_number > self.end_number)
+        return [chain[0], *unseen, *filter(None, [self.found])]
+
+
+class Tallies(Protocol):
+    """Encoded, by their originals' numbers, as last decided."""
+
+    def get(self, numbers: set[int]) -> dict[int, bytes]:
+        """Those that exist."""
+
+    def get_committed(self, numbers: set[int]) -> dict[int, bytes]:
+        """As `get`, but as last committed."""
+
+    def between(self, first: int, end: int, most: int) -> dict[int, bytes]:
+        """The lowest that many, in order."""
+
+    def put(self, tallies: dict[int, bytes]) -> None:
+        """Holds a batch's in RAM, until changes with this very dict are committed."""
+
+
+class Index(Protocol):
+    @property
+    def tallies(self) -> Tallies: ...
+
+    @property
+    def ledger(self) -> Ledger:
+        """As last committed."""
+
+    def forgets(self) -> list[tuple[int, int]]: ...
+
+    def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
+        """The newest table, once it is one that may take this much more."""
+
+    def look_up(
+        self, keys: NDArray[np.uint64], floor: int, prefilter: Prefilter | None = None
+    ) -> Lookup:
+        """Any thread may call it at any time. What the prefilter rules out may come out blank."""
+
+    def commit(self, changes: Changes, checkpoint: bytes) -> None:
+        """Stores changes that the newest tables already hold, with the caller's own position."""

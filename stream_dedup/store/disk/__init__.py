@@ -1,0 +1,1 @@
+"""The state directory: what in it is ours, and what to do when its disk is full."""

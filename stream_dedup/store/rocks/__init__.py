@@ -1,0 +1,1 @@
+"""One RocksDB database, and what it takes to use it safely."""

@@ -1,0 +1,214 @@
+"""One RocksDB directory, with its errors in our terms."""
+
+import errno
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, cast
+
+import rocksdict as rocks
+
+from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.store.budget import Budget
+from stream_dedup.store.disk import folder
+from stream_dedup.store.disk.failures import explained
+from stream_dedup.store.disk.reserve import Reserve, bytes_in, full_disk_advice
+from stream_dedup.store.rocks import forks, wal
+from stream_dedup.store.rocks.options import options_for
+from stream_dedup.store.rocks.wal import LastWrite
+
+_SEALED = "sealed"
+_FAILURES = "rocksdb.background-errors"
+
+
+class Database:
+    """Two column families: the *journal* takes writes, and the *sealed* one takes whole files.
+
+    Keeping them apart means that RocksDB never rewrites a sealed page.
+    """
+
+    def __init__(self, path: Path, budget: Budget) -> None:
+        self.path = path
+        self.reserve = Reserve(path.parent)
+        self._budget = budget
+        self._options = options_for(budget)
+        self._last_write = LastWrite(path, keeps_open=budget.has_spare_file)
+        self._writing = threading.Lock()
+        self._largest_write = 0
+        self._handles: list[rocks.Rdict] = []
+        try:
+            with forks.opening(self), self._errors(), self.reserve.released():
+                self._open()
+        except BaseException:
+            with suppress(StateError):
+                self.close()
+            raise
+
+    @property
+    def is_untidy(self) -> bool:
+        """Whether the journal has so many files that reading it would open too many at once."""
+        files = self._journal.property_value("rocksdb.num-files-at-level0")
+        return int(files or 0) >= self._budget.table_files // 2
+
+    def get(self, key: bytes) -> bytes | None:
+        with self._errors():
+            return cast(bytes | None, self._journal.get(key))
+
+    def scan(self, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
+        return self._scan(self._journal, first, end)
+
+    def scan_sealed(self, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
+        return self._scan(self._sealed, first, end)
+
+    def key_at_or_before(self, key: bytes) -> bytes | None:
+        with self._errors():
+            cursor = self._journal.iter()
+            try:
+                cursor.seek_for_prev(key)
+                cursor.status()
+                return cast(bytes, cursor.key()) if cursor.valid() else None
+            finally:
+                del cursor
+
+    def write(
+        self, puts: Iterable[tuple[bytes, bytes]], deletes: Iterable[tuple[bytes, bytes]] = ()
+    ) -> None:
+        """All or nothing. It survives a kill; only `flush_journal` waits for the disk."""
+        batch = rocks.WriteBatch(raw_mode=True)
+        for first, end in deletes:
+            batch.delete_range(first, end)
+        for key, value in puts:
+            batch.put(key, value)
+        self._largest_write = max(self._largest_write, batch.size_in_bytes())
+        with self._errors(), self._writing:
+            before = self._journal.latest_sequence_number()
+            self._journal.write(batch)
+            self._last_write.note(before, self._journal.latest_sequence_number())
+
+    def limit_log(self, limit_bytes: int) -> None:
+        """The write-ahead log starts afresh at about this size."""
+        with self._errors():
+            self._journal.set_options({"write_buffer_size": str(max(limit_bytes, 2**16))})
+
+    def flush_journal(self) -> None:
+        with self._errors():
+            self._journal.flush()
+
+    def compact_journal(self) -> None:
+        """Frees the disk space of what is flushed and deleted. It first copies the rest."""
+        with self._errors():
+            failures = self._journal.property_int_value(_FAILURES)
+            self._journal.compact_range(None, None)
+            if self._journal.property_int_value(_FAILURES) != failures:  # rocksdict does not say
+                self._journal.delete(b"")  # raises any cause but a lack of room
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def read_sealed(self, keys: list[bytes]) -> list[bytes | None]:
+        with self._errors():
+            return cast(list[bytes | None], self._sealed.get(cast(Any, keys)))
+
+    def read_pages(self, keys: list[bytes]) -> list[bytes]:
+        pages = self.read_sealed(keys)
+        if None in pages:
+            raise DamagedStateError(f"{self.path} is damaged: a page is missing")
+        return cast(list[bytes], pages)
+
+    @contextmanager
+    def new_file(self, name: int) -> Iterator[rocks.SstFileWriter]:
+        """Takes pages in the order of their keys, and adds them to the sealed family at the end."""
+        staged = folder.staging_path(self.path, name)
+        with self._errors():
+            writer = rocks.SstFileWriter(self._options)
+            writer.open(str(staged))
+            yield writer
+            folder.sync(staged)  # else `finish` would wait for the disk with the GIL held
+            writer.finish()
+            _read_through(staged)
+            moving = rocks.IngestExternalFileOptions()
+            moving.set_move_files(True)
+            self._sealed.ingest_external_file([str(staged)], moving)
+
+    def drop_pages(self, first: bytes, end: bytes) -> None:
+        """Frees their disk space before it returns."""
+        with self._errors():
+            self._sealed.delete_range(first, end)
+            self._sealed.flush()
+        self.compact_sealed(first, end)
+
+    def compact_sealed(self, first: bytes, end: bytes) -> None:
+        with self._errors():
+            self._sealed.compact_range(first, end)
+
+    def first_page_from(self, key: bytes) -> bytes | None:
+        with self._errors():
+            return cast(bytes | None, next(iter(self._sealed.keys(from_key=key)), None))
+
+    def close(self) -> None:
+        try:
+            with self._errors(), ExitStack() as closing:
+                while self._handles:
+                    closing.callback(self._handles.pop(0).close)
+        finally:
+            self._last_write.close()
+            forks.closed(self)
+
+    def _scan(self, family: rocks.Rdict, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
+        with self._errors():
+            cursor = family.iter()
+            try:
+                cursor.seek(first)
+                while cursor.valid() and (key := cast(bytes, cursor.key())) < end:
+                    yield key, cursor.value()
+                    cursor.next()
+                cursor.status()
+            finally:
+                del cursor  # it would keep the directory locked
+
+    def _open(self) -> None:
+        if folder.prepare(self.path):
+            self._options.create_if_missing(True)
+            self._connect(rocks.AccessType.read_write()).close()  # it has one descriptor more
+            folder.mark_finished(self.path)
+        elif not self._has_every_write():
+            raise DamagedStateError(
+                f"{self.path} is damaged: its write-ahead log has lost writes that were complete"
+            )
+        self._journal = self._connect(rocks.AccessType.read_write())
+        self._handles.append(self._journal)
+        self._sealed = self._journal.get_column_family(_SEALED)
+        self._handles.append(self._sealed)
+        sequence = self._journal.latest_sequence_number()
+        self._last_write.note(sequence, sequence)
+
+    def _connect(self, access: rocks.AccessType) -> rocks.Rdict:
+        families = {"default": self._options, _SEALED: self._options}
+        return rocks.Rdict(str(self.path), self._options, families, access)
+
+    def _has_every_write(self) -> bool:
+        """But for a torn last one. A real open drops a log from its first fault on, for good."""
+        if wal.has_recycled_fragment(self.path):
+            return False
+        with self._connect(rocks.AccessType.read_only(False)) as reader:
+            recovered = reader.latest_sequence_number()
+        is_reached = self._last_write.is_reached_by(recovered)
+        return is_reached and not wal.has_write_after(self.path, recovered + 1)
+
+    def _errors(self) -> AbstractContextManager[None]:
+        return explained(self.path, self._advice)
+
+    def _advice(self) -> str:
+        if self._handles:
+            sealed_bytes = self._sealed.property_int_value("rocksdb.live-sst-files-size") or 0
+        else:  # the journal holds at most two tables
+            sealed_bytes = max(bytes_in(self.path, ".sst") - 4 * self._budget.table_bytes, 0)
+        return full_disk_advice(self.path, sealed_bytes, self._largest_write)
+
+
+def _read_through(path: Path) -> None:
+    """RocksDB drops a file that it writes from the system's cache, and these are read next."""
+    with open(path, "rb", buffering=0) as file:
+        buffer = bytearray(2**18)
+        while file.readinto(buffer):
+            pass

@@ -1,0 +1,1 @@
+"""The sealed files: runs of records, and segments of postings."""

@@ -1,0 +1,208 @@
+"""The sealed part of an index, and the work that keeps it small: seal, merge, join, drop."""
+
+import itertools
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.index.records import ROW_BITS
+from stream_dedup.engine.index.table import Table, zeroed_words
+from stream_dedup.store.budget import LARGEST_SHARE, Budget
+from stream_dedup.store.journal import Journal
+from stream_dedup.store.rocks.database import Database
+from stream_dedup.store.segments import reading, writing
+from stream_dedup.store.segments.cache import load_postings
+from stream_dedup.store.segments.filters import Bloom, Filter, Filters, Load
+from stream_dedup.store.segments.layout import TALLIES, Layout, Run, Segment, file_range
+from stream_dedup.store.segments.search import Search
+
+
+class Readers:
+    """Lets many threads read the sealed files while one replaces them."""
+
+    def __init__(self) -> None:
+        self._left = threading.Condition()
+        self._inside: set[object] = set()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._left:
+            self._inside.add(reader := object())
+        try:
+            yield
+        finally:
+            with self._left:
+                self._inside.remove(reader)
+                self._left.notify_all()
+
+    def wait(self) -> None:
+        """Until those that are reading now have left. Others may come meanwhile."""
+        with self._left:
+            earlier = set(self._inside)
+            self._left.wait_for(lambda: earlier.isdisjoint(self._inside))
+
+
+_FAN_IN, _MOST_FAN_IN = 4, 16  # more than the least catch up, when merging has fallen behind
+# A merge needs its new filter beside the old ones, so it takes at most this fraction of their room.
+_MERGE_ROOM = 6
+_SMALL_FILTER_BYTES = 2**20  # needs no room made for it, as a process does one merge at a time
+# Small tables make small runs, a file each. This many are joined, up to so many rows.
+_RUNS_A_JOIN, _MOST_JOINED_ROWS = 8, 2**15
+_JOINED_SHARE = 16  # and up to this fraction of the live originals, as a run is dropped whole
+
+
+class Sealed:
+    """Any thread may search, and one makes the changes."""
+
+    def __init__(self, database: Database, journal: Journal, budget: Budget) -> None:
+        self._database = database
+        self._journal = journal
+        self._budget = budget
+        self._readers = Readers()
+        self.filters = Filters(budget)
+        self._in_use: tuple[Segment, ...] = ()  # by a merge or a load
+        self.layout = journal.layout()
+        self._drop_strays()
+        self._names = itertools.count(max(self.layout.names, default=0) + 1)
+        for segment in self.layout.segments:
+            self.filters.fit(8 * segment.filter_words)
+            self.filters.add(Filter(segment, reading.read_filter(database, segment)))
+        self._load_bitmaps()
+
+    @contextmanager
+    def searching(self, floor: int, end: int) -> Iterator[tuple[int, Search | None]]:
+        """Among the originals from `floor` to at least `end`. Also yields how far it goes."""
+        with self._readers.reading():
+            layout = self.layout
+            segments = tuple(part for part in layout.segments if part.first_number < end)
+            layout = replace(layout, segments=segments)
+            if not layout.runs or not segments:
+                yield end, None
+                return
+            floor = max(floor, layout.runs[0].first_number)  # it may have risen since it was read
+            search = Search(self._database, layout, self.filters.by_name, floor)
+            yield max(end, segments[-1].end_number), search
+
+    def seal(self, table: Table, floor: int) -> None:
+        """Also drops what has expired, which a busy stream would leave no other time for."""
+        layout = replace(self._live(floor), end_number=table.end_number)
+        if table.rows and table.end_number > floor:
+            self.filters.fit(8 * (Bloom.words_for(table.taken) + table.rows))
+            first = max(table.first_number, floor)
+            run = writing.write_run(self._database, next(self._names), table, first)
+            filter = writing.write_segment(self._database, next(self._names), table, first)
+            self.filters.add(filter)
+            self.filters.fit()
+            segments = *layout.segments, filter.segment
+            layout = replace(layout, runs=(*layout.runs, run), segments=segments)
+        self._install(layout, floor)
+        if not self._in_use:
+            self._load_bitmaps()  # what has expired may have left room
+
+    def has_expired(self, floor: int) -> bool:
+        layout = self.layout
+        oldest: tuple[Run | Segment, ...] = (*layout.runs[:1], *layout.segments[:1])
+        return any(part.end_number <= floor and part not in self._in_use for part in oldest)
+
+    def drop_expired(self, floor: int) -> None:
+        self._install(self._live(floor), floor)
+
+    def worth_merging(self, ledger: Ledger) -> tuple[Segment, ...]:
+        """Neighbours of one generation, so that a probe touches few filters. May be empty."""
+        segments = self.layout.segments[:-1]  # the last is searched in RAM
+        most_rows = min(ledger.originals // LARGEST_SHARE, 2**ROW_BITS)
+        most_bytes = max(self._budget.filter_bytes // _MERGE_ROOM, _SMALL_FILTER_BYTES)
+        for first, oldest in enumerate(segments):
+            parts: tuple[Segment, ...] = ()
+            for part in segments[first : first + _MOST_FAN_IN]:
+                if (
+                    part.merges != oldest.merges
+                    or oldest.first_number < ledger.floor
+                    or part.end_number - oldest.first_number > most_rows
+                    or _filter_bytes((*parts, part)) > most_bytes
+                ):
+                    break
+                parts += (part,)
+            if len(parts) >= _FAN_IN:
+                return parts
+        return ()
+
+    def merge(self, parts: tuple[Segment, ...], floor: int) -> Iterator[None]:
+        """Runs a slice at each step. Tables may be sealed, and other files dropped, in between."""
+        size, self._in_use = _filter_bytes(parts), parts
+        with self.filters.reserving(size if size > _SMALL_FILTER_BYTES else 0):
+            filter = yield from writing.merge(self._database, next(self._names), parts)
+        self._in_use = ()
+        self.filters.add(filter)
+        segments = list(self.layout.segments)
+        first = segments.index(parts[0])
+        segments[first : first + len(parts)] = [filter.segment]
+        self._install(replace(self.layout, segments=tuple(segments)), floor)
+        self.filters.fit()
+        self._load_bitmaps()
+
+    def worth_joining(self, ledger: Ledger) -> tuple[Run, ...]:
+        """Small neighbours, of which none is most of the whole. May be empty."""
+        runs = self.layout.runs
+        most_rows = min(ledger.originals // _JOINED_SHARE, _MOST_JOINED_ROWS)
+        for first, last in enumerate(runs[_RUNS_A_JOIN - 1 :]):
+            rows = last.end_number - runs[first].first_number
+            if rows <= most_rows and runs[first].first_number >= ledger.floor:
+                parts = runs[first : first + _RUNS_A_JOIN]
+                sizes = [part.rows for part in parts]
+                if sum(sizes) == rows and 2 * max(sizes) <= rows:
+                    return parts
+        return ()
+
+    def join(self, parts: tuple[Run, ...], floor: int) -> None:
+        runs = list(self.layout.runs)
+        first = runs.index(parts[0])
+        runs[first : first + len(parts)] = [writing.join(self._database, next(self._names), parts)]
+        self._install(replace(self.layout, runs=tuple(runs)), floor)
+
+    def load(self, load: Load) -> Iterator[None]:
+        """Runs a slice at each step, as `merge` does."""
+        self._in_use = (load.filter.segment,)
+        yield from load_postings(self._database, self.filters, load)
+        self._in_use = ()
+
+    def _load_bitmaps(self) -> None:
+        """Those that it lacks, as far as there is room."""
+        for filter in reversed(list(self.filters)):
+            segment, room = filter.segment, self._budget.filter_bytes - self.filters.needed_bytes
+            if segment.has_bitmaps and filter.bitmaps is None and 8 * segment.rows <= room:
+                self.filters.fit(8 * segment.rows)
+                reading.read_bitmaps(self._database, segment, bitmaps := zeroed_words(segment.rows))
+                filter.bitmaps = bitmaps
+
+    def _live(self, floor: int) -> Layout:
+        layout = self.layout
+        runs = (run for run in layout.runs if run.end_number > floor)
+        segments = (s for s in layout.segments if s.end_number > floor or s in self._in_use)
+        return replace(layout, runs=tuple(runs), segments=tuple(segments))
+
+    def _install(self, layout: Layout, floor: int) -> None:
+        self._journal.install(layout, floor)
+        gone, self.layout = self.layout.names - layout.names, layout
+        self._readers.wait()  # they may have the earlier layout
+        for name in gone:
+            self.filters.by_name.pop(name, None)
+        for name in gone:
+            self._database.drop_pages(*file_range(name))
+        self._database.compact_journal()  # last, since it takes room before it frees any
+
+    def _drop_strays(self) -> None:
+        """Files that a crash left before they entered the layout, or after they left it."""
+        _, after = file_range(TALLIES)
+        while key := self._database.first_page_from(after):
+            name = int.from_bytes(key[:8])
+            first, after = file_range(name)
+            if name not in self.layout.names:
+                self._database.drop_pages(first, after)
+
+
+def _filter_bytes(segments: tuple[Segment, ...]) -> int:
+    return 8 * sum(segment.filter_words + segment.rows for segment in segments)

@@ -1,0 +1,51 @@
+"""What a shard tells the head of its index, from its sealed files and its tables alike."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.index.records import KEY_MASK, ROW_MASK
+from stream_dedup.engine.index.table import Table
+from stream_dedup.store.band_index import BandIndex
+from stream_dedup.store.candidates import BLANK_RECORD, Candidates, newest_of
+
+
+@dataclass
+class ShardIndex:
+    """Its originals from `floor` up to `end`. Any thread may ask."""
+
+    index: BandIndex
+    tables_lock: AbstractContextManager[Any]
+    floor: int
+    end: int
+
+    def candidates(self, keys: NDArray[np.uint64]) -> Candidates:
+        """Later originals may have displaced some. The head has those, so it needs no more."""
+        with self.index.searching(self.floor) as (search, in_ram):
+            parts = [search.candidates(keys)] if search else []
+        with self.tables_lock:
+            parts += [_under(keys, t) for t in in_ram.tables() if t.first_number < self.end]
+        found = newest_of(parts)
+        return found.only((found.numbers >= self.floor) & (found.numbers < self.end))
+
+    def records(self, numbers: NDArray[np.int64]) -> bytes:
+        """`numbers` must rise. Those that have expired since they were found are blank."""
+        with self.index.searching(self.floor) as (search, in_ram):
+            end = in_ram.end_number
+            first = min(search.floor, end) if search else end
+            gone, sealed, _ = np.split(numbers, numbers.searchsorted([first, end]))
+            parts = [BLANK_RECORD * len(gone), search.records(sealed, sealed) if search else b""]
+        with self.tables_lock:
+            for table in reversed(in_ram.tables()):
+                rows = numbers - table.first_number
+                parts.append(table.records_at(rows[(rows >= 0) & (rows < table.rows)]))
+        return b"".join(parts)
+
+
+def _under(keys: NDArray[np.uint64], table: Table) -> Candidates:
+    postings = table.postings_under(keys)
+    rows = (postings & ROW_MASK).view(np.int64)
+    return Candidates(postings & KEY_MASK, rows + table.first_number, table.bitmaps[rows])
