@@ -7,7 +7,7 @@ from stream_dedup.errors import DedupError, InputError, SettingsError, StateErro
 from stream_dedup.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from stream_dedup.api import Deduplicator
+    from stream_dedup.api.deduplicator import Deduplicator
     from stream_dedup.engine.verdict import Verdict
     from stream_dedup.settings.config import Config
     from stream_dedup.sketch.recipe import Feature
@@ -29,7 +29,7 @@ __all__ = [
 # Imported on first use, so that the command line can set NumPy up before it loads.
 _HOMES = {
     "Config": "settings.config",
-    "Deduplicator": "api",
+    "Deduplicator": "api.deduplicator",
     "Feature": "sketch.recipe",
     "StateInfo": "store.inspect",
     "Verdict": "engine.verdict",

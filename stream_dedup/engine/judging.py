@@ -15,7 +15,7 @@ from stream_dedup.engine.index.versions import most_postings
 from stream_dedup.engine.rule import Verifier
 from stream_dedup.engine.verdict import Reason, Verdicts
 
-# Of a copy's original. Mirrored in native/judge.h.
+# Of a copy's original. Mirrored in native/judge/judge.h.
 _ORIGIN = np.dtype(
     [("number", "i8"), ("renewed_number", "i8"), ("time_ms", "i8"), ("author", "u8")]
 )

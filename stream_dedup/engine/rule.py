@@ -11,7 +11,7 @@ from stream_dedup.sketch.sketcher import Sketcher
 
 
 class Checks(IntFlag):
-    """What is looked at besides resemblance. native/changes.h mirrors them."""
+    """What is looked at besides resemblance. native/judge/changes.h mirrors them."""
 
     NONE = 0
     RECIPE1_FACTS = 1
@@ -22,7 +22,7 @@ class Checks(IntFlag):
 
 
 class Rule(NamedTuple):
-    """native/verify.c applies these numbers."""
+    """native/judge/verify.c applies these numbers."""
 
     threshold: float  # the least resemblance of `near`
     containment: float  # the least share of the new text in the original; 0 is off
@@ -63,7 +63,7 @@ class Policy(NamedTuple):
 
 
 class Verifier(NamedTuple):
-    """All that it takes to check one pair. native/bind_index.c reads it as a tuple."""
+    """All that it takes to check one pair. native/bindings/index.c reads it as a tuple."""
 
     rule: Rule
     # With 0 a sample is the smallest hashes of a set. Otherwise it is a signature of slots that

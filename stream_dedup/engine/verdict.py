@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 
 class Reason(IntEnum):
-    """Mirrored in native/verify.h.
+    """Mirrored in native/judge/verify.h.
 
     Those from CHANGED on name an original. Those from EXACT on are duplicates, the strongest first.
     """

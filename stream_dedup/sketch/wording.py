@@ -2,7 +2,7 @@
 
 A wording is a heading, the text's full links, its figures, its words and its sentences, each in
 order. A long text has no words, and a short one no sentences. Each is an item of 32 bits, with its
-role on top. native/wording.h mirrors this.
+role on top. native/text/wording.h mirrors this.
 """
 
 from collections.abc import Sequence

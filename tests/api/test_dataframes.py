@@ -11,9 +11,9 @@ import pyarrow as pa
 import pytest
 
 from stream_dedup import Config, Deduplicator, Feature, InputError, Verdict
+from stream_dedup.api.arguments import read_time_ms
+from stream_dedup.api.columns import column
 from stream_dedup.engine.batch import LARGEST_TIME_MS, NO_TIME
-from stream_dedup.formats.arguments import read_time_ms
-from stream_dedup.formats.columns import column
 from tests.files.helpers import BREAD, STORM
 from tests.tools.texts import words
 

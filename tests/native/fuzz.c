@@ -5,18 +5,18 @@
 #include <assert.h>
 #include <stdio.h>
 
-#include "bloom.h"
-#include "changes.h"
-#include "judge.h"
-#include "lines.h"
-#include "minhash.h"
+#include "index/bloom.h"
+#include "judge/changes.h"
+#include "judge/judge.h"
+#include "json/lines.h"
+#include "text/minhash.h"
 #include "recipe1/shingles.h"
-#include "screen.h"
-#include "segment.h"
-#include "sift.h"
+#include "json/screen.h"
+#include "index/segment.h"
+#include "judge/prefilter.h"
 #include "text/shingles.h"
 #include "vector.h"
-#include "wording.h"
+#include "text/wording.h"
 
 enum { MOST_TEXTS = 12, SAMPLES = 6, KEYS = FIRST_BAND_KEY + SAMPLES, SLOTS = 256, SETTINGS = 3, SEED = 1 };
 

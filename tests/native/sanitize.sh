@@ -20,7 +20,7 @@ checked=(-g -O1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sani
 tar -C "$root" --exclude='*.so' --exclude=__pycache__ -c stream_dedup tests pyproject.toml |
     tar -C "$work" -x
 cd "$work"
-sources=(stream_dedup/native/*.c stream_dedup/native/*/*.c)
+sources=(stream_dedup/native/*/*.c)
 loops=()  # the files that need no Python
 for source in "${sources[@]}"; do
     grep -q '"arguments.h"' "$source" || loops+=("$source")

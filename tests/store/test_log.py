@@ -8,6 +8,7 @@ import pytest
 from stream_dedup import Deduplicator
 from stream_dedup.errors import DamagedStateError
 from stream_dedup.store.disk.folder import MARKER
+from stream_dedup.store.rocks import wal
 from tests.engine.streams import new_posts
 from tests.files.helpers import jsonl, tag
 

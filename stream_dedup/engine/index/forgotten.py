@@ -6,7 +6,7 @@ import numpy as np
 class Forgotten:
     """Hashes of ids, each with the number below which its originals are forgotten.
 
-    An open-addressed table, which native/judge.c probes too. A slot is empty if its number is 0.
+    An open-addressed table, which native/index/index.c probes too. An empty slot has the number 0.
     """
 
     def __init__(self, forgets: list[tuple[int, int]]) -> None:

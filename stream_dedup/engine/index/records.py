@@ -1,4 +1,4 @@
-"""The stored form of an original and of its index entries. Persisted; see native/records.h."""
+"""The stored form of an original and its index entries. Persisted; see native/index/records.h."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -166,7 +166,7 @@ class Table:
 
 
 def new_slots(count: int) -> NDArray[np.uint64]:
-    """A power of two of them, and then their tags. See native/table.h."""
+    """A power of two of them, and then their tags. See native/index/table.h."""
     return zeroed_words(max(count // _BUCKET_SLOTS, 1) * (_BUCKET_SLOTS + 1))
 
 

@@ -1,4 +1,4 @@
-"""The keys that an original has for its id alone. Persisted; native/judge.c posts them.
+"""The keys that an original has for its id alone. Persisted; native/judge/judge.c posts them.
 
 Originals with one id and scope are versions of each other, and each but the first has the version
 key. The id key would tell as much, but it is always present: here a filter says "none" without a

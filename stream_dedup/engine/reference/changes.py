@@ -1,6 +1,6 @@
 """Tells a repost from a changed message, once the two resemble each other.
 
-A repost cuts, decorates and respells. News replaces a word, or adds a fact. native/changes.c
+A repost cuts, decorates and respells. News replaces a word, or adds a fact. native/judge/changes.c
 mirrors this.
 """
 

@@ -3,7 +3,7 @@
 #define LETTERS_H
 
 #include "../vector.h"
-#include "../wording.h"
+#include "wording.h"
 #include "shapes.h"
 
 typedef struct {

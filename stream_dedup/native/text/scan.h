@@ -2,7 +2,7 @@
 #ifndef SCAN_H
 #define SCAN_H
 
-#include "../wording.h"
+#include "wording.h"
 #include "shapes.h"
 #include "shingling.h"
 

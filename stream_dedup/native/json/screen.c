@@ -1,6 +1,6 @@
 #include "screen.h"
 
-#include "vector.h"
+#include "../vector.h"
 
 enum { RUN = 224 }; /* whole vectors, and few enough to count in a byte */
 

@@ -2,7 +2,7 @@
 #ifndef TABLE_H
 #define TABLE_H
 
-#include "common.h"
+#include "../common.h"
 
 /* A posting is a key's top 40 bits over a row number. 0 is an empty slot, or no key. */
 enum { ROW_BITS = 24, ROW_MASK = (1 << ROW_BITS) - 1, KEY_CAP = 8 };

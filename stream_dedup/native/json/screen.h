@@ -2,7 +2,7 @@
 #ifndef SCREEN_H
 #define SCREEN_H
 
-#include "common.h"
+#include "../common.h"
 
 typedef struct {
     size_t brackets; /* that open, in strings too */

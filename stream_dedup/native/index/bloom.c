@@ -1,7 +1,7 @@
 #include "bloom.h"
 
 #include "table.h"
-#include "vector.h"
+#include "../vector.h"
 
 enum { AHEAD = 64 };
 

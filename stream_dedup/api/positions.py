@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from stream_dedup.api.arguments import LARGEST_EXACT_FLOAT
+from stream_dedup.api.columns import plain
 from stream_dedup.engine.batch import source_of
 from stream_dedup.errors import InputError
-from stream_dedup.formats.arguments import LARGEST_EXACT_FLOAT
 from stream_dedup.formats.causes import kind_of
-from stream_dedup.formats.columns import plain
 
 Position = tuple[str, int, int] | Mapping[str, Any]
 

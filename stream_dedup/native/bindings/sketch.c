@@ -1,8 +1,8 @@
 /* Python's entry to the sketching loops. _native.pyi documents the arguments. */
 #include "arguments.h"
-#include "minhash.h"
-#include "recipe1/shingles.h"
-#include "text/shingles.h"
+#include "../text/minhash.h"
+#include "../recipe1/shingles.h"
+#include "../text/shingles.h"
 
 static Filling borrow_filling(Loans *loans, PyObject *data, PyObject *offsets, size_t rows) {
     Array values = borrow_writable(loans, data, sizeof(uint32_t));

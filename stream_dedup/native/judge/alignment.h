@@ -2,7 +2,7 @@
 #ifndef ALIGNMENT_H
 #define ALIGNMENT_H
 
-#include "wording.h"
+#include "../text/wording.h"
 
 typedef struct {
     const Item *items;

@@ -1,7 +1,7 @@
 /* Python's entry to the loops over JSON documents. _native.pyi documents the arguments. */
 #include "arguments.h"
-#include "lines.h"
-#include "screen.h"
+#include "../json/lines.h"
+#include "../json/screen.h"
 
 static PyObject *call_screen(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *documents, *brackets_out, *is_utf8_out;
@@ -69,7 +69,7 @@ static PyObject *call_replace_endings(PyObject *Py_UNUSED(module), PyObject *arg
     return finish(&loans, joined);
 }
 
-PyMethodDef format_functions[] = {
+PyMethodDef json_functions[] = {
     {"find_objects", call_find_objects, METH_VARARGS, NULL},
     {"replace_endings", call_replace_endings, METH_VARARGS, NULL},
     {"screen", call_screen, METH_VARARGS, NULL},

@@ -1,4 +1,4 @@
-#include "sift.h"
+#include "prefilter.h"
 
 Status sift(const Rule *rule, const Messages *messages, Slots slots, const Bitmap *bitmaps, size_t count,
             bool *is_needed) {

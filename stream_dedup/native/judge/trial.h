@@ -3,7 +3,7 @@
 #ifndef TRIAL_H
 #define TRIAL_H
 
-#include "index.h"
+#include "../index/index.h"
 #include "verify.h"
 
 /* One message before the index. */

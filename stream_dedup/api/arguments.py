@@ -8,9 +8,9 @@ from uuid import UUID
 
 import numpy as np
 
+from stream_dedup.api.columns import plain
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR
 from stream_dedup.errors import InputError
-from stream_dedup.formats.columns import plain
 from stream_dedup.formats.links import Links, bounded
 from stream_dedup.formats.scalars import as_id, as_scope, spelled
 from stream_dedup.formats.times import to_epoch_ms

@@ -1,6 +1,6 @@
 #include "arguments.h"
-#include "judge.h"
-#include "vector.h"
+#include "../judge/judge.h"
+#include "../vector.h"
 
 static PyObject *call_allow_avx2(PyObject *Py_UNUSED(module), PyObject *allowed) {
     use_avx2 = allowed == Py_True && HAS_AVX2();
@@ -23,7 +23,7 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "stream_dedup.
 PyMODINIT_FUNC PyInit__native(void) {
     use_avx2 = HAS_AVX2();
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddFunctions(module, format_functions) < 0 ||
+    if (module && (PyModule_AddFunctions(module, json_functions) < 0 ||
                    PyModule_AddFunctions(module, sketch_functions) < 0 ||
                    PyModule_AddFunctions(module, index_functions) < 0 ||
                    PyModule_AddIntMacro(module, POSTING_BYTES) < 0))

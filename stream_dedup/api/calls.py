@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from stream_dedup.api.arguments import read_id, read_links, read_scope, read_time_ms
+from stream_dedup.api.columns import column, plain, plain_throughout
+from stream_dedup.api.positions import Place, read_position
 from stream_dedup.engine.batch import Batch, Content
 from stream_dedup.errors import InputError, SettingsError
-from stream_dedup.formats.arguments import read_id, read_links, read_scope, read_time_ms
-from stream_dedup.formats.columns import column, plain, plain_throughout
 from stream_dedup.formats.links import Links, unless_empty, why_links_go_unread
-from stream_dedup.formats.positions import Place, read_position
 from stream_dedup.settings.config import Config
 
 _ROWS_A_BATCH = 4096

@@ -1,6 +1,6 @@
 #include "minhash.h"
 
-#include "vector.h"
+#include "../vector.h"
 
 enum { LANES = 16 };
 

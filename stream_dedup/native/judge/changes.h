@@ -2,7 +2,7 @@
 #ifndef CHANGES_H
 #define CHANGES_H
 
-#include "records.h"
+#include "../index/records.h"
 
 /* Mirrored in engine/rule.py. */
 enum { CHECK_RECIPE1_FACTS = 1, CHECK_WORDS = 2, CHECK_REWORDING = 4, CHECK_NUMBERS = 8, CHECK_LINKS = 16 };

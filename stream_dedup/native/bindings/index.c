@@ -1,9 +1,9 @@
 /* Python's entry to the index loops. _native.pyi documents the arguments. */
 #include "arguments.h"
-#include "bloom.h"
-#include "judge.h"
-#include "segment.h"
-#include "sift.h"
+#include "../index/bloom.h"
+#include "../judge/judge.h"
+#include "../index/segment.h"
+#include "../judge/prefilter.h"
 
 static Slots borrow_slots(Loans *loans, PyObject *object, size_t needed) {
     Array buckets = borrow_writable(loans, object, (BUCKET_SLOTS + 1) * sizeof(uint64_t));

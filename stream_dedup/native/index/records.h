@@ -3,7 +3,7 @@
 #ifndef RECORDS_H
 #define RECORDS_H
 
-#include "common.h"
+#include "../common.h"
 
 typedef struct __attribute__((packed, aligned(4))) {
     uint64_t fingerprint, id_hash;

@@ -2,7 +2,7 @@
 #ifndef WORDING_H
 #define WORDING_H
 
-#include "common.h"
+#include "../common.h"
 
 typedef uint32_t Item;
 

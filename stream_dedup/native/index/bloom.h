@@ -2,7 +2,7 @@
 #ifndef BLOOM_H
 #define BLOOM_H
 
-#include "common.h"
+#include "../common.h"
 
 enum { BLOCK_WORDS = 8 };
 

@@ -1,9 +1,9 @@
 /* Finds the sealed candidates whose records a batch needs. See engine/reference/bitmap.py. */
-#ifndef SIFT_H
-#define SIFT_H
+#ifndef PREFILTER_H
+#define PREFILTER_H
 
 #include "messages.h"
-#include "table.h"
+#include "../index/table.h"
 #include "verify.h"
 
 /* The candidates are the rows of the postings in `slots`. Sets `is_needed` for those that are. */

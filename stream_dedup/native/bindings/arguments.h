@@ -4,7 +4,7 @@
 
 #include <Python.h>
 
-#include "common.h"
+#include "../common.h"
 
 enum { MOST_BUFFERS = 96 };
 
@@ -46,6 +46,6 @@ PyObject *finish(Loans *loans, PyObject *result);
         Py_END_ALLOW_THREADS   \
     } while (0)
 
-extern PyMethodDef format_functions[], sketch_functions[], index_functions[];
+extern PyMethodDef json_functions[], sketch_functions[], index_functions[];
 
 #endif

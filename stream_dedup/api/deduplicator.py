@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Self
 
+from stream_dedup.api.arguments import GivenLinks, Id, Scope, Time, read_id
+from stream_dedup.api.calls import Call, CallReader
+from stream_dedup.api.positions import Position
 from stream_dedup.engine.batch import Content
 from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import InputError, SettingsError, StateError
 from stream_dedup.files.known import read_known
-from stream_dedup.formats.arguments import GivenLinks, Id, Scope, Time, read_id
-from stream_dedup.formats.calls import Call, CallReader
-from stream_dedup.formats.positions import Position
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.matching import resolve

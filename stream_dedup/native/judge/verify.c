@@ -1,7 +1,7 @@
 #include "verify.h"
 
 #include "changes.h"
-#include "vector.h"
+#include "../vector.h"
 
 /* Above this hash, a sample no longer says what its set holds. */
 static uint32_t horizon(Record record) {

@@ -2,7 +2,7 @@
 #ifndef MINHASH_H
 #define MINHASH_H
 
-#include "common.h"
+#include "../common.h"
 
 enum { MOST_SAMPLES = 1024 };
 

@@ -3,7 +3,7 @@
 #ifndef JUDGE_H
 #define JUDGE_H
 
-#include "index.h"
+#include "../index/index.h"
 #include "messages.h"
 #include "verify.h"
 

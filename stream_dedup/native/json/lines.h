@@ -2,7 +2,7 @@
 #ifndef LINES_H
 #define LINES_H
 
-#include "common.h"
+#include "../common.h"
 
 typedef struct {
     int64_t start, end; /* without the line's end */

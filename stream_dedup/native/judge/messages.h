@@ -2,7 +2,7 @@
 #ifndef MESSAGES_H
 #define MESSAGES_H
 
-#include "records.h"
+#include "../index/records.h"
 
 /* A message's first two keys come from its fingerprint and its id. Under `against_latest`, the
    last one comes from its scope. */

@@ -2,7 +2,7 @@
 #ifndef VERIFY_H
 #define VERIFY_H
 
-#include "bitmap.h"
+#include "../index/bitmap.h"
 
 /* Mirrored in engine/verdict.py. */
 typedef enum { NEW, EMPTY, EXEMPT, EDIT, CHANGED, ALLOWED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;

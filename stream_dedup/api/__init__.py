@@ -1,0 +1,1 @@
+"""The filter as a library: `Deduplicator`, and the reading of its arguments."""
