@@ -10,7 +10,7 @@ _U64: TypeAlias = NDArray[np.uint64]
 _I64: TypeAlias = NDArray[np.int64]
 _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
 
-_Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64]]
+_Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64], tuple[Any, ...] | None]
 # Tables, the floor, forgotten ids, and renewable originals with the times of their last copies.
 _Index: TypeAlias = tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64], tuple[_I64, _I64]]
 
@@ -31,6 +31,7 @@ def shingle(
     texts: tuple[str | bytes, ...],
     recipe: int,
     shingling: tuple[Any, ...],
+    skips_wording: bool,
     summaries: _U64,
     shingles: _Ragged,
     facts: _Ragged,
@@ -51,8 +52,14 @@ def find_postings(postings: _U64, keys: _U64, found: _U64, /) -> int:
 def probe_postings(slots: _U64, taken: int, keys: _U64, found: _U64, /) -> int:
     """As `find_postings`, in a table. A key's own are in no order."""
 
-def locate_records(records: bytes | NDArray[np.uint8], starts: _I64, bitmaps: _U64, /) -> None:
+def locate_records(records: bytes | _U32, starts: _I64, bitmaps: _U64, /) -> None:
     """Raises ValueError unless the bytes are exactly a record for each bitmap."""
+
+def write_records(messages: tuple[Any, ...], out: _U32, /) -> int:
+    """A record for each message. Returns their bytes."""
+
+def strip_records(records: bytes, out: _U32, /) -> int:
+    """Leaves out all that can be derived from a record's text. Returns the bytes that are left."""
 
 def pick_records(pages: list[bytes], pages_and_rows: _I64, /) -> bytes:
     """Joins the records at these places. Raises ValueError if one is missing."""

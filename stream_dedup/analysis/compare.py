@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from stream_dedup.analysis.overlap import Overlap, overlap
 from stream_dedup.analysis.texts import Texts, Words, changed_words, texts_of
 from stream_dedup.engine.batch import Batch, Content
-from stream_dedup.engine.index.records import pack
+from stream_dedup.engine.packing import pack
 from stream_dedup.engine.reference.changes import Change
 from stream_dedup.engine.reference.record import records_of
 from stream_dedup.engine.reference.verify import (
@@ -18,7 +18,6 @@ from stream_dedup.engine.reference.verify import (
     Miss,
     change_of,
     resemblance,
-    verify,
     weigh,
 )
 from stream_dedup.engine.rule import Rule, Verifier
@@ -35,10 +34,6 @@ from stream_dedup.sketch.words import Shortness
 from stream_dedup.store.open import open_engine
 
 IDS = ("first", "second")
-_ADDS_FACTS = (
-    "They are close enough, but the second changes what a copy must keep: a word or link of "
-    "a post that is short or mostly tags or, with --distinct-numbers, a number."
-)
 _CHANGES = {
     "replaced": "has {new} in place of {old}",
     "added": "adds {new}",
@@ -85,7 +80,7 @@ def compare(
     recipe, rule = resolve(config)
     sketcher, batch = Sketcher(recipe), Batch([first, second], IDS, links=links)
     verifier = Verifier.of(recipe, rule, sketcher)
-    pair = sketcher.readable(batch.contents, links)
+    pair = sketcher.readable(sketcher.masks.masked(batch.contents), links)
     sketches = sketcher.sketch(sketcher.features(pair))
     is_empty = not sketches.sizes.all()
     keys = np.intersect1d(*sketches.keys)
@@ -111,8 +106,7 @@ def compare(
     if result.verdict.reason == "changed":
         result.change = change_of(rule.checks, message, original)
         result.changed_words = texts and result.change and changed_words(texts, result.change)
-    has_new_facts = not is_empty and verify(verifier, message, original).miss == Miss.ADDS_FACTS
-    result.explanation = _explanation(result, has_new_facts)
+    result.explanation = _explanation(result)
     is_new = result.verdict.reason == "new"
     if is_new and config.min_words and Shortness(config.min_words, recipe)([first])[0]:
         result.explanation = "The first has fewer words than --min-words, so it is not stored."
@@ -141,7 +135,7 @@ def _banding(recipe: Recipe, sketcher: Sketcher, sketches: Sketches) -> Banding:
     )
 
 
-def _explanation(result: Comparison, has_new_facts: bool) -> str:
+def _explanation(result: Comparison) -> str:
     rule, reason, shares = result.rule, result.verdict.reason, result.overlap
     if reason == "near" and result.recipe.verify == "none":
         return "Enough supershingles agree, and these settings verify nothing."
@@ -162,11 +156,8 @@ def _explanation(result: Comparison, has_new_facts: bool) -> str:
     if not shares.first:
         return "Nothing is left of the first after normalising."
     if result.recipe.verify == "none":
-        has_met = result.banding and result.banding.megashingles
-        if has_met and has_new_facts:
-            return _ADDS_FACTS
         return f"Too few supershingles agree: {result.recipe.m} must."
-    return _why_too_far(result) or _why_kept_apart(result, has_new_facts)
+    return _why_too_far(result) or _why_kept_apart(result)
 
 
 def _why_too_far(result: Comparison) -> str | None:
@@ -180,9 +171,7 @@ def _why_too_far(result: Comparison) -> str | None:
     )
 
 
-def _why_kept_apart(result: Comparison, has_new_facts: bool) -> str:
-    if has_new_facts:
-        return _ADDS_FACTS
+def _why_kept_apart(result: Comparison) -> str:
     if not result.keys_shared:
         return "They are close enough, but share no index key, so they never meet. See `tune`."
     return "They are close enough, but what is stored does not show it. See --sample-size."

@@ -44,7 +44,10 @@ def overlap(sets: FeatureSets, first: int = 0, second: int = 1) -> Overlap:
 
 
 def resemblances(sketcher: Sketcher, pairs: Sequence[tuple[Content, Content]]) -> list[float]:
-    return [overlap(sketcher.features(sketcher.readable(pair, None))).resemblance for pair in pairs]
+    return [
+        overlap(sketcher.features(sketcher.readable(sketcher.masks.masked(pair), None))).resemblance
+        for pair in pairs
+    ]
 
 
 def _share(part: float, whole: float) -> float:

@@ -9,8 +9,7 @@ from stream_dedup.engine.reference.changes import Change
 from stream_dedup.sketch.features.disguises import undisguised
 from stream_dedup.sketch.features.markup import page_text
 from stream_dedup.sketch.recipe import Recipe
-from stream_dedup.sketch.recipe1 import shingles as recipe1
-from stream_dedup.sketch.reference import shingles as recipe2
+from stream_dedup.sketch.reference.shingles import shingle
 
 
 class Texts(NamedTuple):
@@ -55,10 +54,8 @@ def changed_words(texts: Texts, change: Change) -> Words:
 
 
 def _read(text: str, recipe: Recipe) -> _Reading:
-    shingle = recipe1.shingle if recipe.version == 1 else recipe2.shingle
     text = page_text(text) if recipe.markup else undisguised(text) if recipe.disguises else text
     # Shingles are kept by hash, so one that a collision hides takes another seed to show.
     usual, other = (shingle(text, replace(recipe, seed=recipe.seed ^ flip)) for flip in (0, 1))
     shingles = dict.fromkeys([*usual.shingles.values(), *other.shingles.values()])
-    spelled = usual.spelled if isinstance(usual, recipe2.Shingled) else []
-    return _Reading(" ".join(usual.tokens), shingles, spelled)
+    return _Reading(" ".join(usual.tokens), shingles, usual.spelled)

@@ -5,23 +5,26 @@ import os
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
 from typing import Self
+
+import numpy as np
 
 from stream_dedup.api.arguments import GivenLinks, Id, Scope, Time, read_id
 from stream_dedup.api.calls import Call, CallReader
 from stream_dedup.api.positions import Position
 from stream_dedup.engine.batch import Content
 from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.index.records import id_hash
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import InputError, SettingsError, StateError
 from stream_dedup.files.known import read_known
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
-from stream_dedup.settings.matching import resolve
 from stream_dedup.store.audit import audit
 from stream_dedup.store.inspect import StateInfo, describe, forgetting
-from stream_dedup.store.open import engine_on, open_index, with_stored_recipe
+from stream_dedup.store.open import LocalIndex
 
 
 class Deduplicator:
@@ -39,16 +42,12 @@ class Deduplicator:
     ) -> None:
         if config is not None and not isinstance(config, Config):
             raise SettingsError(f"config must be a Config, not {type(config).__name__}")
-        self._config = with_stored_recipe(config or Config(), state_dir)
-        self._recipe = resolve(self._config)[0].version
-        self._reader = CallReader(self._config)
+        config = config or Config()
+        self._reader = CallReader(config)
         self._pid = os.getpid()
         self._lock = threading.RLock()
-        known = read_known(self._config, Fields())
-        with ExitStack() as resources:
-            self._index = resources.enter_context(open_index(self._config, state_dir, known))
-            self._engine: Engine | None = engine_on(self._index, self._config, known=known)
-            self._resources = resources.pop_all()
+        self._local = LocalIndex(config, state_dir, cache(partial(read_known, config, Fields())))
+        self._is_closed = False
         _made.add(self)
 
     def check(
@@ -104,27 +103,27 @@ class Deduplicator:
         with self._turn():
             engine = self._open_engine()
             with self._closed_on_failure():
-                engine.apply(forgetting(engine.ledger, [name]), b"")
+                if engine.may_hold(np.array([id_hash(name)], np.uint64))[0]:
+                    engine.apply(forgetting(engine.ledger, [name]), b"")
 
     def info(self) -> StateInfo:
         """Counts and sizes, without reading the index."""
         with self._turn():
-            self._open_engine()
-            return describe(self._index, self._recipe)
+            return describe(self._local.index, self._open_engine().recipe.version)
 
     def check_state(self) -> None:
         """Reads the whole index. Raises StateError if any of it is damaged."""
         with self._turn():
             self._open_engine()
-            audit(self._index)
+            audit(self._local.index)
 
     def close(self) -> None:
         """Frees the state directory. Closing twice does no harm, nor does closing in a fork."""
         if os.getpid() != self._pid:
             return
         with self._lock:
-            self._engine = None
-            self._resources.close()
+            self._is_closed = True
+            self._local.close()
 
     def __enter__(self) -> Self:
         return self
@@ -142,6 +141,8 @@ class Deduplicator:
                     decision = engine.decide(prepared)
                     engine.commit(decision.changes)
                 verdicts += decision.verdicts.to_list()
+            with self._closed_on_failure():
+                self._local.follow_recipe()
             return verdicts
 
     def _turn(self) -> AbstractContextManager[object]:
@@ -161,9 +162,9 @@ class Deduplicator:
             raise
 
     def _open_engine(self) -> Engine:
-        if self._engine is None:
+        if self._is_closed:
             raise StateError("this Deduplicator is closed")
-        return self._engine
+        return self._local.engine
 
 
 _made: weakref.WeakSet[Deduplicator] = weakref.WeakSet()

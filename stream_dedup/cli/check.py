@@ -20,11 +20,12 @@ from stream_dedup.errors import SettingsError
 from stream_dedup.files.known import read_known
 from stream_dedup.formats.causes import printable
 from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.kafka.changelog.replica import NEW_INDEX
 from stream_dedup.kafka.check.examine import examine
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.properties import REDACTED, given_properties, redacted
-from stream_dedup.kafka.job import NEW_INDEX, Job
+from stream_dedup.kafka.job import Job
 from stream_dedup.monitor.logs import start_logging
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -34,7 +35,8 @@ from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
 from stream_dedup.settings.section import key_of
-from stream_dedup.store.open import with_stored_recipe
+from stream_dedup.settings.stored import differences, require_convertible
+from stream_dedup.store.disk.directory import stored_manifest
 
 _SHOWN = (KafkaSettings, Output, Monitoring, Config, Fields)
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -58,16 +60,19 @@ def command(sources: Sources) -> None:
     for section in SECTIONS:
         sources.section(section)
     kafka, output = sources.section(KafkaSettings), sources.section(Output)
-    config = with_stored_recipe(sources.section(Config), output.state_dir, NEW_INDEX)
+    config, manifest = sources.section(Config), stored_manifest(output.state_dir)
+    if manifest:
+        require_convertible(config, manifest.recipe, str(output.state_dir), NEW_INDEX)
     fields, monitoring, job = sources.section(Fields), sources.section(Monitoring), None
     if kafka.input_topic or kafka.output_topic:
         job = Job(config, fields, output, kafka, monitoring)
     ValueDecoder(fields, config, kafka.author_field, monitoring.metric_label)  # refuses bad paths
     properties = given_properties(kafka, os.environ)
     _check_properties(kafka, properties)
-    job, findings = examine(kafka, properties, job)
-    config = job.config if job else config
-    findings = chain(_known_list(config, fields), findings)
+    findings = chain(_known_list(config, fields), examine(kafka, properties, job))
+    if manifest and not job and (changed := differences(config, manifest.recipe)):
+        detail = f"{'; '.join(changed)}. It is hashed again, if all its originals have their text"
+        findings = chain([Finding("warning", "state directory", detail)], findings)
 
     for name, value in _effective(sources, config, properties).items():
         click.echo(printable(f"{key_of(name)} = {json.dumps(value, ensure_ascii=False)}"))
@@ -104,7 +109,6 @@ def _effective(sources: Sources, config: Config, properties: dict[str, str]) -> 
     implied = {name: value or None for name, value in asdict(recipe).items()} | rule._asdict()
     values |= {name: implied.get(name) for name, value in values.items() if value is None}
     values |= {
-        "recipe": recipe.version,
         "brokers": shown.pop("bootstrap.servers", None),
         "group": kafka.group_id if kafka.output_topic else kafka.group,
         "client": [f"{name}={value}" for name, value in sorted(shown.items())],

@@ -1,17 +1,22 @@
 """`stream-dedup state`: looks into a state directory that no process is using."""
 
+import json
 import os
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import wraps
 from typing import Any
 
 import click
 import msgspec
+from msgspec.structs import astuple, replace
 
 from stream_dedup.cli import terminal
+from stream_dedup.cli.output import SIGNAL_EXIT, require_output, write_output
 from stream_dedup.cli.terminal import shown, shown_time
+from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR
 from stream_dedup.errors import (
     DamagedStateError,
     IncompleteStateError,
@@ -20,11 +25,13 @@ from stream_dedup.errors import (
     StateError,
 )
 from stream_dedup.formats.causes import listed
-from stream_dedup.formats.scalars import as_id
+from stream_dedup.formats.scalars import as_id, spelled
+from stream_dedup.process import raise_file_limit
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.output import Output
 from stream_dedup.store.audit import audit
+from stream_dedup.store.export import Original, live_originals
 from stream_dedup.store.inspect import Existing, count_originals, describe, forgetting
 
 _IF_INCOMPLETE = (
@@ -38,13 +45,14 @@ _IF_INCOMPLETE = (
 
 @click.group("state")
 def command() -> None:
-    """Describe, check or edit a state directory.
+    """Describe, check, export or edit a state directory.
 
     The settings come from the directory itself. Stop the process that uses it first.
 
     \b
     Examples:
       stream-dedup state info --state-dir seen
+      stream-dedup state export --state-dir seen > backup.jsonl
       stream-dedup state forget --state-dir seen 1234
     """
 
@@ -60,6 +68,7 @@ def _with_state(action: Callable[..., None]) -> Callable[..., None]:
         path = sources.section(Output).state_dir
         if not path:
             raise SettingsError("name the directory with --state-dir")
+        require_output()
         with closing(Existing(path, sources.section(Config).memory_bytes)) as state:
             action(state, **arguments)
 
@@ -76,11 +85,13 @@ def info(state: Existing, as_json: bool) -> None:
     Example:
       stream-dedup state info --state-dir seen --json
     """
-    tasks = {}
+    tasks, recipe = {}, state.manifest.recipe
     for task in state.tasks:
         with state.index(task) as index:
-            tasks[task] = describe(index, state.manifest.recipe.version)
-    manifest = msgspec.to_builtins(state.manifest)
+            recipe = state.recipe_of(index)
+            tasks[task] = describe(index, recipe.version)
+    manifest = msgspec.to_builtins(replace(state.manifest, recipe=recipe))
+    del manifest["former"]
     if as_json:
         rows = [{"task": task, **msgspec.to_builtins(each)} for task, each in tasks.items()]
         for row in rows:
@@ -89,6 +100,7 @@ def info(state: Existing, as_json: bool) -> None:
         return
     about = terminal.table("", "")
     about.add_row("format", str(manifest["format"]))
+    about.add_row("store", shown(manifest["store"]))
     for name, value in (manifest["owner"] or {"owner": "tag or the Python API"}).items():
         about.add_row(shown(name), shown(value))
     for name, value in manifest["recipe"].items():
@@ -135,6 +147,58 @@ def check(state: Existing) -> None:
         terminal.note(_IF_INCOMPLETE)
     if is_damaged or is_incomplete:
         sys.exit(1)
+
+
+@command.command()
+@_with_state
+def export(state: Existing) -> None:
+    """Write a JSON line for each live original, which `run --preload` reads back.
+
+    \b
+    Example:
+      stream-dedup state export --state-dir seen > backup.jsonl
+    """
+    raise_file_limit()
+    scope_parts, textless = len(state.manifest.recipe.scope.split(" and ")), 0
+
+    def lines() -> Iterator[bytes]:
+        nonlocal textless
+        for original in live_originals(state, terminal.note):
+            textless += original.text is None
+            yield _exported(original, scope_parts)
+
+    try:
+        write_output(lines())
+    except BrokenPipeError:
+        sys.exit(SIGNAL_EXIT + signal.SIGPIPE)
+    if textless:
+        terminal.note(f"{textless:,} original(s) have no text, so --preload cannot bring them back")
+
+
+def _exported(original: Original, scope_parts: int) -> bytes:
+    row: dict[str, Any] = {"id": original.id, "text": original.text}
+    links, scope, author = astuple(original.details)
+    if original.time_ms != NO_TIME:
+        row["time"] = original.time_ms
+    if scope:
+        parts = [_text_of(part) for part in scope.split(SCOPE_SEPARATOR, scope_parts - 1)]
+        row["scope"] = parts if len(parts) > 1 else parts[0]
+    if author:
+        row["author"] = _text_of(author)
+    if links:
+        row["links"] = links
+    try:
+        return msgspec.json.encode(row) + b"\n"
+    except UnicodeEncodeError:  # a lone surrogate, which JSON can only escape
+        return json.dumps(row).encode() + b"\n"
+
+
+def _text_of(value: bytes) -> str:
+    """Only a Kafka key can be bytes that are no text."""
+    try:
+        return value.decode(errors="surrogatepass")
+    except UnicodeDecodeError:
+        return spelled(value)
 
 
 @command.command()

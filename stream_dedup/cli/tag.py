@@ -1,38 +1,36 @@
 """`stream-dedup tag`: the engine on files and pipes."""
 
 import os
-import select
 import signal
 import stat
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cache, partial
 from types import FrameType
 
 import click
 
 from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.output import SIGNAL_EXIT, require_output, write_output
 from stream_dedup.engine.verdict import Verdicts
-from stream_dedup.errors import DedupError, InputError, SettingsError
+from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.json.writer import JsonWriter
 from stream_dedup.files.known import read_known
 from stream_dedup.files.pipeline import Writer, tag_rows
 from stream_dedup.files.report import Report
 from stream_dedup.files.rows import STDIN, RowReader, Rows
 from stream_dedup.formats.causes import needs_extra, printable
-from stream_dedup.formats.splice import Written
 from stream_dedup.process import tune_process
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.output import Output
 from stream_dedup.settings.tagging import Tagging
-from stream_dedup.store.open import open_engine, with_stored_recipe
+from stream_dedup.store.open import open_engine
 
 _KAFKA_ONLY = ("value_format", "schema_registry")
-_SIGNAL_EXIT = 128  # plus the signal's number, as shells report it
-_MOST_GATHERED = 2**18  # bytes, for one write
 _GRACE_SECONDS = 2  # for a reader that has stopped reading to take the rows in hand
 _PARQUET_GRACE_SECONDS = 20  # a row group and the footer are still to be written
 
@@ -57,21 +55,21 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
     # Arrow's own allocator keeps tens of megabytes that nothing else can use.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     output, tagging = sources.section(Output), sources.section(Tagging)
-    config = with_stored_recipe(sources.section(Config), output.state_dir)
+    config = sources.section(Config)
     paths = files or (STDIN,)
     report = Report(paths)
     fields = sources.section(Fields)
     reader = RowReader(config, fields, tagging, notify=report.note)
     writer = _writer(tagging, output, config, paths, report)
     _check_output(paths)
-    known = read_known(config, fields)
+    known = cache(partial(read_known, config, fields))
     if config.window_from == "last" and not fields.time_field:
         report.note("--window-from has no effect: without --time-field, no window ever ends")
     if STDIN in paths and os.isatty(0):
         report.note("Reading standard input; end it with Ctrl-D.")
 
     def deliver(rows: Rows, verdicts: Verdicts) -> None:
-        _write(writer.render(rows, verdicts))
+        write_output(writer.render(rows, verdicts))
         report.add(rows, verdicts)
 
     grace = _PARQUET_GRACE_SECONDS if tagging.output_format == "parquet" else _GRACE_SECONDS
@@ -85,11 +83,11 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
             try:
                 tag_rows(engine, reader.read(paths), deliver, stop, config.memory_bytes)
             except InputError:
-                _write(writer.finish() if report.rows else ())
+                write_output(writer.finish() if report.rows else ())
                 raise
-            _write(writer.finish())
+            write_output(writer.finish())
     except BrokenPipeError:
-        sys.exit(_SIGNAL_EXIT + signal.SIGPIPE)
+        sys.exit(SIGNAL_EXIT + signal.SIGPIPE)
     sys.exit(1 if report.invalid else 0)
 
 
@@ -122,37 +120,8 @@ def _writer(
     )
 
 
-def _write(pieces: Iterable[Written]) -> None:
-    """Hands all of them to the system, past any buffer that a kill would lose."""
-    gathered = bytearray()
-    for piece in pieces:
-        if len(gathered) + len(piece) <= _MOST_GATHERED:
-            gathered += piece
-        else:
-            _write_whole(gathered)
-            _write_whole(piece)
-            gathered = bytearray()
-    _write_whole(gathered)
-
-
-def _write_whole(data: Written | bytearray) -> None:
-    rest = memoryview(data)
-    while rest:
-        try:
-            rest = rest[os.write(1, rest) :]
-        except BlockingIOError:
-            select.select([], [1], [])
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise DedupError(f"cannot write the output: {error.strerror}") from None
-
-
 def _check_output(paths: Sequence[str]) -> None:
-    try:
-        written = os.fstat(1)
-    except OSError:  # the next file opened, one of the index's, would take its place
-        raise SettingsError("standard output is closed") from None
+    written = require_output()
     # `tag a.jsonl >> a.jsonl` would read its own rows until the disk is full.
     for path in paths:
         with suppress(OSError):
@@ -169,7 +138,7 @@ def _signals(grace_seconds: int) -> Iterator[threading.Event]:
     def handle(number: int, frame: FrameType | None) -> None:
         received.append(number)
         if len(received) > 1:
-            sys.exit(_SIGNAL_EXIT + received[0])
+            sys.exit(SIGNAL_EXIT + received[0])
         stop.set()
         signal.alarm(grace_seconds)
 
@@ -182,4 +151,4 @@ def _signals(grace_seconds: int) -> Iterator[threading.Event]:
         for number, handler in earlier.items():
             signal.signal(number, handler)
     if received:
-        sys.exit(_SIGNAL_EXIT + received[0])
+        sys.exit(SIGNAL_EXIT + received[0])

@@ -32,10 +32,12 @@ class Batch:
     # A position in a log that may be read again: a non-zero number for the log, and an offset.
     sources: NDArray[np.uint32] | None = None
     offsets: NDArray[np.int64] | None = None
-    # Each message's links or media ids from outside its text. Recipe 1 does not read them.
+    # Each message's links or media ids from outside its text.
     links: Sequence[Sequence[str]] | None = None
     is_exempt: NDArray[np.bool_] | None = None
-    authors: NDArray[np.uint64] | None = None  # hashes; 0 is none
+    authors: NDArray[np.object_] | None = None  # strings; an empty one is none
+    # Nobody saw these, so they may count as copies but never become originals.
+    is_unshown: NDArray[np.bool_] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,9 +1,10 @@
 """Judges batches of messages against the originals before them."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,16 +21,21 @@ from stream_dedup.engine.groups.tally import encoded
 from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.interface import Changes, Index, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
-from stream_dedup.engine.index.records import KEY_MASK, Prepared, id_hash, pack
-from stream_dedup.engine.index.versions import keys_of_ids, most_postings
+from stream_dedup.engine.index.records import KEY_MASK, id_hash
+from stream_dedup.engine.index.versions import keys_of_ids
 from stream_dedup.engine.judging import Judging, originals_under
 from stream_dedup.engine.known import KnownList
+from stream_dedup.engine.packing import Prepared, pack
 from stream_dedup.engine.rule import Policy, Rule, Verifier
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.engine.view import View
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 from stream_dedup.sketch.words import Shortness
+
+log = logging.getLogger(__name__)
+
+_RENEWAL_ROOM = 2**25  # bytes, that are set aside at a time for originals to be stored again
 
 
 @dataclass
@@ -55,7 +61,10 @@ class Engine:
         index: Index,
         size_limit: int | None,
         known: KnownList | None = None,
+        *,
+        keeps_text: bool = True,
     ) -> None:
+        self.recipe, self.keeps_text = recipe, keeps_text
         self._sketch = Sketcher(recipe)
         self._are_short = Shortness(policy.min_words, recipe) if policy.min_words else None
         self._verifier = Verifier.of(recipe, rule, self._sketch)
@@ -71,21 +80,41 @@ class Engine:
 
     def prepare(self, batch: Batch) -> Prepared:
         """Pure, so any thread may call it at any time."""
+        if batch.links and self.recipe.version == 1:
+            _warn_of_unread_links()
         if self._are_short:
             is_short = self._are_short(batch.contents)
             is_exempt = is_short if batch.is_exempt is None else batch.is_exempt | is_short
             batch = dataclasses.replace(batch, is_exempt=is_exempt)
-        prepared = pack(batch, self._sketch, self._rule)
+        prepared = pack(batch, self._sketch, self._rule, keeps_text=self.keeps_text)
         return self._known.screen(prepared) if self._known else prepared
 
     def look_up(self, batch: Prepared) -> Lookup:
         """Does the reading that `decide` would do. Any thread may call it, ahead of time."""
         prefilter = Prefilter(self._verifier, batch)
-        return self._index.look_up(batch.keys.reshape(-1), self.ledger.floor, prefilter)
+        most_bytes = self._index.lookup_bytes if len(batch.headers) > 1 else None
+        return self._index.look_up(batch.keys.reshape(-1), self.ledger.floor, prefilter, most_bytes)
 
     def query(self, batch: Prepared) -> Verdicts:
         """As the committed index would judge each message next. Any thread may call it."""
         return self.committed.query(batch)
+
+    def may_hold(self, id_hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """False for an id that has no original left to forget. It reads no record."""
+        if self.recipe.version == 1 and self.ledger.lacks_text:  # format 1 has no name keys
+            return np.ones(len(id_hashes), np.bool_)
+        keys = keys_of_ids(id_hashes)
+        order, newest = keys.argsort(), np.full(len(keys), -1)
+        for table in self._index.look_up(keys, self.ledger.floor, None, 0).tables():
+            found = table.postings_under(keys)
+            np.maximum.at(
+                newest, keys[order].searchsorted(found & KEY_MASK), table.numbers_of(found)
+            )
+        numbers = newest[keys[order].searchsorted(keys)].reshape(2, -1).max(axis=0)
+        is_held: NDArray[np.bool_] = numbers >= self.ledger.floor
+        for at in np.flatnonzero(is_held).tolist():
+            is_held[at] = not self._forgotten.covers(id_hashes.item(at), numbers.item(at))
+        return is_held
 
     def decide(
         self,
@@ -97,22 +126,25 @@ class Engine:
         """Each of `forget_rows` also forgets the originals so far that have its id.
 
         `forget_before` has further ids to forget, each with the row that comes next. Those are
-        no messages and move no floor, so one that the index does not hold leaves no trace.
+        no messages and move no floor. An id that the index does not hold leaves no trace.
         """
         swept, first_number = self.ledger.tally_floor, self.ledger.next_number
         self.ledger = replace(self.ledger.fitted(self._limits.size), unswept=None)
-        table = self._index.table_for(first_number, batch.most_record_bytes, most_postings(batch))
-        judging, first_row = self._judging(batch, lookup or self.look_up(batch)), table.rows
-        due: dict[int, list[int]] = {
-            row + 1: [int(batch.headers["id_hash"][row])] for row in forget_rows
-        }
-        for row, id in self._maybe_held(forget_before, batch):
-            due.setdefault(row, []).append(id_hash(id))
+        table = self._index.table_for(first_number, batch.most_record_bytes, batch.most_postings)
+        lookup, first_row = lookup or self.look_up(batch), table.rows
+        judging = self._judging(batch, lookup)
+        due = self._due(batch, forget_rows, forget_before)
+        forgets = list(map(self._forget, due.pop(0, ())))
         with self.committed.tables_lock:
             table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
-            forgets = self._judge(judging, due)
-            if judging.displaced:
-                self.committed.keep(table, judging.displaced)
+        for start, end, found in self._parts(batch, lookup, 0):
+            judging.tables = found.tables()
+            with self.committed.tables_lock:
+                forgets += self._judge(judging, start, end, due)
+                if judging.displaced:
+                    self.committed.keep(table, judging.displaced)
+                    judging.displaced = bytearray()
+        self.ledger = self.ledger.with_texts(table.have_text(first_row))
 
         records = table.records(first_row, table.rows)
         postings = judging.postings[: judging.posted]
@@ -152,34 +184,56 @@ class Engine:
         self._forgotten.add(hashed_id, self.ledger.next_number, self.ledger.floor)
         return hashed_id, self.ledger.next_number
 
-    def _maybe_held(
-        self, ids: Sequence[tuple[int, str]], batch: Prepared
-    ) -> Iterable[tuple[int, str]]:
-        if not ids:
-            return ()
-        hashes = np.array([id_hash(id) for _, id in ids], np.uint64)
-        keys = keys_of_ids(hashes)
-        tables = self._index.look_up(keys, self.ledger.floor).tables()
-        found = np.concatenate([table.postings_under(keys) & KEY_MASK for table in tables])
-        is_held = np.isin(keys, found).reshape(2, -1).any(axis=0)
-        return compress(ids, is_held | np.isin(hashes, batch.headers["id_hash"]))
+    def _due(
+        self, batch: Prepared, rows: frozenset[int], further: Sequence[tuple[int, str]]
+    ) -> dict[int, list[int]]:
+        """The hashes of the ids to forget, by the row that comes next."""
+        if not rows and not further:
+            return {}
+        own, places = batch.headers["id_hash"], np.array(sorted(rows), np.int64)
+        hashes = np.append(own[places], np.array([id_hash(id) for _, id in further], np.uint64))
+        places = np.append(places + 1, np.array([row for row, _ in further], np.int64))
+        is_due = self.may_hold(hashes) | np.isin(hashes, own[batch.headers["size"] > 0])
+        due: dict[int, list[int]] = {}
+        for row, hashed_id in zip(places[is_due].tolist(), hashes[is_due].tolist(), strict=True):
+            due.setdefault(row, []).append(hashed_id)
+        return due
 
     def _judging(self, batch: Prepared, lookup: Lookup) -> Judging:
         judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=self._counts)
         if self._rule.renewal_ms:
-            load_renewals(judging, self._index.tallies.get, self.ledger)
+            load_renewals(judging, self._index.tallies.get, self.ledger, is_whole=lookup.is_whole)
         return judging
 
-    def _judge(self, judging: Judging, due: dict[int, list[int]]) -> list[tuple[int, int]]:
-        """Stores the originals and moves the ledger. Forgets the ids that are due before a row."""
-        forgets = list(map(self._forget, due.get(0, ())))
-        count, times_ms = len(judging.reasons), judging.batch.headers["time_ms"]
+    def _parts(
+        self, part: Prepared, lookup: Lookup, start: int
+    ) -> Iterator[tuple[int, int, Lookup]]:
+        """Halves the rows from `start` on, until the texts of their candidates fit in memory."""
+        count = len(part.headers)
+        if lookup.is_whole:
+            yield start, start + count, lookup
+            return
+        for first, end in (0, count // 2), (count // 2, count):
+            half = part.part(first, end)
+            yield from self._parts(half, self.look_up(half), start + first)
+
+    def _judge(
+        self, judging: Judging, start: int, last: int, due: dict[int, list[int]]
+    ) -> list[tuple[int, int]]:
+        """Stores the originals up to row `last`, moves the ledger, and forgets what is due."""
+        forgets: list[tuple[int, int]] = []
+        times_ms, renewed = judging.batch.headers["time_ms"], judging.renewal_bytes
+        stops = {last, *(row for row in due if start < row < last)}
+        if renewed:
+            stops.update(range(start, last, _RENEWAL_ROOM // renewed))
         # Stop at the ticks only if one may expire something: each stop waits for the GIL.
-        most_size = judging.record_bytes + _native.POSTING_BYTES * len(judging.postings)
-        is_steady = self.ledger.keeps_floor(times_ms, most_size, self._limits)
-        ticks = () if is_steady else range(self.ledger.until_tick, count, TICK)
-        start = 0
-        for end in sorted({*ticks, *due, count} - {0}):
+        most_size = judging.record_bytes + renewed * (last - start)
+        most_size += _native.POSTING_BYTES * len(judging.postings)
+        if not self.ledger.keeps_floor(times_ms[start:last], most_size, self._limits):
+            stops.update(range(start + self.ledger.until_tick, last, TICK))
+        for end in sorted(stops - {start}):
+            if renewed:
+                judging.tables[0].reserve(0, renewed * (end - start), 0)
             judging.judge(self._verifier, start, end, self.ledger.floor, store=True)
             sizes = judging.sizes[start:end]
             self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
@@ -197,10 +251,18 @@ class Engine:
         stored.put(tallies := encoded(copies.by_number))
 
         def live_under(keys: NDArray[np.uint64]) -> NDArray[np.int64]:
-            tables = self._index.look_up(keys, self.ledger.floor).tables()
+            tables = self._index.look_up(keys, self.ledger.floor, None, 0).tables()
             return originals_under(keys, tables, self.ledger.floor).numbers
 
         ended, unswept = sweep(stored, swept, self.ledger, live_under) if summarises else ([], None)
         self.ledger = replace(self.ledger, unswept=unswept)
         changes = replace(changes, ledger=self.ledger, tallies=tallies)
         return Decision(verdicts, changes, summaries, ended)
+
+
+@cache
+def _warn_of_unread_links() -> None:
+    log.warning(
+        "the index has recipe 1, which compares no links from outside the text. They are stored, "
+        "and count once its originals without text have expired"
+    )

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.index.forgotten import Forgotten
-from stream_dedup.engine.index.records import KEY_CAP, Prepared
+from stream_dedup.engine.index.records import KEY_CAP
 from stream_dedup.engine.index.table import Table
-from stream_dedup.engine.index.versions import most_postings
+from stream_dedup.engine.packing import Prepared
 from stream_dedup.engine.rule import Verifier
 from stream_dedup.engine.verdict import Reason, Verdicts
 
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
 
 
 class Judging:
-    """`record_bytes` and `postings` are as much as the batch can store."""
+    """`record_bytes` and `postings` are as much as the batch can store of its own."""
 
     def __init__(
         self, batch: Prepared, tables: list[Table], forgotten: Forgotten, *, finds_origins: bool
@@ -43,7 +43,8 @@ class Judging:
         self.origins = np.empty(rows if finds_origins else 0, _ORIGIN)
         self.renewable = _NOTHING, _NOTHING
         self.record_bytes = batch.most_record_bytes
-        self.postings = np.empty(most_postings(batch), np.uint64)
+        self.renewal_bytes = 0  # the most that a row may store of another's record
+        self.postings = np.empty(batch.most_postings, np.uint64)
         self.posted = self._checked = 0
         self.displaced = bytearray()  # postings of the newest table, whose keys were full
         self.tables = tables
@@ -51,10 +52,10 @@ class Judging:
         self._similarities = np.empty(rows)
         self._originals: list[bytes] = []
 
-    def add_room(self, record_bytes: int, postings: int) -> None:
-        """Before any is judged."""
-        self.record_bytes += record_bytes
-        self.postings = np.empty(len(self.postings) + postings, np.uint64)
+    def allow_renewals(self, record_bytes: int, postings: int) -> None:
+        """Each row may store a record of that size, with so many keys. Before any is judged."""
+        self.renewal_bytes = record_bytes
+        self.postings = np.empty(len(self.postings) + len(self.reasons) * postings, np.uint64)
 
     def judge(self, verifier: Verifier, start: int, end: int, floor: int, *, store: bool) -> None:
         newest = self.tables[0]

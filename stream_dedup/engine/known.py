@@ -1,13 +1,16 @@
 """Texts that always match, in every scope. They lie in RAM beside the index, and never in it."""
 
+from collections.abc import Callable
+
 import numpy as np
 import xxhash
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.index.forgotten import Forgotten
-from stream_dedup.engine.index.records import Prepared, pack, scope_hashes, toggle_scopes
+from stream_dedup.engine.index.records import scope_hashes, toggle_scopes
 from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.judging import Judging
+from stream_dedup.engine.packing import Prepared, pack
 from stream_dedup.engine.rule import Rule, Verifier
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
@@ -66,3 +69,10 @@ class KnownList:
 
     def _judging(self, batch: Prepared) -> Judging:
         return Judging(batch, [self._table], self._forgotten, finds_origins=False)
+
+
+KnownLists = Callable[[int], KnownList | None]  # by the version of the recipe
+
+
+def no_list(version: int) -> None:
+    return None

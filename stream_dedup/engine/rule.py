@@ -1,7 +1,7 @@
 """When a message counts as a copy of an original, and what is then done with it."""
 
 from enum import IntFlag
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,9 +70,11 @@ class Verifier(NamedTuple):
     # wide, and `estimates[n]` is the resemblance when n of them differ.
     slot_bits: int
     estimates: NDArray[np.float64]
+    shingling: tuple[Any, ...] | None  # how a wording is derived from a text
 
     @classmethod
     def of(cls, recipe: Recipe, rule: Rule, sketcher: Sketcher) -> Self:
         if recipe.verify == "none":
             rule = rule._replace(threshold=0.0)  # the bands alone decide
-        return cls(rule, sketcher.slot_bits, sketcher.estimates)
+        shingling = sketcher.texts.shingling if sketcher.texts else None
+        return cls(rule, sketcher.slot_bits, sketcher.estimates, shingling)

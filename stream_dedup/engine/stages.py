@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision, Engine
 from stream_dedup.engine.index.interface import Lookup
-from stream_dedup.engine.index.records import Prepared
+from stream_dedup.engine.packing import Prepared
 
 _PREPARERS = 2
 

@@ -15,10 +15,11 @@ from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.interface import Changes, Index
 from stream_dedup.engine.index.prefilter import Prefilter
-from stream_dedup.engine.index.records import ROW_MASK, Prepared, id_hash
+from stream_dedup.engine.index.records import ROW_MASK, id_hash
 from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.index.versions import keys_of_ids
 from stream_dedup.engine.judging import Judging, originals_under
+from stream_dedup.engine.packing import Prepared
 from stream_dedup.engine.rule import Policy, Verifier
 from stream_dedup.engine.verdict import Verdicts
 

@@ -35,8 +35,8 @@ def file_fields(fields: Fields, *, has_features: bool) -> Fields:
     return replace(
         fields,
         feed=None,  # its settings stay, but a file need not have fields
-        text_field=fields.text_field if has_features else (_or(first, "text"), *others),
-        id_field=_or(in_files(fields.id_field) or "id", "id"),
+        text_field=fields.text_field if has_features else (or_else(first, "text"), *others),
+        id_field=or_else(in_files(fields.id_field) or "id", "id"),
         time_field=in_files(fields.time_field),
         link_field=tuple(filter(in_files, fields.link_field)),
         pass_=tuple(rule for rule in fields.pass_ if in_files(rule.partition("=")[0])),
@@ -45,6 +45,6 @@ def file_fields(fields: Fields, *, has_features: bool) -> Fields:
     )
 
 
-def _or(path: str, usual: str) -> str:
+def or_else(path: str, usual: str) -> str:
     parsed = FieldPath(path)
     return "|".join(dict.fromkeys([*parsed.choices, usual])) + "?" * parsed.optional

@@ -14,6 +14,7 @@ from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.tagging import Tagging
+from stream_dedup.sketch.recipe import RECIPE_VERSION
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ _MEMORY_SHARE = 8
 _MOST_ROWS = 10**7  # a table holds no more than 2**24
 
 
-def read_known(config: Config, fields: Fields) -> KnownList | None:
+def read_known(config: Config, fields: Fields, version: int = RECIPE_VERSION) -> KnownList | None:
     """None without any file. Raises SettingsError rather than leave a row out."""
     if not config.known:
         return None
@@ -32,7 +33,7 @@ def read_known(config: Config, fields: Fields) -> KnownList | None:
     reader = RowReader(
         replace(config, scope="global"), fields, Tagging(), (), warn, guesses_tables=False
     )
-    known = KnownList(*resolve(config))
+    known = KnownList(*resolve(config, version))
     try:
         for path in config.known:
             _extend(known, reader.read([path]), config.memory_bytes)

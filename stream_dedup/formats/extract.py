@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, Content
@@ -43,7 +42,7 @@ class Decoded:
     errors: dict[int, str]
     links: list[Links] | None = None  # never None if there is a link field
     is_exempt: NDArray[np.bool_] | None = None
-    authors: NDArray[np.uint64] | None = None
+    authors: NDArray[np.object_] | None = None
     labels: list[str] | None = None
     is_deletion: NDArray[np.bool_] | None = None  # only of rows that name an id
 
@@ -123,9 +122,7 @@ class Extractor:
         decoded = Decoded(contents, ids, times_ms, self._scopes(columns, errors), errors, links)
         decoded.is_exempt = self.exemptions.read(columns)
         if self.author:
-            decoded.authors = np.array(
-                list(map(_hashed, labels_at(self.author, columns))), np.uint64
-            )
+            decoded.authors = np.array(labels_at(self.author, columns), object)
         if self.label:
             decoded.labels = labels_at(self.label, columns)
         return decoded
@@ -211,10 +208,6 @@ def _blanked(columns: Columns, paths: list[FieldPath], rows: set[int], blank: An
 def labels_at(path: FieldPath, columns: Columns) -> list[str]:
     """Empty where a row has no string, number or boolean there."""
     return [as_label(value) or "" for value in path.pick_one(columns)]
-
-
-def _hashed(author: str) -> int:
-    return xxhash.xxh3_64_intdigest(author.encode(errors="surrogatepass")) if author else 0
 
 
 def _each(

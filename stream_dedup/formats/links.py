@@ -12,7 +12,6 @@ from stream_dedup.formats.scalars import spelled
 from stream_dedup.formats.steps import Items, is_array, items_of
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.settings.config import Config
-from stream_dedup.settings.matching import resolve
 
 Links = tuple[str, ...]
 L = TypeVar("L", bound=Sequence[str])
@@ -25,8 +24,6 @@ def why_links_go_unread(config: Config) -> str | None:
     """None if these settings compare links from outside the text."""
     if config.feature_fields:
         return "features name all that is compared, so list the links as a feature of the kind set"
-    if resolve(config)[0].version == 1:
-        return "the index has recipe 1, which reads only the text. That needs a new one of recipe 2"
     return None
 
 

@@ -1,22 +1,17 @@
 """All the settings of a run."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.paths import KEY
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.patterns import TopicPatterns
-from stream_dedup.settings.adopt import adopt
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
-from stream_dedup.sketch.recipe import Recipe
-
-NEW_INDEX = "another state directory and --group"
 
 
 @dataclass(frozen=True)
@@ -61,7 +56,3 @@ class Job:
         """Raises SettingsError if a field cannot be read."""
         paths = self.kafka.author_field, self.monitoring.metric_label
         return ValueDecoder(self.fields, self.config, *paths)
-
-    def adopting(self, stored: Recipe, place: str) -> Self:
-        """This job under the recipe of the index at `place`. Raises SettingsError."""
-        return replace(self, config=adopt(self.config, stored, place, NEW_INDEX))

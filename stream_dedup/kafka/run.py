@@ -3,10 +3,12 @@
 import logging
 import threading
 from collections.abc import Mapping
+from functools import cache, partial
 
 from stream_dedup.errors import DamagedStateError, SettingsError
 from stream_dedup.files.known import read_known
-from stream_dedup.kafka.changelog.peek import first_commit
+from stream_dedup.kafka.changelog.peek import last_commits, version_after
+from stream_dedup.kafka.changelog.replica import NEW_INDEX
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.properties import user_properties
@@ -17,6 +19,7 @@ from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.session import Session
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.matching import resolve
+from stream_dedup.settings.stored import require_convertible
 from stream_dedup.store.disk.directory import Manifest, StateDirectory
 
 log = logging.getLogger(__name__)
@@ -34,28 +37,31 @@ def run(
     decoder = job.decoder()
     with StateDirectory(job.output.state_dir) as directory:
         if manifest := _manifest_of(directory):
-            job = job.adopting(manifest.recipe, str(directory.path))
+            require_convertible(job.config, manifest.recipe, str(directory.path), NEW_INDEX)
             job.division.require_same(manifest.division, str(directory.path))
-            decoder = job.decoder()
-            observer.recipe_known(manifest.recipe.version)
         cluster = Cluster(clients, job.kafka)
         topics = set_up(cluster, job.division)
-        if not manifest and (logged := first_commit(cluster, clients, topics.changelog)):
-            job = job.adopting(logged.recipe, "the changelog")
-            job.division.require_same(logged.division, "the changelog")
-            decoder = job.decoder()
+        changelog = f"{topics.changelog.name} (id {topics.changelog.id})"
+        owner = {"cluster": cluster.id, "group": job.kafka.group_id, "changelog": changelog}
+        owner |= {"division": flag} if (flag := job.division.flag) else {}
+        directory.require_owner(owner)
         recipe, _ = resolve(job.config)
+        if not manifest or manifest.recipe != recipe:
+            version = version_after(job, last_commits(cluster, clients, topics.changelog))
+            recipe, _ = resolve(job.config, version)
         observer.recipe_known(recipe.version)
-        if known := read_known(job.config, job.fields):
+        lists = cache(partial(read_known, job.config, job.fields))
+        if known := lists(recipe.version):
             digest = known.digest()
             log.info("the known list has %d rows, and the digest %s", known.rows, digest)
             observer.list_read(known.rows, digest)
         budgets = budgets_for(job, topics.division, cluster.brokers, known.size if known else 0)
 
-        changelog = f"{topics.changelog.name} (id {topics.changelog.id})"
-        owner = {"cluster": cluster.id, "group": job.kafka.group_id, "changelog": changelog}
-        directory.claim(recipe, owner | ({"division": flag} if (flag := job.division.flag) else {}))
-        session = Session(job, clients, cluster, decoder, directory, observer, stop, known, live)
+        if manifest and manifest.store == "text" and job.config.store == "hashes":
+            log.warning("%s has texts; rebuilding it without them", directory.path)
+            directory.clear()
+        directory.claim(recipe, owner, job.config.store)
+        session = Session(job, clients, cluster, decoder, directory, observer, stop, lists, live)
         try:
             session.run(topics, budgets)
         except SettingsError:

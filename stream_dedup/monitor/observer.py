@@ -67,7 +67,7 @@ class Observer(Protocol):
         """Whether Kafka answers. Called from another thread, since the loop may be blocked."""
 
     def recipe_known(self, version: int) -> None:
-        """Called once the state directory or the changelog has said which recipe is in use."""
+        """The oldest that a task has, each time that it may have changed."""
 
     def list_read(self, rows: int, digest: str) -> None:
         """Of `--known`."""

@@ -1,7 +1,7 @@
 """The public `Config`: what counts as a copy, and what the index may use."""
 
 import os
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec.structs import force_setattr
 
@@ -32,6 +32,10 @@ class Config(Criteria, frozen=True, kw_only=True):
     known: Annotated[
         tuple[str, ...], about("A file of texts that always match. Repeatable.", "FILE")
     ] = ()
+    store: Annotated[
+        Literal["text", "hashes"],
+        about("What the index keeps of an original. Only text can be hashed again or exported."),
+    ] = "text"
     memory: Annotated[
         str | int, about("The process's budget for tables, filters, caches and buffers.", "SIZE")
     ] = "1GB"
@@ -58,6 +62,11 @@ class Config(Criteria, frozen=True, kw_only=True):
         if (self.max_state_bytes or SMALLEST_STATE) < SMALLEST_STATE:
             raise SettingsError(f"max_state_size must be at least 1MB, not {self.max_state_size!r}")
         duration_ms("window", self.window)
+
+    @property
+    def keeps_text(self) -> bool:
+        """Features are no text."""
+        return self.store == "text" and not self.features
 
     @property
     def memory_bytes(self) -> int:

@@ -17,10 +17,6 @@ class Criteria(Section, frozen=True, kw_only=True):
         Literal["social", "article", "html", "spam", "logs", "altavista", "bing"],
         about("The kind of content. Sets the defaults of the matching settings."),
     ] = "social"
-    recipe: Annotated[
-        int | None,
-        about("How texts are hashed and judged. An existing index keeps its own.", "1|2"),
-    ] = None
     shingle: Annotated[
         str | None, about("Compare runs of N words or of N characters.", "word:N|char:N")
     ] = None

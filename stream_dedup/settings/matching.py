@@ -9,10 +9,10 @@ from stream_dedup.engine.rule import Checks, Rule
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.criteria import Criteria
 from stream_dedup.settings.features import check_shingle, read_features
-from stream_dedup.settings.presets import BY_RECIPE, Preset
+from stream_dedup.settings.presets import PRESETS, RECIPE_1_PRESETS, Preset
 from stream_dedup.settings.sampling import check_whole, with_sampling
 from stream_dedup.sketch.curve import fit_bands
-from stream_dedup.sketch.masks.mask import mask_of
+from stream_dedup.sketch.masks.mask import masks_of
 from stream_dedup.sketch.recipe import RECIPE_VERSION, Recipe
 
 MOST_KEYS = 256  # each costs 10 bytes an original, and a probe a message
@@ -22,8 +22,9 @@ _EXCERPT_CONTAINMENT = 0.8  # for the sampler modulo, where a preset has none
 _RENEWALS = 4
 
 
-def resolve(config: Criteria) -> tuple[Recipe, Rule]:
-    preset = _preset(config)
+def resolve(config: Criteria, version: int = RECIPE_VERSION) -> tuple[Recipe, Rule]:
+    """Raises SettingsError, also if an older `version` of the recipe lacks a setting."""
+    preset = _preset(config, version)
     threshold = preset.threshold if config.threshold is None else config.threshold
     if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
         raise SettingsError(f"threshold must be above 0 and at most 1, not {threshold!r}")
@@ -36,19 +37,17 @@ def resolve(config: Criteria) -> tuple[Recipe, Rule]:
     return recipe, _rule(config, _suited(preset, recipe), threshold)
 
 
-def _preset(config: Criteria) -> Preset:
-    version = RECIPE_VERSION if config.recipe is None else config.recipe
-    check_whole("recipe", version, 1, RECIPE_VERSION)
-    preset = BY_RECIPE[version].get(config.preset)
+def _preset(config: Criteria, version: int) -> Preset:
+    preset = (RECIPE_1_PRESETS if version == 1 else PRESETS).get(config.preset)
     if preset is None:
-        raise SettingsError(f"the preset {config.preset} needs recipe 2")
+        raise SettingsError(f"its recipe has no preset {config.preset}")
     for name in ("match_links", "mask"):
         if getattr(config, name) and version == 1:
-            raise SettingsError(f"{name} needs recipe 2")
+            raise SettingsError(f"its recipe has no {name}")
     if preset.checked_shares and not config.ignore_changes:
         containment, wrapping = preset.checked_shares
         preset = dataclasses.replace(preset, containment=containment, wrapping=wrapping)
-    return dataclasses.replace(preset, recipe=replace(preset.recipe, version=version))
+    return preset
 
 
 def _suited(preset: Preset, recipe: Recipe) -> Preset:
@@ -140,7 +139,7 @@ def _with_features(recipe: Recipe) -> Recipe:
 
 def _check(recipe: Recipe) -> None:
     check_shingle(recipe.shingle)
-    mask_of(recipe)  # refuses a bad pattern
+    masks_of(recipe)  # refuses a bad pattern
     for name in ("k", "s", "m", "sample_size"):
         check_whole(name, getattr(recipe, name), 1, MOST_SAMPLES)
     check_whole("seed", recipe.seed, 0, 2**63 - 1)

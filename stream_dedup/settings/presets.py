@@ -30,13 +30,6 @@ _PUBLISHED = {
     "bing": Preset(Recipe(shingle="word:6", k=5, s=6, m=4, verify="none"), threshold=0.9),
 }
 
-_RECIPE_1 = {
-    "social": Preset(_SOCIAL, threshold=0.6, containment=0.9),
-    "article": Preset(_ARTICLE, threshold=0.5, containment=0.8, wrapping=0.8),
-    "html": Preset(_HTML, threshold=0.6),
-    **_PUBLISHED,
-}
-
 
 def _worded(recipe: Recipe, **changes: int) -> Recipe:
     return msgspec.structs.replace(recipe, wording=True, **changes)
@@ -65,7 +58,16 @@ PRESETS = {
     "logs": Preset(Recipe(shingle="word:32", k=4, s=1, m=1, log_masks=True), threshold=1.0),
     **_PUBLISHED,
 }
-BY_RECIPE = {
-    1: {name: replace(each, checks=Checks.RECIPE1_FACTS) for name, each in _RECIPE_1.items()},
-    2: PRESETS,
+
+# No new index gets these. They read the originals that format 1, or format 2 on request, stored.
+RECIPE_1_PRESETS = {
+    name: replace(
+        each, recipe=msgspec.structs.replace(each.recipe, version=1), checks=Checks.RECIPE1_FACTS
+    )
+    for name, each in {
+        "social": Preset(_SOCIAL, threshold=0.6, containment=0.9),
+        "article": Preset(_ARTICLE, threshold=0.5, containment=0.8, wrapping=0.8),
+        "html": Preset(_HTML, threshold=0.6),
+        **_PUBLISHED,
+    }.items()
 }

@@ -25,6 +25,14 @@ class Ragged(NamedTuple):
         return cls.of_lengths(data, lengths_of(rows))
 
     @classmethod
+    def of_bytes(cls, rows: Sequence[bytes]) -> Self:
+        return cls.of_lengths(np.frombuffer(b"".join(rows), np.uint8), lengths_of(rows))
+
+    @classmethod
+    def empty(cls, rows: int, dtype: DTypeLike) -> Self:
+        return cls(np.empty(0, dtype), np.zeros(rows + 1, np.int64))
+
+    @classmethod
     def of_matrix(cls, matrix: NDArray[Any]) -> Self:
         rows, width = matrix.shape
         return cls(matrix.reshape(-1), np.arange(rows + 1, dtype=np.int64) * width)

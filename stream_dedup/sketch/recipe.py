@@ -1,12 +1,10 @@
-"""Everything that affects hashes. Stored with the state, which opens only under the same recipe."""
+"""Everything that affects hashes. It is stored with them."""
 
 import msgspec
 import xxhash
 
-from stream_dedup.errors import SettingsError
-
-# Names the normaliser (with its Unicode table), the shingle hashes and the samplers. No text is
-# stored, so hashes cannot be migrated: a change to any of these needs a new number beside this one.
+# Names the normaliser (with its Unicode table), the shingle hashes and the samplers. An original
+# without text cannot be hashed again, so a change to any of these needs a new number.
 RECIPE_VERSION = 2
 
 PAIR_KEYS = 6  # of a short text, in a recipe with passages
@@ -70,6 +68,11 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return 2 + self.passages + PAIR_KEYS * (self.passages > 0) + LINK_KEYS * self.match_links
 
     @property
+    def derives_wording(self) -> bool:
+        """Whether the judge may ask for more of a text than its sample."""
+        return self.version > 1 and (self.wording or self.distinct_numbers or self.match_links)
+
+    @property
     def shingle_size(self) -> int:
         return int(self.shingle.partition(":")[2])
 
@@ -77,14 +80,13 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     def by_character(self) -> bool:
         return self.shingle.startswith("char:")
 
-    def require_same(self, stored: "Recipe", place: str, remedy: str) -> None:
-        differences = [
-            f"{name} is {getattr(stored, name)!r} there and {getattr(self, name)!r} here"
-            for name in self.__struct_fields__
-            if getattr(stored, name) != getattr(self, name)
-        ]
-        if differences:
-            raise SettingsError(
-                f"{place} was written with other settings: {'; '.join(differences)}. "
-                f"Use the same preset, threshold and settings as before, or {remedy}"
-            )
+    def differences(self, stored: "Recipe") -> dict[str, str]:
+        """In words, by the name of each field that differs."""
+        pairs = (
+            (name, getattr(stored, name), getattr(self, name)) for name in self.__struct_fields__
+        )
+        return {
+            name: f"{name} is {there!r} there and {here!r} here"
+            for name, there, here in pairs
+            if there != here
+        }

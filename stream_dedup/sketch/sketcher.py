@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from stream_dedup.sketch.bands import Bands
 from stream_dedup.sketch.features.base import Features, FeatureSets
 from stream_dedup.sketch.features.links import with_links
-from stream_dedup.sketch.features.readers import text_features
-from stream_dedup.sketch.masks.mask import mask_of
+from stream_dedup.sketch.features.text import TextShingles
+from stream_dedup.sketch.masks.mask import Masks, masks_of
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import LINK_KEYS, Recipe
 from stream_dedup.sketch.samplers import bottom_k
@@ -33,10 +33,13 @@ class Sketcher:
     """
 
     def __init__(self, recipe: Recipe) -> None:
-        self._recipe = recipe
-        self.mask = None if recipe.features else mask_of(recipe)  # a text feature has its own
+        self.recipe = recipe
+        self.masks = (
+            Masks(None, None) if recipe.features else masks_of(recipe)
+        )  # features have theirs
         self._reads_links = recipe.version > 1 and not recipe.features
-        self.features = _features(recipe)
+        self.texts = None if recipe.features else TextShingles(recipe)
+        self.features: Features = self.texts or _combined(recipe)
         self.bands = Bands(recipe.k, recipe.s, recipe.m)
         self.slot_bits = 0
         self.estimates = np.empty(0)
@@ -56,13 +59,13 @@ class Sketcher:
         return with_links(contents, links) if links and self._reads_links else contents
 
     def readable(
-        self, contents: Sequence[Any], links: Sequence[Sequence[str]] | None
+        self, masked: Sequence[Any], links: Sequence[Sequence[str]] | None
     ) -> Sequence[Any]:
         """What is sketched. A link from a field is no part of the text, so no mask touches it."""
-        return self.with_links(list(map(self.mask, contents)) if self.mask else contents, links)
+        return self.with_links(self.masks.templates(masked), links)
 
     def __call__(self, contents: Sequence[Any]) -> Sketches:
-        if not self._recipe.features:
+        if not self.recipe.features:
             return self.sketch(self.features(contents))
         from stream_dedup.sketch.features.combined import Combined
 
@@ -71,11 +74,11 @@ class Sketcher:
 
     def signatures(self, sets: FeatureSets) -> NDArray[np.uint32]:
         """The samples that are banded. The sampler `modulo` has none."""
-        recipe = self._recipe
+        recipe = self.recipe
         return sampler_named(recipe.sampler)(sets, recipe.k * recipe.s, recipe.hash_seed)
 
     def sketch(self, sets: FeatureSets) -> Sketches:
-        recipe, sizes = self._recipe, sets.hashes.lengths
+        recipe, sizes = self.recipe, sets.hashes.lengths
         if recipe.sampler == "modulo":
             from stream_dedup.sketch.samplers.modulo import modulo
 
@@ -98,7 +101,7 @@ class Sketcher:
     def _slots(self, sets: FeatureSets) -> NDArray[np.uint32]:
         from stream_dedup.sketch.samplers import b_bit
 
-        recipe = self._recipe
+        recipe = self.recipe
         seed = recipe.hash_seed ^ _VERIFYING_SALT
         samples = sampler_named(recipe.sampler)(sets, recipe.sample_size, seed)
         return b_bit.packed(samples, recipe.bits)
@@ -114,9 +117,7 @@ def sketch_width(recipe: Recipe) -> int:
     return recipe.k * recipe.s + comb(recipe.s, recipe.m) + recipe.passages + slots
 
 
-def _features(recipe: Recipe) -> Features:
-    if recipe.features:
-        from stream_dedup.sketch.features.combined import Combined
+def _combined(recipe: Recipe) -> Features:
+    from stream_dedup.sketch.features.combined import Combined
 
-        return Combined(recipe)
-    return text_features(recipe)
+    return Combined(recipe)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.prefilter import UNKNOWN_BITMAP
-from stream_dedup.engine.index.records import HEADER, KEY_MASK, ROW_MASK, id_hash
+from stream_dedup.engine.index.records import KEY_MASK, ROW_MASK, hashes_of, unpacked
 from stream_dedup.engine.index.table import Table
 from stream_dedup.errors import DamagedStateError, IncompleteStateError
 from stream_dedup.store.band_index import BandIndex
@@ -72,12 +72,9 @@ def _faults(index: BandIndex) -> Iterator[str]:
 
 
 def _record_faults(table: Table) -> Iterator[str]:
-    headers = table.headers()
-    id_starts = HEADER.itemsize + 4 * (headers["sample_length"].astype(int) + headers["fact_count"])
-    columns = id_starts.tolist(), headers["id_length"].tolist(), headers["id_hash"].tolist()
-    for row, (start, length, stored) in enumerate(zip(*columns, strict=True)):
-        if id_hash(table.records(row, row + 1)[start : start + length]) != stored:
-            yield f"the id of original {table.first_number + row} does not match its hash"
+    stored = unpacked(table.records(0, table.rows), table.rows)
+    for row in np.flatnonzero(hashes_of(stored.ids) != stored.headers["id_hash"]).tolist():
+        yield f"the id of original {table.first_number + row} does not match its hash"
 
 
 def _bitmap_faults(table: Table, bitmaps: dict[Segment, NDArray[np.uint64]]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The band index: the newest originals in RAM tables, and the rest sealed in RocksDB."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from stream_dedup.engine.expiry.ledger import TICK, Ledger
 from stream_dedup.engine.index.interface import Changes, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
 from stream_dedup.engine.index.table import Table
+from stream_dedup.engine.rehashing import Block
 from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store.budget import Budget, Sizing
 from stream_dedup.store.candidates import gather
 from stream_dedup.store.disk.reserve import bytes_in
@@ -92,6 +94,10 @@ class BandIndex:
     def disk_bytes(self) -> int:
         return bytes_in(self._database.path)
 
+    @property
+    def lookup_bytes(self) -> int:
+        return self._budget.lookup_bytes
+
     def limit_disk(self, limit_bytes: int) -> None:
         """Keeps the journal, its log and what has expired to a small part of this size."""
         self._sizing.disk_limit = limit_bytes
@@ -113,10 +119,17 @@ class BandIndex:
             return self._tables[0]
 
     def look_up(
-        self, keys: NDArray[np.uint64], floor: int, prefilter: Prefilter | None = None
+        self,
+        keys: NDArray[np.uint64],
+        floor: int,
+        prefilter: Prefilter | None = None,
+        most_bytes: int | None = None,
     ) -> Lookup:
         with self.searching(floor) as (search, in_ram):
-            return in_ram._replace(found=gather(search, keys, prefilter) if search else None)
+            found, is_whole = (
+                gather(search, keys, prefilter, most_bytes) if search else (None, True)
+            )
+            return in_ram._replace(found=found, is_whole=is_whole)
 
     @contextmanager
     def searching(self, floor: int) -> Iterator[tuple[Search | None, Lookup]]:
@@ -153,8 +166,21 @@ class BandIndex:
     def all_records(self) -> Iterator[Table]:
         """Oldest first, expired ones included. Only for an index that nothing is changing."""
         for run in self.sealed.layout.runs:
-            yield reading.read_run(self._database, run)
+            yield from reading.read_run(self._database, run)
         yield from reversed(self._tables)
+
+    def rewrite(
+        self, blocks: Iterable[Block], recipe: Recipe, ledger: Ledger, *, has_keys: bool
+    ) -> None:
+        """Replaces the live originals' records, and under `has_keys` their keys, all or nothing.
+
+        Only for an index that has had no commit since it was opened. Open it again afterwards.
+        """
+        assert not self._has_committed
+        self.sealed.seal(self._tables[0], ledger.floor)  # which leaves the journal no original
+        self._tables = [Table(self._tables[0].end_number)]
+        head = Head(ledger, self.head.checkpoint)
+        self.sealed.replace_all(self._filled(blocks), recipe, head, has_keys=has_keys)
 
     def settle(self) -> None:
         """Waits until nothing is left to seal, merge or drop."""
@@ -164,6 +190,16 @@ class BandIndex:
         """Abandons any merge: the journal has all that is not sealed."""
         if os.getpid() == self._pid:  # to a forked child it is still the parent's
             self._resources.close()
+
+    def _filled(self, blocks: Iterable[Block]) -> Iterator[Table]:
+        table = Table(max(self.floor, self.first_number), self._sizing.most_slots)
+        for records, rows, postings in blocks:
+            if self._sizing.is_full(table, len(records), len(postings) // 8, self.ledger):
+                yield table
+                table = Table(table.end_number, self._sizing.most_slots)
+            table.extend(records, rows, np.frombuffer(postings, np.uint64))
+        if table.rows:
+            yield table
 
     def _close_database(self) -> None:
         with suppress(StateError):  # a last flush that fails loses nothing, as the log has it all

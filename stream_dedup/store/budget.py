@@ -26,6 +26,7 @@ _LEAST_TABLE_BYTES = 2**17  # 500 posts; a seal costs the same waits for the dis
 _LEAST_WRITE_BUFFER_BYTES = 2**18
 _ROCKSDB_BYTES = 250_000  # an open database, before it holds anything
 _SEALS_AT_ONCE = 3
+_LEAST_LOOKUP_BYTES = 4 * _MB
 
 
 class Cache(Protocol):
@@ -86,6 +87,11 @@ class Budget:
     def table_bytes(self) -> int:
         """For an index's slots, and as much for its records. It holds two tables."""
         return self._share.table_bytes
+
+    @property
+    def lookup_bytes(self) -> int:
+        """For the sealed records that one batch meets. Several batches are under way."""
+        return max(self._spare // 32, _LEAST_LOOKUP_BYTES)
 
     @property
     def filter_bytes(self) -> int:

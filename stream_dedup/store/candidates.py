@@ -1,6 +1,6 @@
 """Gathers the originals that a batch's keys yield, from sealed files or from shards."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -38,28 +38,43 @@ class Source(Protocol):
     def candidates(self, keys: NDArray[np.uint64]) -> Candidates:
         """The newest KEY_CAP of each key, of those that have not expired. `keys` must rise."""
 
-    def records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
-        """Those that are not needed are blank. Both must rise."""
+    def records(
+        self, numbers: NDArray[np.int64], needed: NDArray[np.int64], most_bytes: int | None
+    ) -> bytes | None:
+        """Those that are not needed are blank. Both must rise. None if they take more than that."""
 
 
-def gather(source: Source, keys: NDArray[np.uint64], prefilter: Prefilter | None) -> Table | None:
-    """A table of each key's newest originals and of their ids' versions, or None."""
+def gather(
+    source: Source, keys: NDArray[np.uint64], prefilter: Prefilter | None, most_bytes: int | None
+) -> tuple[Table | None, bool]:
+    """A table of each key's newest originals and of their ids' versions, and whether it is whole.
+
+    If their records take more than `most_bytes`, it has blank ones.
+    """
     found = source.candidates(distinct(keys))
-    if not len(found.keys):
-        return None
     needed = found.numbers
-    if prefilter:
+    if prefilter and len(needed):
         is_needed = prefilter.needs(found.keys, found.bitmaps)
         needed, found = needed[is_needed], found.only(_from_oldest_needed(found.keys, is_needed))
     if not len(needed):
-        return None
+        return None, True
     table = Table(0)
-    _add(table, source, found, needed)
-    if source.has_versions:  # unless an id came twice, the filters answer this round alone
+    is_whole = _add(table, source, found, needed, most_bytes)
+    if is_whole and source.has_versions:  # unless an id came twice, the filters answer this alone
         versions = source.candidates(distinct(version_keys(table.headers())))
         if len(versions.keys):
-            _add(table, source, versions, versions.numbers)
-    return table
+            is_whole = _add(table, source, versions, versions.numbers, most_bytes)
+    return table, is_whole
+
+
+def joined_within(parts: Iterable[bytes | None], most_bytes: int | None) -> bytes | None:
+    """None as soon as they take more than that, or one of them is None."""
+    kept, size = [], 0
+    for part in parts:
+        if part is None or (most_bytes is not None and (size := size + len(part)) > most_bytes):
+            return None
+        kept.append(part)
+    return b"".join(kept)
 
 
 def newest_of(parts: Sequence[Candidates]) -> Candidates:
@@ -84,10 +99,18 @@ def distinct(values: NDArray[T]) -> NDArray[T]:
     return values[is_first]
 
 
-def _add(table: Table, source: Source, found: Candidates, needed: NDArray[np.int64]) -> None:
+def _add(
+    table: Table,
+    source: Source,
+    found: Candidates,
+    needed: NDArray[np.int64],
+    most_bytes: int | None,
+) -> bool:
     held = distinct(found.numbers)
     rows = held.searchsorted(found.numbers).astype(np.uint64)
-    table.extend_found(source.records(held, distinct(needed)), held, found.keys | rows)
+    records = None if most_bytes == 0 else source.records(held, distinct(needed), most_bytes)
+    table.extend_found(records or BLANK_RECORD * len(held), held, found.keys | rows)
+    return records is not None
 
 
 def _from_oldest_needed(

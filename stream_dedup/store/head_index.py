@@ -52,12 +52,17 @@ class HeadIndex(BandIndex):
             return self._recent[0]
 
     def look_up(
-        self, keys: NDArray[np.uint64], floor: int, prefilter: Prefilter | None = None
+        self,
+        keys: NDArray[np.uint64],
+        floor: int,
+        prefilter: Prefilter | None = None,
+        most_bytes: int | None = None,
     ) -> Lookup:
         assert self._shards is not None
         oldest = self._recent[-1]
-        found = gather(self._shards(floor, oldest.first_number), keys, prefilter)
-        return Lookup(found, oldest.first_number, oldest)
+        shards = self._shards(floor, oldest.first_number)
+        found, is_whole = gather(shards, keys, prefilter, most_bytes)
+        return Lookup(found, oldest.first_number, oldest, is_whole)
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         end = changes.ledger.next_number

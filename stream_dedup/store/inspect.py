@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,9 @@ from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.records import id_hash
 from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store.band_index import BandIndex
-from stream_dedup.store.budget import Budget
+from stream_dedup.store.budget import LEAST_FILES, Budget
 from stream_dedup.store.disk.directory import Manifest, StateDirectory
 from stream_dedup.store.disk.folder import MANIFEST
 from stream_dedup.store.head_index import HeadIndex
@@ -90,18 +91,26 @@ class Existing:
             return [0]
         return self._directory.tasks
 
+    def recipe_of(self, index: BandIndex) -> Recipe:
+        return index.sealed.layout.recipe or self.manifest.unmarked_recipe
+
     def upgrade(self) -> None:
         """Before any change, since that may write what an older release would misread."""
-        self._directory.claim(self.manifest.recipe, self.manifest.owner)
+        self._directory.claim(self.manifest.recipe, self.manifest.owner, self.manifest.store)
+
+    def indexes(self) -> list[AbstractContextManager[BandIndex]]:
+        """To be open all at once."""
+        budget = Budget(self._memory_bytes, None if len(self.tasks) == 1 else LEAST_FILES)
+        return [self.index(task, budget) for task in self.tasks]
 
     @contextmanager
-    def index(self, task: int) -> Iterator[BandIndex]:
+    def index(self, task: int, budget: Budget | None = None) -> Iterator[BandIndex]:
         path = self._directory.task_path(task)
         if not path.exists():  # opening would create it
             raise DamagedStateError(f"{path} is missing")
         is_head = self.manifest.division == f"--shards {task}"  # it follows the last
         kind = HeadIndex if is_head else BandIndex
-        with closing(kind(path, Budget(self._memory_bytes))) as index:
+        with closing(kind(path, budget or Budget(self._memory_bytes))) as index:
             yield index
 
     def close(self) -> None:

@@ -86,6 +86,11 @@ class Journal:
         puts.append((_HEAD, msgspec.msgpack.encode(Head(changes.ledger, checkpoint))))
         self._database.write(puts)
 
+    def note_layout(self, layout: Layout, head: Head | None = None) -> None:
+        """Both in one write."""
+        values = {_LAYOUT: layout} | ({_HEAD: head} if head else {})
+        self._database.write([(key, msgspec.msgpack.encode(each)) for key, each in values.items()])
+
     def install(self, layout: Layout, floor: int) -> None:
         """Deletes what the layout has sealed or the floor has passed, and waits for the disk."""
         kept = _ENTRY.pack(b"e", layout.end_number)

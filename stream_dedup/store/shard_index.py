@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.index.records import KEY_MASK, ROW_MASK
+from stream_dedup.engine.index.records import KEY_MASK, rows_of
 from stream_dedup.engine.index.table import Table
 from stream_dedup.store.band_index import BandIndex
-from stream_dedup.store.candidates import BLANK_RECORD, Candidates, newest_of
+from stream_dedup.store.candidates import BLANK_RECORD, Candidates, joined_within, newest_of
 
 
 @dataclass
@@ -31,21 +31,22 @@ class ShardIndex:
         found = newest_of(parts)
         return found.only((found.numbers >= self.floor) & (found.numbers < self.end))
 
-    def records(self, numbers: NDArray[np.int64]) -> bytes:
+    def records(self, numbers: NDArray[np.int64], most_bytes: int | None) -> bytes | None:
         """`numbers` must rise. Those that have expired since they were found are blank."""
         with self.index.searching(self.floor) as (search, in_ram):
             end = in_ram.end_number
             first = min(search.floor, end) if search else end
             gone, sealed, _ = np.split(numbers, numbers.searchsorted([first, end]))
-            parts = [BLANK_RECORD * len(gone), search.records(sealed, sealed) if search else b""]
+            read = search.records(sealed, sealed, most_bytes) if search else b""
+        parts = [BLANK_RECORD * len(gone), read]
         with self.tables_lock:
             for table in reversed(in_ram.tables()):
                 rows = numbers - table.first_number
                 parts.append(table.records_at(rows[(rows >= 0) & (rows < table.rows)]))
-        return b"".join(parts)
+        return joined_within(parts, most_bytes)
 
 
 def _under(keys: NDArray[np.uint64], table: Table) -> Candidates:
     postings = table.postings_under(keys)
-    rows = (postings & ROW_MASK).view(np.int64)
+    rows = rows_of(postings)
     return Candidates(postings & KEY_MASK, rows + table.first_number, table.bitmaps[rows])

@@ -5,18 +5,19 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from stream_dedup import Verdict
-from stream_dedup.engine.index import records
+from stream_dedup.engine.packing import pack
 from stream_dedup.engine.reference import record
 from stream_dedup.engine.reference.judge import Judge
 from stream_dedup.engine.rule import Verifier
 from stream_dedup.settings.matching import resolve
+from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.sketch.sketcher import Sketcher
 from tests.engine.streams import batch_of
 
 
 class Model:
-    def __init__(self, config):
-        recipe, rule = resolve(config)
+    def __init__(self, config, version=RECIPE_VERSION):
+        recipe, rule = resolve(config, version)
         self._config, self._sketcher = config, Sketcher(recipe)
         self.verifier = Verifier.of(recipe, rule, self._sketcher)
         self.judge = Judge(self.verifier)
@@ -24,7 +25,7 @@ class Model:
         self.copies = defaultdict(list)  # of each original message, as it first came
 
     def records_of(self, messages):
-        packed = records.pack(batch_of(messages), self._sketcher, self.verifier.rule)
+        packed = pack(batch_of(messages), self._sketcher, self.verifier.rule)
         return record.records_of(packed)
 
     def check(self, messages):

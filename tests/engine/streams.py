@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.open import engine_on
@@ -28,6 +29,7 @@ class Message(NamedTuple):
     log: int = 1  # that the offset is in
     is_exempt: bool = False
     author: int | None = None
+    is_unshown: bool = False
 
 
 def new_text(rng, words=14):
@@ -77,7 +79,7 @@ def busy_feed(count, seed):
 
 
 def batch_of(messages):
-    authors = [message.author or 0 for message in messages]
+    authors = [str(message.author or "") for message in messages]
     return Batch(
         [message.text for message in messages],
         [message.id for message in messages],
@@ -86,7 +88,8 @@ def batch_of(messages):
         np.array([0 if message.offset is None else message.log for message in messages], np.uint32),
         np.array([message.offset or 0 for message in messages], np.int64),
         is_exempt=np.array([message.is_exempt for message in messages], np.bool_),
-        authors=np.array(authors, np.uint64) if any(authors) else None,
+        authors=np.array(authors, object) if any(authors) else None,
+        is_unshown=np.array([message.is_unshown for message in messages], np.bool_),
     )
 
 
@@ -101,7 +104,8 @@ class ChosenBudget(Budget):
 
 
 class Driver:
-    def __init__(self, path, config, budget=None, *, summarises=False):
+    def __init__(self, path, config, budget=None, *, summarises=False, version=RECIPE_VERSION):
+        self._version = version
         self._path, self.config, self._summarises = path, config, summarises
         self._budget = budget or Budget(config.memory_bytes)
         self._open()
@@ -143,7 +147,9 @@ class Driver:
 
     def _open(self):
         self.index = BandIndex(self._path, self._budget)
-        self.engine = engine_on(self.index, self.config, summarises=self._summarises)
+        self.engine = engine_on(
+            self.index, self.config, summarises=self._summarises, version=self._version
+        )
 
     def __enter__(self):
         return self

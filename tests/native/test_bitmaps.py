@@ -8,7 +8,8 @@ import pytest
 
 from stream_dedup import Config
 from stream_dedup.engine.index.prefilter import UNKNOWN_BITMAP, Prefilter
-from stream_dedup.engine.index.records import KEY_CAP, pack
+from stream_dedup.engine.index.records import KEY_CAP
+from stream_dedup.engine.packing import pack
 from stream_dedup.engine.reference.bitmap import bitmap_of, may_match
 from stream_dedup.engine.reference.verify import verify
 from stream_dedup.settings.matching import resolve

@@ -6,7 +6,7 @@ import pytest
 
 from stream_dedup import Config
 from stream_dedup.engine.batch import Batch
-from stream_dedup.engine.index.records import pack
+from stream_dedup.engine.packing import pack
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch import recipe1, unicode
 from stream_dedup.sketch.curve import fit_bands

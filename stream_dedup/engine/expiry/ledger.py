@@ -41,6 +41,7 @@ class Ledger(Clock, frozen=True):
     expired_early: int = 0  # originals whose own times were too far from the rest to wait for
     size_limit: int | None = 0  # that it was last fitted to; format 1 did not say
     unswept: int | None = None  # the expired originals from here on may have summaries to end
+    texts_from: int | None = None  # all from here on have their texts; None if the newest has none
     jump: Jump | None = None
     epochs: tuple[Epoch, ...] = ()
     open_size: int = 0
@@ -57,6 +58,25 @@ class Ledger(Clock, frozen=True):
     def tally_floor(self) -> int:
         """The tallies below it are needed no more."""
         return self.floor if self.unswept is None else self.unswept
+
+    @property
+    def textless_end(self) -> int:
+        """No original from this number on lacks its text."""
+        return self.next_number if self.texts_from is None else self.texts_from
+
+    @property
+    def lacks_text(self) -> bool:
+        """Whether any live original does."""
+        return self.floor < self.textless_end
+
+    @property
+    def textless_latest_ms(self) -> int:
+        """The time of the newest original without text, or a little later. May be NO_TIME."""
+        for epoch in self.epochs:
+            if epoch.end_number >= self.textless_end and epoch.latest_ms != NO_TIME:
+                return epoch.latest_ms
+        times_ms, is_stored = _unpacked(self.pending)
+        return int(times_ms[is_stored].max(initial=max(self.open_latest_ms, self.median_ms)))
 
     @property
     def size(self) -> int:
@@ -95,6 +115,20 @@ class Ledger(Clock, frozen=True):
         while ledger.epochs and (ledger.floor < floor or ledger._exceeds(most)):
             ledger = ledger._evicted()
         return replace(ledger, size_limit=size_limit)
+
+    def with_texts(self, have_text: NDArray[np.bool_]) -> "Ledger":
+        """Notes which of the newest originals have their texts."""
+        if not len(have_text) or (self.texts_from is not None and have_text.all()):
+            return self
+        newest = len(have_text) if have_text.all() else int(have_text[::-1].argmin())
+        return replace(self, texts_from=self.next_number - newest if newest else None)
+
+    def grown(self, factor: float) -> "Ledger":
+        """For originals that have been hashed again. They are then fitted to any limit anew."""
+        epochs = tuple(replace(each, size=round(each.size * factor)) for each in self.epochs)
+        return replace(
+            self, epochs=epochs, open_size=round(self.open_size * factor), size_limit=None
+        )
 
     def emptied(self) -> "Ledger":
         """Every original has expired, and the clock has yet to start."""

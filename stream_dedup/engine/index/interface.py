@@ -37,6 +37,7 @@ class Lookup(NamedTuple):
     found: Table | None
     end_number: int
     oldest_in_ram: Table
+    is_whole: bool = True  # else its records were too large, and all that it found are blank
 
     def tables(self) -> list[Table]:
         """Newest first, with all that has been added since."""
@@ -73,11 +74,19 @@ class Index(Protocol):
 
     def forgets(self) -> list[tuple[int, int]]: ...
 
+    @property
+    def lookup_bytes(self) -> int:
+        """How much of sealed records one lookup should hold."""
+
     def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
         """The newest table, once it is one that may take this much more."""
 
     def look_up(
-        self, keys: NDArray[np.uint64], floor: int, prefilter: Prefilter | None = None
+        self,
+        keys: NDArray[np.uint64],
+        floor: int,
+        prefilter: Prefilter | None = None,
+        most_bytes: int | None = None,
     ) -> Lookup:
         """Any thread may call it at any time. What the prefilter rules out may come out blank."""
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.engine.index.records import ROW_MASK, Prepared
+from stream_dedup.engine.index.records import ROW_MASK
 from stream_dedup.engine.index.table import slots_with
+from stream_dedup.engine.packing import Prepared
 from stream_dedup.engine.rule import Verifier
 
 UNKNOWN_BITMAP = 2**64 - 1  # it may match any message

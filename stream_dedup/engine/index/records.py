@@ -1,18 +1,15 @@
 """The stored form of an original and its index entries. Persisted; see native/index/records.h."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.engine.batch import NO_TIME, Batch, Content
-from stream_dedup.engine.rule import Rule
-from stream_dedup.engine.verdict import Verdicts
-from stream_dedup.sketch.ragged import Ragged, lengths_of
-from stream_dedup.sketch.sketcher import Sketcher
+from stream_dedup.sketch.ragged import Ragged
 
 # A record is this header, the sample, the facts, the id padded to 4 bytes, and the trailer.
 HEADER = np.dtype(
@@ -29,9 +26,21 @@ HEADER = np.dtype(
         ("spelling", "<u4"),  # of the text as it came: mending a link or a capital is an edit too
         ("sample_length", "<u2"),
         ("fact_count", "u1"),
-        ("is_cut", "u1"),
+        ("flags", "u1"),
     ]
 )
+IS_CUT = 1  # the only flag of a record without text
+# Three parts then follow the trailer, and their lengths the header: the text, its `Details`, and
+# its reading, which is the text as the sketch sees it if that is another. It needs no wording.
+HAS_TEXT = 2
+HAS_VERSION_KEY, HAS_SCOPE_KEY = 4, 8  # what a text cannot tell of its keys
+IS_UNSHOWN = 16  # of a message that is not to be stored
+LENGTHS = np.dtype([("text", "<u4"), ("details", "<u4"), ("reading", "<u4")])
+LONGEST_TEXT = 2**18  # bytes, with its details; a long article has a tenth of that
+LARGEST_RECORD = 4 * LONGEST_TEXT  # a reading can be longer than its text
+
+# A trailer starts with the author's hash. For renewals the time of storing follows, and the keys.
+FIRST_KEY = 2
 
 # A posting is a key's top 40 bits over a row number.
 ROW_BITS = 24
@@ -41,72 +50,73 @@ KEY_MASK = ~ROW_MASK
 KEY_CAP = 8
 
 _NO_SCOPE = np.uint64(xxhash.xxh3_64_intdigest(b""))  # so that an empty scope equals none at all
-_SCOPE_KEY = np.uint64(xxhash.xxh3_64_intdigest(b"latest"))  # every original of a scope has it
 
 
-class Prepared(NamedTuple):
-    """A batch that is sketched and ready to be judged. Row i has the parts of its record."""
+class Details(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """What is kept beside a text. A record that has none of it leaves it out."""
+
+    links: Sequence[str] = ()
+    scope: bytes = b""
+    author: bytes = b""
+
+
+class Unpacked(NamedTuple):
+    """Records in columns, without what is derived. One without text has an empty one."""
 
     headers: NDArray[Any]
-    keys: NDArray[np.uint64]  # the exact key, the id key, and then the sketch's; 0 is no key
-    samples: Ragged
-    facts: Ragged
-    ids: Ragged
-    trailers: Ragged
-    exempt_rows: NDArray[np.intp]  # to the judge they are empty
-    # As the batch had them, for summaries.
-    scopes: Sequence[bytes] | None
-    authors: NDArray[np.uint64] | None
-    most_bytes_each: NDArray[np.int64]  # for each row's record, with room for the padding
-    known: Verdicts | None = None  # against the known list; its duplicates are empty to the judge
-
-    @property
-    def native(self) -> tuple[Any, ...]:
-        return self.headers, self.keys, self.samples, self.facts, self.ids, self.trailers
-
-    @property
-    def most_record_bytes(self) -> int:
-        return int(self.most_bytes_each.sum())
+    ids: list[bytes]
+    texts: list[bytes]
+    details: list[Details] | None  # None if no record has any
+    trailers: NDArray[np.uint64]  # the words before the keys, which only a long enough one has
 
 
-def pack(batch: Batch, sketch: Sketcher, rule: Rule) -> Prepared:
-    contents = sketch.with_links(batch.contents, batch.links)
-    spellings = _spellings(contents)  # first, as it leaves each text's UTF-8 cached
-    sketches = sketch(sketch.readable(batch.contents, batch.links) if sketch.mask else contents)
-    ids = list(map(str.encode, batch.ids))
-    id_lengths = lengths_of(ids)
-    headers = np.zeros(len(batch), HEADER)
-    headers["fingerprint"] = sketches.sets.fingerprints
-    headers["id_hash"] = _hashes(ids)
-    headers["time_ms"] = NO_TIME if batch.times_ms is None else batch.times_ms
-    headers["size"] = sketches.sizes
-    headers["id_length"] = id_lengths
-    headers["spelling"] = spellings
-    headers["sample_length"] = sketches.sample_lengths
-    headers["fact_count"] = sketches.sets.facts.lengths
-    headers["is_cut"] = sketches.sets.is_cut
-    if batch.sources is not None:
-        headers["source"], headers["offset"] = batch.sources, batch.offsets
-
-    is_exempt = batch.is_exempt
-    exempt_rows = np.flatnonzero([] if is_exempt is None else is_exempt & (sketches.sizes > 0))
-    headers["size"][exempt_rows] = 0
-
-    keys = _keys(batch, headers, sketches.keys, rule)
-    trailers = _trailers(batch, headers, keys, rule)
-    headers["trailer_length"] = trailers.lengths
-    id_bytes = Ragged.of_lengths(np.frombuffer(b"".join(ids), np.uint8), id_lengths)
-    parts = sketches.samples, sketches.sets.facts, id_bytes, trailers
-    words = sketches.sample_lengths + sketches.sets.facts.lengths + 2 * trailers.lengths
-    sizes = HEADER.itemsize + 3 + 4 * words + id_lengths
-    return Prepared(headers, keys, *parts, exempt_rows, batch.scopes, batch.authors, sizes)
+_decode_details = msgspec.msgpack.Decoder(Details).decode
 
 
-def located(records: bytes, count: int) -> Ragged:
+def located(records: bytes | NDArray[np.uint32], count: int) -> Ragged:
     """A row of 4-byte words for each record. Raises ValueError unless there are so many."""
     starts = np.empty(count + 1, np.int64)
     _native.locate_records(records, starts, np.empty(count, np.uint64))
     return Ragged(np.frombuffer(records, np.uint32), starts // 4)
+
+
+def headers_of(records: bytes, count: int) -> NDArray[Any]:
+    return items_at(records, 4 * located(records, count).offsets[:-1], HEADER)
+
+
+def unpacked(records: bytes, count: int) -> Unpacked:
+    """Raises ValueError unless there are so many."""
+    starts = 4 * located(records, count).offsets[:-1]
+    headers = items_at(records, starts, HEADER)
+    has_text = (headers["flags"] & HAS_TEXT).astype(np.bool_)
+    lengths = np.zeros(count, LENGTHS)
+    lengths[has_text] = items_at(records, starts[has_text] + HEADER.itemsize, LENGTHS)
+    words = headers["sample_length"].astype(np.int64) + headers["fact_count"]
+    id_starts = starts + HEADER.itemsize + LENGTHS.itemsize * has_text + 4 * words
+    trailer_starts = id_starts + (headers["id_length"].astype(np.int64) + 3) // 4 * 4
+    text_starts = trailer_starts + 8 * headers["trailer_length"].astype(np.int64)
+
+    trailers = np.zeros((count, FIRST_KEY), np.uint64)
+    for word in range(min(headers["trailer_length"].max(initial=0), FIRST_KEY)):
+        rows = headers["trailer_length"] > word
+        trailers[rows, word] = items_at(records, trailer_starts[rows] + 8 * word, np.dtype("<u8"))
+    details = None
+    if lengths["details"].any():
+        stored = _cut(records, text_starts + lengths["text"], lengths["details"])
+        details = [_decode_details(each) if each else Details() for each in stored]
+    ids = _cut(records, id_starts, headers["id_length"])
+    return Unpacked(headers, ids, _cut(records, text_starts, lengths["text"]), details, trailers)
+
+
+def items_at(data: Any, starts: NDArray[np.int64], kind: np.dtype[Any]) -> NDArray[Any]:
+    """Through a view with an item at every byte, so that each is one copy."""
+    places = max(len(data) - kind.itemsize + 1, 0)
+    items: NDArray[Any] = np.ndarray(places, f"V{kind.itemsize}", data, strides=1)[starts]
+    return items.view(kind)
+
+
+def rows_of(postings: NDArray[np.uint64]) -> NDArray[np.int64]:
+    return (postings & ROW_MASK).view(np.int64)
 
 
 def id_hash(id: str | bytes) -> int:
@@ -117,8 +127,12 @@ def id_key(id: str, scope: bytes) -> int:
     return int((id_hash(id) ^ scope_hashes([scope])[0]) & KEY_MASK)
 
 
+def hashes_of(values: Sequence[bytes]) -> NDArray[np.uint64]:
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, values), np.uint64, len(values))
+
+
 def scope_hashes(scopes: Sequence[bytes]) -> NDArray[np.uint64]:
-    return _hashes(scopes) ^ _NO_SCOPE
+    return hashes_of(scopes) ^ _NO_SCOPE
 
 
 def toggle_scopes(keys: NDArray[np.uint64], scopes: NDArray[np.uint64]) -> None:
@@ -126,40 +140,5 @@ def toggle_scopes(keys: NDArray[np.uint64], scopes: NDArray[np.uint64]) -> None:
     np.bitwise_xor(keys, scopes[:, None] & KEY_MASK, out=keys, where=keys != 0)
 
 
-def _keys(
-    batch: Batch, headers: NDArray[Any], sketched: NDArray[np.uint64], rule: Rule
-) -> NDArray[np.uint64]:
-    """Also puts the scopes in the headers."""
-    last = [np.full(len(batch), _SCOPE_KEY)] if rule.against_latest else []
-    keys = np.column_stack([headers["fingerprint"], headers["id_hash"], sketched, *last])
-    if batch.scopes is not None:
-        scopes = scope_hashes(batch.scopes)
-        headers["scope"] = scopes.astype(np.uint32)
-        toggle_scopes(keys, scopes)
-    keys &= KEY_MASK
-    keys[headers["size"] == 0] = 0
-    return keys
-
-
-def _trailers(batch: Batch, headers: NDArray[Any], keys: NDArray[np.uint64], rule: Rule) -> Ragged:
-    """The author, and for renewals the time of storing and the keys. Most policies need none."""
-    if not rule.renewal_ms:
-        authors = np.empty((len(batch), 0), np.uint64) if batch.authors is None else batch.authors
-        return Ragged.of_matrix(np.column_stack([authors]))
-    authors = np.zeros(len(batch), np.uint64) if batch.authors is None else batch.authors
-    words = np.column_stack([authors, headers["time_ms"].astype(np.uint64), keys])
-    is_kept = np.column_stack([np.ones((len(batch), 2), np.bool_), keys != 0])
-    return Ragged.of_lengths(words[is_kept], is_kept.sum(axis=1))
-
-
-def _spellings(contents: Sequence[Content]) -> NDArray[np.uint32]:
-    if contents and isinstance(contents[0], Mapping):
-        texts = ((value for value in each.values() if isinstance(value, str)) for each in contents)
-        contents = list(map("\n".join, texts))
-    hashes = np.empty(len(contents), np.uint32)
-    _native.hash_spellings(tuple(contents), hashes)
-    return hashes
-
-
-def _hashes(values: Any) -> NDArray[np.uint64]:
-    return np.fromiter(map(xxhash.xxh3_64_intdigest, values), np.uint64, len(values))
+def _cut(data: bytes, starts: NDArray[np.int64], lengths: NDArray[Any]) -> list[bytes]:
+    return [data[a:b] for a, b in zip(starts.tolist(), (starts + lengths).tolist(), strict=True)]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stream_dedup.engine.expiry.epoch import Epoch
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.index.interface import Changes
-from stream_dedup.engine.index.records import KEY_MASK, ROW_MASK, located
+from stream_dedup.engine.index.records import KEY_MASK, located, rows_of
 
 BLOCK = 256  # originals; a live batch seldom spans two
 
@@ -45,8 +45,8 @@ class Share(NamedTuple):
         is_held = self.holds(np.arange(changes.first_number, changes.ledger.next_number))
         records = located(changes.records, changes.count).take(np.flatnonzero(is_held))
         postings = np.frombuffer(changes.postings, np.uint64)
-        postings = postings[is_held[(postings & ROW_MASK).view(np.int64)]]
-        rows = (is_held.cumsum() - 1).astype(np.uint64)[(postings & ROW_MASK).view(np.int64)]
+        postings = postings[is_held[rows_of(postings)]]
+        rows = (is_held.cumsum() - 1).astype(np.uint64)[rows_of(postings)]
         return Changes(first, records.tobytes(), (postings & KEY_MASK | rows).tobytes(), [], ledger)
 
     def _ledger(self, whole: Ledger) -> Ledger:
@@ -58,6 +58,7 @@ class Share(NamedTuple):
             next_number=end,
             floor=self.below(whole.floor),
             size_limit=None,
+            texts_from=None if whole.texts_from is None else self.below(whole.texts_from),
             epochs=tuple(last),
             open_size=whole.size // self.shards,
         )

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.engine.index.records import HEADER, KEY_CAP, ROW_MASK
-from stream_dedup.sketch.ragged import Ragged
+from stream_dedup.engine.index.records import HAS_TEXT, HEADER, KEY_CAP, ROW_MASK, items_at, rows_of
 
 _HUGE_PAGE = 2**21
 
@@ -152,17 +151,27 @@ class Table:
         return found[: _native.probe_postings(self._slots, self.taken, keys, found)]
 
     def records_at(self, rows: NDArray[np.int64]) -> bytes:
-        return Ragged(self._arena, self._starts).take(rows).tobytes()
+        bounds = zip(self._starts[rows].tolist(), self._starts[rows + 1].tolist(), strict=True)
+        arena = self._arena.data
+        return b"".join([arena[start:end] for start, end in bounds])
 
     def records(self, first_row: int, end_row: int) -> bytes:
         return self._arena[self._starts[first_row] : self._starts[end_row]].tobytes()
 
-    def headers(self) -> NDArray[Any]:
-        # A view with a header at every byte, so that each row is one copy.
-        places = max(self.record_bytes - HEADER.itemsize + 1, 0)
-        anywhere = np.ndarray(places, f"V{HEADER.itemsize}", self._arena, strides=1)
-        headers: NDArray[Any] = anywhere[self._starts[: self.rows]].view(HEADER)
-        return headers
+    def headers(self, rows: NDArray[np.int64] | slice = slice(None)) -> NDArray[Any]:
+        return items_at(self._arena, self._starts[: self.rows][rows], HEADER)
+
+    def sizes(self, first_row: int = 0) -> NDArray[np.int64]:
+        """Of the records from that row on."""
+        return np.diff(self._starts[first_row : self.rows + 1])
+
+    def have_text(self, first_row: int) -> NDArray[np.bool_]:
+        flags = self._arena[self._starts[first_row : self.rows] + HEADER.itemsize - 1]
+        return (flags & HAS_TEXT).astype(np.bool_)
+
+    def numbers_of(self, postings: NDArray[np.uint64]) -> NDArray[np.int64]:
+        rows = rows_of(postings)
+        return self._numbers[rows] if len(self._numbers) else rows + self.first_number
 
 
 def new_slots(count: int) -> NDArray[np.uint64]:

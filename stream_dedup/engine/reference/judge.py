@@ -37,7 +37,7 @@ class Judge:
     def check(self, message: Record) -> Verdict:
         """Only originals are stored, so matches do not chain."""
         verdict = self.query(message)
-        if message.size and not verdict.is_duplicate:
+        if message.size and not (verdict.is_duplicate or message.is_unshown):
             self._store(message, message.time_ms)
         elif verdict.is_duplicate and self._rule.renewal_ms:
             self._renew(self._originals[self.named], message.time_ms)

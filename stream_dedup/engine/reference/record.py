@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.engine.index.records import Prepared
+from stream_dedup.engine.index.records import IS_CUT, IS_UNSHOWN
+from stream_dedup.engine.packing import Prepared
 
 
 @dataclass(slots=True)
@@ -24,12 +25,14 @@ class Record:
     id_key: int
     band_keys: list[int]  # under `against_latest`, the last is the scope's
     is_exempt: bool = False
+    is_unshown: bool = False
     # Of a stored original: the time of the message that had it stored, and of its last copy.
     stored_ms: int | None = None
     last_ms: int | None = None
 
 
 def records_of(batch: Prepared) -> list[Record]:
+    """Of a batch that was packed without its texts, and so with its wordings."""
     names = batch.headers.dtype.names or ()
     headers = (dict(zip(names, values, strict=True)) for values in batch.headers.tolist())
     return [
@@ -42,13 +45,14 @@ def records_of(batch: Prepared) -> list[Record]:
             fingerprint=header["fingerprint"],
             spelling=header["spelling"],
             size=header["size"],
-            is_cut=bool(header["is_cut"]),
+            is_cut=bool(header["flags"] & IS_CUT),
             sample=batch.samples.row(row)[: header["sample_length"]].tolist(),
             facts=batch.facts.row(row)[: header["fact_count"]].tolist(),
             exact_key=keys[0],
             id_key=keys[1],
             band_keys=keys[2:],
             is_exempt=row in batch.exempt_rows,
+            is_unshown=bool(header["flags"] & IS_UNSHOWN),
         )
         for row, (header, keys) in enumerate(zip(headers, batch.keys.tolist(), strict=True))
     ]

@@ -3,8 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Iterator
 from contextlib import suppress
+from itertools import dropwhile, groupby
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -68,20 +68,16 @@ class Follower:
 
     def read_slice(self, wait_s: float) -> int:
         """Returns the number of originals restored."""
-        restored = 0
-        for message in self._slice(wait_s):
-            error = message.error()
-            if error is None:
-                restored += self._take(message)
-            elif error.code() == KafkaError._PARTITION_EOF:
-                self.offset, self.has_caught_up = message.offset() or 0, True
-            elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-                self.needs_start = True
-                self.start_over(at_earliest=True)
+        restored, deadline = 0, time.monotonic() + _SLICE_S
+        while True:
+            messages = self._consumer.consume(_RECORDS_A_READ, wait_s)
+            for has_failed, alike in groupby(messages, lambda each: each.error() is not None):
+                if not has_failed:
+                    restored += self._take(list(alike))
+                elif not all(map(self._note, alike)):
+                    return restored
+            if len(messages) < _RECORDS_A_READ or time.monotonic() > deadline:
                 break
-            else:
-                stop_if_unreadable(error, self._partition.topic)
-                log.warning("reading the changelog: %s", error.str())
         if not self.has_caught_up and time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self._reported_at, task = time.monotonic(), self._partition.partition
             log.info("restoring task %d: offset %d, %d to go", task, self.offset, self.remaining)
@@ -93,22 +89,30 @@ class Follower:
     def _has_reached_end(self) -> bool:
         return self.offset >= self._end and not self.needs_start
 
-    def _slice(self, wait_s: float) -> Iterator[Message]:
-        deadline = time.monotonic() + _SLICE_S
-        while True:
-            messages = self._consumer.consume(_RECORDS_A_READ, wait_s)
-            yield from messages
-            if len(messages) < _RECORDS_A_READ or time.monotonic() > deadline:
-                return
+    def _note(self, message: Message) -> bool:
+        """Of an error. Returns whether the messages after it still count."""
+        error = message.error()
+        assert error is not None
+        if error.code() == KafkaError._PARTITION_EOF:
+            self.offset, self.has_caught_up = message.offset() or 0, True
+        elif error.code() == KafkaError._AUTO_OFFSET_RESET:
+            self.needs_start = True
+            self.start_over(at_earliest=True)
+            return False
+        else:
+            stop_if_unreadable(error, self._partition.topic)
+            log.warning("reading the changelog: %s", error.str())
+        return True
 
-    def _take(self, message: Message) -> int:
-        offset = message.offset() or 0
-        written = self._assembler.add(offset, message.value())
-        # Only now, for until then the replica may be the last copy there is.
-        if self.needs_start and written and isinstance(written.commit, Commit):
-            self.needs_start = False
-            if self._replica.checkpoint.offset:
+    def _take(self, messages: list[Message]) -> int:
+        whole = (self._assembler.add(each.offset() or 0, each.value()) for each in messages)
+        logged = list(filter(None, whole))
+        if self.needs_start:
+            logged = list(dropwhile(lambda each: not isinstance(each.commit, Commit), logged))
+            self.needs_start = not logged
+            # Only now, for until then the replica may be the last copy there is.
+            if logged and self._replica.checkpoint.offset:
                 self._replica.wipe("the local index lies outside what the changelog holds")
-        restored = self._replica.apply(written) if written and not self.needs_start else 0
-        self.offset = offset + 1
+        restored = sum(map(self._replica.apply, self._replica.rehashed(logged)))
+        self.offset = (messages[-1].offset() or 0) + 1
         return restored

@@ -10,24 +10,38 @@ from dataclasses import dataclass
 import msgspec
 
 from stream_dedup.errors import StateError
-from stream_dedup.kafka.changelog.commit import Commit, Delta
+from stream_dedup.kafka.changelog.commit import Commit, Delta, shortened
 from stream_dedup.kafka.cluster.own_topics import LARGEST_PART
-from stream_dedup.store.disk.directory import FORMAT_VERSION, require_readable
+from stream_dedup.store.disk.directory import require_readable
 
 # A tag, the format, the term, this part's index, and the number of parts, which is 0 in a claim.
 _FRAME = struct.Struct("<4sHqII")
 _TAG = b"SDCL"
-CLAIM = _FRAME.pack(_TAG, FORMAT_VERSION, 0, 0, 0)
+# Only format 3 has texts. It has no samples or keys for those, since any reader derives its own.
+TEXTLESS_FORMAT, FORMAT = 2, 3
+CLAIM = _FRAME.pack(_TAG, TEXTLESS_FORMAT, 0, 0, 0)
 _decode = msgspec.msgpack.Decoder(Commit | Delta).decode
 
 
-def encode(commit: Commit | Delta, term: int) -> list[bytes]:
+def encode(commit: Commit | Delta, term: int, format: int = FORMAT) -> list[bytes]:
     whole = memoryview(msgspec.msgpack.encode(commit))
     starts = range(0, len(whole), LARGEST_PART)
     return [
-        _FRAME.pack(_TAG, FORMAT_VERSION, term, index, len(starts)) + whole[at : at + LARGEST_PART]
+        _FRAME.pack(_TAG, format, term, index, len(starts)) + whole[at : at + LARGEST_PART]
         for index, at in enumerate(starts)
     ]
+
+
+class Writer:
+    """Makes the records of one partition during one term."""
+
+    def __init__(self, term: int) -> None:
+        self.term = term
+        self.last: Commit | None = None
+
+    def write(self, commit: Commit, format: int) -> tuple[Commit | Delta, list[bytes]]:
+        entry, self.last = shortened(commit, self.last), commit
+        return entry, encode(entry, self.term, format)
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,7 @@ class Written:
     term: int
     first_offset: int
     end_offset: int
+    format: int = FORMAT
 
 
 class Assembler:
@@ -53,7 +68,7 @@ class Assembler:
         if not value or len(value) < _FRAME.size or not value.startswith(_TAG):
             raise self._foreign(offset)
         _, version, term, index, count = _FRAME.unpack_from(value)
-        require_readable(version, f"the topic {self._topic}")
+        require_readable(version, FORMAT, f"the topic {self._topic}")
         term = term if count else offset
         if term < self._term:
             return None
@@ -69,7 +84,7 @@ class Assembler:
             commit = _decode(whole)
         except msgspec.DecodeError:
             raise self._foreign(offset) from None
-        return Written(commit, term, self._first_offset, offset + 1)
+        return Written(commit, term, self._first_offset, offset + 1, version)
 
     def _foreign(self, offset: int) -> StateError:
         return StateError(

@@ -1,33 +1,40 @@
 """A task's index on this machine: a copy of its changelog, up to some offset."""
 
+import dataclasses
 import logging
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from stream_dedup.engine.engine import Engine
-from stream_dedup.engine.known import KnownList
-from stream_dedup.errors import DamagedStateError, SettingsError, StateError
-from stream_dedup.kafka.changelog.commit import Commit, Delta, WarmUp
-from stream_dedup.kafka.changelog.records import Written
+from stream_dedup.engine.known import KnownLists, no_list
+from stream_dedup.engine.rehashing import Rehasher
+from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.kafka.changelog.commit import Commit, Delta, WarmUp, block_of, with_block
+from stream_dedup.kafka.changelog.records import FORMAT, TEXTLESS_FORMAT, Written
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.settings.stored import differences, require_convertible, version_for
+from stream_dedup.sketch.recipe import RECIPE_VERSION, Recipe
 from stream_dedup.store import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.disk.folder import remove_index
 from stream_dedup.store.inspect import forgetting
-from stream_dedup.store.open import engine_on
+from stream_dedup.store.open import STORES_TEXT, engine_on
 
 log = logging.getLogger(__name__)
+
+NEW_INDEX = "another state directory and --group"
 
 _MOST_REBUILDS = 3  # in a day; more point to the disk, and another would not help
 _DAY_S = 86_400
@@ -43,6 +50,8 @@ class Checkpoint(msgspec.Struct, frozen=True):
     marks: tuple[tuple[int, int], ...] = ()
     warm_up: WarmUp | None = None
     versions_end: int = 0  # in a shard, no original from this number on has a version key
+    recipe: Recipe | None = None  # that the last commit was written with
+    format: int = TEXTLESS_FORMAT  # the highest that the changelog has had
 
 
 class Replica:
@@ -54,10 +63,13 @@ class Replica:
         config: Config,
         budget: Budget,
         division: Division = Division(),  # noqa: B008 (immutable)
+        former: Recipe | None = None,
         *,
         summarises: bool = False,
-        known: KnownList | None = None,
+        known: KnownLists = no_list,
     ) -> None:
+        """`former` is the recipe of an index that does not know its own."""
+        self._former = former
         self._path = path
         self._config = config
         self._budget = budget
@@ -110,18 +122,70 @@ class Replica:
         """Stores what this replica's own engine decided, once Kafka has it."""
         self.engine.commit(commit.changes, self._advance(commit, written))
 
+    @property
+    def logged_recipe(self) -> Recipe:
+        """That of the last commit. The originals that lack their text all have it."""
+        return self.checkpoint.recipe or self.recipe
+
+    @property
+    def can_move_on(self) -> bool:
+        """Whether nothing holds it to an older recipe any more."""
+        return self.recipe.version < RECIPE_VERSION and not self.index.ledger.lacks_text
+
+    def follow_recipe(self) -> bool:
+        """Once it has the whole changelog. True if it must be restored again, under another recipe.
+
+        Raises SettingsError if the settings differ from those of originals that lack their text.
+        """
+        if self.logged_recipe == self.recipe and not self.can_move_on:
+            return False
+        version = self._due_version()
+        if version == self.recipe.version:
+            return False
+        self.recipe = resolve(self._config, version)[0]
+        self.wipe(f"the index is to have recipe {version}")
+        return True
+
+    def use_newest_format(self) -> None:
+        """From here on an earlier release cannot read the changelog."""
+        self.format = FORMAT
+        self.engine.keeps_text = self._config.keeps_text
+
+    def rehashed(self, logged: Sequence[Written]) -> list[Written]:
+        """The next commits, with the samples and keys of this replica's own recipe."""
+        recipe, done = self.logged_recipe, list[Written]()
+
+        def recipe_of(written: Written) -> Recipe:
+            nonlocal recipe
+            recipe = written.commit.recipe if isinstance(written.commit, Commit) else recipe
+            return recipe
+
+        for written_with, group in groupby(logged, recipe_of):
+            if written_with != self.recipe:
+                require_convertible(self._config, written_with, "the changelog", NEW_INDEX)
+            alike = list(group)
+            try:
+                blocks = self._rehash([block_of(each.commit) for each in alike], written_with)
+            except (ValueError, msgspec.DecodeError):
+                raise StateError(
+                    f"the changelog has a damaged original after offset {alike[0].first_offset}. "
+                    "Use another --group, or delete the changelog topic to start a new index"
+                ) from None
+            for written, block in zip(alike, blocks, strict=True):
+                done.append(dataclasses.replace(written, commit=with_block(written.commit, block)))
+        return done
+
     def apply(self, written: Written) -> int:
-        """Stores what it read in the changelog. Returns the number of originals."""
+        """Stores a commit of the changelog, once it is `rehashed`. Returns its originals."""
         commit, ledger, last = written.commit, self.engine.ledger, self.checkpoint
         is_empty, is_next = not last.offset, True
         if isinstance(commit, Delta):
             if is_empty or commit.messages_before < ledger.messages:
                 return 0  # its start is lost, or a producer that is not idempotent sent it twice
             is_next = commit.messages_before == ledger.messages
-            own = self.recipe, forgetting(ledger, []), last.positions, last.warm_up
+            own = self.logged_recipe, forgetting(ledger, []), last.positions, last.warm_up
             commit = commit.applied(Commit(*own, self.division.flag))
         changes = commit.changes
-        self._require_own(commit.recipe)
         self.division.require_same(commit.division, "the changelog")
         if changes.ledger.messages < ledger.messages or changes.first_number < ledger.next_number:
             return 0  # sent twice
@@ -130,7 +194,9 @@ class Replica:
                 f"the changelog lacks records before offset {written.first_offset}. "
                 "Use another --group, or delete the changelog topic to start a new index"
             )
-        return self._replay(commit, written)
+        restored = self._replay(commit, written)
+        self._note_format()
+        return restored
 
     @property
     def missing_originals(self) -> int:
@@ -154,30 +220,41 @@ class Replica:
         self.engine.apply(commit.changes, self._advance(commit, written))
         return commit.changes.count
 
-    def _require_own(self, logged: Recipe) -> None:
-        if logged.version != self.recipe.version:
-            raise SettingsError(
-                f"the changelog has recipe {logged.version}, and this worker started with recipe "
-                f"{self.recipe.version}. Start it again with an empty state directory and "
-                "without --recipe, or use another --group"
-            )
-        self.recipe.require_same(logged, "the changelog", "another --group")
+    def _due_version(self) -> int:
+        stored = self.logged_recipe, self.index.ledger
+        return version_for(self._config, *stored, "the changelog", NEW_INDEX)
 
     def _open(self) -> None:
         self.close()
-        self._index = self._open_index()
-        self.engine = self._engine_on(self._index, self.division.parts)
-        stored = self._index.head.checkpoint
+        self._index = index = self._open_index()
+        stored, checkpoint = index.sealed.layout.recipe, index.head.checkpoint
+        stored = stored or (self._former if checkpoint else None)
+        if stored and (changed := differences(self._config, stored)):
+            return self.wipe(f"{self._path} has other settings: {'; '.join(changed)}")
+        self.recipe = stored or self.recipe
+        index.sealed.mark(self.recipe)
+        self._rehash = Rehasher(self.recipe, keeps_text=self._config.keeps_text)
+        self.engine = self._engine_on(index, self.division.parts)
         self.checkpoint = (
-            msgspec.msgpack.decode(stored, type=Checkpoint) if stored else Checkpoint()
+            msgspec.msgpack.decode(checkpoint, type=Checkpoint) if checkpoint else Checkpoint()
         )
+        self._note_format()
+
+    def _note_format(self) -> None:
+        """An older changelog keeps its format until `use_newest_format`."""
+        self.format = self.checkpoint.format if self.checkpoint.offset else FORMAT
+        self.engine.keeps_text = self._config.keeps_text and self.format == FORMAT
 
     def _open_index(self) -> BandIndex:
         return BandIndex(self._path, self._budget)
 
     def _engine_on(self, index: BandIndex, parts: int) -> Engine:
         """`parts` indexes share the size limit."""
-        return engine_on(index, self._config, parts, summarises=self._summarises, known=self._known)
+        version = self.recipe.version
+        known, summarises = self._known(version), self._summarises
+        return engine_on(
+            index, self._config, parts, summarises=summarises, known=known, version=version
+        )
 
     def _advance(self, commit: Commit, written: Written) -> bytes:
         changes, marks = commit.changes, self.checkpoint.marks
@@ -186,6 +263,12 @@ class Replica:
         if is_whole and (is_due or not changes.ledger.next_number):  # a spreader stores nothing
             marks = (*marks, (changes.first_number, written.first_offset))
         passed = sum(number <= changes.ledger.tally_floor for number, _ in marks)
+        if (
+            self.checkpoint.offset
+            and self.checkpoint.format < written.format
+            and self._config.keeps_text
+        ):
+            _tell_of_text()
         self.checkpoint = replace(
             self.checkpoint,
             offset=written.end_offset,
@@ -193,5 +276,13 @@ class Replica:
             positions=commit.positions,
             marks=marks[max(passed - 1, 0) :],
             warm_up=commit.warm_up,
+            recipe=commit.recipe,
+            format=max(self.checkpoint.format, written.format),
         )
         return msgspec.msgpack.encode(self.checkpoint)
+
+
+@cache
+def _tell_of_text() -> None:
+    """Once, however many tasks there are."""
+    log.warning(STORES_TEXT, "the index, in its directory and in its changelog,")

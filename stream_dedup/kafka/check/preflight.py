@@ -11,7 +11,7 @@ from confluent_kafka.admin import AclOperation, NewTopic
 from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.commit import Commit
-from stream_dedup.kafka.changelog.peek import first_commit
+from stream_dedup.kafka.changelog.peek import last_commits
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.sample import judge_sample, newest_records
 from stream_dedup.kafka.check.warm_start import check_old_group, check_preload
@@ -61,10 +61,10 @@ class Preflight:
         self._readable: list[Topic] = []
         self.connection = Finding("ok", "brokers", f"reached the cluster {self._cluster.id}")
 
-    def first_commit(self) -> Commit | None:
-        """None if there is no changelog yet, or it has no commit."""
+    def last_commits(self) -> list[Commit]:
+        """Empty if there is no changelog yet, or it has no commit."""
         changelog = self._cluster.find(self._settings.changelog_topic)
-        return first_commit(self._cluster, self._clients, changelog) if changelog else None
+        return last_commits(self._cluster, self._clients, changelog) if changelog else []
 
     def findings(self, decoder: ValueDecoder, job: Job, *, is_new: bool) -> Iterator[Finding]:
         """One check's failure does not stop the others."""

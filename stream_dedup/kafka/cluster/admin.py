@@ -128,12 +128,16 @@ class Cluster:
                 found[name] = self._described(name, asked)
         return found
 
-    def used_partitions(self, topic: Topic) -> list[int]:
-        """All but those that are known never to have held a record."""
+    def used_partitions(self, topic: Topic) -> dict[int, int]:
+        """The ends of all but those that are known never to have held a record. 0 is unknown."""
         latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
         wanted = {TopicPartition(topic.name, number): latest for number in range(topic.partitions)}
         asked = self._admin.list_offsets(wanted, request_timeout=_PATIENCE_S)
-        return [at.partition for at, end in asked.items() if end.exception() or end.result().offset]
+        ends = {
+            at.partition: None if end.exception() else end.result().offset
+            for at, end in asked.items()
+        }
+        return {number: end or 0 for number, end in ends.items() if end != 0}
 
     def most_unread(self, topic: Topic) -> int:
         """The offsets that the group has yet to commit, in the partition that has the most."""

@@ -17,6 +17,7 @@ C = TypeVar("C")
 
 LARGEST_RECORD = 64 * 2**20  # the topics' own limits are the ones that count
 _USUAL_BATCH = 1_000_000
+READS_TEXT = "-format-3"  # ends a member's client id, which is all that the others see of it
 
 # Even at level 0 librdkafka writes fatal errors to standard error, unless it has a logger.
 _UNHEARD = logging.Logger("librdkafka", logging.CRITICAL + 1)
@@ -57,6 +58,7 @@ class Clients:
     def __init__(self, settings: KafkaSettings, properties: dict[str, str]) -> None:
         self._settings = settings
         self._properties = properties
+        self.group = settings.group_id
         self.brokers = properties["bootstrap.servers"]
         self.starts_at_end = properties.get("auto.offset.reset") in ("latest", "largest", "end")
         self.checks_crcs = True
@@ -76,7 +78,8 @@ class Clients:
         return {(at.topic, at.partition): end.result().offset for at, end in asked.items()}
 
     def member(self) -> Consumer:
-        return self._consumer(_MEMBER, {})
+        name = self._properties.get("client.id", _COMMON["client.id"])
+        return self._consumer(_MEMBER, {"client.id": f"{name}{READS_TEXT}"})
 
     def reader(self, fetch_bytes: int = 10**6, partition_bytes: int = 10**6) -> Consumer:
         sizes = {

@@ -3,19 +3,27 @@
 import logging
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.errors import InputError
-from stream_dedup.files.beside import file_fields, in_files, require_files
+from stream_dedup.files.beside import file_fields, in_files, or_else, require_files
 from stream_dedup.files.rows import RowReader
+from stream_dedup.formats.scalars import as_time
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.repartition.envelopes import tasks_of
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.tagging import Tagging
 
 log = logging.getLogger(__name__)
+
+_TIME = "time?"
 
 Preloaded = tuple[Batch, frozenset[int]]  # with the rows that are deletions
 
@@ -23,11 +31,13 @@ Preloaded = tuple[Batch, frozenset[int]]  # with the rows that are deletions
 def read_preload(job: Job) -> Iterator[Preloaded]:
     """Raises SettingsError at once if a file is missing. Reading may raise InputError."""
     require_files("--preload", job.kafka.preload)
-    fields = file_fields(job.fields, has_features=bool(job.config.features))
-    author = in_files(job.kafka.author_field)
-    reader = RowReader(job.config, fields, Tagging(), notify=_warn, author=author)
+    config, fields, author = _with_exported_members(job)
+    reader = RowReader(config, fields, Tagging(), [_TIME], _warn, author)
+    unit = "ms" if fields.time_unit == "ms" else "auto"  # an export has milliseconds
     most_invalid = job.kafka.max_invalid_share
-    return (batch for path in job.kafka.preload for batch in _read(reader, path, most_invalid))
+    return (
+        batch for path in job.kafka.preload for batch in _read(reader, path, unit, most_invalid)
+    )
 
 
 def share_of(preloaded: Preloaded, task: int, tasks: int) -> Preloaded:
@@ -38,7 +48,23 @@ def share_of(preloaded: Preloaded, task: int, tasks: int) -> Preloaded:
     return replace(batch, is_exempt=is_exempt), deletions
 
 
-def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[Preloaded]:
+def _with_exported_members(job: Job) -> tuple[Config, Fields, str | None]:
+    """A row without one of the stream's fields may have the member that `state export` writes."""
+    config, paths, author = job.config, job.config.scope_fields, job.kafka.author_field
+    members = [f"scope.{place}" for place in range(len(paths))] if len(paths) > 1 else ["scope"]
+    scopes = [f"field:{or_else(in_files(p) or m, m)}" for p, m in zip(paths, members, strict=False)]
+    fields = file_fields(job.fields, has_features=bool(config.features))
+    if (job.fields.link_field or fields.strip_html) and not config.features:
+        fields = structs.replace(fields, link_field=(*fields.link_field, "links?"))
+    if fields.time_field == "time" and fields.time_unit != "ms":
+        fields = structs.replace(fields, time_unit="auto")
+    author = author and or_else(in_files(author) or "author", "author")
+    return structs.replace(config, scope=tuple(scopes)), fields, author
+
+
+def _read(
+    reader: RowReader, path: str, unit: str, most_invalid_share: float
+) -> Iterator[Preloaded]:
     count = invalid = 0
     example = ""
     for rows in reader.read([path]):
@@ -46,7 +72,7 @@ def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[P
             example = example or rows.problem(min(errors))
         count, invalid = count + len(rows.chunk.raws), invalid + len(errors)
         if len(rows.batch):
-            yield _stamped(rows.batch), rows.deletions
+            yield _stamped(rows.batch, rows.extras[_TIME], unit), rows.deletions
     problem = f"{invalid:,} of {count:,} rows to preload cannot be read, such as {example}"
     if invalid > most_invalid_share * count:
         raise InputError(problem)
@@ -54,10 +80,16 @@ def _read(reader: RowReader, path: str, most_invalid_share: float) -> Iterator[P
         _warn(problem)
 
 
-def _stamped(batch: Batch) -> Batch:
+def _stamped(batch: Batch, exported: list[Any], unit: str) -> Batch:
     """A row without a time gets the present, as a record would, so that its window ends."""
-    times_ms = np.full(len(batch), NO_TIME) if batch.times_ms is None else batch.times_ms
-    return replace(batch, times_ms=np.where(times_ms == NO_TIME, time.time_ns() // 10**6, times_ms))
+    times_ms = np.full(len(batch), NO_TIME) if batch.times_ms is None else batch.times_ms.copy()
+    now_ms = time.time_ns() // 10**6
+    for row in np.flatnonzero(times_ms == NO_TIME).tolist():
+        times_ms[row] = now_ms
+        if type(exported[row]) is int:
+            with suppress(InputError):
+                times_ms[row] = as_time(exported[row], unit)
+    return replace(batch, times_ms=times_ms)
 
 
 def _warn(note: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from stream_dedup.engine.known import KnownList
+from stream_dedup.engine.known import KnownLists, no_list
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.input.preload import share_of
 from stream_dedup.kafka.job import Job
@@ -14,6 +14,7 @@ from stream_dedup.kafka.processing.task import Task
 from stream_dedup.kafka.repartition.tasks import FedTask, SpreaderTask
 from stream_dedup.kafka.shards.head import HeadReplica, HeadTask
 from stream_dedup.kafka.shards.shard import ShardReplica, ShardTask
+from stream_dedup.sketch.recipe import Recipe
 
 
 @dataclass
@@ -23,13 +24,14 @@ class Assembly:
     spreading: TaskContext | None  # the spreader's own
     path_of: Callable[[int], Path]
     budgets: Budgets
-    known: KnownList | None = None
+    known: KnownLists = no_list
+    former: Recipe | None = None  # `Manifest.former`
 
     def task(self, number: int, keep_alive: Callable[[], None]) -> Task:
         context, plan = self.context, self.context.topology.tasks[number]
         division = context.topics.division
         budget = self.budgets.parts if number < division.parts else self.budgets.lead
-        place = self.path_of(number), self.job.config, budget, division
+        place = self.path_of(number), self.job.config, budget, division, self.former
         if plan.role == "shard":
             context = replace(context, preload=None, old_group=None)
             return ShardTask(number, ShardReplica(*place), context, keep_alive)

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from confluent_kafka import TopicPartition
+from msgspec.structs import replace
 
 from stream_dedup.engine.index.interface import Changes
+from stream_dedup.engine.rehashing import stripped
 from stream_dedup.kafka.changelog.commit import Commit, WarmUp
-from stream_dedup.kafka.changelog.records import Written
+from stream_dedup.kafka.changelog.records import Writer, Written
 from stream_dedup.kafka.changelog.replica import Replica
-from stream_dedup.kafka.changelog.writer import Writer
 from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input.offsets import former
 from stream_dedup.kafka.input.record_queue import RecordQueue
@@ -56,12 +57,13 @@ class Committer:
         vouched = {queue.log_name: safe[queue.partition] for queue in self.queues}
         recipe, division = self.replica.recipe, self.replica.division.flag
         commit = Commit(recipe, changes, vouched | self._former, self.warm_up, division)
-        (entry, records), started = self._changelog.write(commit), time.monotonic()
+        format, started = self.replica.format, time.monotonic()
+        entry, records = self._changelog.write(replace(commit, changes=stripped(changes)), format)
         receipt = self._publisher.publish(outputs, records, self._offsets(ends), counts)
 
         def store() -> None:
             logged = receipt()
-            written = Written(entry, self._changelog.term, logged[0], logged[-1] + 1)
+            written = Written(entry, self._changelog.term, logged[0], logged[-1] + 1, format)
             self.replica.commit(commit, written)
             self.committed, self.committed_at = ends, started
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from stream_dedup.engine.batch import SCOPE_SEPARATOR, Batch
 from stream_dedup.engine.engine import Engine
-from stream_dedup.engine.index.records import Prepared
+from stream_dedup.engine.packing import Prepared
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.view import Original
 from stream_dedup.kafka.changelog.replica import Replica
@@ -57,11 +57,12 @@ class LiveIndex:
         scopes = list(batch.scopes or [b""] * len(batch))
         is_spread = held.by == "tasks"
         homes = tasks_of(scopes, held.tasks).tolist() if is_spread else map(self._home_of, scopes)
-        prepared: list[Prepared] = []
+        prepared: dict[int, Prepared] = {}  # alike in all tasks of one recipe
 
         def ask(engine: Engine) -> list[Verdict]:
-            prepared[:] = prepared or [engine.prepare(batch)]  # alike in all tasks
-            return engine.query(prepared[0]).to_list()
+            if (version := engine.recipe.version) not in prepared:
+                prepared[version] = engine.prepare(batch)
+            return engine.query(prepared[version]).to_list()
 
         answers = _ask(held, held.replicas, ask)
         verdicts = []

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from stream_dedup.engine.known import KnownList
+from stream_dedup.engine.known import KnownLists
 from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.cluster.admin import Cluster
@@ -51,13 +51,14 @@ class Session:
     directory: StateDirectory
     observer: Observer
     stop: threading.Event
-    known: KnownList | None
+    known: KnownLists
     live: LiveIndex | None
     _trimmed: dict[Partition, int] = field(default_factory=dict)
     _trimmed_at: float = 0
 
     def run(self, topics: Topics, budgets: Budgets) -> None:
-        settings = self.job.kafka
+        settings, manifest = self.job.kafka, self.directory.manifest()
+        former = manifest.former if manifest else None
         finish = Finish(self.clients, settings, topics) if settings.exit_at_end else None
         with (
             closing(Membership(self.clients, Topology.of(topics).seats.name)) as member,
@@ -71,7 +72,7 @@ class Session:
                 # New clients too, as librdkafka keeps what it knew of a topic that has gone.
                 with ExitStack() as resources:
                     context, spreading = self._contexts(watch, member, finish, resources)
-                    parts = self.directory.task_path, budgets, self.known
+                    parts = self.directory.task_path, budgets, self.known, former
                     worker = Worker(Assembly(self.job, context, spreading, *parts), self.stop)
                     resources.callback(worker.close)
                     is_done = self._work(worker, watch, finish)

@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 from typing import Literal
 
+from stream_dedup.engine.rehashing import resized
 from stream_dedup.errors import StateError
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.follower import Follower
+from stream_dedup.kafka.changelog.records import FORMAT
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input import offsets
@@ -82,7 +84,12 @@ class Task:
 
     def advance(self) -> None:
         """Only for a task with a pipeline."""
-        if self._warm_start:
+        if self.replica.format < FORMAT and not self.context.member.has_older_members():
+            self.replica.use_newest_format()
+        if self.pipeline and self.replica.can_move_on and not self._warm_start:
+            self.pipeline.drain()
+            self._stand_down()  # as a follower it takes up the newest recipe
+        elif self._warm_start:
             if self._warm_start.advance():
                 self._stand_down()
         elif self.pipeline:
@@ -125,8 +132,15 @@ class Task:
         if self.follower is None:
             topic = context.topics.changelog.name
             self.follower = Follower(context.clients.follower(), topic, self.number, self.replica)
-        context.observer.restored(self.follower.read_slice(wait_s))
-        return self.follower
+        follower = self.follower
+        context.observer.restored(follower.read_slice(wait_s))
+        is_whole = follower.has_caught_up or (
+            self._term is not None and follower.offset > self._term
+        )
+        if is_whole and not follower.needs_start and self.replica.follow_recipe():
+            follower.start_over()
+            context.observer.restore_started()
+        return follower
 
     def _claim(self) -> None:
         context = self.context
@@ -157,6 +171,7 @@ class Task:
         self.pipeline = Pipeline(self.number, committer, self._bisection, context, self._keep_alive)
         self._activated_at = time.monotonic()
         self._stop_following()
+        self._announce_recipe(committer)
         if warm_up and (warm_up.is_preloading or not self.plan.is_fed):
             self._warm_start = WarmStart(self.pipeline, context, warm_up)
             return
@@ -169,6 +184,13 @@ class Task:
             committer.commit(engine.take_in(forgetting(engine.ledger, [])))
         originals = engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
+
+    def _announce_recipe(self, committer: Committer) -> None:
+        """Before any batch, since shards learn from it that a newer recipe is due."""
+        engine, logged = self.replica.engine, self.replica.logged_recipe
+        if logged != engine.recipe:
+            ledger = resized(engine.ledger, logged, engine.recipe)
+            committer.commit(engine.take_in(forgetting(ledger, [])))
 
     def _resume(self, warm_up: WarmUp | None) -> list[RecordQueue]:
         queues = self._queues(takes_over=bool(warm_up and warm_up.old_group))

@@ -134,6 +134,10 @@ class Worker:
         self._reported_at = time.monotonic()
         if self._live:
             self._live.show_tasks()
+        if versions := [
+            t.replica.recipe.version for t in self.tasks.values() if t.state != "restoring"
+        ]:
+            self._context.observer.recipe_known(min(versions))
         tasks = [self._status_of(task) for task in self.tasks.values()]
         away = [shard for task in self.tasks.values() for shard in task.away_shards]
         is_blocked = bool(self._context.obstacle())

@@ -16,8 +16,9 @@ from stream_dedup.engine.index.records import scope_hashes
 from stream_dedup.kafka.input.batch import InputBatch, Origin, pick
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.record_queue import RecordQueue
-from stream_dedup.store.disk.directory import FORMAT_VERSION, require_readable
+from stream_dedup.store.disk.directory import require_readable
 
+_FORMAT = 2
 _SILENT, _NOTICE = 1, 2
 _FOREIGN = "it is in the repartition topic, and the spreader did not write it"
 
@@ -36,13 +37,13 @@ def sealed(batch: InputBatch, rows: NDArray[np.intp]) -> Iterator[bytes]:
     origins = [(*each.partition, each.source) for each in batch.origins]
     columns = (map(column.__getitem__, owners) for column in zip(*origins, strict=True))
     places = batch.records.offsets[rows].tolist(), batch.records.times_ms[rows].tolist()
-    start = repeat(FORMAT_VERSION), repeat(_SILENT * batch.is_silent)
+    start = repeat(_FORMAT), repeat(_SILENT * batch.is_silent)
     return map(_encode, zip(*start, *columns, *places, pick(batch.keys, rows), strict=False))
 
 
 def notice(forgets: str | None = None, *, is_silent: bool = False) -> bytes:
     key = None if forgets is None else forgets.encode()
-    return _encode((FORMAT_VERSION, _NOTICE | _SILENT * is_silent, "", 0, 0, 0, 0, key))
+    return _encode((_FORMAT, _NOTICE | _SILENT * is_silent, "", 0, 0, 0, 0, key))
 
 
 def is_notice(key: bytes | None) -> bool:
@@ -66,7 +67,7 @@ def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
         envelopes = [_envelope_at(batch, row) for row in range(len(batch.keys))]
     columns: list[Any] = list(zip(*envelopes, strict=True))
     formats, flags, topics, partitions, sources, offsets, times_ms, keys = columns
-    require_readable(max(formats), "the repartition topic")
+    require_readable(max(formats), _FORMAT, "the repartition topic")
     places = list(zip(topics, partitions, sources, strict=True))
     owners = {place: owner for owner, place in enumerate(dict.fromkeys(places))}
     noticed = np.flatnonzero(np.array(flags) & _NOTICE).tolist() if any(flags) else []
@@ -86,7 +87,7 @@ def _envelope_at(batch: InputBatch, row: int) -> _Envelope:
         return envelope
     batch.faults[row] = "decode", _FOREIGN
     topic, partition, offset = batch.place(row)
-    return FORMAT_VERSION, 0, topic, partition, 0, offset, int(batch.records.times_ms[row]), key
+    return _FORMAT, 0, topic, partition, 0, offset, int(batch.records.times_ms[row]), key
 
 
 def _envelope_in(key: bytes | None) -> _Envelope | None:

@@ -16,14 +16,15 @@ from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.own_topics import LARGEST_PART
 from stream_dedup.kafka.cluster.topics import Partition, Topic
 from stream_dedup.kafka.failures import is_denied, stop_if_denied, stop_if_unreadable
-from stream_dedup.store.disk.directory import FORMAT_VERSION, require_readable
+from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.store.disk.directory import require_readable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # A tag, the format, a number for the message, this part's index, and the number of parts.
 _FRAME = struct.Struct("<4sHQII")
-_TAG = b"SDSH"
+_TAG, _FORMAT = b"SDSH", 2  # a reader ignores the members that it does not know
 _MOST_UNFINISHED = 4  # messages for each partition
 _PATIENCE_S, _GLANCE_S = 2, 0.01  # with a full queue
 
@@ -40,7 +41,10 @@ class Probe(msgspec.Struct, frozen=True):
     keys: bytes = b""  # whose candidates are wanted
     numbers: bytes = b""  # whose records are wanted
     is_ping: bool = False
-    id: int = 0  # the prober gives it one
+    most_bytes: int | None = None  # of those records
+    # The prober gives it these. A head of format 2 names no recipe, and has the changelog's.
+    id: int = 0
+    recipe: Recipe | None = None
 
 
 class Answer(msgspec.Struct, frozen=True):
@@ -48,7 +52,7 @@ class Answer(msgspec.Struct, frozen=True):
     is_ping: bool
     has_versions: bool
     candidates: list[bytes] = []  # the columns of `Candidates`
-    records: bytes = b""
+    records: bytes | None = b""  # None if they take more than the probe allows
 
 
 class Channel(Generic[T]):
@@ -68,7 +72,7 @@ class Channel(Generic[T]):
         starts = range(0, len(whole), LARGEST_PART)
         with self._sending:
             for index, at in enumerate(starts):
-                frame = _FRAME.pack(_TAG, FORMAT_VERSION, number, index, len(starts))
+                frame = _FRAME.pack(_TAG, _FORMAT, number, index, len(starts))
                 if not self._produce(frame + whole[at : at + LARGEST_PART]):
                     return
 
@@ -110,7 +114,7 @@ class Channel(Generic[T]):
             log.warning("%s has a record that stream-dedup did not write", self._reads.name)
             return None
         _, version, number, index, count = _FRAME.unpack_from(value)
-        require_readable(version, f"the topic {self._reads.name}")
+        require_readable(version, _FORMAT, f"the topic {self._reads.name}")
         parts = self._unfinished.pop(number, {})
         parts[index] = memoryview(value)[_FRAME.size :]
         if len(parts) == count:

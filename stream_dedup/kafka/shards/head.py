@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.sharding import Share
+from stream_dedup.engine.rehashing import stripped
 from stream_dedup.kafka.changelog.commit import Commit, WarmUp
-from stream_dedup.kafka.changelog.records import Written
+from stream_dedup.kafka.changelog.records import Writer, Written
 from stream_dedup.kafka.changelog.replica import Replica
-from stream_dedup.kafka.changelog.writer import Writer
 from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.output.publisher import OutputRecord, Publisher
 from stream_dedup.kafka.processing.committer import Committer, Positions
@@ -82,14 +82,16 @@ class HeadCommitter(Committer):
         counts: Iterable[OutputRecord] = (),
     ) -> Callable[[], None]:
         own = replace(changes, records=b"", postings=b"")
-        return super().publish(own, ends, chain(self._blocks(changes), outputs), counts)
+        return super().publish(own, ends, chain(self._blocks(stripped(changes)), outputs), counts)
 
     def _blocks(self, changes: Changes) -> Iterator[OutputRecord]:
         recipe, division = self.replica.recipe, self.replica.division.flag
         for share, writer in self._shards.items():
             part, last = share.of(changes), writer.last
             if part.count or not last or part.ledger.floor != last.changes.ledger.floor:
-                _, records = writer.write(Commit(recipe, part, {}, None, division))
+                _, records = writer.write(
+                    Commit(recipe, part, {}, None, division), self.replica.format
+                )
                 yield from ((self._topic, each, None, share.shard, 0, None) for each in records)
 
 
@@ -119,7 +121,7 @@ class HeadTask(Task):
     ) -> Committer:
         replica, context = self.replica, self.context
         replica.prober = replica.prober or Prober(
-            context.clients, context.topics, replica.end_of_shards
+            context.clients, context.topics, replica.end_of_shards, lambda: replica.recipe
         )
         replica.prober.set_open(True)
         return HeadCommitter(

@@ -17,6 +17,7 @@ from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.failures import Delayed, ShardsAway
 from stream_dedup.kafka.shards.channel import Answer, Channel, Listener, Probe
 from stream_dedup.settings.kafka import ANSWERS, PROBES
+from stream_dedup.sketch.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +46,11 @@ class Prober:
     that, as when it has just started, and gets it again.
     """
 
-    def __init__(self, clients: Clients, topics: Topics, end: Callable[[], int]) -> None:
+    def __init__(
+        self, clients: Clients, topics: Topics, end: Callable[[], int], recipe: Callable[[], Recipe]
+    ) -> None:
         """`end` says up to which original the shards are needed now."""
+        self._recipe = recipe
         probes = topics.internal[PROBES].name, 0
         self._channel = Channel(clients, topics.internal[ANSWERS], Answer, probes)
         self._shards, self._end = list(range(topics.division.parts)), end
@@ -79,7 +83,7 @@ class Prober:
     def ask(self, probe: Probe) -> dict[int, Answer]:
         """Waits for as long as it is open, unless this thread is impatient. Raises ShardsAway."""
         with self._changed:
-            probe = replace(probe, id=next(self._ids))
+            probe = replace(probe, id=next(self._ids), recipe=self._recipe())
             question = self._questions[probe.id] = _Question(
                 probe, self._last_ping, time.monotonic()
             )
@@ -134,7 +138,8 @@ class Prober:
         with self._changed:
             self._last_ping, self._pinged_at = next(self._ids), time.monotonic()
             end = max([self._end(), *(each.probe.end for each in self._questions.values())])
-            self._channel.send(Probe(self._shards, 0, end, is_ping=True, id=self._last_ping))
+            ping = Probe(self._shards, 0, end, is_ping=True, recipe=self._recipe())
+            self._channel.send(replace(ping, id=self._last_ping))
 
     def _note(self, shard: int, answer: Answer) -> None:
         if not 0 <= answer.id - self._first_id < 2**40:

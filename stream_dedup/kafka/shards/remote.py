@@ -1,6 +1,7 @@
 """The shards' originals, as one source of candidates."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,13 @@ from stream_dedup.engine.index.sharding import Share
 from stream_dedup.kafka.shards.channel import Answer, Probe
 from stream_dedup.kafka.shards.prober import Prober
 from stream_dedup.sketch.ragged import Ragged
-from stream_dedup.store.candidates import BLANK_RECORD, NO_CANDIDATES, Candidates, newest_of
+from stream_dedup.store.candidates import (
+    BLANK_RECORD,
+    NO_CANDIDATES,
+    Candidates,
+    joined_within,
+    newest_of,
+)
 
 # These bound an answer. The first holds the keys of a full batch of posts.
 _KEYS_A_PROBE, _RECORDS_A_PROBE = 2**18, 2**13
@@ -38,17 +45,26 @@ class Remote:
         self.has_versions = any(answer.has_versions for answer in answers)
         return newest_of([_candidates_in(answer) for answer in answers])
 
-    def records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
+    def records(
+        self, numbers: NDArray[np.int64], needed: NDArray[np.int64], most_bytes: int | None
+    ) -> bytes | None:
         starts = numbers.searchsorted(needed[_RECORDS_A_PROBE::_RECORDS_A_PROBE])
         slices = np.split(needed, range(_RECORDS_A_PROBE, len(needed), _RECORDS_A_PROBE))
-        return b"".join(map(self._records, np.split(numbers, starts), slices))
+        parts = map(self._records, np.split(numbers, starts), slices, repeat(most_bytes))
+        return joined_within(parts, most_bytes)
 
-    def _records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
+    def _records(
+        self, numbers: NDArray[np.int64], needed: NDArray[np.int64], most_bytes: int | None
+    ) -> bytes | None:
         every = (needed[Share(shard, self.shards).holds(needed)] for shard in range(self.shards))
         held = {shard: own for shard, own in enumerate(every) if len(own)}
-        probe = Probe(list(held), self.floor, self.end, numbers=needed.tobytes())
-        answers = self.prober.ask(probe)
-        parts = [located(answers[shard].records, len(own)) for shard, own in held.items()]
+        each = most_bytes and most_bytes // len(held) + 1
+        probe = Probe(list(held), self.floor, self.end, numbers=needed.tobytes(), most_bytes=each)
+        answers, parts = self.prober.ask(probe), []
+        for shard, own in held.items():
+            if (records := answers[shard].records) is None:
+                return None
+            parts.append(located(records, len(own)))
         rows = np.zeros(len(numbers), np.int64)
         rows[numbers.searchsorted(np.concatenate(list(held.values())))] = np.arange(len(needed)) + 1
         return Ragged.stacked([located(BLANK_RECORD, 1), *parts]).take(rows).tobytes()

@@ -4,9 +4,9 @@
 
 #include <Python.h>
 
-#include "../common.h"
+#include "../text/shingling.h"
 
-enum { MOST_BUFFERS = 96 };
+enum { MOST_BUFFERS = 128 };
 
 /* After a failure the borrowing functions do nothing, so a caller checks `failed` once. */
 typedef struct {
@@ -24,6 +24,9 @@ Array borrow(Loans *loans, PyObject *object, size_t item_size);
 Array borrow_writable(Loans *loans, PyObject *object, size_t item_size);
 /* From a tuple of data and offsets. */
 Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size);
+
+/* From the tuple of sketch/features/text.py. */
+Shingling borrow_shingling(Loans *loans, PyObject *object);
 
 /* Reads a tuple as PyArg_ParseTuple does. */
 bool parse(Loans *loans, PyObject *tuple, const char *format, ...);

@@ -70,9 +70,22 @@ static PyObject *call_locate_records(PyObject *Py_UNUSED(module), PyObject *args
     Array bitmaps = borrow_writable(&loans, bitmaps_out, sizeof(Bitmap));
     if (require(&loans, starts.count == bitmaps.count + 1, "a start for each bitmap, and an end"))
         require_ok(&loans, locate_records(words.data, 4 * words.count, starts.data, bitmaps.count));
-    for (size_t i = 0; i < bitmaps.count && !loans.failed; i++)
-        ((Bitmap *)bitmaps.data)[i] = bitmap_of(read_record((uint8_t *)words.data + ((int64_t *)starts.data)[i]));
+    for (size_t i = 0; i < bitmaps.count && !loans.failed; i++) {
+        Record record = read_record((uint8_t *)words.data + ((int64_t *)starts.data)[i]);
+        ((Bitmap *)bitmaps.data)[i] = bitmap_of(&record);
+    }
     return finish(&loans, Py_NewRef(Py_None));
+}
+
+static PyObject *call_strip_records(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *records_in, *stripped_out;
+    if (!PyArg_ParseTuple(args, "OO", &records_in, &stripped_out)) return NULL;
+    OPEN_LOANS(loans);
+    Array words = borrow(&loans, records_in, sizeof(uint32_t)), out = borrow_writable(&loans, stripped_out, sizeof(uint32_t));
+    size_t written = 0;
+    if (require(&loans, out.count >= words.count, "room for the records"))
+        written = strip_records(words.data, 4 * words.count, out.data);
+    return finish(&loans, PyLong_FromSize_t(written));
 }
 
 static PyObject *call_pick_records(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -142,14 +155,15 @@ static PyObject *call_bloom_select(PyObject *Py_UNUSED(module), PyObject *args) 
     return finish(&loans, PyLong_FromSize_t(selected));
 }
 
-static Rule borrow_rule(Loans *loans, PyObject *object) {
+/* Also gives the way to read texts, or None. */
+static Rule borrow_rule(Loans *loans, PyObject *object, PyObject **shingling) {
     Rule rule = {0};
     PyObject *estimates_in;
     long long window_ms, renewal_ms;
     unsigned least_shingles, least_evidence;
-    if (!parse(loans, object, "(dddLIIdILp)IO", &rule.threshold, &rule.containment, &rule.wrapping,
+    if (!parse(loans, object, "(dddLIIdILp)IOO", &rule.threshold, &rule.containment, &rule.wrapping,
                &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &rule.checks,
-               &renewal_ms, &rule.against_latest, &rule.slot_bits, &estimates_in))
+               &renewal_ms, &rule.against_latest, &rule.slot_bits, &estimates_in, shingling))
         return rule;
     Array estimates = borrow(loans, estimates_in, sizeof(double));
     require(loans, !rule.slot_bits || 32 % rule.slot_bits == 0, "slots that divide 32 bits");
@@ -163,8 +177,9 @@ static Rule borrow_rule(Loans *loans, PyObject *object) {
 }
 
 static Messages borrow_messages(Loans *loans, PyObject *object) {
-    PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers;
-    if (!parse(loans, object, "OOOOOO", &headers_in, &keys_in, &samples, &facts, &ids, &trailers))
+    PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers, *parts[TEXT_PARTS];
+    if (!parse(loans, object, "OOOOOO(OOO)", &headers_in, &keys_in, &samples, &facts, &ids, &trailers,
+               &parts[TEXT], &parts[DETAILS], &parts[READING]))
         return (Messages){0};
     Array headers = borrow(loans, headers_in, sizeof(Header));
     Array keys = borrow(loans, keys_in, sizeof(uint64_t));
@@ -172,12 +187,32 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
     Messages messages = {headers.data, keys.data, rows ? keys.count / rows : FIRST_BAND_KEY,
                          borrow_ragged(loans, samples, sizeof(uint32_t)),
                          borrow_ragged(loans, facts, sizeof(uint32_t)), borrow_ragged(loans, ids, 1),
-                         borrow_ragged(loans, trailers, sizeof(uint64_t))};
+                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {{0}}};
+    for (size_t part = 0; part < TEXT_PARTS; part++) {
+        messages.parts[part] = borrow_ragged(loans, parts[part], 1);
+        require(loans, messages.parts[part].rows == rows, "columns of one length");
+    }
     require(loans, messages.keys_each >= FIRST_BAND_KEY && messages.keys_each <= MOST_KEYS,
             "from 2 to 512 keys a message");
     require(loans, messages.samples.rows == rows && messages.facts.rows == rows &&
                    messages.ids.rows == rows && messages.trailers.rows == rows, "columns of one length");
     return messages;
+}
+
+static PyObject *call_write_records(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *messages_in, *records_out;
+    if (!PyArg_ParseTuple(args, "OO", &messages_in, &records_out)) return NULL;
+    OPEN_LOANS(loans);
+    Messages messages = borrow_messages(&loans, messages_in);
+    Array out = borrow_writable(&loans, records_out, sizeof(uint32_t));
+    size_t written = 0;
+    for (size_t row = 0; row < messages.ids.rows && !loans.failed; row++) {
+        Record record;
+        if (require_ok(&loans, !read_message(&messages, row, &record) ? MALFORMED
+                               : record_size(&record) > 4 * out.count - written ? NO_ROOM : OK))
+            written += write_record(&record, (uint8_t *)out.data + written);
+    }
+    return finish(&loans, PyLong_FromSize_t(written));
 }
 
 /* Trusts `starts`, which only locate_records and judge write. */
@@ -235,11 +270,11 @@ static PyObject *call_list_originals(PyObject *Py_UNUSED(module), PyObject *args
 }
 
 static PyObject *call_sift(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *rule_in, *messages_in, *slots_in, *bitmaps_in, *is_needed_out;
+    PyObject *rule_in, *messages_in, *slots_in, *bitmaps_in, *is_needed_out, *how_in;
     if (!PyArg_ParseTuple(args, "OOOOO", &rule_in, &messages_in, &slots_in, &bitmaps_in, &is_needed_out))
         return NULL;
     OPEN_LOANS(loans);
-    Rule rule = borrow_rule(&loans, rule_in);
+    Rule rule = borrow_rule(&loans, rule_in, &how_in);
     Messages messages = borrow_messages(&loans, messages_in);
     Array bitmaps = borrow(&loans, bitmaps_in, sizeof(Bitmap));
     Array is_needed = borrow_writable(&loans, is_needed_out, sizeof(bool));
@@ -253,7 +288,7 @@ static PyObject *call_sift(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *sizes_out, *postings_out;
-    PyObject *origins_out, *result = NULL;
+    PyObject *origins_out, *how_in = Py_None, *result = NULL;
     Py_ssize_t first, end;
     int store;
     if (!PyArg_ParseTuple(args, "OOnnpOOOOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
@@ -261,8 +296,9 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     OPEN_LOANS(loans);
     Index index;
-    Rule rule = borrow_rule(&loans, rule_in);
+    Rule rule = borrow_rule(&loans, rule_in, &how_in);
     Messages messages = borrow_messages(&loans, messages_in);
+    Shingling how = how_in == Py_None ? (Shingling){0} : borrow_shingling(&loans, how_in);
     borrow_index(&loans, index_in, &index);
     Array reasons = borrow_writable(&loans, reasons_out, 1);
     Array similarities = borrow_writable(&loans, similarities_out, sizeof(double));
@@ -276,7 +312,8 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     Status status = OK;
     require(&loans, !origins.count || origins.count >= rows, "an origin for each row, or none");
     if (require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch"))
-        WITHOUT_GIL(status = judge(&rule, &messages, (size_t)first, (size_t)end, store, &index, &outcome));
+        WITHOUT_GIL(status = judge(&rule, how_in == Py_None ? NULL : &how, &messages, (size_t)first, (size_t)end,
+                                   store, &index, &outcome));
     if (require_ok(&loans, status))
         result = Py_BuildValue("NNnnnn",
             PyBytes_FromStringAndSize(outcome.originals.data, (Py_ssize_t)outcome.originals_length),
@@ -294,6 +331,8 @@ PyMethodDef index_functions[] = {
     {"find_postings", call_find_postings, METH_VARARGS, NULL},
     {"probe_postings", call_probe_postings, METH_VARARGS, NULL},
     {"locate_records", call_locate_records, METH_VARARGS, NULL},
+    {"strip_records", call_strip_records, METH_VARARGS, NULL},
+    {"write_records", call_write_records, METH_VARARGS, NULL},
     {"pick_records", call_pick_records, METH_VARARGS, NULL},
     {"hash_spellings", call_hash_spellings, METH_VARARGS, NULL},
     {"bloom_add", call_bloom_add, METH_VARARGS, NULL},

@@ -26,7 +26,7 @@ static Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t count) {
     return texts;
 }
 
-static Shingling borrow_shingling(Loans *loans, PyObject *object) {
+Shingling borrow_shingling(Loans *loans, PyObject *object) {
     PyObject *table_in, *lexicon_in;
     unsigned long long seed;
     unsigned size, passages;
@@ -42,19 +42,20 @@ static Shingling borrow_shingling(Loans *loans, PyObject *object) {
     require(loans, size > 0 && size <= LONGEST_SHINGLE, "a size from 1 to 64");
     require(loans, passages <= MOST_PASSAGES, "at most 64 passages");
     return (Shingling){{table.data, table.count}, seed, size, flags[0], flags[1], flags[2], flags[3],
-                       flags[4], passages, lexicon.data};
+                       flags[4], passages, lexicon.data, false};
 }
 
 static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *texts_in, *how_in, *summaries_out, *hashes, *hash_offsets, *facts_out, *fact_offsets;
-    int recipe;
-    if (!PyArg_ParseTuple(args, "O!iOO(OO)(OO)", &PyTuple_Type, &texts_in, &recipe, &how_in, &summaries_out,
-                          &hashes, &hash_offsets, &facts_out, &fact_offsets))
+    int recipe, skips_wording;
+    if (!PyArg_ParseTuple(args, "O!iOpO(OO)(OO)", &PyTuple_Type, &texts_in, &recipe, &how_in, &skips_wording,
+                          &summaries_out, &hashes, &hash_offsets, &facts_out, &fact_offsets))
         return NULL;
     OPEN_LOANS(loans);
     size_t count = (size_t)PyTuple_Size(texts_in);
     Utf8 *texts = borrow_texts(&loans, texts_in, count);
     Shingling how = borrow_shingling(&loans, how_in);
+    how.skips_wording = skips_wording;
     Array summaries = borrow_writable(&loans, summaries_out, sizeof(uint64_t));
     Filling shingles = borrow_filling(&loans, hashes, hash_offsets, count);
     Filling facts = borrow_filling(&loans, facts_out, fact_offsets, count);

@@ -12,11 +12,11 @@ enum { BITMAP_BITS = 56, UNKNOWN_SIZE = 255 };
 
 static inline size_t size_in(Bitmap bitmap) { return bitmap >> BITMAP_BITS; }
 
-static inline Bitmap bitmap_of(Record record) {
-    size_t size = record.header->size;
-    if (size >= UNKNOWN_SIZE || size != record.header->sample_length) return UNKNOWN_BITMAP;
+static inline Bitmap bitmap_of(const Record *record) {
+    size_t size = record->header->size;
+    if (size >= UNKNOWN_SIZE || size != record->header->sample_length) return UNKNOWN_BITMAP;
     Bitmap bitmap = (Bitmap)size << BITMAP_BITS;
-    for (size_t i = 0; i < size; i++) bitmap |= 1ull << ((record.sample[i] & 0xFFFF) * BITMAP_BITS >> 16);
+    for (size_t i = 0; i < size; i++) bitmap |= 1ull << ((record->sample[i] & 0xFFFF) * BITMAP_BITS >> 16);
     return bitmap;
 }
 

@@ -24,10 +24,10 @@ void list_originals(const Index *index, const uint64_t *keys, size_t key_count, 
         Candidate newest[KEY_CAP];
         size_t hits = find_newest(index, key_of(*key), newest);
         for (size_t i = 0; i < hits; i++) {
-            const Header *header = (const Header *)newest[i].bytes;
+            Record original = read_record(newest[i].bytes);
             listing->numbers[listing->count++] = newest[i].number;
-            listing->largest_record = MAX(listing->largest_record, record_size(header));
-            listing->longest_trailer = MAX(listing->longest_trailer, header->trailer_length);
+            listing->largest_record = MAX(listing->largest_record, record_size(&original));
+            listing->longest_trailer = MAX(listing->longest_trailer, original.header->trailer_length);
         }
     }
 }

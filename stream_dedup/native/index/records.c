@@ -10,34 +10,63 @@ uint32_t hash_spelling(const char *bytes, size_t length) {
     return (uint32_t)mix(absorb(state, word));
 }
 
-void write_record(Record record, uint8_t *bytes) {
-    const Header *header = record.header;
+static uint8_t *append(uint8_t *to, const void *bytes, size_t length) {
+    return (length ? (uint8_t *)memcpy(to, bytes, length) : to) + length;
+}
+
+size_t write_record(const Record *record, uint8_t *bytes) {
+    const Header *header = record->header;
+    size_t size = record_size(record);
     memset(bytes + trailer_start(header) - 4, 0, 4);
-    if (header->trailer_length)
-        memcpy(bytes + trailer_start(header), record.trailer, sizeof(TrailerWord) * header->trailer_length);
-    memcpy(bytes, header, sizeof *header);
-    bytes += sizeof *header;
-    memcpy(bytes, record.sample, 4 * (size_t)header->sample_length);
-    bytes += 4 * (size_t)header->sample_length;
-    memcpy(bytes, record.facts, 4 * (size_t)header->fact_count);
-    memcpy(bytes + 4 * (size_t)header->fact_count, record.id, header->id_length);
+    memset(bytes + size - 4, 0, 4);
+    uint8_t *to = append(bytes, header, sizeof *header);
+    if (header->flags & HAS_TEXT) to = append(to, record->lengths, sizeof record->lengths);
+    to = append(to, record->sample, 4 * (size_t)header->sample_length);
+    to = append(to, record->facts, 4 * (size_t)header->fact_count);
+    append(to, record->id, header->id_length);
+    to = append(bytes + trailer_start(header), record->trailer, sizeof(TrailerWord) * header->trailer_length);
+    for (size_t part = 0; header->flags & HAS_TEXT && part < TEXT_PARTS; part++)
+        to = append(to, record->parts[part], record->lengths[part]);
+    return size;
+}
+
+/* 0 unless a whole record starts there. */
+static size_t size_at(const uint8_t *bytes, size_t length, size_t at) {
+    const Header *header = (const Header *)(bytes + at);
+    if (sizeof *header > length - at || sample_start(header) > length - at) return 0;
+    size_t size = size_with(header, (const uint32_t *)(header + 1));
+    return size <= length - at ? size : 0;
+}
+
+size_t strip_records(const uint8_t *bytes, size_t length, uint8_t *out) {
+    size_t written = 0;
+    for (size_t at = 0, size; (size = size_at(bytes, length, at)); at += size) {
+        Record record = read_record(bytes + at);
+        Header header = *record.header;
+        if (header.flags & HAS_TEXT) {
+            header.fingerprint = header.size = header.sample_length = header.fact_count = 0;
+            header.trailer_length = MIN(header.trailer_length, FIRST_KEY);
+            header.flags &= (uint8_t)~IS_CUT_SHORT;
+            record.header = &header, record.lengths[READING] = 0;
+        }
+        written += write_record(&record, out + written);
+    }
+    return written;
 }
 
 size_t find_record(const uint8_t *bytes, size_t length, size_t skipped, size_t *start) {
-    for (*start = 0; *start + sizeof(Header) <= length; skipped--) {
-        size_t size = record_size((const Header *)(bytes + *start));
-        if (!skipped) return size <= length - *start ? size : 0;
-        *start += size;
-    }
-    return 0;
+    size_t size;
+    for (*start = 0; (size = size_at(bytes, length, *start)) && skipped; skipped--) *start += size;
+    return size;
 }
 
 Status locate_records(const uint8_t *bytes, size_t length, int64_t *starts, size_t count) {
     size_t at = 0;
     for (size_t i = 0; i < count; i++) {
-        if (at + sizeof(Header) > length) return MALFORMED;
+        size_t size = size_at(bytes, length, at);
+        if (!size) return MALFORMED;
         starts[i] = (int64_t)at;
-        at += record_size((const Header *)(bytes + at));
+        at += size;
     }
     starts[count] = (int64_t)at;
     return at == length ? OK : MALFORMED;

@@ -146,26 +146,25 @@ bool is_excerpt(const uint32_t *part, size_t part_count, const uint32_t *whole, 
     return false;
 }
 
-static Wording wording_of(Record record) { return read_wording(record.facts, record.header->fact_count); }
+static Wording wording_of(Words words) { return read_wording(words.items, words.count); }
 
 static bool has_other_links(const Wording *text, const Wording *other) {
     Item room[MOST_ITEMS];
     return lacking(text->links, other->links, room).count;
 }
 
-bool is_changed(Record message, Record original, unsigned checks) {
+bool is_changed(Words message, Words original, double growth, unsigned checks) {
     Wording new = wording_of(message), old = wording_of(original);
     if (checks & CHECK_NUMBERS && !is_excerpt(new.figures.items, new.figures.count, old.figures.items, old.figures.count))
         return true;
     if (!(checks & CHECK_WORDS)) return false;
     if (has_other_links(&new, &old) && has_other_links(&old, &new)) return true;
     if (new.traits & old.traits & HAS_WORDS) return changes_words(&new, &old, checks);
-    double growth = (double)message.header->size / MAX(original.header->size, 1);
     if (old.traits & HAS_WORDS && growth > EXTENDED) return true;
     return changes_sentences(new.sentences, old.sentences, growth);
 }
 
-bool repeats_links(Record message, Record original) {
+bool repeats_links(Words message, Words original) {
     Wording new = wording_of(message), old = wording_of(original);
     return new.links.count && !has_other_links(&new, &old);
 }

@@ -97,11 +97,11 @@ static Finding settle_by_identity(const Trial *trial, const Candidates *found, c
     return best;
 }
 
-static Finding judge_one(const Rule *rule, const Index *index, Record message, const uint64_t *keys,
-                         size_t key_count, Candidates *found, size_t *checked, bool *has_versions) {
-    if (!message.header->size) return (Finding){.match.reason = EMPTY};
-    Trial trial = {rule, index, message.header, -1};
-    if (rule->against_latest) trial.latest = find_latest(index, message.header, keys[key_count - 1]);
+static Finding judge_one(const Rule *rule, const Index *index, Wordings *wordings, const Record *message,
+                         const uint64_t *keys, size_t key_count, Candidates *found, size_t *checked, bool *has_versions) {
+    if (!message->header->size) return (Finding){.match.reason = EMPTY};
+    Trial trial = {rule, index, message->header, -1};
+    if (rule->against_latest) trial.latest = find_latest(index, message->header, keys[key_count - 1]);
     gather(&trial, keys, FIRST_BAND_KEY, UNKNOWN_BITMAP, found);
     History history = recall(&trial, found);
     *has_versions = history.versions > 0;
@@ -111,12 +111,12 @@ static Finding judge_one(const Rule *rule, const Index *index, Record message, c
     gather(&trial, keys + FIRST_BAND_KEY, key_count - FIRST_BAND_KEY, message_bitmap(rule, message), found);
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         Record original = read_record(candidate->bytes);
-        if (original.header->id_hash == message.header->id_hash) continue;
+        if (original.header->id_hash == message->header->id_hash) continue;
         if (!is_in_reach(&trial, *candidate)) continue;
         /* A replay meets only what came before it, and stays an original. */
-        if (candidate->number >= history.first_reading && !shares_log(message.header, original.header))
+        if (candidate->number >= history.first_reading && !shares_log(message->header, original.header))
             continue;
-        Match match = verify(rule, message, original);
+        Match match = verify(rule, wordings, message, &original);
         if (history.first_reading == NOT_READ || match.reason == CHANGED) consider(&trial, &best, match, *candidate);
         ++*checked;
     }
@@ -131,20 +131,21 @@ static void post(Table *table, uint64_t key, Outcome *outcome) {
     if (displaced) ((uint64_t *)outcome->displaced.data)[outcome->displaced_count++] = displaced;
 }
 
-static Status store_original(Table *table, Record record, const TrailerWord *keys, size_t key_count,
+static Status store_original(Table *table, const Record *record, const TrailerWord *keys, size_t key_count,
                              bool has_versions, Outcome *outcome, uint32_t *size) {
-    size_t start = (size_t)table->starts[table->rows], end = start + record_size(record.header);
-    size_t postings = key_count + has_versions + (record.header->scope != 0);
+    size_t start = (size_t)table->starts[table->rows], end = start + record_size(record);
+    size_t postings = key_count + has_versions + (record->header->scope != 0);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
         table->taken + postings >= BUCKET_SLOTS * table->slots.buckets ||
         outcome->posting_count + postings > outcome->posting_capacity)
         return NO_ROOM;
     if (!reserve(&outcome->displaced, (outcome->displaced_count + postings) * sizeof(uint64_t))) return NO_MEMORY;
     write_record(record, table->arena + start);
+    if (has_versions && record->header->flags & HAS_TEXT) ((Header *)(table->arena + start))->flags |= HAS_VERSION_KEY;
     size_t posted_before = outcome->posting_count;
     for (size_t i = 0; i < key_count; i++) post(table, key_of(keys[i]), outcome);
-    if (has_versions) post(table, version_key(record.header), outcome);
-    if (record.header->scope) post(table, name_key(record.header), outcome);
+    if (has_versions) post(table, version_key(record->header), outcome);
+    if (record->header->scope) post(table, name_key(record->header), outcome);
     table->bitmaps[table->rows] = bitmap_of(record);
     table->starts[++table->rows] = (int64_t)end;
     *size = (uint32_t)(end - start + POSTING_BYTES * (outcome->posting_count - posted_before));
@@ -162,7 +163,7 @@ static Status renew(const Rule *rule, Index *index, Candidate candidate, int64_t
 
     Table *table = &index->tables[0];
     size_t at = table->rows, key_count = original.header->trailer_length - (size_t)FIRST_KEY;
-    Status status = store_original(table, original, original.trailer + FIRST_KEY, key_count, true, outcome,
+    Status status = store_original(table, &original, original.trailer + FIRST_KEY, key_count, true, outcome,
                                    outcome->sizes + row);
     if (status != OK) return status;
     ((TrailerWord *)(table->arena + table->starts[at] + trailer_start(original.header)))[STORED_MS] = (uint64_t)now_ms;
@@ -200,8 +201,8 @@ static void prefetch_slots(const Index *index, const uint64_t *keys, size_t coun
     for (size_t i = 0; i < count; i++) prefetch(newest.data + BUCKET_SLOTS * home_of(newest, keys[i]));
 }
 
-Status judge(const Rule *rule, const Messages *messages, size_t first, size_t end, bool store,
-             Index *index, Outcome *outcome) {
+Status judge(const Rule *rule, const Shingling *how, const Messages *messages, size_t first, size_t end,
+             bool store, Index *index, Outcome *outcome) {
     size_t key_count = messages->keys_each, seen_slots = 1;
     while (seen_slots < 2 * key_count * KEY_CAP) seen_slots *= 2;
     Candidates *found = malloc(sizeof *found);
@@ -210,6 +211,7 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
     found->stamp = 0;
     found->seen_mask = seen_slots - 1;
 
+    Wordings wordings = {.how = how};
     Status status = OK;
     for (size_t row = first; row < end && status == OK; row++) {
         const uint64_t *keys = messages->keys + row * key_count;
@@ -220,7 +222,8 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
             break;
         }
         bool has_versions = false;
-        Finding best = judge_one(rule, index, message, keys, key_count, found, &outcome->checked, &has_versions);
+        Finding best = judge_one(rule, index, &wordings, &message, keys, key_count, found, &outcome->checked, &has_versions);
+        if ((status = wordings.status) != OK) break;
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
@@ -228,12 +231,13 @@ Status judge(const Rule *rule, const Messages *messages, size_t first, size_t en
         if (best.match.reason >= EXACT && outcome->origins)
             outcome->origins[row] = origin_of(&(Trial){rule, index, message.header, -1}, found, best.original);
         if (status != OK || !store || best.match.reason == EMPTY) continue;
-        if (best.match.reason < EXACT)
-            status = store_original(&index->tables[0], message, keys, key_count, has_versions, outcome,
+        if (best.match.reason < EXACT && !(message.header->flags & IS_UNSHOWN))
+            status = store_original(&index->tables[0], &message, keys, key_count, has_versions, outcome,
                                     outcome->sizes + row);
-        else if (rule->renewal_ms && outcome->origins)
+        else if (best.match.reason >= EXACT && rule->renewal_ms && outcome->origins)
             status = renew(rule, index, best.original, message.header->time_ms, outcome, row);
     }
+    free_wordings(&wordings);
     free(found);
     return status;
 }

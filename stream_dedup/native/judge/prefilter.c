@@ -12,7 +12,7 @@ Status sift(const Rule *rule, const Messages *messages, Slots slots, const Bitma
             for (size_t i = keys[place] ? find_rows(slots, key_of(keys[place]), found) : 0; i--;) {
                 if (found[i] >= count) return MALFORMED;
                 if (is_needed[found[i]]) continue;
-                own = own ? own : message_bitmap(rule, message);
+                own = own ? own : message_bitmap(rule, &message);
                 is_needed[found[i]] =
                     place < FIRST_BAND_KEY || may_match(rule, message.header, own, bitmaps[found[i]]);
             }

@@ -4,14 +4,14 @@
 #include "../vector.h"
 
 /* Above this hash, a sample no longer says what its set holds. */
-static uint32_t horizon(Record record) {
-    size_t length = record.header->sample_length;
-    return length && length < record.header->size ? record.sample[length - 1] : UINT32_MAX;
+static uint32_t horizon(const Record *record) {
+    size_t length = record->header->sample_length;
+    return length && length < record->header->size ? record->sample[length - 1] : UINT32_MAX;
 }
 
-static size_t count_up_to(Record record, uint32_t limit) {
-    size_t count = record.header->sample_length;
-    while (count && record.sample[count - 1] > limit) count--;
+static size_t count_up_to(const Record *record, uint32_t limit) {
+    size_t count = record->header->sample_length;
+    while (count && record->sample[count - 1] > limit) count--;
     return count;
 }
 
@@ -108,15 +108,15 @@ static inline Match weigh(const Rule *rule, Evidence e) {
     return (Match){NEW, resemblance};
 }
 
-static Match verify_sets(const Rule *rule, Record message, Record original) {
+static Match verify_sets(const Rule *rule, const Record *message, const Record *original) {
     uint32_t limit = MIN(horizon(message), horizon(original));
     size_t new = count_up_to(message, limit), old = count_up_to(original, limit);
-    size_t shared = count_shared(message.sample, new, original.sample, old);
-    return weigh(rule, (Evidence){message.header->size, original.header->size, new, old, shared,
-                                  message.header->is_cut});
+    size_t shared = count_shared(message->sample, new, original->sample, old);
+    return weigh(rule, (Evidence){message->header->size, original->header->size, new, old, shared,
+                                  message->header->flags & IS_CUT_SHORT});
 }
 
-Bitmap message_bitmap(const Rule *rule, Record message) {
+Bitmap message_bitmap(const Rule *rule, const Record *message) {
     bool needs_all = rule->slot_bits || rule->checks & CHECK_LINKS || rule->against_latest;
     return needs_all ? UNKNOWN_BITMAP : bitmap_of(message);
 }
@@ -125,15 +125,15 @@ bool may_match(const Rule *rule, const Header *message, Bitmap own, Bitmap origi
     if (own == UNKNOWN_BITMAP || original == UNKNOWN_BITMAP) return true;
     size_t new = size_in(own), old = size_in(original);
     size_t shared = MIN(most_held(own, original), most_held(original, own));
-    return weigh(rule, (Evidence){new, old, new, old, shared, message->is_cut}).reason != NEW;
+    return weigh(rule, (Evidence){new, old, new, old, shared, message->flags & IS_CUT_SHORT}).reason != NEW;
 }
 
-static Match verify_slots(const Rule *rule, Record message, Record original) {
-    size_t length = message.header->sample_length, differing = 0;
-    if (length != original.header->sample_length) return (Match){NEW, 0};
+static Match verify_slots(const Rule *rule, const Record *message, const Record *original) {
+    size_t length = message->header->sample_length, differing = 0;
+    if (length != original->header->sample_length) return (Match){NEW, 0};
     uint32_t lowest_bits = (uint32_t)(UINT32_MAX / ((1ull << rule->slot_bits) - 1));
     for (size_t i = 0; i < length; i++) {
-        uint32_t bits = message.sample[i] ^ original.sample[i];
+        uint32_t bits = message->sample[i] ^ original->sample[i];
         for (unsigned shift = 1; shift < rule->slot_bits; shift *= 2) bits |= bits >> shift;
         differing += (size_t)__builtin_popcount(bits & lowest_bits);
     }
@@ -142,14 +142,18 @@ static Match verify_slots(const Rule *rule, Record message, Record original) {
     return (Match){estimate >= rule->threshold ? NEAR : NEW, MAX(estimate, 0)};
 }
 
-Match verify(const Rule *rule, Record message, Record original) {
+Match verify(const Rule *rule, Wordings *wordings, const Record *message, const Record *original) {
     Match match = (rule->slot_bits ? verify_slots : verify_sets)(rule, message, original);
-    if (match.reason != NEW && rule->checks & CHECK_RECIPE1_FACTS) {
-        if (!is_excerpt(message.facts, message.header->fact_count, original.facts, original.header->fact_count))
+    if (rule->checks & CHECK_RECIPE1_FACTS) {
+        if (match.reason != NEW &&
+            !is_excerpt(message->facts, message->header->fact_count, original->facts, original->header->fact_count))
             match.reason = NEW;
-    } else if (match.reason != NEW && is_changed(message, original, rule->checks)) {
-        match.reason = CHANGED;
+        return match;
     }
-    if (match.reason < EXACT && rule->checks & CHECK_LINKS && repeats_links(message, original)) match.reason = LINK;
+    if (!(rule->checks & (match.reason == NEW ? CHECK_LINKS : CHECK_LINKS | CHECK_WORDS | CHECK_NUMBERS))) return match;
+    Words new = words_of_message(wordings, message), old = words_of_original(wordings, original);
+    double growth = (double)message->header->size / MAX(original->header->size, 1);
+    if (match.reason != NEW && is_changed(new, old, growth, rule->checks)) match.reason = CHANGED;
+    if (match.reason < EXACT && rule->checks & CHECK_LINKS && repeats_links(new, old)) match.reason = LINK;
     return match;
 }

@@ -3,6 +3,7 @@
 #define VERIFY_H
 
 #include "../index/bitmap.h"
+#include "wordings.h"
 
 /* Mirrored in engine/verdict.py. */
 typedef enum { NEW, EMPTY, EXEMPT, EDIT, CHANGED, ALLOWED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;
@@ -27,10 +28,10 @@ typedef struct {
     double similarity; /* then the resemblance */
 } Match;
 
-Match verify(const Rule *rule, Record message, Record original);
+Match verify(const Rule *rule, Wordings *wordings, const Record *message, const Record *original);
 
 /* The message's bitmap, or UNKNOWN_BITMAP if this rule needs candidates whatever their shingles. */
-Bitmap message_bitmap(const Rule *rule, Record message);
+Bitmap message_bitmap(const Rule *rule, const Record *message);
 
 /* False only if `verify` would find no match. */
 bool may_match(const Rule *rule, const Header *message, Bitmap own, Bitmap original);

@@ -10,7 +10,7 @@ enum { ANCHOR = 30, MOST_FACTS = 64 };
 
 typedef struct {
     Scratch cells, tokens, spare;
-} Workspace;
+} Room;
 
 /* The last characters, twice over, so that a run of them never wraps around. */
 typedef struct {
@@ -112,7 +112,7 @@ static Status shingle_text(const Shingling *how, Text *text, Set *set, uint64_t 
     return fill_row(out, row, facts[text->is_cut].hashes, facts[text->is_cut].count);
 }
 
-static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, size_t row,
+static Status shingle_row(const Shingling *how, Room *work, Utf8 source, size_t row,
                           uint64_t *summary, Filling shingles, Filling facts) {
     size_t length = source.length;
     if (length > LONGEST_TEXT) return MALFORMED;
@@ -137,7 +137,7 @@ static Status shingle_row(const Shingling *how, Workspace *work, Utf8 source, si
 
 Status shingle_recipe1(const Shingling *how, const Utf8 *texts, size_t count, uint64_t *summaries,
                        Filling shingles, Filling facts) {
-    Workspace work = {0};
+    Room work = {0};
     Status status = OK;
     shingles.offsets[0] = facts.offsets[0] = 0;
     for (size_t row = 0; row < count && status == OK; row++)

@@ -8,7 +8,7 @@
 enum { LEAST_CUT_BODY = 4 * ONE_WORD };
 
 /* What is gathered of one text as its tokens go by: a huge text has millions. */
-typedef struct {
+struct Workspace {
     const Shingling *how;
     Token tokens[MOST_AT_ONCE];
     Post post;
@@ -17,7 +17,9 @@ typedef struct {
     Sentences sentences;
     uint64_t fingerprint;
     Scratch shapes, cells, spare;
-} Workspace;
+};
+
+static bool has_sentences(const Shingling *how) { return how->wording && !how->skips_wording; }
 
 static void note_tokens(Workspace *work, size_t count, bool counts_weak_links) {
     uint64_t fingerprint = work->fingerprint;
@@ -29,13 +31,15 @@ static void note_tokens(Workspace *work, size_t count, bool counts_weak_links) {
     work->fingerprint = fingerprint;
 }
 
-static void read_long_text(Workspace *work, Scan *scan) {
+/* Without `has_body` it makes no shingles. */
+static void read_long_text(Workspace *work, Scan *scan, bool has_body) {
     const Shingling *how = work->how;
-    for (size_t count = scan->count; count && !work->body.set.overflowed;
+    for (size_t count = scan->count; count && !(has_body && work->body.set.overflowed);
          count = scan_tokens(how, scan, work->tokens, MOST_AT_ONCE)) {
-        if (how->wording && work->sentences.count < MOST_ITEMS) add_to_sentences(&work->sentences, work->tokens, count);
+        if (has_sentences(how) && work->sentences.count < MOST_ITEMS) add_to_sentences(&work->sentences, work->tokens, count);
         size_t kept = 0;
         note_tokens(work, count, how->keep_links);
+        if (!has_body) continue;
         for (size_t i = 0; i < count; i++)
             if ((work->tokens[i].role != URL || how->keep_links) && kept++ < i) work->tokens[kept - 1] = work->tokens[i];
         add_to_body(&work->body, work->tokens, kept);
@@ -44,7 +48,7 @@ static void read_long_text(Workspace *work, Scan *scan) {
 
 static void read_post(Workspace *work, const Scan *scan) {
     const Shingling *how = work->how;
-    if (how->wording && scan->count >= FEWEST_WORDS_FOR_SENTENCES)
+    if (has_sentences(how) && scan->count >= FEWEST_WORDS_FOR_SENTENCES)
         add_to_sentences(&work->sentences, work->tokens, scan->count);
     open_post(&work->post, scan, work->tokens);
     note_tokens(work, scan->count, how->keep_links || work->post.is_short);
@@ -66,32 +70,57 @@ static size_t write_wording(Workspace *work, const Scan *scan, Item *items) {
     return (size_t)(end - items) + work->sentences.count;
 }
 
-static Status shingle_row(Workspace *work, Utf8 source, size_t row, uint64_t *summary, Filling shingles,
-                          Filling facts) {
-    const Shingling *how = work->how;
+static Status open_text(Workspace *work, Utf8 source, Text *text) {
     if (source.length > LONGEST_TEXT) return MALFORMED;
     size_t most_cells = LONGEST_EXPANSION * source.length;
     if (!reserve(&work->shapes, SHAPES_BEFORE + most_cells + SHAPES_AFTER) ||
         !reserve(&work->cells, most_cells * sizeof(Cell)))
         return NO_MEMORY;
-    Text text = {(Shape *)work->shapes.data + SHAPES_BEFORE, work->cells.data, 0};
-    fold_text(how->table, source, &text);
+    *text = (Text){(Shape *)work->shapes.data + SHAPES_BEFORE, work->cells.data, 0};
+    fold_text(work->how->table, source, text);
+    start_sentences(&work->sentences, work->how->seed);
+    work->links.count = work->figures.count = 0;
+    work->fingerprint = work->how->seed;
+    return OK;
+}
+
+/* Returns whether the text is long. */
+static bool read_text(Workspace *work, Scan *scan, bool has_body) {
+    bool is_long = scan_tokens(work->how, scan, work->tokens, MOST_AT_ONCE) > MOST_WORDS;
+    if (is_long) read_long_text(work, scan, has_body);
+    else read_post(work, scan);
+    return is_long;
+}
+
+Status word_text(Workspace *work, Utf8 source, uint32_t *items, size_t *count) {
+    Text text;
+    Status status = open_text(work, source, &text);
+    if (status != OK) return status;
+    Scan scan = begin_scan(text);
+    read_text(work, &scan, false);
+    Item all[2 * MOST_ITEMS];
+    size_t written = write_wording(work, &scan, all);
+    *count = MIN(written, MOST_ITEMS);
+    memcpy(items, all, *count * sizeof *items);
+    return OK;
+}
+
+static Status shingle_row(Workspace *work, Utf8 source, size_t row, uint64_t *summary, Filling shingles,
+                          Filling facts) {
+    const Shingling *how = work->how;
+    Text text;
+    Status status = open_text(work, source, &text);
+    if (status != OK) return status;
     size_t most_shingles = 2 * text.length; /* a character and a space for each cell */
     if (!reserve(&work->spare, MIN(most_shingles, MOST_SPARE) * sizeof(uint32_t))) return NO_MEMORY;
 
     size_t start = (size_t)shingles.offsets[row];
     start_body(&work->body, text,
                (Set){.values = shingles.data + start, .spare = work->spare.data, .capacity = shingles.capacity - start});
-    start_sentences(&work->sentences, how->seed);
-    work->links.count = work->figures.count = 0;
-    work->fingerprint = how->seed;
-
     Scan scan = begin_scan(text);
-    bool is_long = scan_tokens(how, &scan, work->tokens, MOST_AT_ONCE) > MOST_WORDS;
-    if (is_long) read_long_text(work, &scan);
-    else read_post(work, &scan);
+    bool is_long = read_text(work, &scan, true);
     Item items[2 * MOST_ITEMS];
-    size_t item_count = write_wording(work, &scan, items);
+    size_t item_count = how->skips_wording ? 0 : write_wording(work, &scan, items);
     if (!is_long) add_to_body(&work->body, work->tokens, keep_body(&work->post));
     finish_body(&work->body, summary);
     if (work->body.set.overflowed) return NO_ROOM;
@@ -104,20 +133,31 @@ static Status shingle_row(Workspace *work, Utf8 source, size_t row, uint64_t *su
     return fill_row(facts, row, items, MIN(item_count, MOST_ITEMS));
 }
 
-Status shingle_texts(const Shingling *how, const Utf8 *texts, size_t count, uint64_t *summaries,
-                     Filling shingles, Filling facts) {
+Workspace *new_workspace(const Shingling *how) {
     Workspace *work = malloc(sizeof *work);
-    if (!work) return NO_MEMORY;
+    if (!work) return NULL;
     work->how = how;
     work->shapes = work->cells = work->spare = (Scratch){0};
     set_up_body(&work->body, how);
-    Status status = OK;
-    shingles.offsets[0] = facts.offsets[0] = 0;
-    for (size_t row = 0; row < count && status == OK; row++)
-        status = shingle_row(work, texts[row], row, summaries + row * summary_width(how), shingles, facts);
+    return work;
+}
+
+void free_workspace(Workspace *work) {
+    if (!work) return;
     free(work->shapes.data);
     free(work->cells.data);
     free(work->spare.data);
     free(work);
+}
+
+Status shingle_texts(const Shingling *how, const Utf8 *texts, size_t count, uint64_t *summaries,
+                     Filling shingles, Filling facts) {
+    Workspace *work = new_workspace(how);
+    if (!work) return NO_MEMORY;
+    Status status = OK;
+    shingles.offsets[0] = facts.offsets[0] = 0;
+    for (size_t row = 0; row < count && status == OK; row++)
+        status = shingle_row(work, texts[row], row, summaries + row * summary_width(how), shingles, facts);
+    free_workspace(work);
     return status;
 }

@@ -16,6 +16,7 @@ typedef struct {
     bool wording, match_links;
     size_t passages;
     const Lexicon *lexicon;
+    bool skips_wording; /* which affects no hash */
 } Shingling;
 
 /* The words of a text's summary. From OPENING on they are its anchors. */

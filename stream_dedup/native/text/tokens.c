@@ -92,7 +92,7 @@ Scan begin_scan(Text text) {
 
 size_t scan_tokens(const Shingling *how, Scan *scan, Token *tokens, size_t room) {
     const Text text = scan->text;
-    const bool prints = how->wording && scan->count <= MOST_WORDS;
+    const bool prints = how->wording && !how->skips_wording && scan->count <= MOST_WORDS;
     Token *token = tokens, *end = tokens + room;
     while ((token = scan_plain_words(how, scan, prints, token, end)) < end && scan->at < text.length) {
         size_t at = scan->at;

@@ -34,7 +34,7 @@ def collect(
         fingerprints=np.array(fingerprints, np.uint64),
         anchors=np.empty((count, 0), np.uint64),
         is_cut=np.zeros(count, np.bool_),
-        facts=Ragged(np.empty(0, np.uint32), np.zeros(count + 1, np.int64)),
+        facts=Ragged.empty(count, np.uint32),
         weights=None if weights is None else weights[is_first],
     )
 

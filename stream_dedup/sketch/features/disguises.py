@@ -4,9 +4,7 @@ It knows ASCII alone, so that no version of Unicode changes it. Normalising does
 """
 
 import re
-from collections.abc import Sequence
 
-from stream_dedup.sketch.features.base import Features, FeatureSets
 from stream_dedup.sketch.pieces import pieces
 
 _SPACE = re.compile("[ \n]")
@@ -18,14 +16,6 @@ _ALTERNATION = re.compile(rb"[a-z][0-9]+[a-z]|[0-9][a-z]+[0-9]")
 _UNLIKE_LETTERS = re.compile(rb"[2689]")
 _LETTER = re.compile(rb"[a-z]")
 _REPEATED_LETTER = re.compile(rb"([a-z])(?=\1)")
-
-
-class Undisguised:
-    def __init__(self, shingles: Features) -> None:
-        self._shingles = shingles
-
-    def __call__(self, texts: Sequence[str], /) -> FeatureSets:
-        return self._shingles(list(map(undisguised, texts)))
 
 
 def undisguised(text: str) -> str:

@@ -1,12 +1,8 @@
 """Web pages as Broder read them: the text, with the URLs of links and images as words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from urllib.parse import quote
-
-from stream_dedup.sketch.features.base import FeatureSets
-from stream_dedup.sketch.features.text import TextShingles
-from stream_dedup.sketch.recipe import Recipe
 
 # A parser's time is quadratic in a page's depth and in an element's attributes, so it gets a page
 # in pieces. These bounds affect hashes.
@@ -29,19 +25,11 @@ _NO_TARGET = re.compile(r"#|(?:data|javascript):|\Z", re.IGNORECASE)
 _SCHEME = re.compile(r"\A(?:https?:)?//", re.IGNORECASE)
 
 
-class PageShingles:
-    def __init__(self, recipe: Recipe) -> None:
-        self._shingles = TextShingles(recipe)
-
-    def __call__(self, pages: Sequence[str], /) -> FeatureSets:
-        return self._shingles.of_utf8(map(_page_utf8, pages))
-
-
 def page_text(page: str) -> str:
-    return _page_utf8(page).decode(errors="surrogatepass")
+    return page_utf8(page).decode(errors="surrogatepass")
 
 
-def _page_utf8(page: str) -> bytes:
+def page_utf8(page: str) -> bytes:
     """In UTF-8 throughout, since one emoji makes each copy of a string four times as large."""
     if "<" not in page:
         return page.encode(errors="surrogatepass")

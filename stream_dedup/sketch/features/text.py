@@ -1,6 +1,6 @@
 """Word and character shingles of normalised text, on the compiled path."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,12 +13,15 @@ from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.wording import MOST_ITEMS
 
+Reading = str | bytes  # a text as the C core takes it: without markup, disguises or entities
+
 
 class TextShingles:
     def __init__(self, recipe: Recipe) -> None:
+        self._plain = _plain_way(recipe)
         self._version = recipe.version
         self._summary_width = 2 + recipe.anchors
-        self._shingling = (
+        self.shingling = (
             unicode.table(recipe1.TABLE_PATH if recipe.version == 1 else unicode.TABLE_PATH),
             recipe.hash_seed,
             recipe.shingle_size,
@@ -32,21 +35,28 @@ class TextShingles:
         )
 
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
+        return self.shingle(self.readings(texts))
+
+    def readings(self, texts: Sequence[str]) -> tuple[Reading, ...]:
+        """A text that needs no change is most often the very same object."""
+        if self._plain:
+            return tuple(map(without_entities, map(self._plain, texts)))
+        return tuple([without_entities(text) if "&" in text else text for text in texts])
+
+    def shingle(self, readings: tuple[Reading, ...], *, skips_wording: bool = False) -> FeatureSets:
         try:
-            return self._shingle(tuple([without_entities(t) if "&" in t else t for t in texts]))
+            return self._shingle(readings, skips_wording)
         except UnicodeEncodeError:  # a lone surrogate
-            return self._shingle(tuple(map(without_entities, texts)))
+            return self._shingle(tuple(map(utf8, readings)), skips_wording)
 
-    def of_utf8(self, texts: Iterable[bytes]) -> FeatureSets:
-        return self._shingle(tuple(map(without_entities, texts)))
-
-    def _shingle(self, texts: tuple[str | bytes, ...]) -> FeatureSets:
+    def _shingle(self, texts: tuple[Reading, ...], skips_wording: bool) -> FeatureSets:
         summaries = np.empty((len(texts), self._summary_width), np.uint64)
         capacity = sum(map(len, texts)) + 2 * len(texts)  # unless shingles outnumber characters
         while True:
             hashes = _unfilled(len(texts), capacity)
             facts = _unfilled(len(texts), min(capacity, MOST_ITEMS * len(texts)))
-            if _native.shingle(texts, self._version, self._shingling, summaries, hashes, facts):
+            how = self._version, self.shingling, skips_wording
+            if _native.shingle(texts, *how, summaries, hashes, facts):
                 break
             capacity *= 2
         return FeatureSets(
@@ -56,6 +66,23 @@ class TextShingles:
             is_cut=summaries[:, 1] != 0,
             facts=_trimmed(facts),
         )
+
+
+def utf8(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+
+
+def _plain_way(recipe: Recipe) -> Callable[[str], Reading] | None:
+    """These are rare, and so are imported on use."""
+    if recipe.markup:
+        from stream_dedup.sketch.features.markup import page_utf8
+
+        return page_utf8
+    if recipe.disguises:
+        from stream_dedup.sketch.features.disguises import undisguised
+
+        return undisguised
+    return None
 
 
 def _unfilled(rows: int, capacity: int) -> Ragged:

@@ -60,21 +60,26 @@ def _close_copies() -> None:
 os.register_at_fork(after_in_child=_close_copies)
 
 
-# Covers the manifest, the RocksDB layout and the changelog's records.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # of the manifest and the RocksDB layout
 
 _TASK = re.compile(r"task-(0|[1-9][0-9]*)")
 
 
 class Manifest(msgspec.Struct, frozen=True):
     format: int
-    recipe: Recipe
+    recipe: Recipe  # of the latest settings; each index knows which it is hashed with
     owner: dict[str, str]  # the Kafka cluster, group and changelog; empty for files and the API
+    store: str = "hashes"  # then no index here has any text
+    former: Recipe | None = None  # that of an index of format 1 or 2, which does not know
 
     @property
     def division(self) -> str:
         """The group's --tasks or --shards, as a flag."""
         return self.owner.get("division", "")
+
+    @property
+    def unmarked_recipe(self) -> Recipe:
+        return self.former or self.recipe
 
 
 class _Version(msgspec.Struct):
@@ -103,7 +108,8 @@ class StateDirectory:
         """None for a new directory."""
         try:
             written = (self.path / MANIFEST).read_bytes()
-            require_readable(msgspec.json.decode(written, type=_Version).format, str(self.path))
+            version = msgspec.json.decode(written, type=_Version).format
+            require_readable(version, FORMAT_VERSION, str(self.path))
             return msgspec.json.decode(written, type=Manifest)
         except FileNotFoundError:
             if (self.path / MANIFEST).is_symlink():
@@ -123,20 +129,22 @@ class StateDirectory:
                 "move it, or use another state directory"
             ) from None
 
-    def claim(self, recipe: Recipe, owner: dict[str, str]) -> None:
-        """Marks a new or older directory with this format. Refuses, unchanged, another's."""
-        manifest = self.manifest()
-        if manifest is None:
-            self._write(Manifest(FORMAT_VERSION, recipe, owner))
-            return
-        recipe.require_same(manifest.recipe, str(self.path), "another state directory")
-        if manifest.owner != owner:
+    def require_owner(self, owner: dict[str, str]) -> None:
+        if (manifest := self.manifest()) and manifest.owner != owner:
             raise StateError(
                 f"{self.path} belongs to {_describe(manifest.owner, owner)}, not to "
                 f"{_describe(owner, manifest.owner)}. Use another state directory, or empty it"
             )
-        if manifest.format < FORMAT_VERSION:  # or an older release would misread what comes next
-            self._write(Manifest(FORMAT_VERSION, manifest.recipe, owner))
+
+    def claim(self, recipe: Recipe, owner: dict[str, str], store: str = "text") -> None:
+        """Marks it with this format, which older releases refuse. Refuses, unchanged, another's."""
+        self.require_owner(owner)
+        manifest = self.manifest()
+        former = None
+        if manifest:
+            former = manifest.recipe if manifest.format < 3 else manifest.former
+        if (own := Manifest(FORMAT_VERSION, recipe, owner, store, former)) != manifest:
+            self._write(own)
 
     def clear(self) -> None:
         """Deletes what this program wrote there, and nothing else."""
@@ -187,11 +195,6 @@ class StateDirectory:
             os.fsync(self._lock.descriptor)
 
 
-def stored_recipe(path: str | os.PathLike[str] | None) -> Recipe | None:
-    manifest = stored_manifest(path)
-    return manifest.recipe if manifest else None
-
-
 def stored_manifest(path: str | os.PathLike[str] | None) -> Manifest | None:
     """Takes no lock. None if it cannot be read: whoever opens the directory then learns why."""
     if not path:
@@ -203,10 +206,10 @@ def stored_manifest(path: str | os.PathLike[str] | None) -> Manifest | None:
     return manifest if manifest.format <= FORMAT_VERSION else None
 
 
-def require_readable(version: int, place: str) -> None:
-    if version > FORMAT_VERSION:
+def require_readable(version: int, newest: int, place: str) -> None:
+    if version > newest:
         raise StateError(
-            f"{place} has format {version}, and this release reads up to {FORMAT_VERSION}: "
+            f"{place} has format {version}, and this release reads up to {newest}: "
             "upgrade stream-dedup"
         )
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
-RECORDS_A_PAGE = 16
+from stream_dedup.sketch.recipe import Recipe
+
 POSTINGS_A_PAGE = 256  # on average, at most
 FILTER_WORDS_A_PAGE = 2**17  # and as many bitmaps
 
@@ -22,6 +23,10 @@ class Run(msgspec.Struct, frozen=True):
     name: int
     first_number: int
     end_number: int
+    # Formats 1 and 2 have none of these, and their records are small.
+    page_rows: int = 16
+    largest_page: int = 0
+    size: int = 0
 
     @property
     def rows(self) -> int:
@@ -54,6 +59,7 @@ class Layout(msgspec.Struct, frozen=True):
     runs: tuple[Run, ...] = ()
     segments: tuple[Segment, ...] = ()
     end_number: int = 0
+    recipe: Recipe | None = None  # of all its hashes; formats 1 and 2 leave that to the manifest
 
     @property
     def names(self) -> set[int]:

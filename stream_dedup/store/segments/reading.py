@@ -16,14 +16,13 @@ from stream_dedup.store.segments.layout import (
     DATA,
     FILTER,
     FILTER_WORDS_A_PAGE,
-    RECORDS_A_PAGE,
     Run,
     Segment,
     page_key,
 )
 
 PAGES_A_READ = 256  # stay in the CPU's cache, even in a flood or when filters are too small
-_ROWS_A_READ = 128 * RECORDS_A_PAGE
+_BYTES_A_READ = 2**23
 
 
 def read_postings(database: Database, segment: Segment, pages: Iterable[int]) -> NDArray[np.uint64]:
@@ -67,18 +66,18 @@ def _read_words(database: Database, segment: Segment, kind: int, out: NDArray[np
         out[first : first + FILTER_WORDS_A_PAGE] = np.frombuffer(words, np.uint64)
 
 
-def read_run(database: Database, run: Run) -> Table:
-    """Its records, without postings."""
-    table = Table(run.first_number)
-    for records, count in read_records(database, run):
-        table.extend(records, count, np.empty(0, np.uint64))
-    return table
+def pages_a_read(runs: Iterable[Run]) -> int:
+    largest = max(run.largest_page for run in runs)
+    return max(min(_BYTES_A_READ // (largest or 1), PAGES_A_READ), 1)
 
 
-def read_records(database: Database, run: Run) -> Iterator[tuple[bytes, int]]:
-    """A slice at a time, each with its count."""
-    for first in range(0, run.rows, _ROWS_A_READ):
-        end = min(first + _ROWS_A_READ, run.rows)
-        pages = range(first // RECORDS_A_PAGE, -(-end // RECORDS_A_PAGE))
+def read_run(database: Database, run: Run) -> Iterator[Table]:
+    """Its records, a slice at a time and without postings."""
+    step = pages_a_read([run]) * run.page_rows
+    for first in range(0, run.rows, step):
+        end = min(first + step, run.rows)
+        pages = range(first // run.page_rows, -(-end // run.page_rows))
         read = database.read_pages([page_key(run.name, DATA, page) for page in pages])
-        yield b"".join(read), end - first
+        table = Table(run.first_number + first)
+        table.extend(b"".join(read), end - first, np.empty(0, np.uint64))
+        yield table

@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.index.records import ROW_BITS
 from stream_dedup.engine.index.table import Table, zeroed_words
+from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store.budget import LARGEST_SHARE, Budget
-from stream_dedup.store.journal import Journal
+from stream_dedup.store.journal import Head, Journal
 from stream_dedup.store.rocks.database import Database
 from stream_dedup.store.segments import reading, writing
 from stream_dedup.store.segments.cache import load_postings
@@ -51,6 +52,7 @@ _MERGE_ROOM = 6
 _SMALL_FILTER_BYTES = 2**20  # needs no room made for it, as a process does one merge at a time
 # Small tables make small runs, a file each. This many are joined, up to so many rows.
 _RUNS_A_JOIN, _MOST_JOINED_ROWS = 8, 2**15
+_MOST_JOINED_BYTES = 2**24
 _JOINED_SHARE = 16  # and up to this fraction of the live originals, as a run is dropped whole
 
 
@@ -101,6 +103,30 @@ class Sealed:
         self._install(layout, floor)
         if not self._in_use:
             self._load_bitmaps()  # what has expired may have left room
+
+    def mark(self, recipe: Recipe) -> None:
+        """Notes what its originals are hashed with. Only before the first commit."""
+        if recipe != self.layout.recipe:
+            self.layout = replace(self.layout, recipe=recipe)
+            with self._database.reserve.released():
+                self._journal.note_layout(self.layout)
+
+    def replace_all(
+        self, tables: Iterable[Table], recipe: Recipe, head: Head, *, has_keys: bool
+    ) -> None:
+        """Until the last step the new files are strays, which the next open would drop."""
+        self.filters.close()
+        runs, segments = [], [] if has_keys else list(self.layout.segments)
+        for table in tables:
+            whole = table, table.first_number
+            runs.append(writing.write_run(self._database, next(self._names), *whole))
+            if has_keys:
+                segments.append(
+                    writing.write_segment(self._database, next(self._names), *whole).segment
+                )
+        layout = replace(self.layout, runs=tuple(runs), segments=tuple(segments), recipe=recipe)
+        self._journal.note_layout(layout, head)
+        self._install(layout, head.ledger.floor)
 
     def has_expired(self, floor: int) -> bool:
         layout = self.layout
@@ -153,7 +179,8 @@ class Sealed:
             if rows <= most_rows and runs[first].first_number >= ledger.floor:
                 parts = runs[first : first + _RUNS_A_JOIN]
                 sizes = [part.rows for part in parts]
-                if sum(sizes) == rows and 2 * max(sizes) <= rows:
+                is_small = sum(part.size for part in parts) <= _MOST_JOINED_BYTES
+                if is_small and sum(sizes) == rows and 2 * max(sizes) <= rows:
                     return parts
         return ()
 

@@ -16,11 +16,17 @@ from stream_dedup.store.candidates import (
     Candidates,
     distinct,
     is_among_newest,
+    joined_within,
 )
 from stream_dedup.store.rocks.database import Database
 from stream_dedup.store.segments.filters import Filter
-from stream_dedup.store.segments.layout import DATA, RECORDS_A_PAGE, Layout, page_key
-from stream_dedup.store.segments.reading import PAGES_A_READ, postings_under, read_postings
+from stream_dedup.store.segments.layout import DATA, Layout, page_key
+from stream_dedup.store.segments.reading import (
+    PAGES_A_READ,
+    pages_a_read,
+    postings_under,
+    read_postings,
+)
 
 T = TypeVar("T", bound=np.generic)
 
@@ -52,12 +58,20 @@ class Search:
             found = found.only(np.argsort(found.keys, kind="stable"))
         return found.only(is_among_newest(found.keys) & (found.numbers >= self.floor))
 
-    def records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
-        return b"".join(self._records(each, needed) for each in _slices(numbers))
+    def records(
+        self, numbers: NDArray[np.int64], needed: NDArray[np.int64], most_bytes: int | None
+    ) -> bytes | None:
+        slices = _slices(numbers, pages_a_read(self.layout.runs))
+        return joined_within((self._records(each, needed) for each in slices), most_bytes)
 
     @cached_property
     def _runs(self) -> NDArray[np.int64]:
-        return np.array([(run.name, run.first_number, run.end_number) for run in self.layout.runs])
+        return np.array(
+            [
+                (run.name, run.first_number, run.end_number, run.page_rows)
+                for run in self.layout.runs
+            ]
+        )
 
     def _postings(self, filter: Filter, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
         """Each key's are together and in order."""
@@ -67,7 +81,7 @@ class Search:
             if cached.is_whole:
                 return parts[0]
             keys = np.delete(keys, keys.searchsorted(parts[0] & KEY_MASK))
-        for each in _slices(keys):
+        for each in _slices(keys, PAGES_A_READ):
             pages = distinct(each >> np.uint64(64 - segment.page_bits)).tolist()
             parts.append(postings_under(read_postings(self.database, segment, pages), each))
         return np.concatenate(parts)
@@ -75,9 +89,9 @@ class Search:
     def _records(self, numbers: NDArray[np.int64], needed: NDArray[np.int64]) -> bytes:
         is_read = needed[needed.searchsorted(numbers).clip(max=len(needed) - 1)] == numbers
         read = numbers[is_read]
-        names, firsts, ends = self._runs.T
+        names, firsts, ends, page_rows = self._runs.T
         run_of = ends.searchsorted(read, "right")
-        pages, rows = np.divmod(read - firsts[run_of], RECORDS_A_PAGE)
+        pages, rows = np.divmod(read - firsts[run_of], page_rows[run_of])
         is_first = np.diff(read - rows, prepend=-1) != 0  # of those on its page
         wanted = zip(names[run_of[is_first]].tolist(), pages[is_first].tolist(), strict=True)
         data = self.database.read_pages([page_key(name, DATA, page) for name, page in wanted])
@@ -86,5 +100,5 @@ class Search:
         return _native.pick_records([BLANK_RECORD, *data], places)
 
 
-def _slices(values: NDArray[T]) -> list[NDArray[T]]:
-    return [values[at : at + PAGES_A_READ] for at in range(0, len(values), PAGES_A_READ)]
+def _slices(values: NDArray[T], length: int) -> list[NDArray[T]]:
+    return [values[at : at + length] for at in range(0, len(values), length)]

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_dedup.engine.index.records import KEY_MASK, ROW_MASK
@@ -16,32 +17,34 @@ from stream_dedup.store.segments.layout import (
     DATA,
     FILTER,
     FILTER_WORDS_A_PAGE,
-    RECORDS_A_PAGE,
     Run,
     Segment,
     page_bits_for,
     page_key,
 )
-from stream_dedup.store.segments.reading import read_bitmaps, read_postings, read_records
+from stream_dedup.store.segments.reading import read_bitmaps, read_postings, read_run
 
 _SLICE_BITS = 9  # a merge holds about 2^9 pages at a time
+# A candidate costs the reading of its page, so long texts get pages with fewer records.
+_PAGE_ROWS = (16, 8, 4, 2, 1)
+_USUAL_PAGE, _LARGEST_PAGE = 2**13, 2**16  # bytes
 
 
 def write_run(database: Database, name: int, table: Table, first_number: int) -> Run:
     """Of the originals from `first_number` on."""
-    rows = range(first_number - table.first_number, table.rows, RECORDS_A_PAGE)
-    with database.new_file(name) as file:
-        for page, first in enumerate(rows):
-            end = min(first + RECORDS_A_PAGE, table.rows)
-            file[page_key(name, DATA, page)] = table.records(first, end)
-    return Run(name, first_number, table.end_number)
+    first_row = first_number - table.first_number
+    page_rows = _page_rows(table.sizes(first_row))
+    pages = (
+        table.records(first, min(first + page_rows, table.rows))
+        for first in range(first_row, table.rows, page_rows)
+    )
+    return _write_pages(database, Run(name, first_number, table.end_number, page_rows), pages)
 
 
 def join(database: Database, name: int, parts: Sequence[Run]) -> Run:
-    with database.new_file(name) as file:
-        for page, records in enumerate(_joined_pages(database, parts)):
-            file[page_key(name, DATA, page)] = records
-    return Run(name, parts[0].first_number, parts[-1].end_number)
+    page_rows = min(part.page_rows for part in parts)
+    run = Run(name, parts[0].first_number, parts[-1].end_number, page_rows)
+    return _write_pages(database, run, _joined_pages(database, parts, page_rows))
 
 
 def write_segment(database: Database, name: int, table: Table, first_number: int) -> Filter:
@@ -76,18 +79,36 @@ def _plan(name: int, first_number: int, end_number: int, postings: int, merges: 
     return Segment(name, first_number, end_number, postings, *shape, merges, has_bitmaps=True)
 
 
-def _joined_pages(database: Database, parts: Sequence[Run]) -> Iterator[bytes]:
-    rest, left = b"", 0  # the records that have not filled a page yet
-    for part in parts:
-        for records, count in read_records(database, part):
-            table = Table(0)
-            table.extend(rest + records, left + count, np.empty(0, np.uint64))
-            left = table.rows % RECORDS_A_PAGE
-            for first in range(0, table.rows - left, RECORDS_A_PAGE):
-                yield table.records(first, first + RECORDS_A_PAGE)
-            rest = table.records(table.rows - left, table.rows)
-    if left:
-        yield rest
+def _page_rows(sizes: NDArray[np.int64]) -> int:
+    for rows in _PAGE_ROWS:
+        pages = np.add.reduceat(sizes, np.arange(0, len(sizes), rows))
+        if rows * sizes.mean() <= _USUAL_PAGE and pages.max() <= _LARGEST_PAGE:
+            break
+    return rows
+
+
+def _write_pages(database: Database, run: Run, pages: Iterable[bytes]) -> Run:
+    sizes = []
+    with database.new_file(run.name) as file:
+        for page, records in enumerate(pages):
+            file[page_key(run.name, DATA, page)] = records
+            sizes.append(len(records))
+    return replace(run, largest_page=max(sizes), size=sum(sizes))
+
+
+def _joined_pages(database: Database, parts: Sequence[Run], page_rows: int) -> Iterator[bytes]:
+    page, rows = [], 0  # the records that have not filled one yet
+    for table in (table for part in parts for table in read_run(database, part)):
+        first = 0
+        while first < table.rows:
+            end = min(first + page_rows - rows, table.rows)
+            page.append(table.records(first, end))
+            rows, first = (rows + end - first) % page_rows, end
+            if not rows:
+                yield b"".join(page)
+                page = []
+    if page:
+        yield b"".join(page)
 
 
 def _merged_slices(

@@ -1,0 +1,246 @@
+"""Sketches a batch, and lays out the parts of each message's record."""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress, repeat
+from operator import is_not
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from stream_dedup import _native
+from stream_dedup.engine.batch import NO_TIME, Batch, Content
+from stream_dedup.engine.index.records import (
+    FIRST_KEY,
+    HAS_SCOPE_KEY,
+    HAS_TEXT,
+    HEADER,
+    IS_CUT,
+    IS_UNSHOWN,
+    KEY_MASK,
+    LENGTHS,
+    LONGEST_TEXT,
+    Details,
+    hashes_of,
+    scope_hashes,
+    toggle_scopes,
+)
+from stream_dedup.engine.rule import Rule
+from stream_dedup.engine.verdict import Verdicts
+from stream_dedup.sketch.features.text import Reading, utf8
+from stream_dedup.sketch.ragged import Ragged, lengths_of
+from stream_dedup.sketch.sketcher import Sketcher
+from stream_dedup.sketch.sketches import Sketches
+
+_SCOPE_KEY = np.uint64(xxhash.xxh3_64_intdigest(b"latest"))  # every original of a scope has it
+_encode = msgspec.msgpack.Encoder().encode
+
+
+class Texts(NamedTuple):
+    """The parts that a record has under HAS_TEXT."""
+
+    texts: Ragged
+    details: Ragged
+    readings: Ragged
+
+
+class Messages(NamedTuple):
+    """All of their records that no recipe changes."""
+
+    headers: NDArray[Any]
+    ids: Sequence[bytes]
+    masked: Sequence[Content]
+    links: Sequence[Sequence[str]] | None
+    scopes: Sequence[bytes] | None
+    authors: Sequence[bytes] | None
+    trailers: NDArray[np.uint64]  # the words before the keys; each header says how many count
+
+
+class Prepared(NamedTuple):
+    """A batch that is sketched and ready to be judged. Row i has the parts of its record."""
+
+    headers: NDArray[Any]
+    keys: NDArray[np.uint64]  # the exact key, the id key, and then the sketch's; 0 is no key
+    samples: Ragged
+    facts: Ragged
+    ids: Ragged
+    trailers: Ragged
+    texts: Texts
+    most_bytes_each: NDArray[np.int64]  # for each row's record, with room for the padding
+    exempt_rows: NDArray[np.intp] = np.empty(0, np.intp)  # to the judge they are empty
+    # For summaries.
+    scopes: Sequence[bytes] | None = None
+    authors: NDArray[np.uint64] | None = None
+    known: Verdicts | None = None  # against the known list; its duplicates are empty to the judge
+
+    @property
+    def native(self) -> tuple[Any, ...]:
+        parts = self.samples, self.facts, self.ids, self.trailers, self.texts
+        return self.headers, self.keys, *parts
+
+    @property
+    def most_record_bytes(self) -> int:
+        return int(self.most_bytes_each.sum())
+
+    @property
+    def most_postings(self) -> int:
+        """Each message may add its own keys, a version key and a name key."""
+        return self.keys.size + len(self.headers) * (1 if self.scopes is None else 2)
+
+    def part(self, start: int, end: int) -> Self:
+        """Enough of those rows to look them up."""
+        whole = self.samples, self.facts, self.ids, self.trailers, *self.texts
+        cut = [Ragged(each.data, each.offsets[start : end + 1]) for each in whole]
+        columns: list[Any] = [*cut[:4], Texts(*cut[4:]), self.most_bytes_each[start:end]]
+        return type(self)(self.headers[start:end], self.keys[start:end], *columns)
+
+
+def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = False) -> Prepared:
+    ids = list(map(str.encode, batch.ids))
+    headers = np.zeros(len(batch), HEADER)
+    # First, as it leaves each text's UTF-8 cached.
+    headers["spelling"] = _spellings(sketcher.with_links(batch.contents, batch.links))
+    headers["id_hash"] = hashes_of(ids)
+    headers["time_ms"] = NO_TIME if batch.times_ms is None else batch.times_ms
+    headers["flags"] = HAS_SCOPE_KEY * rule.against_latest
+    if batch.sources is not None:
+        headers["source"], headers["offset"] = batch.sources, batch.offsets
+
+    authors = None if batch.authors is None else list(map(utf8, batch.authors))
+    trailers = np.zeros((len(batch), FIRST_KEY), np.uint64)
+    if authors:
+        trailers[:, 0] = np.where(lengths_of(authors), hashes_of(authors), 0)
+    if rule.renewal_ms:
+        trailers[:, 1] = headers["time_ms"]
+    headers["trailer_length"] = FIRST_KEY if rule.renewal_ms else authors is not None
+
+    masked = sketcher.masks.masked(batch.contents)
+    messages = Messages(headers, ids, masked, batch.links, batch.scopes, authors, trailers)
+    prepared = sketched(messages, sketcher, keeps_text=keeps_text)
+    if batch.is_unshown is not None:
+        headers["flags"][batch.is_unshown] |= IS_UNSHOWN
+    if batch.is_exempt is not None:
+        rows = np.flatnonzero(batch.is_exempt & (headers["size"] > 0))
+        headers["size"][rows] = prepared.keys[rows] = 0
+        prepared = prepared._replace(exempt_rows=rows)
+    return prepared._replace(authors=None if authors is None else trailers[:, 0])
+
+
+def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Prepared:
+    """Derives the rest of their records, and their keys. Completes their headers in place."""
+    headers, readable = messages.headers, sketcher.readable(messages.masked, messages.links)
+    if keeps_text and sketcher.texts:
+        sketches, texts, has_text = _with_texts(
+            messages, sketcher.texts.readings(readable), sketcher
+        )
+    else:
+        sketches, has_text = sketcher(readable), np.zeros(len(headers), np.bool_)
+        texts = Texts(*[Ragged.empty(len(headers), np.uint8)] * 3)
+    sets, ids = sketches.sets, Ragged.of_bytes(messages.ids)
+    headers["fingerprint"] = sets.fingerprints
+    headers["size"] = sketches.sizes
+    headers["id_length"] = ids.lengths
+    headers["sample_length"] = sketches.sample_lengths
+    headers["fact_count"] = sets.facts.lengths
+
+    keys = _keys(messages, sketches.keys)
+    trailers = _trailers(messages, keys)
+    headers["trailer_length"] = trailers.lengths
+    flags = headers["flags"] & ~np.uint8(IS_CUT) | HAS_TEXT
+    headers["flags"] = flags * has_text | sets.is_cut
+
+    words = sketches.sample_lengths + sets.facts.lengths + 2 * trailers.lengths
+    sizes = HEADER.itemsize + 3 + 4 * words + ids.lengths
+    if len(texts.texts.data):
+        sizes += LENGTHS.itemsize + 3 + np.diff(sum(part.offsets for part in texts))
+    parts = sketches.samples, sets.facts, ids, trailers, texts
+    return Prepared(headers, keys, *parts, sizes, scopes=messages.scopes)
+
+
+def _with_texts(
+    messages: Messages, readings: tuple[Reading, ...], sketcher: Sketcher
+) -> tuple[Sketches, Texts, NDArray[np.bool_]]:
+    """Also says which have theirs. One that is too long gets a wording in its place."""
+    shingles, count = sketcher.texts, len(readings)
+    assert shingles is not None
+    texts = _encoded(messages.masked)
+    details = _details(messages)
+    lengths = lengths_of(texts)
+    has_text = lengths + lengths_of(details) <= LONGEST_TEXT if details else lengths <= LONGEST_TEXT
+
+    others = [b""] * count
+    if sketcher.recipe.derives_wording:
+        for row in compress(range(count), map(is_not, readings, messages.masked)):
+            if has_text[row] and (reading := utf8(readings[row])) != texts[row]:
+                others[row] = reading
+    sets = shingles.shingle(readings, skips_wording=True)
+    if too_long := np.flatnonzero(~has_text).tolist():
+        for row in too_long:
+            texts[row], lengths[row] = b"", 0
+        details = details and [
+            each if fits else b"" for each, fits in zip(details, has_text, strict=True)
+        ]
+        if sketcher.recipe.derives_wording:
+            facts = shingles.shingle(tuple(map(readings.__getitem__, too_long))).facts
+            counts = np.zeros(count, np.int64)
+            counts[too_long] = facts.lengths
+            sets.facts = Ragged.of_lengths(facts.data, counts)
+    rest = (
+        Ragged.of_bytes(each) if any(each) else Ragged.empty(count, np.uint8)
+        for each in (details, others)
+    )
+    joined = Ragged.of_lengths(np.frombuffer(b"".join(texts), np.uint8), lengths)
+    return sketcher.sketch(sets), Texts(joined, *rest), has_text
+
+
+def _encoded(texts: Sequence[str]) -> list[bytes]:
+    try:
+        return list(map(str.encode, texts))
+    except UnicodeEncodeError:  # a lone surrogate
+        return list(map(utf8, texts))
+
+
+def _details(messages: Messages) -> list[bytes]:
+    """Empty if no message has any."""
+    links, scopes, authors = messages.links, messages.scopes, messages.authors
+    if not (links or any(scopes or ()) or any(authors or ())):
+        return []
+    rows = zip(links or repeat(()), scopes or repeat(b""), authors or repeat(b""), strict=False)
+    return [_encode(Details(*row)) if any(row) else b"" for row in rows]
+
+
+def _keys(messages: Messages, sketched: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Also puts the scopes in the headers."""
+    headers = messages.headers
+    has_scope_key = headers["flags"] & HAS_SCOPE_KEY
+    last = [np.where(has_scope_key, _SCOPE_KEY, np.uint64(0))] if has_scope_key.any() else []
+    keys = np.column_stack([headers["fingerprint"], headers["id_hash"], sketched, *last])
+    if messages.scopes is not None:
+        scopes = scope_hashes(messages.scopes)
+        headers["scope"] = scopes.astype(np.uint32)
+        toggle_scopes(keys, scopes)
+    keys &= KEY_MASK
+    keys[headers["size"] == 0] = 0
+    return keys
+
+
+def _trailers(messages: Messages, keys: NDArray[np.uint64]) -> Ragged:
+    """Most policies need none. One that has the time of storing also gets the keys."""
+    lengths = messages.headers["trailer_length"][:, None]
+    if not lengths.any():
+        return Ragged.empty(len(keys), np.uint64)
+    words, is_kept = messages.trailers, np.arange(FIRST_KEY) < lengths
+    if (is_renewable := lengths >= FIRST_KEY).any():
+        words, is_kept = np.hstack([words, keys]), np.hstack([is_kept, is_renewable & (keys != 0)])
+    return Ragged.of_lengths(words[is_kept], is_kept.sum(axis=1))
+
+
+def _spellings(contents: Sequence[Content]) -> NDArray[np.uint32]:
+    if contents and isinstance(contents[0], Mapping):
+        texts = ((value for value in each.values() if isinstance(value, str)) for each in contents)
+        contents = list(map("\n".join, texts))
+    hashes = np.empty(len(contents), np.uint32)
+    _native.hash_spellings(tuple(contents), hashes)
+    return hashes
