@@ -13,8 +13,13 @@ _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
 _Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64], tuple[Any, ...] | None]
 # Tables, the floor, forgotten ids, and renewable originals with the times of their last copies.
 _Index: TypeAlias = tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64], tuple[_I64, _I64]]
+# Texts, details and readings: each for every message, or empty.
+_Texts: TypeAlias = tuple[tuple[str | bytes, ...], ...]
+# A folder, the file that takes long texts, and its size. With file 0 they stay in their records.
+_TextFiles: TypeAlias = tuple[bytes | None, int, int]
 
 POSTING_BYTES: int
+SHORTEST_APART: int
 
 def instruction_set() -> str: ...
 def allow_avx2(allowed: bool, /) -> bool:
@@ -39,6 +44,9 @@ def shingle(
 ) -> bool:
     """A summary is a fingerprint, a cut flag and the anchors. False if an output is too short."""
 
+def measure_texts(texts: tuple[str | bytes, ...], lengths: _I64, /) -> None:
+    """In bytes of UTF-8. Raises UnicodeEncodeError for a lone surrogate."""
+
 def minhash(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...
 def one_permutation(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...
 def hash_groups(values: _U32, width: int, columns: _U32, size: int, out: _U64, /) -> None: ...
@@ -55,11 +63,14 @@ def probe_postings(slots: _U64, taken: int, keys: _U64, found: _U64, /) -> int:
 def locate_records(records: bytes | _U32, starts: _I64, bitmaps: _U64, /) -> None:
     """Raises ValueError unless the bytes are exactly a record for each bitmap."""
 
-def write_records(messages: tuple[Any, ...], out: _U32, /) -> int:
+def write_records(messages: tuple[Any, ...], texts: _Texts, out: _U32, /) -> int:
     """A record for each message. Returns their bytes."""
 
-def strip_records(records: bytes, out: _U32, /) -> int:
-    """Leaves out all that can be derived from a record's text. Returns the bytes that are left."""
+def copy_records(records: bytes, files: _TextFiles, strips: bool, /) -> tuple[bytes, int]:
+    """With each text where new ones go, and also returns the size of that file. Raises OSError.
+
+    With `strips`, it leaves out all that can be derived from a record's text.
+    """
 
 def pick_records(pages: list[bytes], pages_and_rows: _I64, /) -> bytes:
     """Joins the records at these places. Raises ValueError if one is missing."""
@@ -85,18 +96,20 @@ def sift(
 def judge(
     verifier: _Verifier,
     messages: tuple[Any, ...],
+    texts: _Texts,
     first: int,
     end: int,
     store: bool,
     index: _Index,
+    files: _TextFiles,
     reasons: NDArray[np.uint8],
     similarities: NDArray[np.float64],
     sizes: NDArray[np.uint32],
     origins: NDArray[Any],
     postings: _U64,
     /,
-) -> tuple[bytes, bytes, int, int, int, int]:
+) -> tuple[bytes, bytes, int, int, int, int, int]:
     """Returns the originals' ids and the postings that it has overwritten.
 
-    Then come counts of candidates, postings, table rows and slots.
+    Then come counts of candidates, postings, table rows and slots, and the text file's size.
     """

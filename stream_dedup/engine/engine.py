@@ -21,7 +21,7 @@ from stream_dedup.engine.groups.tally import encoded
 from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.interface import Changes, Index, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
-from stream_dedup.engine.index.records import KEY_MASK, id_hash
+from stream_dedup.engine.index.records import HAS_TEXT, KEY_MASK, headers_of, id_hash, rows_of
 from stream_dedup.engine.index.versions import keys_of_ids
 from stream_dedup.engine.judging import Judging, originals_under
 from stream_dedup.engine.known import KnownList
@@ -161,6 +161,7 @@ class Engine:
         """
         postings = np.frombuffer(changes.postings, np.uint64)
         table = self._index.table_for(changes.first_number, len(changes.records), len(postings))
+        changes = replace(changes, records=self._index.texts.placed(changes.records, table))
         with self.committed.tables_lock:
             table.extend(changes.records, changes.count, postings)
         for forget in changes.forgets:
@@ -170,6 +171,18 @@ class Engine:
             self.ledger = replace(self.ledger, unswept=changes.ledger.tally_floor)
         self._losses.skip(changes.ledger)  # whoever made them has warned of those
         return replace(changes, ledger=self.ledger)
+
+    def stripped(self, changes: Changes) -> Changes:
+        """For others: with each text, and without the samples and keys that it determines."""
+        if not changes.records:
+            return changes
+        postings = b""
+        if changes.ledger.textless_end > changes.first_number:
+            flags = headers_of(changes.records, changes.count)["flags"]
+            every = np.frombuffer(changes.postings, np.uint64)
+            postings = every[flags[rows_of(every)] & HAS_TEXT == 0].tobytes()
+        records = self._index.texts.inlined(changes.records, strips=True)
+        return replace(changes, records=records, postings=postings)
 
     def commit(self, changes: Changes, checkpoint: bytes = b"") -> None:
         self._index.commit(changes, checkpoint)
@@ -234,7 +247,10 @@ class Engine:
         for end in sorted(stops - {start}):
             if renewed:
                 judging.tables[0].reserve(0, renewed * (end - start), 0)
-            judging.judge(self._verifier, start, end, self.ledger.floor, store=True)
+            with self._index.texts.writing(
+                judging.tables[0], judging.batch.long_text_bytes
+            ) as texts:
+                judging.judge(self._verifier, start, end, self.ledger.floor, texts, store=True)
             sizes = judging.sizes[start:end]
             self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
             forgets += map(self._forget, due.get(end, ()))

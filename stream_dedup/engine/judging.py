@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.index.forgotten import Forgotten
+from stream_dedup.engine.index.interface import TextPlace
 from stream_dedup.engine.index.records import KEY_CAP
 from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.packing import Prepared
@@ -57,21 +58,26 @@ class Judging:
         self.renewal_bytes = record_bytes
         self.postings = np.empty(len(self.postings) + len(self.reasons) * postings, np.uint64)
 
-    def judge(self, verifier: Verifier, start: int, end: int, floor: int, *, store: bool) -> None:
+    def judge(
+        self, verifier: Verifier, start: int, end: int, floor: int, texts: TextPlace, *, store: bool
+    ) -> None:
         newest = self.tables[0]
-        originals, displaced, checked, posted, newest.rows, newest.taken = _native.judge(
+        originals, displaced, checked, posted, newest.rows, newest.taken, size = _native.judge(
             verifier,
             self.batch.native,
+            self.batch.texts,
             start,
             end,
             store,
             _index(self.tables, floor, self._forgotten, self.renewable),
+            texts,
             self.reasons,
             self._similarities,
             self.sizes,
             self.origins,
             self.postings[self.posted :],
         )
+        newest.text_bytes += size - texts.size
         self._originals.append(originals)
         self.displaced += displaced
         self._checked += checked

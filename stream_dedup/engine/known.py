@@ -7,6 +7,7 @@ import xxhash
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.index.forgotten import Forgotten
+from stream_dedup.engine.index.interface import TextPlace
 from stream_dedup.engine.index.records import scope_hashes, toggle_scopes
 from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.judging import Judging
@@ -53,7 +54,7 @@ class KnownList:
         batch.headers["id_hash"], batch.keys[:, _ID_KEY] = places + 1, 0
         judging = self._judging(batch)
         self._table.reserve(len(rows), judging.record_bytes, len(judging.postings))
-        judging.judge(self._verifier, 0, len(rows), 0, store=True)
+        judging.judge(self._verifier, 0, len(rows), 0, TextPlace(), store=True)
 
     def screen(self, batch: Prepared) -> Prepared:
         """Notes the messages that copy a row, and makes them empty to the index."""
@@ -62,7 +63,7 @@ class KnownList:
         if batch.scopes is not None:
             toggle_scopes(keys, scope_hashes(batch.scopes))
         judging = self._judging(batch._replace(headers=headers, keys=keys))
-        judging.judge(self._verifier, 0, len(headers), 0, store=False)
+        judging.judge(self._verifier, 0, len(headers), 0, TextPlace(), store=False)
         verdicts = judging.verdicts(None)
         batch.headers["size"][verdicts.duplicate_rows] = batch.keys[verdicts.duplicate_rows] = 0
         return batch._replace(known=verdicts) if verdicts.duplicate_of else batch

@@ -29,21 +29,22 @@ from stream_dedup.engine.index.records import (
 )
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.verdict import Verdicts
-from stream_dedup.sketch.features.text import Reading, utf8
+from stream_dedup.sketch.features.base import FeatureSets
+from stream_dedup.sketch.features.text import Reading, TextShingles, utf8
 from stream_dedup.sketch.ragged import Ragged, lengths_of
+from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
-from stream_dedup.sketch.sketches import Sketches
 
 _SCOPE_KEY = np.uint64(xxhash.xxh3_64_intdigest(b"latest"))  # every original of a scope has it
 _encode = msgspec.msgpack.Encoder().encode
 
 
 class Texts(NamedTuple):
-    """The parts that a record has under HAS_TEXT."""
+    """The parts that a record has under HAS_TEXT. Each is there for every message, or for none."""
 
-    texts: Ragged
-    details: Ragged
-    readings: Ragged
+    texts: tuple[Reading, ...] = ()
+    details: tuple[bytes, ...] = ()
+    readings: tuple[bytes, ...] = ()
 
 
 class Messages(NamedTuple):
@@ -67,8 +68,9 @@ class Prepared(NamedTuple):
     facts: Ragged
     ids: Ragged
     trailers: Ragged
-    texts: Texts
     most_bytes_each: NDArray[np.int64]  # for each row's record, with room for the padding
+    texts: Texts = Texts()
+    long_text_bytes: int = 0  # of those that may lie apart from their records
     exempt_rows: NDArray[np.intp] = np.empty(0, np.intp)  # to the judge they are empty
     # For summaries.
     scopes: Sequence[bytes] | None = None
@@ -77,8 +79,7 @@ class Prepared(NamedTuple):
 
     @property
     def native(self) -> tuple[Any, ...]:
-        parts = self.samples, self.facts, self.ids, self.trailers, self.texts
-        return self.headers, self.keys, *parts
+        return self.headers, self.keys, self.samples, self.facts, self.ids, self.trailers
 
     @property
     def most_record_bytes(self) -> int:
@@ -91,9 +92,9 @@ class Prepared(NamedTuple):
 
     def part(self, start: int, end: int) -> Self:
         """Enough of those rows to look them up."""
-        whole = self.samples, self.facts, self.ids, self.trailers, *self.texts
+        whole = self.samples, self.facts, self.ids, self.trailers
         cut = [Ragged(each.data, each.offsets[start : end + 1]) for each in whole]
-        columns: list[Any] = [*cut[:4], Texts(*cut[4:]), self.most_bytes_each[start:end]]
+        columns: list[Any] = [*cut, self.most_bytes_each[start:end]]
         return type(self)(self.headers[start:end], self.keys[start:end], *columns)
 
 
@@ -131,13 +132,13 @@ def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = Fal
 def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Prepared:
     """Derives the rest of their records, and their keys. Completes their headers in place."""
     headers, readable = messages.headers, sketcher.readable(messages.masked, messages.links)
+    texts, text_bytes = Texts(), np.zeros(len(headers), np.int64)
     if keeps_text and sketcher.texts:
-        sketches, texts, has_text = _with_texts(
-            messages, sketcher.texts.readings(readable), sketcher
-        )
+        readings = sketcher.texts.readings(readable)
+        texts, text_bytes, has_text = _texts(messages, readings, sketcher.recipe)
+        sketches = sketcher.sketch(_shingled(readings, has_text, sketcher.texts, sketcher.recipe))
     else:
         sketches, has_text = sketcher(readable), np.zeros(len(headers), np.bool_)
-        texts = Texts(*[Ragged.empty(len(headers), np.uint8)] * 3)
     sets, ids = sketches.sets, Ragged.of_bytes(messages.ids)
     headers["fingerprint"] = sets.fingerprints
     headers["size"] = sketches.sizes
@@ -153,53 +154,47 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
 
     words = sketches.sample_lengths + sets.facts.lengths + 2 * trailers.lengths
     sizes = HEADER.itemsize + 3 + 4 * words + ids.lengths
-    if len(texts.texts.data):
-        sizes += LENGTHS.itemsize + 3 + np.diff(sum(part.offsets for part in texts))
-    parts = sketches.samples, sets.facts, ids, trailers, texts
-    return Prepared(headers, keys, *parts, sizes, scopes=messages.scopes)
+    sizes += (LENGTHS.itemsize + 3 + text_bytes) * has_text
+    long_bytes = int(text_bytes.sum(where=has_text & (text_bytes >= _native.SHORTEST_APART)))
+    parts = sketches.samples, sets.facts, ids, trailers
+    return Prepared(headers, keys, *parts, sizes, texts, long_bytes, scopes=messages.scopes)
 
 
-def _with_texts(
-    messages: Messages, readings: tuple[Reading, ...], sketcher: Sketcher
-) -> tuple[Sketches, Texts, NDArray[np.bool_]]:
-    """Also says which have theirs. One that is too long gets a wording in its place."""
-    shingles, count = sketcher.texts, len(readings)
-    assert shingles is not None
-    texts = _encoded(messages.masked)
-    details = _details(messages)
-    lengths = lengths_of(texts)
-    has_text = lengths + lengths_of(details) <= LONGEST_TEXT if details else lengths <= LONGEST_TEXT
-
-    others = [b""] * count
-    if sketcher.recipe.derives_wording:
-        for row in compress(range(count), map(is_not, readings, messages.masked)):
-            if has_text[row] and (reading := utf8(readings[row])) != texts[row]:
-                others[row] = reading
-    sets = shingles.shingle(readings, skips_wording=True)
-    if too_long := np.flatnonzero(~has_text).tolist():
-        for row in too_long:
-            texts[row], lengths[row] = b"", 0
-        details = details and [
-            each if fits else b"" for each, fits in zip(details, has_text, strict=True)
-        ]
-        if sketcher.recipe.derives_wording:
-            facts = shingles.shingle(tuple(map(readings.__getitem__, too_long))).facts
-            counts = np.zeros(count, np.int64)
-            counts[too_long] = facts.lengths
-            sets.facts = Ragged.of_lengths(facts.data, counts)
-    rest = (
-        Ragged.of_bytes(each) if any(each) else Ragged.empty(count, np.uint8)
-        for each in (details, others)
-    )
-    joined = Ragged.of_lengths(np.frombuffer(b"".join(texts), np.uint8), lengths)
-    return sketcher.sketch(sets), Texts(joined, *rest), has_text
-
-
-def _encoded(texts: Sequence[str]) -> list[bytes]:
+def _texts(
+    messages: Messages, readings: tuple[Reading, ...], recipe: Recipe
+) -> tuple[Texts, NDArray[np.int64], NDArray[np.bool_]]:
+    """Also the bytes of each message's parts, and whether they are few enough to be stored."""
+    texts, sizes = tuple[Reading, ...](messages.masked), np.empty(len(readings), np.int64)
     try:
-        return list(map(str.encode, texts))
+        _native.measure_texts(texts, sizes)
     except UnicodeEncodeError:  # a lone surrogate
-        return list(map(utf8, texts))
+        _native.measure_texts(texts := tuple(map(utf8, texts)), sizes)
+    if details := _details(messages):
+        sizes += lengths_of(details)
+    fits, others = sizes <= LONGEST_TEXT, dict[int, bytes]()
+    if recipe.derives_wording:
+        for row in compress(range(len(texts)), map(is_not, readings, messages.masked)):
+            if fits[row] and (reading := utf8(readings[row])) != utf8(texts[row]):
+                others[row] = reading
+        sizes[list(others)] += lengths_of(list(others.values()))
+    read = tuple(map(others.get, range(len(texts)), repeat(b""))) if others else ()
+    return Texts(texts, tuple(details), read), sizes, fits
+
+
+def _shingled(
+    readings: tuple[Reading, ...],
+    has_text: NDArray[np.bool_],
+    shingles: TextShingles,
+    recipe: Recipe,
+) -> FeatureSets:
+    """Only a message whose text is not stored needs its wording now."""
+    sets = shingles.shingle(readings, skips_wording=True)
+    if recipe.derives_wording and not has_text.all():
+        facts = shingles.shingle(tuple(compress(readings, ~has_text))).facts
+        counts = np.zeros(len(readings), np.int64)
+        counts[~has_text] = facts.lengths
+        sets.facts = Ragged.of_lengths(facts.data, counts)
+    return sets
 
 
 def _details(messages: Messages) -> list[bytes]:

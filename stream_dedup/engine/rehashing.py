@@ -1,4 +1,4 @@
-"""The text is the truth: takes from records all that it determines, and derives that again."""
+"""The text is the truth: derives stored originals' samples and keys from it, under any recipe."""
 
 import random
 from collections.abc import Sequence
@@ -12,14 +12,11 @@ from numpy.typing import NDArray
 from stream_dedup import _native
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.expiry.ledger import Ledger
-from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.records import (
     HAS_TEXT,
     HAS_VERSION_KEY,
     Unpacked,
-    headers_of,
     located,
-    rows_of,
     unpacked,
 )
 from stream_dedup.engine.index.versions import name_keys, version_keys
@@ -39,19 +36,6 @@ class Block(NamedTuple):
     records: bytes
     rows: int
     postings: bytes = b""
-
-
-def stripped(changes: Changes) -> Changes:
-    """Without the samples and the keys of the originals that have a text."""
-    out = np.empty(len(changes.records) // 4, np.uint32)
-    if (size := _native.strip_records(changes.records, out)) == len(changes.records):
-        return changes
-    postings = b""
-    if changes.ledger.textless_end > changes.first_number:
-        flags = headers_of(changes.records, changes.count)["flags"]
-        every = np.frombuffer(changes.postings, np.uint64)
-        postings = every[flags[rows_of(every)] & HAS_TEXT == 0].tobytes()
-    return replace(changes, records=out[: size // 4].tobytes(), postings=postings)
 
 
 class Rehasher:
@@ -104,7 +88,7 @@ class Rehasher:
             np.where(has_name_key, name_keys(headers["id_hash"]), np.uint64(0)),
         )
         out = np.empty(prepared.most_record_bytes // 4 + 1, np.uint32)
-        size = _native.write_records(prepared.native, out)
+        size = _native.write_records(prepared.native, prepared.texts, out)
         return located(out[: size // 4], len(headers)), np.column_stack([prepared.keys, *further])
 
 

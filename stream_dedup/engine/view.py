@@ -69,11 +69,13 @@ class View:
     def query(self, batch: Prepared) -> Verdicts:
         """Judges each message as if it came next, and stores none."""
         tallies, counts = self._index.tallies.get_committed, self._policy.counts(self._rule)
-        with self._tables_for(batch.keys.reshape(-1), Prefilter(self._verifier, batch)) as tables:
+        keys, prefilter = batch.keys.reshape(-1), Prefilter(self._verifier, batch)
+        with self._index.texts.reading() as texts, self._tables_for(keys, prefilter) as tables:
             judging = Judging(batch, tables, self._forgotten, finds_origins=counts)
             if self._rule.renewal_ms:
                 load_renewals(judging, tallies, self._ledger)
-            judging.judge(self._verifier, 0, len(batch.headers), self._ledger.floor, store=False)
+            floor = max(self._ledger.floor, self._index.ledger.floor)  # by which texts are dropped
+            judging.judge(self._verifier, 0, len(batch.headers), floor, texts, store=False)
         if not counts:
             return judging.verdicts(None)
         copies = counting.copies_in(judging, tallies, is_query=True)

@@ -12,7 +12,7 @@
 #error "Stored records are little-endian, and are read in place."
 #endif
 
-typedef enum { OK = 0, NO_MEMORY = -1, NO_ROOM = -2, MALFORMED = -3 } Status;
+typedef enum { OK = 0, NO_MEMORY = -1, NO_ROOM = -2, MALFORMED = -3, SYSTEM_ERROR = -4 /* in errno */ } Status;
 
 #define GOLDEN 0x9E3779B97F4A7C15ull
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

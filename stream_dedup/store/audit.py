@@ -56,8 +56,8 @@ def _faults(index: BandIndex) -> Iterator[str]:
         if table.first_number > reached:
             yield f"originals {reached} to {table.first_number - 1} are missing"
         reached = max(reached, table.end_number)
-        yield from _record_faults(table)
         yield from _bitmap_faults(table, bitmaps)
+    yield from _record_faults(index)
     if reached != ledger.next_number:
         yield f"it holds originals up to {reached}, and should up to {ledger.next_number}"
     for run in layout.runs:
@@ -71,10 +71,12 @@ def _faults(index: BandIndex) -> Iterator[str]:
         yield from _segment_faults(index, segment)
 
 
-def _record_faults(table: Table) -> Iterator[str]:
-    stored = unpacked(table.records(0, table.rows), table.rows)
-    for row in np.flatnonzero(hashes_of(stored.ids) != stored.headers["id_hash"]).tolist():
-        yield f"the id of original {table.first_number + row} does not match its hash"
+def _record_faults(index: BandIndex) -> Iterator[str]:
+    """Reading a text that lies apart checks its sum."""
+    for first, block in index.live_records():
+        stored = unpacked(block.records, block.rows)
+        for row in np.flatnonzero(hashes_of(stored.ids) != stored.headers["id_hash"]).tolist():
+            yield f"the id of original {first + row} does not match its hash"
 
 
 def _bitmap_faults(table: Table, bitmaps: dict[Segment, NDArray[np.uint64]]) -> Iterator[str]:

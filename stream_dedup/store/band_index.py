@@ -28,6 +28,7 @@ from stream_dedup.store.segments.search import Search
 from stream_dedup.store.tallies import TallyStore
 
 COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
+_ROWS_A_BLOCK, _BYTES_A_BLOCK = 2**12, 2**22
 MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
 
 
@@ -37,6 +38,8 @@ class BandIndex:
     If that thread fails, the next commit raises its error. An index that is not `durable` skips
     the journal, and so cannot be opened again.
     """
+
+    _sets_texts_apart = True
 
     def __init__(self, path: Path, budget: Budget, *, durable: bool = True) -> None:
         self._budget = budget
@@ -56,11 +59,15 @@ class BandIndex:
             resources.callback(self._close_database)
             self._journal = Journal(self._database)
             self.head = self._journal.head()
-            self.sealed = Sealed(self._database, self._journal, budget)
+            self.sealed = Sealed(
+                self._database, self._journal, budget, sets_texts_apart=self._sets_texts_apart
+            )
+            self.texts = self.sealed.texts
             resources.callback(self.sealed.filters.close)
             self.tallies = TallyStore(self._database, self._journal)
             # Newest first. All but that one await sealing.
             self._tables = [self._journal.table(self._sizing.most_slots)]
+            self.texts.keep_only(self.sealed.layout.text_files, self._tables[0])
             self._compactor.start()
             resources.callback(self._compactor.stop)
             self._resources = resources.pop_all()
@@ -169,6 +176,17 @@ class BandIndex:
             yield from reading.read_run(self._database, run)
         yield from reversed(self._tables)
 
+    def live_records(self) -> Iterator[tuple[int, Block]]:
+        """As `all_records`, in small blocks with their texts, and each with its first number."""
+        for table in self.all_records():
+            first = max(self.floor - table.first_number, 0)
+            while first < table.rows:
+                sizes = table.whole_sizes(np.arange(first, min(first + _ROWS_A_BLOCK, table.rows)))
+                rows = max(int(sizes.cumsum().searchsorted(_BYTES_A_BLOCK)), 1)
+                records = self.texts.inlined(table.records(first, first + rows))
+                yield table.first_number + first, Block(records, rows)
+                first += rows
+
     def rewrite(
         self, blocks: Iterable[Block], recipe: Recipe, ledger: Ledger, *, has_keys: bool
     ) -> None:
@@ -197,7 +215,9 @@ class BandIndex:
             if self._sizing.is_full(table, len(records), len(postings) // 8, self.ledger):
                 yield table
                 table = Table(table.end_number, self._sizing.most_slots)
-            table.extend(records, rows, np.frombuffer(postings, np.uint64))
+            table.extend(
+                self.texts.placed(records, table), rows, np.frombuffer(postings, np.uint64)
+            )
         if table.rows:
             yield table
 
@@ -208,6 +228,8 @@ class BandIndex:
     def _store(self, changes: Changes, checkpoint: bytes) -> None:
         if not self._durable:
             return
+        if not checkpoint:  # else a changelog has the texts that a power cut may take
+            self.texts.sync()
         reserve, floor_rises = self._database.reserve, changes.ledger.floor > self.ledger.floor
         if floor_rises and not self._has_committed:
             # A lower size limit takes effect here, and the disk may be full until it has.

@@ -108,6 +108,7 @@ LARGEST_SHARE = 4
 # Under a disk limit a table takes this fraction of it. Beside the live half, the disk may hold six
 # tables' worth: one being sealed, two copies of the next in the journal, and three that expired.
 _TABLES_A_LIMIT = 24
+_LARGEST_TEXT_FILE = 2**28  # it is dropped whole
 _RESERVES_A_LIMIT = 10
 _RESERVE_STEP = 2**18  # a small index gets four of these in reserve for each that it holds
 
@@ -148,7 +149,8 @@ class Sizing:
         return table.rows > 0 and (
             postings >= FULLEST * self.most_slots
             or record_bytes > self.budget.table_bytes
-            or record_bytes + 8 * postings > self.disk_limit // _TABLES_A_LIMIT
+            or table.text_bytes > _LARGEST_TEXT_FILE
+            or record_bytes + table.text_bytes + 8 * postings > self.disk_limit // _TABLES_A_LIMIT
         )
 
     def is_oversized(self, table: Table) -> bool:

@@ -77,9 +77,9 @@ def _merged(parts: Sequence[_Part], head: BandIndex) -> Iterator[Original]:
 def _live_in(
     part: _Part, parts: Sequence[_Part], floor: int, forgotten: Forgotten
 ) -> Iterator[Original]:
-    for table in part.held.all_records():
-        stored = unpacked(table.records(0, table.rows), table.rows)
-        numbers = part.share.whole_numbers(np.arange(table.first_number, table.end_number))
+    for first, block in part.held.live_records():
+        stored = unpacked(block.records, block.rows)
+        numbers = part.share.whole_numbers(np.arange(first, first + block.rows))
         latest = _latest_versions(parts, version_keys(stored.headers))
         headers, texts = (
             stored.headers[["id_hash", "scope", "time_ms", "flags"]],

@@ -23,6 +23,8 @@ class HeadIndex(BandIndex):
     seldom waits for a shard to catch up.
     """
 
+    _sets_texts_apart = False
+
     def __init__(
         self, path: Path, budget: Budget, shards: Callable[[int, int], Source] | None = None
     ) -> None:

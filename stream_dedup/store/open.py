@@ -124,14 +124,11 @@ class LocalIndex:
             self._directory.path,
             total,
         )
-        for table in index.all_records():
-            if (first := max(index.floor - table.first_number, 0)) < table.rows:
-                yield from rehash(
-                    [Block(table.records(first, table.rows), table.rows - first)], stored
-                )
+        for first, block in index.live_records():
+            yield from rehash([block], stored)
             if time.monotonic() - reported_at > _REPORT_EVERY_S:
                 reported_at = time.monotonic()
-                log.warning("hashed %d of %d originals", table.end_number - index.floor, total)
+                log.warning("hashed %d of %d originals", first + block.rows - index.floor, total)
 
     def _open_index(self) -> None:
         self._opened.close()

@@ -33,17 +33,25 @@ class ShardIndex:
 
     def records(self, numbers: NDArray[np.int64], most_bytes: int | None) -> bytes | None:
         """`numbers` must rise. Those that have expired since they were found are blank."""
-        with self.index.searching(self.floor) as (search, in_ram):
+        with self.index.searching(self.floor) as (search, in_ram):  # which keeps the texts too
             end = in_ram.end_number
-            first = min(search.floor, end) if search else end
-            gone, sealed, _ = np.split(numbers, numbers.searchsorted([first, end]))
-            read = search.records(sealed, sealed, most_bytes) if search else b""
-        parts = [BLANK_RECORD * len(gone), read]
-        with self.tables_lock:
-            for table in reversed(in_ram.tables()):
-                rows = numbers - table.first_number
-                parts.append(table.records_at(rows[(rows >= 0) & (rows < table.rows)]))
-        return joined_within(parts, most_bytes)
+            first = max(min(search.floor, end) if search else end, self.index.floor)
+            gone, rest = np.split(numbers, numbers.searchsorted([first]))
+            sealed = rest[rest < end]
+            parts = [
+                BLANK_RECORD * len(gone),
+                search.records(sealed, sealed, most_bytes) if search else b"",
+            ]
+            with self.tables_lock:
+                for table in reversed(in_ram.tables()):
+                    rows = rest - table.first_number
+                    parts.append(table.records_at(rows[(rows >= 0) & (rows < table.rows)]))
+            if (records := joined_within(parts, most_bytes)) is None:
+                return None
+            (found := Table(0)).extend(records, len(numbers), np.empty(0, np.uint64))
+            if most_bytes and found.whole_sizes(np.arange(found.rows)).sum() > most_bytes:
+                return None
+            return self.index.texts.inlined(records)
 
 
 def _under(keys: NDArray[np.uint64], table: Table) -> Candidates:

@@ -1,6 +1,7 @@
 """What the engine needs of the place where originals are kept, and what a batch adds there."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -64,7 +65,34 @@ class Tallies(Protocol):
         """Holds a batch's in RAM, until changes with this very dict are committed."""
 
 
+class TextPlace(NamedTuple):
+    """Where the compiled loops find the texts that lie apart, and where they put new ones."""
+
+    folder: bytes | None = None
+    file: int = 0  # with 0, new ones stay in their records
+    size: int = 0
+
+
+class TextStore(Protocol):
+    """Keeps long texts apart from their records. Where a text lies changes no verdict."""
+
+    def reading(self) -> AbstractContextManager[TextPlace]:
+        """Any thread may use it."""
+
+    def writing(self, table: Table, long_bytes: int) -> AbstractContextManager[TextPlace]:
+        """For that much of long texts, which go to this table."""
+
+    def inlined(self, records: bytes, *, strips: bool = False) -> bytes:
+        """Each with its text in it. `strips` leaves out all that can be derived from that."""
+
+    def placed(self, records: bytes, table: Table) -> bytes:
+        """As this table should hold them."""
+
+
 class Index(Protocol):
+    @property
+    def texts(self) -> TextStore: ...
+
     @property
     def tallies(self) -> Tallies: ...
 

@@ -35,6 +35,8 @@ IS_CUT = 1  # the only flag of a record without text
 HAS_TEXT = 2
 HAS_VERSION_KEY, HAS_SCOPE_KEY = 4, 8  # what a text cannot tell of its keys
 IS_UNSHOWN = 16  # of a message that is not to be stored
+IS_APART = 32  # the three parts are in a text file, and the record ends with their place there
+PLACE = np.dtype([("file", "<u4"), ("checksum", "<u4"), ("offset", "<u8")])
 LENGTHS = np.dtype([("text", "<u4"), ("details", "<u4"), ("reading", "<u4")])
 LONGEST_TEXT = 2**18  # bytes, with its details; a long article has a tenth of that
 LARGEST_RECORD = 4 * LONGEST_TEXT  # a reading can be longer than its text
@@ -85,9 +87,11 @@ def headers_of(records: bytes, count: int) -> NDArray[Any]:
 
 
 def unpacked(records: bytes, count: int) -> Unpacked:
-    """Raises ValueError unless there are so many."""
+    """Raises ValueError unless there are so many, each with any text in it."""
     starts = 4 * located(records, count).offsets[:-1]
     headers = items_at(records, starts, HEADER)
+    if (headers["flags"] & IS_APART).any():
+        raise ValueError("a record lacks its text")
     has_text = (headers["flags"] & HAS_TEXT).astype(np.bool_)
     lengths = np.zeros(count, LENGTHS)
     lengths[has_text] = items_at(records, starts[has_text] + HEADER.itemsize, LENGTHS)

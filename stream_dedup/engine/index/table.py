@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.engine.index.records import HAS_TEXT, HEADER, KEY_CAP, ROW_MASK, items_at, rows_of
+from stream_dedup.engine.index.records import (
+    HAS_TEXT,
+    HEADER,
+    IS_APART,
+    KEY_CAP,
+    LENGTHS,
+    PLACE,
+    ROW_MASK,
+    items_at,
+    rows_of,
+)
 
 _HUGE_PAGE = 2**21
 
@@ -41,6 +51,7 @@ class Table:
         self.successor: Table | None = None
         self.rows = 0
         self.taken = 0
+        self.text_bytes = 0  # that its records have apart
         self._most_slots = most_slots
         self._numbers = _NO_NUMBERS
         self._slots = new_slots(slots)
@@ -166,8 +177,28 @@ class Table:
         return np.diff(self._starts[first_row : self.rows + 1])
 
     def have_text(self, first_row: int) -> NDArray[np.bool_]:
-        flags = self._arena[self._starts[first_row : self.rows] + HEADER.itemsize - 1]
-        return (flags & HAS_TEXT).astype(np.bool_)
+        return (self._flags(np.arange(first_row, self.rows)) & HAS_TEXT).astype(np.bool_)
+
+    def whole_sizes(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Of these records, with the texts that lie apart."""
+        sizes = self._starts[rows + 1] - self._starts[rows]
+        is_apart = (self._flags(rows) & IS_APART).astype(np.bool_)
+        sizes[is_apart] += self._text_sizes(rows[is_apart])
+        return sizes
+
+    def texts_apart(self) -> tuple[NDArray[Any], NDArray[np.int64]]:
+        """The place of each, and its size."""
+        rows = np.flatnonzero(self._flags(np.arange(self.rows)) & IS_APART)
+        ends = self._starts[rows + 1]
+        return items_at(self._arena, ends - PLACE.itemsize, PLACE), self._text_sizes(rows)
+
+    def _text_sizes(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        lengths = items_at(self._arena, self._starts[rows] + HEADER.itemsize, LENGTHS)
+        sizes: NDArray[np.int64] = lengths["text"].astype(np.int64) + lengths["details"]
+        return sizes + lengths["reading"].astype(np.int64)
+
+    def _flags(self, rows: NDArray[np.int64]) -> NDArray[np.uint8]:
+        return self._arena[self._starts[rows] + HEADER.itemsize - 1]
 
     def numbers_of(self, postings: NDArray[np.uint64]) -> NDArray[np.int64]:
         rows = rows_of(postings)

@@ -9,7 +9,6 @@ from confluent_kafka import TopicPartition
 from msgspec.structs import replace
 
 from stream_dedup.engine.index.interface import Changes
-from stream_dedup.engine.rehashing import stripped
 from stream_dedup.kafka.changelog.commit import Commit, WarmUp
 from stream_dedup.kafka.changelog.records import Writer, Written
 from stream_dedup.kafka.changelog.replica import Replica
@@ -58,12 +57,13 @@ class Committer:
         recipe, division = self.replica.recipe, self.replica.division.flag
         commit = Commit(recipe, changes, vouched | self._former, self.warm_up, division)
         format, started = self.replica.format, time.monotonic()
-        entry, records = self._changelog.write(replace(commit, changes=stripped(changes)), format)
+        logged = replace(commit, changes=self.replica.engine.stripped(changes))
+        entry, records = self._changelog.write(logged, format)
         receipt = self._publisher.publish(outputs, records, self._offsets(ends), counts)
 
         def store() -> None:
-            logged = receipt()
-            written = Written(entry, self._changelog.term, logged[0], logged[-1] + 1, format)
+            offsets = receipt()
+            written = Written(entry, self._changelog.term, offsets[0], offsets[-1] + 1, format)
             self.replica.commit(commit, written)
             self.committed, self.committed_at = ends, started
 

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.sharding import Share
-from stream_dedup.engine.rehashing import stripped
 from stream_dedup.kafka.changelog.commit import Commit, WarmUp
 from stream_dedup.kafka.changelog.records import Writer, Written
 from stream_dedup.kafka.changelog.replica import Replica
@@ -82,7 +81,9 @@ class HeadCommitter(Committer):
         counts: Iterable[OutputRecord] = (),
     ) -> Callable[[], None]:
         own = replace(changes, records=b"", postings=b"")
-        return super().publish(own, ends, chain(self._blocks(stripped(changes)), outputs), counts)
+        return super().publish(
+            own, ends, chain(self._blocks(self.replica.engine.stripped(changes)), outputs), counts
+        )
 
     def _blocks(self, changes: Changes) -> Iterator[OutputRecord]:
         recipe, division = self.replica.recipe, self.replica.division.flag

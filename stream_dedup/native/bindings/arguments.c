@@ -9,8 +9,9 @@ bool require(Loans *loans, bool condition, const char *expectation) {
 }
 
 bool require_ok(Loans *loans, Status status) {
-    if (status == NO_MEMORY && !loans->failed) {
-        PyErr_NoMemory();
+    if ((status == NO_MEMORY || status == SYSTEM_ERROR) && !loans->failed) {
+        if (status == NO_MEMORY) PyErr_NoMemory();
+        else PyErr_SetFromErrno(PyExc_OSError);
         loans->failed = true;
     }
     require(loans, status != NO_ROOM, "room for the results");
@@ -50,6 +51,22 @@ Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size) {
     for (size_t i = 1; i < bounds.count; i++) fits &= offsets[i - 1] <= offsets[i];
     require(loans, fits, "rising offsets within the data");
     return (Ragged){data.data, offsets, bounds.count - 1};
+}
+
+Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t first, size_t count) {
+    if (!require(loans, PyTuple_Check(tuple) && first + count <= (size_t)PyTuple_Size(tuple), "a text for each row"))
+        return NULL;
+    Utf8 *texts = malloc((count + 1) * sizeof *texts);
+    require_ok(loans, texts ? OK : NO_MEMORY);
+    for (size_t i = 0; i < count && !loans->failed; i++) {
+        PyObject *text = PyTuple_GetItem(tuple, (Py_ssize_t)(first + i));
+        Py_ssize_t length = PyBytes_CheckExact(text) ? PyBytes_Size(text) : 0;
+        const char *bytes = PyBytes_CheckExact(text) ? PyBytes_AsString(text)
+                                                     : PyUnicode_AsUTF8AndSize(text, &length);
+        texts[i] = (Utf8){(const uint8_t *)bytes, (size_t)length};
+        loans->failed = !bytes;
+    }
+    return texts;
 }
 
 PyObject *finish(Loans *loans, PyObject *result) {

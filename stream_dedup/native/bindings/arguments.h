@@ -6,7 +6,7 @@
 
 #include "../text/shingling.h"
 
-enum { MOST_BUFFERS = 128 };
+enum { MOST_BUFFERS = 112 };
 
 /* After a failure the borrowing functions do nothing, so a caller checks `failed` once. */
 typedef struct {
@@ -24,6 +24,9 @@ Array borrow(Loans *loans, PyObject *object, size_t item_size);
 Array borrow_writable(Loans *loans, PyObject *object, size_t item_size);
 /* From a tuple of data and offsets. */
 Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size);
+
+/* The tuple keeps its items, and so their bytes, alive and unchanged. The caller frees the list. */
+Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t first, size_t count);
 
 /* From the tuple of sketch/features/text.py. */
 Shingling borrow_shingling(Loans *loans, PyObject *object);

@@ -77,15 +77,35 @@ static PyObject *call_locate_records(PyObject *Py_UNUSED(module), PyObject *args
     return finish(&loans, Py_NewRef(Py_None));
 }
 
-static PyObject *call_strip_records(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *records_in, *stripped_out;
-    if (!PyArg_ParseTuple(args, "OO", &records_in, &stripped_out)) return NULL;
+/* From a folder or None, a file and its size. */
+static TextFiles borrow_files(Loans *loans, PyObject *object) {
+    TextFiles files = {0};
+    unsigned long long size = 0;
+    PyObject *folder;
+    if (parse(loans, object, "OIK", &folder, &files.file, &size) && folder != Py_None)
+        loans->failed = !(files.folder = PyBytes_AsString(folder));
+    require(loans, files.folder || !files.file, "a folder for the file");
+    files.size = size;
+    return files;
+}
+
+static PyObject *call_copy_records(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *records_in, *files_in, *result = NULL;
+    int strips;
+    if (!PyArg_ParseTuple(args, "OOp", &records_in, &files_in, &strips)) return NULL;
     OPEN_LOANS(loans);
-    Array words = borrow(&loans, records_in, sizeof(uint32_t)), out = borrow_writable(&loans, stripped_out, sizeof(uint32_t));
-    size_t written = 0;
-    if (require(&loans, out.count >= words.count, "room for the records"))
-        written = strip_records(words.data, 4 * words.count, out.data);
-    return finish(&loans, PyLong_FromSize_t(written));
+    Array words = borrow(&loans, records_in, sizeof(uint32_t));
+    TextFiles files = borrow_files(&loans, files_in);
+    Scratch out = {0};
+    size_t used = 0;
+    Status status = reserve(&out, 4 * words.count) ? OK : NO_MEMORY;
+    if (require_ok(&loans, status))
+        WITHOUT_GIL(status = copy_records(&files, words.data, 4 * words.count, strips, &out, &used));
+    if (require_ok(&loans, status))
+        result = Py_BuildValue("NK", PyBytes_FromStringAndSize(out.data, (Py_ssize_t)used), (unsigned long long)files.size);
+    close_text_files(&files);
+    free(out.data);
+    return finish(&loans, result);
 }
 
 static PyObject *call_pick_records(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -177,9 +197,8 @@ static Rule borrow_rule(Loans *loans, PyObject *object, PyObject **shingling) {
 }
 
 static Messages borrow_messages(Loans *loans, PyObject *object) {
-    PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers, *parts[TEXT_PARTS];
-    if (!parse(loans, object, "OOOOOO(OOO)", &headers_in, &keys_in, &samples, &facts, &ids, &trailers,
-               &parts[TEXT], &parts[DETAILS], &parts[READING]))
+    PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers;
+    if (!parse(loans, object, "OOOOOO", &headers_in, &keys_in, &samples, &facts, &ids, &trailers))
         return (Messages){0};
     Array headers = borrow(loans, headers_in, sizeof(Header));
     Array keys = borrow(loans, keys_in, sizeof(uint64_t));
@@ -187,11 +206,7 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
     Messages messages = {headers.data, keys.data, rows ? keys.count / rows : FIRST_BAND_KEY,
                          borrow_ragged(loans, samples, sizeof(uint32_t)),
                          borrow_ragged(loans, facts, sizeof(uint32_t)), borrow_ragged(loans, ids, 1),
-                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {{0}}};
-    for (size_t part = 0; part < TEXT_PARTS; part++) {
-        messages.parts[part] = borrow_ragged(loans, parts[part], 1);
-        require(loans, messages.parts[part].rows == rows, "columns of one length");
-    }
+                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {NULL}, 0};
     require(loans, messages.keys_each >= FIRST_BAND_KEY && messages.keys_each <= MOST_KEYS,
             "from 2 to 512 keys a message");
     require(loans, messages.samples.rows == rows && messages.facts.rows == rows &&
@@ -199,11 +214,25 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
     return messages;
 }
 
+/* Of the rows from `first` up to `end`. An empty tuple stands for a part that none has. */
+static void borrow_parts(Loans *loans, PyObject *object, size_t first, size_t end, Messages *messages) {
+    PyObject *parts[TEXT_PARTS];
+    if (!parse(loans, object, "OOO", &parts[TEXT], &parts[DETAILS], &parts[READING])) return;
+    messages->first_part = first;
+    for (size_t part = 0; part < TEXT_PARTS; part++)
+        if (PyObject_IsTrue(parts[part]) == 1) messages->parts[part] = borrow_texts(loans, parts[part], first, end - first);
+}
+
+static void free_parts(Messages *messages) {
+    for (size_t part = 0; part < TEXT_PARTS; part++) free(messages->parts[part]);
+}
+
 static PyObject *call_write_records(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *messages_in, *records_out;
-    if (!PyArg_ParseTuple(args, "OO", &messages_in, &records_out)) return NULL;
+    PyObject *messages_in, *parts_in, *records_out;
+    if (!PyArg_ParseTuple(args, "OOO", &messages_in, &parts_in, &records_out)) return NULL;
     OPEN_LOANS(loans);
     Messages messages = borrow_messages(&loans, messages_in);
+    borrow_parts(&loans, parts_in, 0, messages.ids.rows, &messages);
     Array out = borrow_writable(&loans, records_out, sizeof(uint32_t));
     size_t written = 0;
     for (size_t row = 0; row < messages.ids.rows && !loans.failed; row++) {
@@ -212,6 +241,7 @@ static PyObject *call_write_records(PyObject *Py_UNUSED(module), PyObject *args)
                                : record_size(&record) > 4 * out.count - written ? NO_ROOM : OK))
             written += write_record(&record, (uint8_t *)out.data + written);
     }
+    free_parts(&messages);
     return finish(&loans, PyLong_FromSize_t(written));
 }
 
@@ -288,11 +318,11 @@ static PyObject *call_sift(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *sizes_out, *postings_out;
-    PyObject *origins_out, *how_in = Py_None, *result = NULL;
+    PyObject *parts_in, *files_in, *origins_out, *how_in = Py_None, *result = NULL;
     Py_ssize_t first, end;
     int store;
-    if (!PyArg_ParseTuple(args, "OOnnpOOOOOO", &rule_in, &messages_in, &first, &end, &store, &index_in,
-                          &reasons_out, &similarities_out, &sizes_out, &origins_out, &postings_out))
+    if (!PyArg_ParseTuple(args, "OOOnnpOOOOOOO", &rule_in, &messages_in, &parts_in, &first, &end, &store, &index_in,
+                          &files_in, &reasons_out, &similarities_out, &sizes_out, &origins_out, &postings_out))
         return NULL;
     OPEN_LOANS(loans);
     Index index;
@@ -300,6 +330,7 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     Messages messages = borrow_messages(&loans, messages_in);
     Shingling how = how_in == Py_None ? (Shingling){0} : borrow_shingling(&loans, how_in);
     borrow_index(&loans, index_in, &index);
+    index.files = borrow_files(&loans, files_in);
     Array reasons = borrow_writable(&loans, reasons_out, 1);
     Array similarities = borrow_writable(&loans, similarities_out, sizeof(double));
     Array sizes = borrow_writable(&loans, sizes_out, sizeof(uint32_t));
@@ -312,14 +343,18 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     Status status = OK;
     require(&loans, !origins.count || origins.count >= rows, "an origin for each row, or none");
     if (require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch"))
+        borrow_parts(&loans, parts_in, (size_t)first, (size_t)end, &messages);
+    if (!loans.failed)
         WITHOUT_GIL(status = judge(&rule, how_in == Py_None ? NULL : &how, &messages, (size_t)first, (size_t)end,
                                    store, &index, &outcome));
     if (require_ok(&loans, status))
-        result = Py_BuildValue("NNnnnn",
+        result = Py_BuildValue("NNnnnnK",
             PyBytes_FromStringAndSize(outcome.originals.data, (Py_ssize_t)outcome.originals_length),
             PyBytes_FromStringAndSize(outcome.displaced.data, (Py_ssize_t)(outcome.displaced_count * sizeof(uint64_t))),
             (Py_ssize_t)outcome.checked, (Py_ssize_t)outcome.posting_count,
-            (Py_ssize_t)index.tables[0].rows, (Py_ssize_t)index.tables[0].taken);
+            (Py_ssize_t)index.tables[0].rows, (Py_ssize_t)index.tables[0].taken, (unsigned long long)index.files.size);
+    close_text_files(&index.files);
+    free_parts(&messages);
     free(outcome.originals.data);
     free(outcome.displaced.data);
     return finish(&loans, result);
@@ -331,7 +366,7 @@ PyMethodDef index_functions[] = {
     {"find_postings", call_find_postings, METH_VARARGS, NULL},
     {"probe_postings", call_probe_postings, METH_VARARGS, NULL},
     {"locate_records", call_locate_records, METH_VARARGS, NULL},
-    {"strip_records", call_strip_records, METH_VARARGS, NULL},
+    {"copy_records", call_copy_records, METH_VARARGS, NULL},
     {"write_records", call_write_records, METH_VARARGS, NULL},
     {"pick_records", call_pick_records, METH_VARARGS, NULL},
     {"hash_spellings", call_hash_spellings, METH_VARARGS, NULL},

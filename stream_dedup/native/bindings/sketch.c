@@ -11,21 +11,6 @@ static Filling borrow_filling(Loans *loans, PyObject *data, PyObject *offsets, s
     return (Filling){values.data, values.count, bounds.data};
 }
 
-/* The tuple keeps its items, and so their bytes, alive and unchanged. The caller frees the list. */
-static Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t count) {
-    Utf8 *texts = malloc((count + 1) * sizeof *texts);
-    require_ok(loans, texts ? OK : NO_MEMORY);
-    for (size_t i = 0; i < count && !loans->failed; i++) {
-        PyObject *text = PyTuple_GetItem(tuple, (Py_ssize_t)i);
-        Py_ssize_t length = PyBytes_CheckExact(text) ? PyBytes_Size(text) : 0;
-        const char *bytes = PyBytes_CheckExact(text) ? PyBytes_AsString(text)
-                                                     : PyUnicode_AsUTF8AndSize(text, &length);
-        texts[i] = (Utf8){(const uint8_t *)bytes, (size_t)length};
-        loans->failed = !bytes;
-    }
-    return texts;
-}
-
 Shingling borrow_shingling(Loans *loans, PyObject *object) {
     PyObject *table_in, *lexicon_in;
     unsigned long long seed;
@@ -53,7 +38,7 @@ static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     OPEN_LOANS(loans);
     size_t count = (size_t)PyTuple_Size(texts_in);
-    Utf8 *texts = borrow_texts(&loans, texts_in, count);
+    Utf8 *texts = borrow_texts(&loans, texts_in, 0, count);
     Shingling how = borrow_shingling(&loans, how_in);
     how.skips_wording = skips_wording;
     Array summaries = borrow_writable(&loans, summaries_out, sizeof(uint64_t));
@@ -66,6 +51,17 @@ static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
     free(texts);
     if (status != NO_ROOM) require_ok(&loans, status);
     return finish(&loans, PyBool_FromLong(status == OK));
+}
+
+static PyObject *call_measure_texts(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *texts_in, *lengths_out;
+    if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &texts_in, &lengths_out)) return NULL;
+    OPEN_LOANS(loans);
+    Array lengths = borrow_writable(&loans, lengths_out, sizeof(int64_t));
+    Utf8 *texts = borrow_texts(&loans, texts_in, 0, lengths.count);
+    for (size_t i = 0; i < lengths.count && !loans.failed; i++) ((int64_t *)lengths.data)[i] = (int64_t)texts[i].length;
+    free(texts);
+    return finish(&loans, Py_NewRef(Py_None));
 }
 
 static PyObject *sample(PyObject *args, void (*sampler)(Ragged, uint64_t, size_t, uint32_t *)) {
@@ -110,6 +106,7 @@ static PyObject *call_hash_groups(PyObject *Py_UNUSED(module), PyObject *args) {
 
 PyMethodDef sketch_functions[] = {
     {"shingle", call_shingle, METH_VARARGS, NULL},
+    {"measure_texts", call_measure_texts, METH_VARARGS, NULL},
     {"minhash", call_minhash, METH_VARARGS, NULL},
     {"one_permutation", call_one_permutation, METH_VARARGS, NULL},
     {"hash_groups", call_hash_groups, METH_VARARGS, NULL},

@@ -26,7 +26,7 @@ void list_originals(const Index *index, const uint64_t *keys, size_t key_count, 
         for (size_t i = 0; i < hits; i++) {
             Record original = read_record(newest[i].bytes);
             listing->numbers[listing->count++] = newest[i].number;
-            listing->largest_record = MAX(listing->largest_record, record_size(&original));
+            listing->largest_record = MAX(listing->largest_record, whole_size(&original));
             listing->longest_trailer = MAX(listing->longest_trailer, original.header->trailer_length);
         }
     }

@@ -4,6 +4,7 @@
 
 #include "bitmap.h"
 #include "table.h"
+#include "texts.h"
 
 enum { MOST_TABLES = 16 };
 
@@ -30,6 +31,7 @@ typedef struct {
     const int64_t *renewable;
     int64_t *last_ms;
     size_t renewable_count;
+    TextFiles files;
 } Index;
 
 typedef struct {

@@ -25,33 +25,17 @@ size_t write_record(const Record *record, uint8_t *bytes) {
     to = append(to, record->facts, 4 * (size_t)header->fact_count);
     append(to, record->id, header->id_length);
     to = append(bytes + trailer_start(header), record->trailer, sizeof(TrailerWord) * header->trailer_length);
-    for (size_t part = 0; header->flags & HAS_TEXT && part < TEXT_PARTS; part++)
-        to = append(to, record->parts[part], record->lengths[part]);
+    if (is_apart(header)) append(to, record->parts[TEXT], sizeof(Place));
+    else if (header->flags & HAS_TEXT)
+        for (size_t part = 0; part < TEXT_PARTS; part++) to = append(to, record->parts[part], record->lengths[part]);
     return size;
 }
 
-/* 0 unless a whole record starts there. */
-static size_t size_at(const uint8_t *bytes, size_t length, size_t at) {
+size_t size_at(const uint8_t *bytes, size_t length, size_t at) {
     const Header *header = (const Header *)(bytes + at);
     if (sizeof *header > length - at || sample_start(header) > length - at) return 0;
     size_t size = size_with(header, (const uint32_t *)(header + 1));
     return size <= length - at ? size : 0;
-}
-
-size_t strip_records(const uint8_t *bytes, size_t length, uint8_t *out) {
-    size_t written = 0;
-    for (size_t at = 0, size; (size = size_at(bytes, length, at)); at += size) {
-        Record record = read_record(bytes + at);
-        Header header = *record.header;
-        if (header.flags & HAS_TEXT) {
-            header.fingerprint = header.size = header.sample_length = header.fact_count = 0;
-            header.trailer_length = MIN(header.trailer_length, FIRST_KEY);
-            header.flags &= (uint8_t)~IS_CUT_SHORT;
-            record.header = &header, record.lengths[READING] = 0;
-        }
-        written += write_record(&record, out + written);
-    }
-    return written;
 }
 
 size_t find_record(const uint8_t *bytes, size_t length, size_t skipped, size_t *start) {

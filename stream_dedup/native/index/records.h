@@ -1,6 +1,7 @@
 /* A stored original: its header, its sample, its facts, its id and its trailer. Under HAS_TEXT, the
-   lengths of three further parts follow the header, and those parts come last. The id and the whole
-   are padded to 4 bytes. Persisted, and mirrored in engine/index/records.py. */
+   lengths of three further parts follow the header, and those parts come last, or under IS_APART
+   their place in a text file. The id and the whole are padded to 4 bytes. Persisted, and mirrored in
+   engine/index/records.py. */
 #ifndef RECORDS_H
 #define RECORDS_H
 
@@ -16,9 +17,14 @@ typedef struct __attribute__((packed, aligned(4))) {
     uint8_t fact_count, flags;
 } Header;
 
-enum { IS_CUT_SHORT = 1, HAS_TEXT = 2, HAS_VERSION_KEY = 4, HAS_SCOPE_KEY = 8, IS_UNSHOWN = 16 };
+enum { IS_CUT_SHORT = 1, HAS_TEXT = 2, HAS_VERSION_KEY = 4, HAS_SCOPE_KEY = 8, IS_UNSHOWN = 16, IS_APART = 32 };
 
 enum { TEXT, DETAILS, READING, TEXT_PARTS };
+
+typedef struct __attribute__((packed, aligned(4))) {
+    uint32_t file, checksum;
+    uint64_t offset;
+} Place;
 
 #define NO_TIME INT64_MIN
 
@@ -31,7 +37,7 @@ typedef struct {
     const uint32_t *sample, *facts;
     const uint8_t *id;
     const TrailerWord *trailer;
-    const uint8_t *parts[TEXT_PARTS];
+    const uint8_t *parts[TEXT_PARTS]; /* under IS_APART, the first is its Place */
     uint32_t lengths[TEXT_PARTS];
 } Record;
 
@@ -49,12 +55,25 @@ static inline size_t text_start(const Header *header) {
     return trailer_start(header) + sizeof(TrailerWord) * header->trailer_length;
 }
 
+static inline size_t text_size(const uint32_t *lengths) { return (size_t)lengths[TEXT] + lengths[DETAILS] + lengths[READING]; }
+
 static inline size_t size_with(const Header *header, const uint32_t *lengths) {
-    size_t more = header->flags & HAS_TEXT ? (size_t)lengths[TEXT] + lengths[DETAILS] + lengths[READING] : 0;
-    return text_start(header) + padded(more);
+    if (!(header->flags & HAS_TEXT)) return text_start(header);
+    return text_start(header) + (header->flags & IS_APART ? sizeof(Place) : padded(text_size(lengths)));
 }
 
 static inline size_t record_size(const Record *record) { return size_with(record->header, record->lengths); }
+
+/* With its text, wherever that is. */
+static inline size_t whole_size(const Record *record) {
+    return text_start(record->header) + padded(text_size(record->lengths));
+}
+
+static inline bool is_apart(const Header *header) { return (header->flags & (HAS_TEXT | IS_APART)) == (HAS_TEXT | IS_APART); }
+
+static inline void point_at_parts(Record *record, const uint8_t *bytes) {
+    for (size_t part = 0; part < TEXT_PARTS; bytes += record->lengths[part++]) record->parts[part] = bytes;
+}
 
 static inline Record read_record(const uint8_t *bytes) {
     const Header *header = (const Header *)bytes;
@@ -63,9 +82,8 @@ static inline Record read_record(const uint8_t *bytes) {
                      (const TrailerWord *)(bytes + trailer_start(header)), {NULL}, {0}};
     if (header->flags & HAS_TEXT) {
         memcpy(record.lengths, header + 1, sizeof record.lengths);
-        record.parts[TEXT] = bytes + text_start(header);
-        record.parts[DETAILS] = record.parts[TEXT] + record.lengths[TEXT];
-        record.parts[READING] = record.parts[DETAILS] + record.lengths[DETAILS];
+        if (is_apart(header)) record.parts[TEXT] = bytes + text_start(header);
+        else point_at_parts(&record, bytes + text_start(header));
     }
     return record;
 }
@@ -75,9 +93,8 @@ uint32_t hash_spelling(const char *bytes, size_t length);
 /* Returns its size. */
 size_t write_record(const Record *record, uint8_t *bytes);
 
-/* Copies whole records, but of those that have a text only what cannot be derived from it. Returns
-   the bytes written, which are no more than `length`. */
-size_t strip_records(const uint8_t *bytes, size_t length, uint8_t *out);
+/* 0 unless a whole record starts there. */
+size_t size_at(const uint8_t *bytes, size_t length, size_t at);
 
 /* The size of the record that comes after `skipped` others, and its start. 0 if there is none. */
 size_t find_record(const uint8_t *bytes, size_t length, size_t skipped, size_t *start);

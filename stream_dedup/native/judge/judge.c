@@ -1,5 +1,7 @@
 #include "judge.h"
 
+#include <errno.h>
+
 #include "trial.h"
 
 enum { AHEAD = 3, SEEN_SLOTS = 2 * MOST_KEYS * KEY_CAP };
@@ -131,8 +133,12 @@ static void post(Table *table, uint64_t key, Outcome *outcome) {
     if (displaced) ((uint64_t *)outcome->displaced.data)[outcome->displaced_count++] = displaced;
 }
 
-static Status store_original(Table *table, const Record *record, const TrailerWord *keys, size_t key_count,
+static Status store_original(Index *index, Record stored, const TrailerWord *keys, size_t key_count,
                              bool has_versions, Outcome *outcome, uint32_t *size) {
+    Table *table = index->tables;
+    const Record *record = &stored;
+    Status status = place_text(&index->files, &stored);
+    if (status != OK) return status;
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record);
     size_t postings = key_count + has_versions + (record->header->scope != 0);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
@@ -148,7 +154,7 @@ static Status store_original(Table *table, const Record *record, const TrailerWo
     if (record->header->scope) post(table, name_key(record->header), outcome);
     table->bitmaps[table->rows] = bitmap_of(record);
     table->starts[++table->rows] = (int64_t)end;
-    *size = (uint32_t)(end - start + POSTING_BYTES * (outcome->posting_count - posted_before));
+    *size = (uint32_t)(whole_size(record) + POSTING_BYTES * (outcome->posting_count - posted_before));
     return OK;
 }
 
@@ -163,7 +169,7 @@ static Status renew(const Rule *rule, Index *index, Candidate candidate, int64_t
 
     Table *table = &index->tables[0];
     size_t at = table->rows, key_count = original.header->trailer_length - (size_t)FIRST_KEY;
-    Status status = store_original(table, &original, original.trailer + FIRST_KEY, key_count, true, outcome,
+    Status status = store_original(index, original, original.trailer + FIRST_KEY, key_count, true, outcome,
                                    outcome->sizes + row);
     if (status != OK) return status;
     ((TrailerWord *)(table->arena + table->starts[at] + trailer_start(original.header)))[STORED_MS] = (uint64_t)now_ms;
@@ -211,7 +217,7 @@ Status judge(const Rule *rule, const Shingling *how, const Messages *messages, s
     found->stamp = 0;
     found->seen_mask = seen_slots - 1;
 
-    Wordings wordings = {.how = how};
+    Wordings wordings = {.how = how, .files = &index->files};
     Status status = OK;
     for (size_t row = first; row < end && status == OK; row++) {
         const uint64_t *keys = messages->keys + row * key_count;
@@ -232,12 +238,14 @@ Status judge(const Rule *rule, const Shingling *how, const Messages *messages, s
             outcome->origins[row] = origin_of(&(Trial){rule, index, message.header, -1}, found, best.original);
         if (status != OK || !store || best.match.reason == EMPTY) continue;
         if (best.match.reason < EXACT && !(message.header->flags & IS_UNSHOWN))
-            status = store_original(&index->tables[0], &message, keys, key_count, has_versions, outcome,
+            status = store_original(index, message, keys, key_count, has_versions, outcome,
                                     outcome->sizes + row);
         else if (best.match.reason >= EXACT && rule->renewal_ms && outcome->origins)
             status = renew(rule, index, best.original, message.header->time_ms, outcome, row);
     }
+    int cause = errno;
     free_wordings(&wordings);
     free(found);
+    errno = cause;
     return status;
 }

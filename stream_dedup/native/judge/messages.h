@@ -3,6 +3,7 @@
 #define MESSAGES_H
 
 #include "../index/records.h"
+#include "../text/unicode.h"
 
 /* A message's first two keys come from its fingerprint and its id. Under `against_latest`, the
    last one comes from its scope. */
@@ -12,7 +13,9 @@ typedef struct {
     const Header *headers;
     const uint64_t *keys;
     size_t keys_each;
-    Ragged samples, facts, ids, trailers, parts[TEXT_PARTS];
+    Ragged samples, facts, ids, trailers;
+    Utf8 *parts[TEXT_PARTS]; /* of the rows from `first_part` on; NULL where none has any */
+    size_t first_part;
 } Messages;
 
 /* Returns whether the row has all that its header says. */
@@ -22,10 +25,10 @@ static inline bool read_message(const Messages *messages, size_t row, Record *me
                         (const uint8_t *)messages->ids.data + messages->ids.offsets[row],
                         (const TrailerWord *)messages->trailers.data + messages->trailers.offsets[row], {NULL}, {0}};
     for (size_t part = 0; header->flags & HAS_TEXT && part < TEXT_PARTS; part++) {
-        message->parts[part] = (const uint8_t *)messages->parts[part].data + messages->parts[part].offsets[row];
-        message->lengths[part] = (uint32_t)row_length(messages->parts[part], row);
+        Utf8 text = messages->parts[part] ? messages->parts[part][row - messages->first_part] : (Utf8){0};
+        message->parts[part] = text.bytes, message->lengths[part] = (uint32_t)text.length;
     }
-    return header->sample_length <= row_length(messages->samples, row) &&
+    return !is_apart(header) && header->sample_length <= row_length(messages->samples, row) &&
            header->fact_count <= row_length(messages->facts, row) &&
            header->id_length <= row_length(messages->ids, row) &&
            header->trailer_length <= row_length(messages->trailers, row);

@@ -18,8 +18,10 @@ static Words words_of(Wordings *wordings, const Record *record, size_t place) {
     if (!is_ready(wordings)) return none;
     Derived *derived = &wordings->derived[place];
     if (wordings->of[place] != record->header) {
-        size_t part = record->lengths[READING] ? READING : TEXT;
-        Utf8 text = {record->parts[part], record->lengths[part]};
+        Record whole = *record;
+        if ((wordings->status = fetch_text(wordings->files, &whole)) != OK) return none;
+        size_t part = whole.lengths[READING] ? READING : TEXT;
+        Utf8 text = {whole.parts[part], whole.lengths[part]};
         if ((wordings->status = word_text(wordings->work, text, derived->items, &derived->count)) != OK) return none;
         wordings->of[place] = record->header;
     }

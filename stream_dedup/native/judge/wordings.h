@@ -2,7 +2,7 @@
 #ifndef WORDINGS_H
 #define WORDINGS_H
 
-#include "../index/records.h"
+#include "../index/texts.h"
 #include "../text/shingles.h"
 #include "../text/wording.h"
 
@@ -19,9 +19,10 @@ typedef struct {
     Item items[MOST_ITEMS];
 } Derived;
 
-/* Start it with `how` alone. After a failure, `status` says so and every wording is empty. */
+/* Start it with its first two members alone. After a failure, `status` says so and every wording is empty. */
 typedef struct {
     const Shingling *how;
+    TextFiles *files;
     Status status;
     Workspace *work;
     Derived *derived;                    /* the originals', and then the message's */

@@ -1,5 +1,6 @@
 """Puts the errors of RocksDB and the system in our terms: damage, a full disk, or neither."""
 
+import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +31,8 @@ def explained(path: Path, advice: Callable[[], str] | None = None) -> Iterator[N
             ) from None
         if "Too many open files" in cause:
             raise StateError(f"cannot use {path}: too many open files. Raise `ulimit -n`") from None
+        if isinstance(error, OSError) and error.errno == errno.EBADMSG:
+            raise DamagedStateError(f"{path} is damaged: a text fails its checksum") from None
         # RocksDB also calls it corruption when the disk fails to give it a file.
         if "No such file" in cause or (cause.startswith(_DAMAGE) and "IO error" not in cause):
             raise DamagedStateError(f"{path} is damaged: {error}") from None

@@ -14,8 +14,9 @@ MARKER = "stream-dedup.index"
 _UNFINISHED = "stream-dedup.unfinished"  # while it is made or removed; such a one is never opened
 
 _STAGED = re.compile(r"\d+-staging\.tmp")
+_TEXTS = re.compile(r"\d{6,9}\.texts")
 _OURS = re.compile(
-    r"CURRENT|IDENTITY|LOCK|LOG(\.old\.\d+)?|rocksdict-config\.json|\d{6,}\.(sst|log|dbtmp)"
+    r"CURRENT|IDENTITY|LOCK|LOG(\.old\.\d+)?|rocksdict-config\.json|\d{6,}\.(sst|log|dbtmp|texts)"
     rf"|MANIFEST-\d{{6,}}|OPTIONS-\d{{6,}}(\.dbtmp)?|{_STAGED.pattern}"
 )
 # RocksDB takes these for its own too, and deletes them.
@@ -57,6 +58,11 @@ def mark_finished(path: Path) -> None:
 
 def staging_path(path: Path, name: int) -> Path:
     return path / f"{name}-staging.tmp"
+
+
+def text_files(path: Path) -> dict[int, int]:
+    """The size of each, by its number."""
+    return {int(file.stem): file.stat().st_size for file in _files(path, _TEXTS)}
 
 
 def remove_index(path: Path) -> None:

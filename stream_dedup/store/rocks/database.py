@@ -39,7 +39,7 @@ class Database:
         self._largest_write = 0
         self._handles: list[rocks.Rdict] = []
         try:
-            with forks.opening(self), self._errors(), self.reserve.released():
+            with forks.opening(self), self.errors(), self.reserve.released():
                 self._open()
         except BaseException:
             with suppress(StateError):
@@ -53,7 +53,7 @@ class Database:
         return int(files or 0) >= self._budget.table_files // 2
 
     def get(self, key: bytes) -> bytes | None:
-        with self._errors():
+        with self.errors():
             return cast(bytes | None, self._journal.get(key))
 
     def scan(self, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -63,7 +63,7 @@ class Database:
         return self._scan(self._sealed, first, end)
 
     def key_at_or_before(self, key: bytes) -> bytes | None:
-        with self._errors():
+        with self.errors():
             cursor = self._journal.iter()
             try:
                 cursor.seek_for_prev(key)
@@ -82,23 +82,23 @@ class Database:
         for key, value in puts:
             batch.put(key, value)
         self._largest_write = max(self._largest_write, batch.size_in_bytes())
-        with self._errors(), self._writing:
+        with self.errors(), self._writing:
             before = self._journal.latest_sequence_number()
             self._journal.write(batch)
             self._last_write.note(before, self._journal.latest_sequence_number())
 
     def limit_log(self, limit_bytes: int) -> None:
         """The write-ahead log starts afresh at about this size."""
-        with self._errors():
+        with self.errors():
             self._journal.set_options({"write_buffer_size": str(max(limit_bytes, 2**16))})
 
     def flush_journal(self) -> None:
-        with self._errors():
+        with self.errors():
             self._journal.flush()
 
     def compact_journal(self) -> None:
         """Frees the disk space of what is flushed and deleted. It first copies the rest."""
-        with self._errors():
+        with self.errors():
             failures = self._journal.property_int_value(_FAILURES)
             self._journal.compact_range(None, None)
             if self._journal.property_int_value(_FAILURES) != failures:  # rocksdict does not say
@@ -106,7 +106,7 @@ class Database:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def read_sealed(self, keys: list[bytes]) -> list[bytes | None]:
-        with self._errors():
+        with self.errors():
             return cast(list[bytes | None], self._sealed.get(cast(Any, keys)))
 
     def read_pages(self, keys: list[bytes]) -> list[bytes]:
@@ -119,7 +119,7 @@ class Database:
     def new_file(self, name: int) -> Iterator[rocks.SstFileWriter]:
         """Takes pages in the order of their keys, and adds them to the sealed family at the end."""
         staged = folder.staging_path(self.path, name)
-        with self._errors():
+        with self.errors():
             writer = rocks.SstFileWriter(self._options)
             writer.open(str(staged))
             yield writer
@@ -132,22 +132,22 @@ class Database:
 
     def drop_pages(self, first: bytes, end: bytes) -> None:
         """Frees their disk space before it returns."""
-        with self._errors():
+        with self.errors():
             self._sealed.delete_range(first, end)
             self._sealed.flush()
         self.compact_sealed(first, end)
 
     def compact_sealed(self, first: bytes, end: bytes) -> None:
-        with self._errors():
+        with self.errors():
             self._sealed.compact_range(first, end)
 
     def first_page_from(self, key: bytes) -> bytes | None:
-        with self._errors():
+        with self.errors():
             return cast(bytes | None, next(iter(self._sealed.keys(from_key=key)), None))
 
     def close(self) -> None:
         try:
-            with self._errors(), ExitStack() as closing:
+            with self.errors(), ExitStack() as closing:
                 while self._handles:
                     closing.callback(self._handles.pop(0).close)
         finally:
@@ -155,7 +155,7 @@ class Database:
             forks.closed(self)
 
     def _scan(self, family: rocks.Rdict, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
-        with self._errors():
+        with self.errors():
             cursor = family.iter()
             try:
                 cursor.seek(first)
@@ -195,7 +195,7 @@ class Database:
         is_reached = self._last_write.is_reached_by(recovered)
         return is_reached and not wal.has_write_after(self.path, recovered + 1)
 
-    def _errors(self) -> AbstractContextManager[None]:
+    def errors(self) -> AbstractContextManager[None]:
         return explained(self.path, self._advice)
 
     def _advice(self) -> str:

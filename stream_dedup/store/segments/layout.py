@@ -27,6 +27,7 @@ class Run(msgspec.Struct, frozen=True):
     page_rows: int = 16
     largest_page: int = 0
     size: int = 0
+    text_files: tuple[int, ...] = ()
 
     @property
     def rows(self) -> int:
@@ -64,6 +65,10 @@ class Layout(msgspec.Struct, frozen=True):
     @property
     def names(self) -> set[int]:
         return {run.name for run in self.runs} | {segment.name for segment in self.segments}
+
+    @property
+    def text_files(self) -> set[int]:
+        return {name for run in self.runs for name in run.text_files}
 
 
 class SealedTallies(NamedTuple):

@@ -1,7 +1,6 @@
 """The sealed part of an index, and the work that keeps it small: seal, merge, join, drop."""
 
 import itertools
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -18,33 +17,9 @@ from stream_dedup.store.segments import reading, writing
 from stream_dedup.store.segments.cache import load_postings
 from stream_dedup.store.segments.filters import Bloom, Filter, Filters, Load
 from stream_dedup.store.segments.layout import TALLIES, Layout, Run, Segment, file_range
+from stream_dedup.store.segments.readers import Readers
 from stream_dedup.store.segments.search import Search
-
-
-class Readers:
-    """Lets many threads read the sealed files while one replaces them."""
-
-    def __init__(self) -> None:
-        self._left = threading.Condition()
-        self._inside: set[object] = set()
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        with self._left:
-            self._inside.add(reader := object())
-        try:
-            yield
-        finally:
-            with self._left:
-                self._inside.remove(reader)
-                self._left.notify_all()
-
-    def wait(self) -> None:
-        """Until those that are reading now have left. Others may come meanwhile."""
-        with self._left:
-            earlier = set(self._inside)
-            self._left.wait_for(lambda: earlier.isdisjoint(self._inside))
-
+from stream_dedup.store.text_files import TextFiles, files_of
 
 _FAN_IN, _MOST_FAN_IN = 4, 16  # more than the least catch up, when merging has fallen behind
 # A merge needs its new filter beside the old ones, so it takes at most this fraction of their room.
@@ -59,11 +34,14 @@ _JOINED_SHARE = 16  # and up to this fraction of the live originals, as a run is
 class Sealed:
     """Any thread may search, and one makes the changes."""
 
-    def __init__(self, database: Database, journal: Journal, budget: Budget) -> None:
+    def __init__(
+        self, database: Database, journal: Journal, budget: Budget, *, sets_texts_apart: bool
+    ) -> None:
         self._database = database
         self._journal = journal
         self._budget = budget
         self._readers = Readers()
+        self.texts = TextFiles(database, self._readers, sets_apart=sets_texts_apart)
         self.filters = Filters(budget)
         self._in_use: tuple[Segment, ...] = ()  # by a merge or a load
         self.layout = journal.layout()
@@ -94,13 +72,14 @@ class Sealed:
         if table.rows and table.end_number > floor:
             self.filters.fit(8 * (Bloom.words_for(table.taken) + table.rows))
             first = max(table.first_number, floor)
-            run = writing.write_run(self._database, next(self._names), table, first)
+            run = self._write_run(table, first)
             filter = writing.write_segment(self._database, next(self._names), table, first)
             self.filters.add(filter)
             self.filters.fit()
             segments = *layout.segments, filter.segment
             layout = replace(layout, runs=(*layout.runs, run), segments=segments)
         self._install(layout, floor)
+        self.texts.drop(set(files_of(table)) - layout.text_files)
         if not self._in_use:
             self._load_bitmaps()  # what has expired may have left room
 
@@ -119,7 +98,7 @@ class Sealed:
         runs, segments = [], [] if has_keys else list(self.layout.segments)
         for table in tables:
             whole = table, table.first_number
-            runs.append(writing.write_run(self._database, next(self._names), *whole))
+            runs.append(self._write_run(*whole))
             if has_keys:
                 segments.append(
                     writing.write_segment(self._database, next(self._names), *whole).segment
@@ -196,6 +175,11 @@ class Sealed:
         yield from load_postings(self._database, self.filters, load)
         self._in_use = ()
 
+    def _write_run(self, table: Table, first_number: int) -> Run:
+        self.texts.sync(files := files_of(table))
+        run = writing.write_run(self._database, next(self._names), table, first_number)
+        return replace(run, text_files=files)
+
     def _load_bitmaps(self) -> None:
         """Those that it lacks, as far as there is room."""
         for filter in reversed(list(self.filters)):
@@ -213,8 +197,10 @@ class Sealed:
 
     def _install(self, layout: Layout, floor: int) -> None:
         self._journal.install(layout, floor)
-        gone, self.layout = self.layout.names - layout.names, layout
+        gone, texts = self.layout.names - layout.names, self.layout.text_files - layout.text_files
+        self.layout = layout
         self._readers.wait()  # they may have the earlier layout
+        self.texts.drop(texts)
         for name in gone:
             self.filters.by_name.pop(name, None)
         for name in gone:

@@ -43,7 +43,8 @@ def write_run(database: Database, name: int, table: Table, first_number: int) ->
 
 def join(database: Database, name: int, parts: Sequence[Run]) -> Run:
     page_rows = min(part.page_rows for part in parts)
-    run = Run(name, parts[0].first_number, parts[-1].end_number, page_rows)
+    files = tuple(name for part in parts for name in part.text_files)
+    run = Run(name, parts[0].first_number, parts[-1].end_number, page_rows, text_files=files)
     return _write_pages(database, run, _joined_pages(database, parts, page_rows))
 
 
