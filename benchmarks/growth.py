@@ -1,12 +1,13 @@
 """How time, memory and disk go with the number of stored posts."""
 
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 from benchmarks.measure import COMMAND, Bench, bytes_under, count_rows, table, tag, timed
 from stream_dedup import Config
-from stream_dedup.store.open import open_index
+from stream_dedup.store.open import LocalIndex
 
 
 def growth(bench: Bench) -> None:
@@ -30,7 +31,8 @@ def _row(bench: Bench, path: Path, smallest: Path) -> tuple[str, ...]:
         timing = timed([*COMMAND, "tag", "--state-dir", state, path])
         short += [tag(smallest).seconds for _ in range(bench.rounds)]
         disk_bytes, start_s = bytes_under(Path(state)), _start_s(bench, state)
-        with open_index(Config(), state) as index:
+        with closing(LocalIndex(Config(), state)) as local:
+            index = local.index
             originals, filter_bytes = index.ledger.originals, index.sealed.filters.needed_bytes
     rows = count_rows(path)
     return (

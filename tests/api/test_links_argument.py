@@ -60,13 +60,9 @@ def test_bad_links_name_their_place_and_nothing_is_stored(dedup, links, cause):
     assert dedup.info().messages == 0
 
 
-@pytest.mark.parametrize(
-    ("config", "reason"),
-    [(Config(recipe=1), "has recipe 1"), (Config(features=[{"field": "a"}]), "of the kind set")],
-)
-def test_links_that_would_go_unread_are_refused(config, reason):
-    with Deduplicator(config) as dedup:
+def test_links_that_would_go_unread_are_refused():
+    with Deduplicator(Config(features=[{"field": "a"}])) as dedup:
         for method in dedup.check, dedup.query:
-            with pytest.raises(SettingsError, match=f"links cannot be used: .*{reason}"):
+            with pytest.raises(SettingsError, match=r"links cannot be used: .*of the kind set"):
                 method(None, links=[A])
         assert dedup.check(None).reason == "empty"

@@ -10,6 +10,7 @@ from contextlib import chdir, closing
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from stream_dedup import Config
 from stream_dedup.kafka.changelog import records as changelog
@@ -37,7 +38,8 @@ def write(folder):
                 positions = {POSITION: first + len(part)}
                 commit = Commit(replica.recipe, changes.changes, positions)
                 start = len(records)
-                entry, before = shortened(commit, before), commit
+                logged = replace(commit, changes=replica.engine.stripped(commit.changes))
+                entry, before = shortened(logged, before), logged
                 records += changelog.encode(entry, term=0)
                 replica.commit(commit, changelog.Written(entry, 0, start, len(records)))
                 replica.index.settle()

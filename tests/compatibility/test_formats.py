@@ -13,13 +13,12 @@ from stream_dedup.kafka.changelog.commit import Delta
 from stream_dedup.kafka.changelog.records import Assembler, encode
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.disk.directory import FORMAT_VERSION
-from stream_dedup.store.open import with_stored_recipe
+from stream_dedup.store.disk.directory import stored_manifest
 from tests.compatibility.make_fixture import POSITION
 from tests.kafka.harness import as_json, verdict_of
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=[1, 2])
 def stored(request, tmp_path):
     path = Path(__file__).with_name(f"format-{request.param}.tar.xz")
     with tarfile.open(path) as archive:
@@ -42,8 +41,8 @@ def test_a_stored_directory_is_whole_and_knows_its_originals(stored):
 
 
 def test_a_stored_directory_knows_its_place_in_kafka(stored):
-    config = with_stored_recipe(Config(), stored / "state")
-    with closing(Replica(stored / "state" / "task-0", config, Budget(10**9))) as replica:
+    former, path = stored_manifest(stored / "state").recipe, stored / "state" / "task-0"
+    with closing(Replica(path, Config(), Budget(10**9), former=former)) as replica:
         assert (replica.checkpoint.offset, replica.checkpoint.positions) == (27, {POSITION: 501})
 
 

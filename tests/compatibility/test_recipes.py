@@ -12,6 +12,7 @@ import pytest
 from stream_dedup import Config, Deduplicator
 from stream_dedup.engine.index.records import KEY_MASK
 from stream_dedup.sketch.reference.hashing import mix
+from stream_dedup.store import open as store_open
 from stream_dedup.store.inspect import Existing
 from tests.compatibility import make_recipe_1, make_recipe_2
 
@@ -62,15 +63,21 @@ def test_a_released_directory_opens_with_no_flag_and_gives_the_same_verdicts(cas
         assert verdicts_of(dedup, case) == case["verdicts"]
 
 
-def test_a_new_index_stores_the_same_bytes_and_gives_the_same_verdicts(case, tmp_path):
-    with Deduplicator(Config(recipe=case["recipe"], **case["settings"]), tmp_path / "new") as dedup:
+@pytest.mark.parametrize("store", ["hashes", "text"])
+def test_new_originals_get_the_same_hashes_and_give_the_same_verdicts(
+    case, tmp_path, monkeypatch, store
+):
+    monkeypatch.setattr(store_open, "RECIPE_VERSION", case["recipe"])
+    with Deduplicator(Config(store=store, **case["settings"]), tmp_path / "new") as dedup:
         for row in case["rows"]:
             dedup.check(**row)
         assert verdicts_of(dedup, case) == case["verdicts"]
     added = [name_postings] if case["recipe"] == 1 else []
     recipe, records, postings = stored_in(tmp_path / "old", *added)
     assert records
-    assert stored_in(tmp_path / "new") == (recipe, records, postings)
+    new_recipe, new_records, new_postings = stored_in(tmp_path / "new")
+    assert (new_recipe, new_postings) == (recipe, postings)
+    assert (new_records == records) == (store == "hashes" or bool(recipe.features))
 
 
 @pytest.mark.parametrize(("recipe", "more"), [(1, set()), (2, {"changed", "link", "exempt"})])

@@ -16,7 +16,7 @@ OPEN = "the harbour bridge is open again after engineers inspected all of its ca
 SHUT = "ferries will replace trains tonight as storm damage keeps both tunnels shut"
 DAY_MS = 86_400_000
 NEW, EDIT = Verdict("unique", "new"), Verdict("unique", "edit")
-NUMBERS = Config(distinct_numbers=True, recipe=2)
+NUMBERS = Config(distinct_numbers=True)
 
 
 def copy_of(id):
@@ -29,7 +29,7 @@ def logged(messages):
 
 @pytest.fixture(params=[1, 2], ids="recipe {}".format)
 def driver(request, tmp_path):
-    with Driver(tmp_path / "index", Config(recipe=request.param), ChosenBudget(2**14)) as driver:
+    with Driver(tmp_path / "index", Config(), ChosenBudget(2**14), version=request.param) as driver:
         yield driver
 
 

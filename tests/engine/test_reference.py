@@ -60,9 +60,9 @@ def families(count, seed):
 @pytest.mark.parametrize("recipe", [1, 2])
 @pytest.mark.parametrize(("settings", "reasons"), METHODS, ids=[str(each) for each, _ in METHODS])
 def test_variations_of_texts_get_the_verdicts_of_the_reference(tmp_path, settings, reasons, recipe):
-    config, feed = Config(recipe=recipe, **settings), families(600, f"{settings}{recipe}")
-    model = Model(config)
-    with Driver(tmp_path / "index", config) as driver:
+    config, feed = Config(**settings), families(600, f"{settings}{recipe}")
+    model = Model(config, recipe)
+    with Driver(tmp_path / "index", config, version=recipe) as driver:
         verdicts = driver.check(feed[:500])
         assert verdicts == model.check(feed[:500])
         asked = model.records_of(feed[400:])

@@ -3,10 +3,13 @@
 import json
 import unicodedata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from stream_dedup import Config, Deduplicator
+from stream_dedup.sketch.recipe import RECIPE_VERSION
+from tests.engine.streams import Driver, Message
 
 CASES = [
     json.loads(line)
@@ -121,14 +124,21 @@ DIFFERENT = {
 }
 
 
+def verdicts(texts, recipe=RECIPE_VERSION, **settings):
+    messages = [Message(text, str(number)) for number, text in enumerate(texts)]
+    with (
+        TemporaryDirectory() as folder,
+        Driver(Path(folder) / "index", Config(**settings), version=recipe) as driver,
+    ):
+        return driver.check(messages)
+
+
 def reasons(texts, **settings):
-    with Deduplicator(Config(**settings)) as deduplicator:
-        return [verdict.reason for verdict in deduplicator.check_many(texts)]
+    return [verdict.reason for verdict in verdicts(texts, **settings)]
 
 
 def statuses(texts, **settings):
-    with Deduplicator(Config(**settings)) as deduplicator:
-        return "".join(verdict.status[0] for verdict in deduplicator.check_many(texts))
+    return "".join(verdict.status[0] for verdict in verdicts(texts, **settings))
 
 
 each_recipe = pytest.mark.parametrize("recipe", [1, 2])

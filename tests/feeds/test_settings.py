@@ -47,10 +47,12 @@ def test_features_replace_its_text_and_links(tmp_path):
     assert found[1].verdict.duplicate_of == "1"
 
 
-def test_recipe_1_is_told_how_to_do_without_the_links(tmp_path):
+def test_features_are_told_how_to_do_without_the_links(tmp_path):
+    (tmp_path / "mine.toml").write_text('[[features]]\nfield = "text"')
+    settings = {"feed": "twitter", "config": tmp_path / "mine.toml"}
     with pytest.raises(SettingsError, match="--link-field ''"):
-        judged(tmp_path, "", feed="twitter", recipe=1)
-    assert judged(tmp_path, lines({"text": MARKET}), feed="twitter", recipe=1, link_field=("",))
+        judged(tmp_path, "", **settings)
+    assert judged(tmp_path, lines({"text": MARKET}), link_field=("",), **settings)
 
 
 def test_a_condition_that_could_never_hold_is_refused(tmp_path):

@@ -30,7 +30,7 @@ def verdicts(values, *options):
     "options",
     [
         [],
-        ["--recipe", "1"],
+        ["--store", "hashes"],
         ["--scope", "field:tenant"],
         ["--scope", "field:tenant", "--against", "latest"],
         ["--allow", "3", "--window-from", "last"],

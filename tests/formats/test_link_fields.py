@@ -68,17 +68,13 @@ def test_anchors_are_read_only_under_strip_html_and_by_settings_that_compare_the
     assert decode({"text": PAGE}, strip_html=True).links == [(B,)]
     assert decode({"text": PAGE}).links is None
     assert decode({"text": "<p>No link</p>"}, strip_html=True).links is None
-    for config in Config(recipe=1), Config(features=[{"field": "text"}]):
-        assert decode({"text": PAGE}, strip_html=True, config=config).links is None
+    config = Config(features=[{"field": "text"}])
+    assert decode({"text": PAGE}, strip_html=True, config=config).links is None
 
 
-@pytest.mark.parametrize(
-    ("config", "reason"),
-    [(Config(recipe=1), "has recipe 1"), (Config(features=[{"field": "a"}]), "of the kind set")],
-)
-def test_a_link_field_that_would_go_unread_is_refused(config, reason):
-    with pytest.raises(SettingsError, match=f"--link-field cannot be used: .*{reason}"):
-        decode(config=config, link_field=("url",))
+def test_a_link_field_that_would_go_unread_is_refused():
+    with pytest.raises(SettingsError, match=r"--link-field cannot be used: .*of the kind set"):
+        decode(config=Config(features=[{"field": "a"}]), link_field=("url",))
 
 
 def test_links_past_the_limits_are_hashed_and_still_differ():

@@ -22,7 +22,7 @@ from tests.engine.streams import ChosenBudget, Driver, batch_of, busy_feed
 DIVISION = Division("shards", 3)
 SHARES = [Share(shard, DIVISION.parts) for shard in range(DIVISION.parts)]
 POLICIES = {
-    "recipe 1": {"recipe": 1, "window": "1000s"},
+    "hashes": {"store": "hashes", "window": "1000s"},
     "renewed and counted": {"window": "800s", "window_from": "last", "count": True, "allow": 2},
     "against the latest": {"against": "latest"},
     "evicting": {"max_state_size": "1MB"},
@@ -50,13 +50,18 @@ class Sharded:
         forgets = frozenset(row for row, message in enumerate(messages) if message.forgets)
         decision = engine.decide(engine.prepare(batch_of(messages)), forgets)
         for share, unread in zip(SHARES, self._unread, strict=True):
-            unread.append(Commit(recipe, share.of(decision.changes), {}, None, DIVISION.flag))
+            unread.append(
+                Commit(recipe, share.of(engine.stripped(decision.changes)), {}, None, DIVISION.flag)
+            )
         engine.commit(replace(decision.changes, records=b"", postings=b""))
         return decision
 
     def read(self, shard, commits):
         for _ in range(min(commits, len(self._unread[shard]))):
-            self.shards[shard].apply(Written(self._unread[shard].popleft(), 0, 0, 1))
+            [written] = self.shards[shard].rehashed(
+                [Written(self._unread[shard].popleft(), 0, 0, 1)]
+            )
+            self.shards[shard].apply(written)
 
     def _answer(self, shard, probe):
         self.read(shard, self._rng.choice([0, 0, 0, 0, 9]))

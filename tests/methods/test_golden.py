@@ -51,7 +51,7 @@ def digest(value):
 
 
 def sketched(contents, **settings):
-    return digest(stored(Sketcher(resolve(Config(recipe=1, **settings))[0])(contents)))
+    return digest(stored(Sketcher(resolve(Config(**settings), 1)[0])(contents)))
 
 
 def signatures(name):

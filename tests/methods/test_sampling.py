@@ -10,6 +10,7 @@ from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.reference.hashing import mix
 from stream_dedup.sketch.samplers.modulo import MOST_KEYS, modulo
 from stream_dedup.sketch.sketcher import Sketcher
+from tests.engine.streams import Driver, Message
 from tests.methods.cases import FIELDS, METHODS, message, stored
 from tests.methods.pairs import verdict, word_pairs
 
@@ -64,17 +65,21 @@ def test_modulo_keys_are_the_hashes_that_m_divides(modulus):
 
 
 @pytest.mark.parametrize(("length", "excerpt"), [(3000, 250), (30_000, 600)])
-def test_modulo_finds_excerpts_of_a_long_document_that_bands_miss(length, excerpt):
+def test_modulo_finds_excerpts_of_a_long_document_that_bands_miss(tmp_path, length, excerpt):
     words = [f"w{n}" for n in range(length)]
     starts = range(100, length - excerpt, length // 10)
     texts = [" ".join(words), *(" ".join(words[at : at + excerpt]) for at in starts)]
 
-    def contained(**settings):
-        with Deduplicator(Config(preset="article", **settings)) as dedup:
-            return [each.reason for each in dedup.check_many(texts)].count("contained")
+    def contained(version, **settings):
+        config, messages = (
+            Config(preset="article", **settings),
+            map(Message, texts, map(str, range(len(texts)))),
+        )
+        with Driver(tmp_path / str(version), config, version=version) as driver:
+            return [each.reason for each in driver.check(list(messages))].count("contained")
 
-    assert contained(sampler="modulo") == len(starts)
-    assert contained(recipe=1) < len(starts) / 2
+    assert contained(2, sampler="modulo") == len(starts)
+    assert contained(1) < len(starts) / 2  # which has no keys for passages
 
 
 def test_modulo_bounds_the_keys_of_a_huge_set():

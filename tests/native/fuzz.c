@@ -95,15 +95,18 @@ static Sketch sketch_both_ways(const Shingling *how, bool by_bins, Utf8 text) {
     return vector;
 }
 
-static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64_t sample_size, unsigned checks) {
+/* Half of the messages have their texts, and then no wording. */
+static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const Sketch *sketch, uint8_t id,
+                           int64_t sample_size, unsigned checks) {
+    bool has_text = how->lexicon && (id + sample_size / 8) & 2;
     bool renewal_ms = sample_size & 2, is_against_latest = sample_size & 4;
     const Rule rule = {0.3, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0, checks, renewal_ms, is_against_latest};
     Header header = {.fingerprint = sketch->summary[FINGERPRINT], .id_hash = mix(id + 1u), .id_length = 1,
                      .time_ms = id, .trailer_length = renewal_ms ? FIRST_KEY + KEYS : 0,
                      .size = (uint32_t)sketch->shingle_offsets[1],
                      .sample_length = (uint16_t)MIN(sketch->shingle_offsets[1], sample_size),
-                     .fact_count = (uint8_t)sketch->fact_offsets[1],
-                     .is_cut = (uint8_t)sketch->summary[IS_CUT]};
+                     .fact_count = has_text ? 0 : (uint8_t)sketch->fact_offsets[1],
+                     .flags = (uint8_t)(sketch->summary[IS_CUT] | (has_text ? HAS_TEXT : 0))};
     uint64_t keys[KEYS] = {header.fingerprint, header.id_hash};
     hash_groups(sketch->signature, 1, SAMPLES, (uint32_t[]){0, 1, 2, 3, 4, 5}, SAMPLES, 1,
                 keys + FIRST_BAND_KEY);
@@ -111,19 +114,25 @@ static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64
     memcpy(trailer + FIRST_KEY, keys, sizeof keys);
     Messages messages = {&header, keys, KEYS, {sketch->shingles, sketch->shingle_offsets, 1},
                          {sketch->facts, sketch->fact_offsets, 1}, {&id, (int64_t[]){0, 1}, 1},
-                         {trailer, (int64_t[]){0, COUNT(trailer)}, 1}};
+                         {trailer, (int64_t[]){0, COUNT(trailer)}, 1}, {&text}, 0};
+    Record message;
+    assert(read_message(&messages, 0, &message));
     Table *table = index->tables;
     /* A renewal stores one of the earlier records again. */
-    table->arena_capacity = (size_t)table->starts[table->rows] * (1u + renewal_ms) + record_size(&header);
+    table->arena_capacity = (size_t)table->starts[table->rows] * (1u + renewal_ms) + record_size(&message);
     table->arena = realloc(table->arena, table->arena_capacity);
 
     bool is_needed[MOST_TEXTS] = {false};
     assert(sift(&rule, &messages, table->slots, table->bitmaps, table->rows, is_needed) == OK);
-    Record message;
-    assert(read_message(&messages, 0, &message));
-    for (size_t row = 0; row < table->rows; row++)
-        assert(may_match(&rule, &header, message_bitmap(&rule, message), table->bitmaps[row]) ||
-               verify(&rule, message, read_record(table->arena + table->starts[row])).reason == NEW);
+    Wordings wordings = {.how = how, .files = &index->files};
+    for (size_t row = 0; row < table->rows; row++) {
+        Record original = read_record(table->arena + table->starts[row]);
+        assert(may_match(&rule, &header, message_bitmap(&rule, &message), table->bitmaps[row]) ||
+               verify(&rule, &wordings, &message, &original).reason == NEW);
+    }
+    Words words = words_of_message(&wordings, &message);
+    assert(words.count == (size_t)sketch->fact_offsets[1] && !memcmp(words.items, sketch->facts, 4 * words.count));
+    free_wordings(&wordings);
 
     uint8_t reason;
     double similarity;
@@ -132,7 +141,7 @@ static Reason judge_sketch(Index *index, const Sketch *sketch, uint8_t id, int64
     Origin origin;
     Outcome outcome = {.reasons = &reason, .similarities = &similarity, .sizes = &size, .origins = &origin,
                        .postings = postings, .posting_capacity = COUNT(postings)};
-    assert(judge(&rule, &messages, 0, 1, true, index, &outcome) == OK);
+    assert(judge(&rule, how, &messages, 0, 1, true, index, &outcome) == OK);
     assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
     assert(reason < CHANGED || *(uint8_t *)outcome.originals.data < id);
     assert((size > 0) == (reason >= EXACT ? origin.renewed_number > 0 : reason != EMPTY));
@@ -160,8 +169,8 @@ static void fuzz_stream(const uint8_t *at, const uint8_t *end) {
         size_t length = (size_t)((stop ? stop : end) - at);
         uint8_t *text = copy_of(at, length);
         Sketch sketch = sketch_both_ways(&how, options & 64, (Utf8){text, length});
-        if (judge_sketch(&index, &sketch, id, sample_size + 1, checks) == NEW)
-            assert(judge_sketch(&index, &sketch, id + 1, sample_size + 1, checks) == EXACT);
+        if (judge_sketch(&index, &how, (Utf8){text, length}, &sketch, id, sample_size + 1, checks) == NEW)
+            assert(judge_sketch(&index, &how, (Utf8){text, length}, &sketch, id + 1, sample_size + 1, checks) == EXACT);
         release(sketch);
         free(text);
         at = stop ? stop + 1 : end;
@@ -179,11 +188,22 @@ static void fuzz_records(const uint8_t *data, size_t size) {
     static const double estimates[] = {1, 0.5};
     uint8_t *bytes = copy_of(data, size);
     int64_t starts[3];
-    if (locate_records(bytes, size, starts, 2) == OK)
+    TextFiles files = {0};
+    Wordings wordings = {.how = &(Shingling){unicode, SEED, 2, .wording = true, .lexicon = lexicon}, .files = &files};
+    if (locate_records(bytes, size, starts, 2) == OK) {
+        Record first = read_record(bytes), second = read_record(bytes + starts[1]);
         for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1)
             verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates), data[size - 1], 0, 0},
-                   read_record(bytes), read_record(bytes + starts[1]));
-    if (locate_records(bytes, size, starts, 1) == OK) bitmap_of(read_record(bytes));
+                   &wordings, &first, &second);
+        bitmap_of(&first);
+    }
+    free_wordings(&wordings);
+    Scratch stripped = {0};
+    size_t used = 0;
+    copy_records(&files, bytes, size, true, &stripped, &used);
+    assert(used <= size);
+    free(stripped.data);
+    close_text_files(&files);
     hash_spelling((const char *)bytes, size);
     free(bytes);
 }

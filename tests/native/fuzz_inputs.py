@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stream_dedup.engine.index.records import HEADER
+from stream_dedup.engine.index.records import HAS_TEXT, HEADER, LENGTHS
 from stream_dedup.sketch import recipe1, unicode
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from tests.sketch.texts import PHRASES, PIECES, awkward_text
@@ -31,3 +31,5 @@ if __name__ == "__main__":
     header = np.zeros(1, HEADER)
     header["size"], header["sample_length"], header["fact_count"] = 9, 3, 1
     Path("corpus", "records").write_bytes(2 * (header.tobytes() + bytes(range(16))))
+    header["flags"], lengths = HAS_TEXT, np.array((5, 1, 2), LENGTHS).tobytes()
+    Path("corpus", "texts").write_bytes(2 * (header.tobytes() + lengths + bytes(16) + b"a b c de"))

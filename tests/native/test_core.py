@@ -76,7 +76,7 @@ def shingle_with(table=None, size=2, passages=0, lexicon=None):
     table, lexicon = unicode.table()[:table], lexicon_table(1)[:lexicon]
     out = Ragged(u32(0, 0), np.zeros(2, np.int64))
     how = (table, 1, size, *[False] * 5, passages, lexicon)
-    _native.shingle(("text",), 2, how, u64(4), out, out)
+    _native.shingle(("text",), 2, how, False, u64(4), out, out)
 
 
 MISUSES = {

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from stream_dedup import _native
-from stream_dedup.settings.presets import BY_RECIPE, PRESETS
+from stream_dedup.settings.presets import PRESETS, RECIPE_1_PRESETS
 from stream_dedup.sketch.bands import Bands
 from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.ragged import Ragged
@@ -19,7 +19,7 @@ SOCIAL = PRESETS["social"].recipe
 
 @pytest.fixture(params=[1, 2], ids="recipe{}".format)
 def social(request):
-    return replace(BY_RECIPE[request.param]["social"].recipe, version=request.param)
+    return (RECIPE_1_PRESETS if request.param == 1 else PRESETS)["social"].recipe
 
 
 def assert_identical(texts, recipe):

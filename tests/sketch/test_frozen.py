@@ -1,4 +1,4 @@
-"""Hashes cannot be migrated, so a change that fails one of these needs a new recipe."""
+"""Originals without text cannot be hashed again, so a change here needs a new recipe."""
 
 import hashlib
 
@@ -40,7 +40,7 @@ GOLDEN = [
 
 def digest(settings):
     """Of all that is stored or looked up for TEXTS."""
-    recipe, rule = resolve(Config(recipe=1, **settings))
+    recipe, rule = resolve(Config(**settings), 1)
     batch = Batch(TEXTS, ["id"] * len(TEXTS), scopes=[b"scope"] * len(TEXTS))
     prepared = pack(batch, Sketcher(recipe), rule)
     arrays = prepared.headers, prepared.keys, prepared.samples.data, prepared.facts.data
@@ -48,7 +48,7 @@ def digest(settings):
 
 
 def first_signature():
-    sketcher = Sketcher(resolve(Config(recipe=1))[0])
+    sketcher = Sketcher(resolve(Config(), 1)[0])
     return sketcher.signatures(sketcher.features(TEXTS))[0].tolist()
 
 

@@ -34,7 +34,7 @@ def as_text(points):
 @pytest.mark.parametrize("kind", ["word:3", "char:3"])
 @pytest.mark.parametrize(("version", "shingle"), [(1, recipe1.shingle), (2, recipe2.shingle)])
 def test_a_text_of_more_than_one_window_matches_the_reference(version, shingle, kind):
-    recipe, _ = resolve(Config(recipe=version, shingle=kind, distinct_numbers=True))
+    recipe, _ = resolve(Config(shingle=kind, distinct_numbers=True), version)
     text = f"1 a {as_text(ideographs(WINDOW - 4))} http://a.b/c 2 かな cut of… http://a.b/d"
     sets, expected = TextShingles(recipe)([text]), shingle(text, recipe)
     assert sets.hashes.data.tolist() == sorted(expected.shingles)

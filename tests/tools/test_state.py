@@ -11,7 +11,7 @@ from stream_dedup import Config, Deduplicator, StateError
 from stream_dedup.engine.batch import Batch
 from stream_dedup.store.audit import audit
 from stream_dedup.store.inspect import Existing, forgetting
-from stream_dedup.store.open import engine_on, open_engine, open_index
+from stream_dedup.store.open import LocalIndex, open_engine
 from stream_dedup.store.segments import reading
 from stream_dedup.store.segments.filters import Bloom
 from tests.files.helpers import BREAD, STORM, jsonl, statuses, tag
@@ -120,16 +120,20 @@ def test_an_index_that_has_expired_originals_is_sound_and_cannot_forget_them(too
 def test_a_restore_that_lacks_live_originals_is_incomplete_until_its_floor_passes_them(
     tool, tmp_path
 ):
-    with open_engine(SMALL, None) as source, open_index(SMALL, tmp_path / "state") as index:
+    with (
+        open_engine(SMALL, None) as source,
+        closing(LocalIndex(SMALL, tmp_path / "state")) as local,
+    ):
         batches = (Batch([text(n)], [str(n)]) for n in range(3))
         *_, kept = (source.decide(source.prepare(batch)).changes for batch in batches)
-        engine_on(index, SMALL).apply(kept, checkpoint=b"a place in the changelog")
+        local.engine.apply(kept, checkpoint=b"a place in the changelog")
     done = tool("state", "check", *HERE, code=1)
     assert "originals 0 to 1 are missing. Either its restore is unfinished, or" in done.out
     assert "a rebuild cannot bring them back" in " ".join(done.err.split())
     assert "backup, or start afresh" not in done.err
 
-    with open_index(SMALL, tmp_path / "state") as index:
+    with closing(LocalIndex(SMALL, tmp_path / "state")) as local:
+        index = local.index
         index.commit(forgetting(index.ledger, []), checkpoint=b"")
         with pytest.raises(StateError, match="damaged: originals 0 to 1 are missing"):
             audit(index)

@@ -20,11 +20,20 @@ static int open_file(const TextFiles *files, uint32_t file, int flags) {
     return open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0666);
 }
 
+/* In four lanes, which do not wait for each other. Persisted. */
 static uint32_t checksum_of(const Record *record) {
-    uint32_t sum = 0;
-    for (size_t part = 0; part < TEXT_PARTS; part++)
-        sum = 31 * sum + hash_spelling((const char *)record->parts[part], record->lengths[part]);
-    return sum;
+    uint64_t lanes[4] = {0}, words[4], sum = 0;
+    for (size_t part = 0; part < TEXT_PARTS; part++) {
+        const uint8_t *bytes = record->parts[part];
+        size_t left = record->lengths[part];
+        for (; left >= sizeof words; bytes += sizeof words, left -= sizeof words) {
+            memcpy(words, bytes, sizeof words);
+            for (size_t lane = 0; lane < COUNT(lanes); lane++) lanes[lane] = absorb(lanes[lane], words[lane]);
+        }
+        sum = absorb(sum, hash_spelling((const char *)bytes, left));
+    }
+    for (size_t lane = 0; lane < COUNT(lanes); lane++) sum = absorb(sum, lanes[lane]);
+    return (uint32_t)mix(sum);
 }
 
 static void set_flags(TextFiles *files, Record *record, unsigned flags) {
