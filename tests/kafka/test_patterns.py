@@ -196,7 +196,8 @@ def test_later_runs_take_up_new_topics_after_a_restore_and_a_take_over(pipeline)
     assert f"sample of {feeds['c']}" in report
     pipeline.run(*successor, "--input-topic", feeds["b"], state="successor")
     outputs = feeds.outputs()
-    assert [outputs[id]["duplicate_of"] for id in ("second", "third")] == ["first", "second"]
+    # The first has gone with its topic, and the second was a copy.
+    assert [outputs[id]["duplicate_of"] for id in ("second", "third")] == ["first", None]
 
 
 def test_under_scope_key_workers_share_a_new_topic_and_stop_at_one_that_does_not_fit(pipeline):

@@ -3,12 +3,14 @@
 import json
 from collections import Counter, defaultdict
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.kafka.cluster import groups
+from stream_dedup.kafka.takeover.old_changelog import Extent
 from tests.kafka.harness import as_json, verdict_of
 from tests.kafka.simulation import (
     AUTHORS,
@@ -100,6 +102,13 @@ def test_records_that_the_broker_rejects_without_naming_them_are_singled_out(sim
     assert set(check_against_the_model(simulation)) == {1}
 
 
+def old_group_that_showed_everything():
+    legacy = Mock(is_read=True, extent=Extent("old-changelog"), names=lambda *_: iter(()))
+    legacy.unshown = lambda batch: np.zeros(len(batch.values), np.bool_)
+    legacy.may_have_erased_since.return_value = False
+    return Mock(legacy=lambda *_: legacy)
+
+
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("guarantee", STEPS)
 def test_crashes_in_a_warm_start_leave_no_output_no_gap_and_no_double_count(
@@ -116,6 +125,7 @@ def test_crashes_in_a_warm_start_leave_no_output_no_gap_and_no_double_count(
         monkeypatch.setattr(groups, question, lambda *_: handover)
     monkeypatch.setattr(groups, "repartition_of", lambda *_: None)
     simulation.context = {"preload": lambda: iter(rows), "old_group": "old"}
+    simulation.context["predecessor"] = old_group_that_showed_everything()
     silent, letters = preloaded | simulation.family_of, list(simulation.bad_values)
     for _ in range(3):
         simulation.send_more()

@@ -86,11 +86,11 @@ def test_a_preload_that_fails_leaves_nothing_behind(pipeline):
     assert statuses(pipeline.read()) == "u"
 
 
-def test_a_take_over_from_recipe_1_has_every_input_once_and_no_cold_start(pipeline):
+def test_a_take_over_that_is_killed_has_every_input_once_and_no_cold_start(pipeline):
     values = [as_json("first", POST), b"{bad", *feed(60_000)]
     before, after = values[:50_000], [*values[50_000:], as_json("last", POST)]
     pipeline.create()
-    old = pipeline.start("--recipe", "1", *QUICK_SESSION)
+    old = pipeline.start(*QUICK_SESSION)
     pipeline.send(before[:-3000])
     old.wait_for("messages_total", 40_000)
     options = *successor(pipeline), *QUICK_SESSION, "-X", "auto.offset.reset=latest"

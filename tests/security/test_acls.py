@@ -16,6 +16,7 @@ from confluent_kafka.admin import (
 )
 
 from stream_dedup.demo.feed import posts
+from stream_dedup.kafka.changelog.records import CLAIM
 from tests.docs.pages import rows
 from tests.kafka.harness import as_json, error_in, feed, statuses, wait_until
 from tests.monitor.commands import stream_dedup, topics_of
@@ -140,16 +141,26 @@ def test_without_create_the_error_says_what_to_create_and_that_is_enough(pipelin
     assert sorted(missed) == sorted(right.operation for right in OPTIONAL if right not in CREATE)
 
 
-def test_a_take_over_needs_only_describe_on_the_old_group(pipeline, login):
+def test_a_take_over_needs_the_old_groups_offsets_and_changelog_and_can_do_without_fencing(
+    pipeline, login
+):
     old, pipeline.group = pipeline.group, f"next-{pipeline.group}"
     grant(pipeline, NEEDED + OPTIONAL)
     pipeline.send(feed(20))
+    pipeline.create_topic(changelog := f"{old}-changelog")
+    pipeline.send([CLAIM], changelog)
     with pipeline.consumer(old) as consumer:
         consumer.commit(offsets=[TopicPartition(pipeline.input, 0, 15)], asynchronous=False)
     options = *login, "--group", pipeline.group, "--take-over-from", old
     assert f"not allowed to describe the group {old}" in pipeline.run(*options, code=1)
     grant(pipeline, [Right("Describe", "Group", old, "literal")])
-    pipeline.run(*options)
+    grant(pipeline, [Right("Describe", "Topic", changelog, "literal")])
+    report = "\n".join(check(pipeline, options, code=1))
+    assert f"not allowed to read {changelog}" in report
+    assert "without the right Write the take-over waits" in report
+    assert f"not allowed to read {changelog}" in error_in(pipeline.run(*options, code=1))
+    grant(pipeline, [Right("Read", "Topic", changelog, "literal")])
+    assert f"cannot fence the ids {old}-* (not allowed)" in pipeline.run(*options)
     assert len(pipeline.read()) == 5
 
 

@@ -17,6 +17,7 @@ class WarmUp(msgspec.Struct, frozen=True):
     is_preloading: bool = False
     old_group: str | None = None
     handover: dict[str, int] = {}  # by `Topics.log_name`: where that group's output ends
+    old_ends: list[int] = []  # of its changelog's partitions, when they were last read
 
 
 class Commit(msgspec.Struct, frozen=True, omit_defaults=True):

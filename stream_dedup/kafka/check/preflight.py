@@ -14,7 +14,12 @@ from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.peek import last_commits
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.check.sample import judge_sample, newest_records
-from stream_dedup.kafka.check.warm_start import check_old_group, check_preload
+from stream_dedup.kafka.check.warm_start import (
+    check_fencing,
+    check_old_changelog,
+    check_old_group,
+    check_preload,
+)
 from stream_dedup.kafka.cluster import groups
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
@@ -34,7 +39,7 @@ from stream_dedup.kafka.cluster.topics import Topic
 from stream_dedup.kafka.failures import is_denied
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.capacity import budgets_for
-from stream_dedup.settings.kafka import REPARTITION, KafkaSettings
+from stream_dedup.settings.kafka import CHANGELOG, REPARTITION, KafkaSettings
 
 _PATIENCE_S = 10
 _MOST_SAMPLED_MATCHES = 20
@@ -88,6 +93,11 @@ class Preflight:
             checks["preload"] = partial(check_preload, job)
         if (old := settings.take_over_from) and is_new:
             checks[f"old group {old}"] = partial(check_old_group, self._clients, old, self._inputs)
+            changelog = partial(check_old_changelog, self._cluster, self._clients, old)
+            checks[f"old changelog {old}{CHANGELOG}"] = changelog
+            if settings.transactional:  # else the broker may have no transactions to ask about
+                fencing = partial(check_fencing, partial(self._may_transact, old))
+                checks[f"old transactional ids {old}-*"] = fencing
         if division.by != "nothing":
             checks["tasks"] = partial(self._capacity, job)
         yield from self._attempt(checks)
@@ -211,18 +221,22 @@ class Preflight:
         yield from _judge_rights(subject, group.authorized_operations, [_READ])
 
     def _transactions(self, subject: str) -> Iterator[Finding]:
+        if not self._may_transact(group := self._settings.group_id):
+            raise BrokerError(f"lacks the right Write on the prefix {group}-")
+        yield Finding("ok", subject, "may Write")
+
+    def _may_transact(self, group: str) -> bool:
         """Under an id that no task has: starting under a task's own would fence its worker."""
         probe = {"transaction.timeout.ms": str(_IMPOSSIBLE_TIMEOUT_MS)}
-        producer = Clients(self._settings, self._properties | probe).trial_producer()
+        producer = Clients(self._settings, self._properties | probe).fencer(f"{group}-check")
         try:
             producer.init_transactions(_PATIENCE_S)
         except KafkaException as error:
             if is_denied(error.args[0]):
-                prefix = f"{self._settings.group_id}-"
-                raise BrokerError(f"lacks the right Write on the prefix {prefix}") from None
+                return False
             if error.args[0].code() != KafkaError.INVALID_TRANSACTION_TIMEOUT:
                 raise
-        yield Finding("ok", subject, "may Write")
+        return True
 
     def _sample(self, decoder: ValueDecoder, topic: Topic, subject: str) -> Iterator[Finding]:
         with closing(self._clients.reader()) as reader:

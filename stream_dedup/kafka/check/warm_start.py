@@ -1,16 +1,21 @@
 """Checks what a new index would start from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from stream_dedup.errors import InputError
+from stream_dedup.kafka.changelog.peek import last_commits
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.cluster import groups
+from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.topics import Topic
 from stream_dedup.kafka.failures import Aborted
 from stream_dedup.kafka.input.preload import read_preload
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.repartition import leftovers
+from stream_dedup.kafka.takeover.fencing import WAITS
+from stream_dedup.kafka.takeover.legacy import GONE
+from stream_dedup.settings.kafka import CHANGELOG
 
 
 def check_preload(job: Job, subject: str) -> Iterator[Finding]:
@@ -38,3 +43,21 @@ def check_old_group(
         raise groups.no_offsets(group)
     detail = f"has stopped, with offsets for {len(stopped)} of {len(partitions)} partition(s)"
     yield Finding("ok" if len(stopped) == len(partitions) else "warning", subject, detail)
+
+
+def check_old_changelog(
+    cluster: Cluster, clients: Clients, group: str, subject: str
+) -> Iterator[Finding]:
+    if (topic := cluster.find(group + CHANGELOG)) is None:
+        yield Finding("warning", subject, GONE)
+    elif last_commits(cluster, clients, topic):
+        yield Finding("ok", subject, "may Read")
+    else:
+        yield Finding("warning", subject, "has no commit, so the new index starts empty")
+
+
+def check_fencing(may_write: Callable[[], bool], subject: str) -> Iterator[Finding]:
+    if may_write():
+        yield Finding("ok", subject, "may Write")
+    else:
+        yield Finding("warning", subject, f"without the right Write the take-over {WAITS}")

@@ -116,7 +116,10 @@ class Clients:
 
     def trial_producer(self) -> Producer:
         """For `check`. No task has its transactional id, so it fences nobody."""
-        id = f"{self._settings.group_id}-check"
+        return self.fencer(f"{self._settings.group_id}-check")
+
+    def fencer(self, id: str) -> Producer:
+        """It writes nothing. Its start ends any transaction under that id."""
         return self._make(Producer, _PRODUCER, {"transactional.id": id, "error_cb": log.debug})
 
     def describe(self, error: KafkaError) -> str:

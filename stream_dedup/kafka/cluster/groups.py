@@ -44,6 +44,11 @@ def stopped_at(clients: Clients, group: str, partitions: list[Partition]) -> dic
 
     Raises Aborted while a member that has died still has a transaction open, which may commit.
     """
+    require_stopped(clients, group)
+    return offsets_of(clients, group, partitions, must_be_stable=True)
+
+
+def require_stopped(clients: Clients, group: str) -> None:
     admin = clients.admin(lambda error: None)
     with _asking_about(group):
         if members := describe(admin, group).members:
@@ -51,7 +56,6 @@ def stopped_at(clients: Clients, group: str, partitions: list[Partition]) -> dic
                 f"cannot take over from {group}, which still has {len(members)} member(s). Stop "
                 "them all first. One that was killed counts until its session ends, in about 8 s"
             )
-    return offsets_of(clients, group, partitions, must_be_stable=True)
 
 
 def offsets_of(

@@ -32,6 +32,9 @@ class InputBatch:
     is_silent: bool = False  # it is only learnt from, in a warm-up
     # Rows that the spreader has made up, with the id to forget there, if any. None comes out.
     notices: dict[int, str | None] = field(default_factory=dict)
+    # In a take-over: the rows that may not become originals, and the summaries that notices name.
+    is_unshown: NDArray[np.bool_] | None = None
+    old_summaries: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, records: Records, origins: list[Origin], owners: NDArray[np.intp]) -> Self:
@@ -57,6 +60,10 @@ class InputBatch:
     @property
     def partitions(self) -> NDArray[np.int64]:
         return np.array([each.partition[1] for each in self.origins])[self.owners]
+
+    @property
+    def sources(self) -> NDArray[np.uint32]:
+        return np.array([each.source for each in self.origins], np.uint32)[self.owners]
 
     def place(self, row: int) -> tuple[str, int, int]:
         """A topic, a partition and an offset."""
@@ -87,11 +94,12 @@ class InputBatch:
             ids=pick(ids, rows),
             times_ms=stamps[rows],
             scopes=None if scopes is None else pick(scopes, rows),
-            sources=np.array([each.source for each in self.origins], np.uint32)[self.owners[rows]],
+            sources=self.sources[rows],
             offsets=self.records.offsets[rows],
             links=unless_empty(decoded.links and pick(decoded.links, rows)),
             is_exempt=None if decoded.is_exempt is None else decoded.is_exempt[rows],
             authors=None if decoded.authors is None else decoded.authors[rows],
+            is_unshown=None if self.is_unshown is None else self.is_unshown[rows],
         )
 
     def _with_keys(self, scopes: list[bytes] | None) -> list[bytes]:

@@ -11,6 +11,7 @@ from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.processor import Processor
+from stream_dedup.kafka.takeover.old_group import OldGroup
 from stream_dedup.monitor.observer import Observer
 
 
@@ -29,6 +30,7 @@ class TaskContext:
     # What a new index starts from.
     preload: Callable[[], Iterator[Preloaded]] | None = None
     old_group: str | None = None
+    predecessor: OldGroup | None = None  # that group, or the one that a warm-up names
     follows_patterns: bool = False
     has_lost_input: Callable[[], bool] = lambda: False  # of those that a pattern matched
     # For the spreader: whether the other tasks have room, and the offsets at which it must stop.

@@ -14,6 +14,7 @@ from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.processing.committer import Committer, Positions
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.processor import Processed
+from stream_dedup.kafka.takeover.legacy import Legacy
 from stream_dedup.monitor.observer import BatchReport
 from stream_dedup.store.inspect import forgetting
 
@@ -44,8 +45,8 @@ class _Publishing(NamedTuple):
 class Pipeline:
     """A batch is read, decided, published and stored. Other threads do the middle two.
 
-    During a warm-up it writes to the changelog alone. After any error but Delayed it is of no more
-    use, and the replica must be opened again.
+    During a warm-up nothing comes out. After any error but Delayed it is of no more use,
+    and the replica must be opened again.
     """
 
     task: int
@@ -54,6 +55,7 @@ class Pipeline:
     context: TaskContext
     keep_alive: Callable[[], None]  # does the loop's duties while a batch waits
     batches: int = 0  # that it has stored
+    legacy: Legacy | None = None  # while it reads what an old group has read
     _deciding: deque[_Deciding] = field(default_factory=deque)
     _publishing: _Publishing | None = None
     _is_delayed: bool = False
@@ -131,6 +133,7 @@ class Pipeline:
             self.keep_alive()
         if not self._is_fed:  # else the spreader says so
             batch.is_silent = self.committer.warm_up is not None
+            batch.is_unshown = self.legacy.unshown(batch) if self.legacy else None
         return _Read(batch, self.committer.positions(), started)
 
     def _decide(self, read: _Read) -> _Deciding:

@@ -55,6 +55,10 @@ class Processor:
         """As `start`, for messages that come from no record."""
         raise NotImplementedError
 
+    def end_summaries(self, names: list[str], replica: Replica) -> Callable[[], Processed]:
+        """As `start`, for the tombstones of those of an old group that are not carried on."""
+        raise NotImplementedError
+
     def wait(self) -> None:
         """Until no other thread works on a batch."""
 

@@ -32,6 +32,7 @@ from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.kafka.processing.worker import Worker
 from stream_dedup.kafka.repartition.envelopes import Repartitioned
 from stream_dedup.kafka.repartition.spreader import Spreader
+from stream_dedup.kafka.takeover.old_group import OldGroup
 from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.kafka import REPARTITION
 from stream_dedup.store.disk.directory import StateDirectory
@@ -93,6 +94,8 @@ class Session:
             limits = InputLimits.within(memory_bytes, self.cluster.brokers, partitions)
             return kind(resources.enter_context(closing(Fetcher(self.clients, limits))), limits)
 
+        has_summaries = topics.counts is not None
+        predecessor = OldGroup(self.clients, self.directory.path, has_summaries=has_summaries)
         context = TaskContext(
             clients=self.clients,
             topics=topics,
@@ -106,6 +109,7 @@ class Session:
             live=self.live,
             preload=partial(read_preload, job) if job.kafka.preload else None,
             old_group=job.kafka.take_over_from,
+            predecessor=resources.enter_context(closing(predecessor)),
             follows_patterns=bool(job.kafka.input_patterns),
             has_lost_input=partial(watch.has_lost, topics),
         )

@@ -1,13 +1,14 @@
 """Decides a batch of input records: which are sound, their verdicts, and what to send."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import wait
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
 from itertools import chain
+from typing import cast
 
 import numpy as np
 
 from stream_dedup.engine.batch import Batch
-from stream_dedup.engine.engine import Decision
+from stream_dedup.engine.engine import Decision, Engine
 from stream_dedup.engine.stages import Stages
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
@@ -15,7 +16,9 @@ from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.output.counts import count_records
+from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.processing.processor import Processed, Processor
+from stream_dedup.kafka.takeover.silence import SilentEngine
 
 _GLANCE_S = 0.02
 
@@ -35,36 +38,55 @@ class Tagger(Processor):
         if not settings.transactional:  # an earlier try may have stored what the output refused
             refused = [row for row, (stage, _) in batch.faults.items() if stage == "produce"]
             forgets += [(0, decoded.ids[row] or batch.position(row)) for row in refused]
-        decided = self.learn(messages, self._deletions(batch, decoded, rows), replica, forgets)
+        engine = replica.engine
+        if batch.is_silent:
+            engine = _silent(replica, messages, batch.old_summaries)
+        deletions = self._deletions(batch, decoded, rows)
+        decided = _awaited(self._stages.start(engine, messages, deletions, forgets), replica)
         labels = decoded.labels and pick(decoded.labels, rows)
 
         def finish() -> Processed:
-            decision, topic = decided(), settings.counts_topic
+            decision = decided()
             times_ms = np.delete(batch.records.times_ms, list(batch.notices))
             if batch.is_silent:
-                return Processed(messages, decision, (), times_ms)
+                return Processed(messages, decision, (), times_ms, self._counts(decision))
             tagged = self._router.outputs(batch, rows, decision.verdicts)
             outputs = chain(tagged, self._dead_letters(batch))
-            counts = count_records(topic, decision, len(config.scopes)) if topic else ()
-            return Processed(messages, decision, outputs, times_ms, counts, labels)
+            return Processed(messages, decision, outputs, times_ms, self._counts(decision), labels)
 
         return finish
 
     def learn(
-        self,
-        batch: Batch,
-        deletions: frozenset[int],
-        replica: Replica,
-        forgets: Sequence[tuple[int, str]] = (),
+        self, batch: Batch, deletions: frozenset[int], replica: Replica
     ) -> Callable[[], Decision]:
-        deciding = self._stages.start(replica.engine, batch, deletions, forgets)
+        return _awaited(self._stages.start(replica.engine, batch, deletions), replica)
 
-        def result() -> Decision:
-            while not wait([deciding], _GLANCE_S).done:
-                replica.require_answers()
-            return deciding.result()
+    def end_summaries(self, names: list[str], replica: Replica) -> Callable[[], Processed]:
+        empty = Batch([], [])
+        decided = _awaited(self._stages.start(_silent(replica, empty, names), empty), replica)
 
-        return result
+        def finish() -> Processed:
+            decision = decided()
+            return Processed(empty, decision, (), np.empty(0, np.int64), self._counts(decision))
+
+        return finish
 
     def wait(self) -> None:
         self._stages.wait()
+
+    def _counts(self, decision: Decision) -> Iterable[OutputRecord]:
+        topic = self._job.kafka.counts_topic
+        return count_records(topic, decision, len(self._job.config.scopes)) if topic else ()
+
+
+def _silent(replica: Replica, batch: Batch, old_summaries: list[str]) -> Engine:
+    return cast(Engine, SilentEngine(replica.engine, replica.index, batch, old_summaries))
+
+
+def _awaited(deciding: Future[Decision], replica: Replica) -> Callable[[], Decision]:
+    def result() -> Decision:
+        while not wait([deciding], _GLANCE_S).done:
+            replica.require_answers()
+        return deciding.result()
+
+    return result

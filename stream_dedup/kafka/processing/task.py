@@ -19,9 +19,9 @@ from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.output.publisher import AtLeastOnce, ExactlyOnce, Publisher
 from stream_dedup.kafka.processing.committer import Committer
 from stream_dedup.kafka.processing.context import TaskContext
-from stream_dedup.kafka.processing.handover import require_ahead
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.warm_start import WarmStart, warm_up_after
+from stream_dedup.kafka.takeover.handover import require_ahead
 from stream_dedup.store.inspect import forgetting
 
 log = logging.getLogger(__name__)

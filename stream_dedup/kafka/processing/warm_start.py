@@ -15,8 +15,8 @@ from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.replica import Checkpoint
 from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.context import TaskContext
-from stream_dedup.kafka.processing.handover import first_handover, later_handover
 from stream_dedup.kafka.processing.pipeline import Pipeline
+from stream_dedup.kafka.takeover.succession import Succession
 from stream_dedup.store.inspect import forgetting
 
 log = logging.getLogger(__name__)
@@ -40,19 +40,17 @@ class WarmStart:
         self._reported_at = time.monotonic()
         self._batches: Iterator[Preloaded] = iter(())
         self._decided: Callable[[], Decision] | None = None
-        # The spreader takes over for those that it feeds.
-        self._old_group = (
-            None if context.topology.tasks[pipeline.task].is_fed else warm_up.old_group
-        )
+        self._succession: Succession | None = None
         ledger = self._engine.ledger
         if warm_up.is_preloading:
             self._batches = context.preload() if context.preload else self._batches
             if ledger.originals:
                 log.warning("an earlier --preload was cut short; dropping what it had loaded")
                 ledger = ledger.emptied()
-        if self._old_group and not warm_up.handover:
-            handover = first_handover(context, self._old_group, self._committer.queues)
-            warm_up = replace(warm_up, handover=handover)
+        # The spreader takes over for those that it feeds.
+        if warm_up.old_group and not context.topology.tasks[pipeline.task].is_fed:
+            self._succession = Succession(pipeline, warm_up.old_group, warm_up)
+            warm_up = replace(warm_up, handover=self._succession.handover)
         for queue in self._committer.queues:
             queue.stop = warm_up.handover.get(queue.log_name, 0)
         self._warm_up = warm_up
@@ -62,10 +60,13 @@ class WarmStart:
         """Takes a batch. After true, the task must resume from its last commit."""
         if self._warm_up.is_preloading:
             self._preload()
-        elif any(queue.position < queue.stop for queue in self._committer.queues):
-            self._pipeline.advance()
-        else:
-            self._finish()
+        elif not self._succession:
+            self._pipeline.confirm()
+            rest = self._warm_up if self._warm_up.old_group else None  # until the spreader says so
+            self._commit(rest, self._engine.ledger)
+            return True
+        elif self._succession.advance():
+            self._commit(self._committer.warm_up, self._engine.ledger)
             return True
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self._reported_at, task = time.monotonic(), self._pipeline.task
@@ -83,16 +84,6 @@ class WarmStart:
             return
         self._warm_up = replace(self._warm_up, is_preloading=False)
         self._commit(self._warm_up, self._engine.ledger)
-
-    def _finish(self) -> None:
-        """The old group may have run again meanwhile. Then there is more to read in silence."""
-        self._pipeline.confirm()
-        group, rest = self._old_group, None
-        if group and (handover := later_handover(self._context, group, self._committer.queues)):
-            rest = replace(self._warm_up, handover=handover)
-        elif self._warm_up.old_group and not group:
-            rest = self._warm_up  # until the spreader says otherwise
-        self._commit(rest, self._engine.ledger)
 
     def _commit(self, warm_up: WarmUp | None, ledger: Ledger) -> None:
         self._committer.warm_up = warm_up

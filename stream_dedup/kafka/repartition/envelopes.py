@@ -1,7 +1,8 @@
 """The records of the repartition topic. Persisted.
 
 One keeps its value and its headers. Its key is an *envelope*, with its own key and where it came
-from. A *notice* has no value, and its envelope has an id to forget in place of a key, or nothing.
+from. A *notice* has no value, and its envelope has an id to forget in place of a key, or the name
+of an old group's summary, or nothing.
 """
 
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,7 @@ from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.store.disk.directory import require_readable
 
 _FORMAT = 2
-_SILENT, _NOTICE = 1, 2
+_SILENT, _NOTICE, _UNSHOWN, _SUMMARY = 1, 2, 4, 8
 _FOREIGN = "it is in the repartition topic, and the spreader did not write it"
 
 # The format, the flags, a topic, a partition, their source number, an offset, a time and the key.
@@ -37,13 +38,20 @@ def sealed(batch: InputBatch, rows: NDArray[np.intp]) -> Iterator[bytes]:
     origins = [(*each.partition, each.source) for each in batch.origins]
     columns = (map(column.__getitem__, owners) for column in zip(*origins, strict=True))
     places = batch.records.offsets[rows].tolist(), batch.records.times_ms[rows].tolist()
-    start = repeat(_FORMAT), repeat(_SILENT * batch.is_silent)
+    flags: Iterable[int] = repeat(_SILENT * batch.is_silent)
+    if batch.is_unshown is not None:
+        flags = (_SILENT | _UNSHOWN * batch.is_unshown[rows]).tolist()
+    start = repeat(_FORMAT), flags
     return map(_encode, zip(*start, *columns, *places, pick(batch.keys, rows), strict=False))
 
 
 def notice(forgets: str | None = None, *, is_silent: bool = False) -> bytes:
     key = None if forgets is None else forgets.encode()
     return _encode((_FORMAT, _NOTICE | _SILENT * is_silent, "", 0, 0, 0, 0, key))
+
+
+def summary_notice(name: str) -> bytes:
+    return _encode((_FORMAT, _NOTICE | _SILENT | _SUMMARY, "", 0, 0, 0, 0, name.encode()))
 
 
 def is_notice(key: bytes | None) -> bool:
@@ -71,13 +79,16 @@ def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
     places = list(zip(topics, partitions, sources, strict=True))
     owners = {place: owner for owner, place in enumerate(dict.fromkeys(places))}
     noticed = np.flatnonzero(np.array(flags) & _NOTICE).tolist() if any(flags) else []
+    named = {row: keys[row] and keys[row].decode() for row in noticed}
     return InputBatch(
         batch.records.with_places(list(keys), offsets, times_ms),
         [Origin((topic, partition), source) for topic, partition, source in owners],
         np.fromiter(map(owners.__getitem__, places), np.intp, len(places)),
         batch.faults,
         is_silent,
-        {row: keys[row] and keys[row].decode() for row in noticed},
+        {row: None if flags[row] & _SUMMARY else name for row, name in named.items()},
+        np.array(flags) & _UNSHOWN > 0 if is_silent else None,
+        [name for row, name in named.items() if flags[row] & _SUMMARY],
     )
 
 

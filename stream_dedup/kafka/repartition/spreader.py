@@ -16,6 +16,7 @@ from stream_dedup.kafka.input.headers import Unpacked
 from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.processing.processor import Processed, Processor
 from stream_dedup.kafka.repartition import envelopes
+from stream_dedup.kafka.takeover.silence import parts_of
 from stream_dedup.settings.kafka import REPARTITION
 from stream_dedup.store.inspect import forgetting
 
@@ -42,6 +43,15 @@ class Spreader(Processor):
         times_ms = batch.records.times_ms[list(batch.faults)]
         processed = Processed(Batch([], []), decision, outputs, times_ms)
         return lambda: processed
+
+    def end_summaries(self, names: list[str], replica: Replica) -> Callable[[], Processed]:
+        """Only the task of a summary's scope can say whether it carries that on."""
+        topic, engine = self._topics.internal[REPARTITION], replica.engine
+        tasks = (parts_of(name)[1] % topic.partitions for name in names)
+        keys = zip(map(envelopes.summary_notice, names), tasks, strict=True)
+        notices = [(topic.name, None, key, task, 0, None) for key, task in keys]
+        decision = Decision(Verdicts.none(), engine.take_in(forgetting(engine.ledger, [])))
+        return lambda: Processed(Batch([], []), decision, notices, np.empty(0, np.int64))
 
     def greetings(self) -> Iterable[OutputRecord]:
         """A task that has had nothing but silent records learns from this that it is warm."""

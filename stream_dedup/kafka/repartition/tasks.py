@@ -1,6 +1,7 @@
 """How the tasks on either side of the repartition topic differ from a plain one."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.kafka.changelog.commit import WarmUp
@@ -57,7 +58,7 @@ class _FedCommitter(Committer):
         last, now = self._changelog.last, (changes.ledger, self.warm_up)
         if changes.forgets or not last or (last.changes.ledger, last.warm_up) != now:
             return super().publish(changes, ends, outputs, counts)
-        confirm = self._publish_positions(ends, outputs)
+        confirm = self._publish_positions(ends, chain(outputs, counts))
 
         def store() -> None:
             confirm()

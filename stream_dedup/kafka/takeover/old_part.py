@@ -1,0 +1,108 @@
+"""One partition of the old changelog, boiled down to the places of originals and summaries' names.
+
+Only its end says which of them are live, so they wait on disk until then.
+"""
+
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.groups.tally import decoded
+from stream_dedup.engine.index.interface import Changes
+from stream_dedup.engine.index.records import headers_of
+from stream_dedup.kafka.takeover.old_changelog import Entry
+from stream_dedup.kafka.takeover.scratch import Spool
+
+_ORIGINAL = np.dtype([("number", "i8"), ("id_hash", "u8"), ("offset", "i8"), ("source", "u4")])
+SEPARATOR = b"\xff"  # after each name; UTF-8 lacks it
+
+
+class OldPart:
+    def __init__(self, folder: Path, *, keeps_names: bool) -> None:
+        self.ledger, self.division = Ledger(), ""
+        self.known_from = 0  # the forgets of the originals below this number may be lost
+        self.last_erasure = -1  # the offset of the last forget that no message brought
+        self._keeps_names = keeps_names
+        self._originals, self._names = Spool(folder), Spool(folder)
+        self._forgets, self._pruned = array("Q"), 0  # pairs of a hash and a number
+
+    def close(self) -> None:
+        self._originals.close()
+        self._names.close()
+
+    def take(self, entry: Entry) -> None:
+        changes = entry.commit.changes
+        self.ledger, self.division = changes.ledger, entry.commit.division
+        if not entry.follows:
+            self.known_from = changes.first_number
+        if changes.records:  # a head's commits have none
+            self._originals.add(_originals_in(changes).tobytes())
+        if changes.forgets:
+            self._add_forgets(changes.forgets)
+            self.last_erasure = self.last_erasure if entry.messages else entry.offset
+        for number, tally in decoded(changes.tallies).items() if self._keeps_names else ():
+            if tally.name:
+                source = min(tally.logs or [0])
+                self._names.add(b"%d %d %b%b" % (number, source, tally.name.encode(), SEPARATOR))
+
+    def originals(self) -> Iterator[NDArray[Any]]:
+        return (np.frombuffer(chunk, _ORIGINAL) for chunk in self._originals)
+
+    def liveness(self) -> "Liveness":
+        return Liveness(max(self.ledger.floor, self.known_from), self._live_forgets())
+
+    def names(self) -> Iterator[bytes]:
+        """Of the summaries that have had no tombstone, each after the source of a copy."""
+        floor = self.ledger.tally_floor
+        seen = bytearray((self.ledger.next_number - floor) // 8 + 1)
+        for chunk in self._names:
+            names = []
+            for line in chunk.split(SEPARATOR)[:-1]:
+                number, _, name = line.partition(b" ")
+                at, bit = divmod(int(number) - floor, 8)
+                if at >= 0 and not seen[at] >> bit & 1:
+                    seen[at] |= 1 << bit
+                    names.append(name + SEPARATOR)
+            yield b"".join(names)
+
+    def _add_forgets(self, forgets: list[tuple[int, int]]) -> None:
+        for forget in forgets:
+            self._forgets.extend(forget)
+        if len(self._forgets) > 2 * self._pruned:  # a changelog that nobody trims has them all
+            self._forgets = array("Q", self._live_forgets().tobytes())
+            self._pruned = len(self._forgets)
+
+    def _live_forgets(self) -> NDArray[np.uint64]:
+        pairs = np.frombuffer(self._forgets, np.uint64).reshape(-1, 2)
+        return pairs[pairs[:, 1] > self.ledger.floor]
+
+
+class Liveness:
+    """Which originals of an index have neither expired nor been forgotten."""
+
+    def __init__(self, floor: int, forgets: NDArray[np.uint64]) -> None:
+        """The forgets are in the order of their commits, so an id's last one reaches furthest."""
+        order = forgets[:, 0].argsort(kind="stable")
+        self._floor = floor
+        self._hashes, self._before = forgets[order, 0], forgets[order, 1].view(np.int64)
+
+    def of(self, numbers: NDArray[np.int64], hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        is_live = numbers >= self._floor
+        if len(self._hashes):
+            at = self._hashes.searchsorted(hashes, "right") - 1
+            is_live &= (self._hashes[at] != hashes) | (numbers >= self._before[at])
+        return is_live
+
+
+def _originals_in(changes: Changes) -> NDArray[Any]:
+    headers = headers_of(changes.records, changes.count)
+    originals = np.empty(changes.count, _ORIGINAL)
+    originals["number"] = np.arange(changes.first_number, changes.ledger.next_number)
+    for field in "id_hash", "offset", "source":
+        originals[field] = headers[field]
+    return originals
