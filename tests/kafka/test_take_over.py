@@ -29,7 +29,7 @@ BY_KEY = ["--scope", "key"]
 
 
 def send(pipeline, *posts):
-    """All in one scope, which is not that of the first task."""
+    """All in one scope. Under --scope key it is not the first task's."""
     values = [as_json(id, text, room="b") for id, text in posts]
     pipeline.send(values, key="b", partition=1)
 
@@ -42,6 +42,21 @@ def running(pipeline, *options):
     wait_until(lambda: client.original("last").status == 200)
     yield client
     worker.stop()
+
+
+def leave_a_transaction_open(pipeline):
+    """As a killed worker of the last task does. No test would outlast its timeout."""
+    task = max(pipeline.admin.list_topics().topics[pipeline.changelog].partitions)
+    for_long = {"transactional.id": f"{pipeline.group}-{task}", "transaction.timeout.ms": 900_000}
+    killed = Producer(pipeline.client | for_long)
+    killed.init_transactions()
+    killed.begin_transaction()
+    for topic in pipeline.output, pipeline.changelog:
+        killed.produce(topic, b"never committed")
+    with pipeline.consumer(pipeline.group) as member:
+        offset = TopicPartition(pipeline.input, 1, 0)
+        killed.send_offsets_to_transaction([offset], member.consumer_group_metadata())
+    killed.flush()
 
 
 def named(pipeline):
@@ -67,6 +82,7 @@ def test_only_what_was_shown_and_not_forgotten_hides_posts_or_keeps_its_summary(
     with running(pipeline, *old, *counts, "--ignore-changes") as client:
         assert client.forget("erased").status == 204
     assert named(pipeline)["hidden"] == "shown"
+    leave_a_transaction_open(pipeline)
 
     texts = [POST, WARNING.format("Marlow"), WARNING.format("Denton"), DRAFT, FINAL, OTHER]
     send(pipeline, *enumerate(texts))
@@ -102,21 +118,3 @@ def test_it_refuses_to_resume_once_the_old_group_has_forgotten_a_post_that_it_ma
     with running(pipeline) as client:
         assert client.forget("last").status == 204
     assert "may have forgotten" in error_in(pipeline.run(*successor(pipeline), state="new", code=1))
-
-
-def test_the_open_transaction_of_a_killed_worker_is_aborted_and_not_waited_for(pipeline):
-    pipeline.create().send([as_json("a", POST)])
-    pipeline.run()
-    pipeline.send([as_json("b", POST)])
-    for_long = {"transactional.id": f"{pipeline.group}-0", "transaction.timeout.ms": 900_000}
-    killed = Producer(pipeline.client | for_long)
-    killed.init_transactions()
-    killed.begin_transaction()
-    for topic in pipeline.output, pipeline.changelog:
-        killed.produce(topic, b"never committed")
-    with pipeline.consumer(pipeline.group) as member:
-        offset = TopicPartition(pipeline.input, 0, 2)
-        killed.send_offsets_to_transaction([offset], member.consumer_group_metadata())
-    killed.flush()
-    pipeline.run(*successor(pipeline), state="new")
-    assert named(pipeline) == {"a": None, "b": "a"}
