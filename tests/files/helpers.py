@@ -1,15 +1,15 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 from stream_dedup.files.rows import RowReader
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.tagging import Tagging
+from tests import forking
 
-COMMAND = [sys.executable, "-m", "stream_dedup", "tag"]
+COMMAND = [*forking.COMMAND, "tag"]
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("STREAM_DEDUP_")}
 PROCESS = {"cwd": Path(__file__).parents[2], "env": ENVIRONMENT}
 PATIENCE = 60  # seconds; only so that a hang fails instead of blocking the suite
@@ -36,15 +36,12 @@ def read(path, content, *, notes=None, input_format="auto", encoding=None, **fie
 
 
 def tag(*arguments, stdin=b"", **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | PROCESS | options
-    return subprocess.run(
-        [*COMMAND, *map(str, arguments)], input=stdin, timeout=PATIENCE, **options
-    )
+    return forking.run("tag", *arguments, input=stdin, timeout=PATIENCE, **PROCESS | options)
 
 
 def start(*arguments):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **PROCESS)
+    return forking.start("tag", *arguments, **pipes, **PROCESS)
 
 
 def verdicts(output):

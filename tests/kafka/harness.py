@@ -4,7 +4,6 @@ import json
 import random
 import resource
 import subprocess
-import sys
 import time
 import urllib.error
 import urllib.request
@@ -20,9 +19,10 @@ from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
 from stream_dedup.demo.feed import posts
+from tests import forking
 from tests.broker.ports import free_port
+from tests.forking import COMMAND
 
-COMMAND = [sys.executable, "-m", "stream_dedup"]
 PATIENCE_S = 90
 POST = "The harbour bridge stays closed until Monday while engineers inspect its northern cables"
 # A killed worker's task is free again sooner than with the default session.
@@ -78,23 +78,25 @@ def statuses(messages):
 
 
 def tagged_by_file(values, *options):
-    done = subprocess.run(
-        [*COMMAND, "tag", *options], input=b"\n".join(values), capture_output=True
-    )
+    done = forking.run("tag", *options, input=b"\n".join(values))
     assert done.returncode == 0, done.stderr
     return [json.loads(line)["dedup"] for line in done.stdout.splitlines()]
 
 
 class Worker:
-    def __init__(self, arguments, log, largest_file=None, open_files=None):
+    def __init__(self, arguments, log, largest_file=None, open_files=None, is_measured=False):
         self.port = free_port()
         self._log = log
+        arguments = ["run", "--http", f"127.0.0.1:{self.port}", *arguments]
+        command = [*COMMAND, *arguments]
+        if open_files:
+            limits = "ulimit -Sn {}; ulimit -Hn {}".format(*open_files)
+            command = ["sh", "-c", f'{limits}; exec "$@"', "sh", *command]
         with log.open("a") as file:
-            command = [*COMMAND, "run", "--http", f"127.0.0.1:{self.port}", *arguments]
-            if open_files:
-                limits = "ulimit -Sn {}; ulimit -Hn {}".format(*open_files)
-                command = ["sh", "-c", f'{limits}; exec "$@"', "sh", *command]
-            self.process = subprocess.Popen(command, stdout=file, stderr=file)
+            if largest_file or open_files or is_measured:
+                self.process = subprocess.Popen(command, stdout=file, stderr=file)
+            else:
+                self.process = forking.start(*arguments, stdout=file, stderr=file)
         if largest_file:
             resource.prlimit(self.process.pid, resource.RLIMIT_FSIZE, (largest_file, largest_file))
 
@@ -130,6 +132,7 @@ class Worker:
 
     @property
     def peak_rss_bytes(self):
+        assert type(self.process) is subprocess.Popen, "a fork counts too little: use is_measured"
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 

@@ -32,7 +32,7 @@ def test_heavy_records_stay_within_the_memory(pipeline, name):
     count, properties, padding, parts = HEAVY[name]
     values = (as_json(n, f"post {n}", pad="x" * padding) for n in range(count))
     pipeline.create().use_producer(**properties).send(values, **parts)
-    worker = pipeline.start(*MEMORY).wait_for("messages_total", count)
+    worker = pipeline.start(*MEMORY, is_measured=True).wait_for("messages_total", count)
     assert worker.peak_rss_bytes <= MOST_RSS
 
 
@@ -46,8 +46,8 @@ def test_a_backlog_on_many_partitions_is_merged_by_time_though_the_worker_stalls
         pipeline.producer.produce(pipeline.input, value, None, rng.randrange(60), timestamp=stamp)
     pipeline.producer.flush()
 
-    worker = pipeline.start(*MEMORY, "--window", "1m").wait_for("tasks", state="active")
-    worker.process.send_signal(signal.SIGSTOP)
+    worker = pipeline.start(*MEMORY, "--window", "1m", is_measured=True)
+    worker.wait_for("tasks", state="active").process.send_signal(signal.SIGSTOP)
     time.sleep(3.5)
     worker.process.send_signal(signal.SIGCONT)
     assert worker.wait_for("messages_total", count).peak_rss_bytes <= MOST_RSS

@@ -1,11 +1,11 @@
 """The command line and HTTP, as a user reaches them."""
 
 import http.client
-import subprocess
 from contextlib import closing
 from typing import NamedTuple
 
-from tests.kafka.harness import COMMAND, PATIENCE_S
+from tests import forking
+from tests.kafka.harness import PATIENCE_S
 
 
 class Response(NamedTuple):
@@ -22,9 +22,7 @@ def get(port, path, method="GET", address="127.0.0.1", **headers):
 
 
 def stream_dedup(*arguments, code=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *arguments], capture_output=True, text=True, timeout=PATIENCE_S, **options
-    )
+    done = forking.run(*arguments, text=True, timeout=PATIENCE_S, **options)
     assert done.returncode == code, done.stdout + done.stderr
     return done
 
