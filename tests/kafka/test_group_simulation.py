@@ -1,6 +1,7 @@
 """A crash, a freeze and a rebalance at each step of each role, against one index."""
 
 import os
+import sys
 from collections import Counter
 from contextlib import closing
 
@@ -12,8 +13,9 @@ from tests.engine.streams import START_MS, Driver, Message, busy_feed, new_posts
 from tests.kafka.group_simulation import PARTS, GroupSimulation
 from tests.kafka.harness import verdict_of
 
-SEEDS = range(int(os.environ.get("SIMULATION_SEEDS", 1)))
-MESSAGES = 7000  # over several windows
+SEEDS = range(int(os.environ.get("SIMULATION_SEEDS", 2)))
+MESSAGES = 2400  # over several windows
+TICK = 256  # messages between two looks at expiry; so few that it comes in among the faults
 WRITES = ["before a record to changelog", "before a record to out", "before offsets"]
 DISK = ["before the disk", "after the disk"]
 TRANSACTION = ["before init", "before begin", "before commit", "after commit"]
@@ -42,13 +44,22 @@ def stream(seed, *, has_scopes):
     ]
 
 
+@pytest.fixture
+def _short_ticks(monkeypatch):
+    for name, module in list(sys.modules.items()):
+        if name.startswith("stream_dedup.") and "TICK" in vars(module):
+            monkeypatch.setattr(module, "TICK", TICK)
+
+
+@pytest.mark.usefixtures("_short_ticks")
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("mode", MODES)
 def test_a_group_gives_the_verdicts_of_one_index(tmp_path, monkeypatch, mode, seed):
+    """An even and an odd seed share the faults between them, and each strikes at every step."""
     settings, steps = MODES[mode]
     is_once, has_scopes = "guarantee" not in settings, "tasks" in settings
     policy = {"count": is_once, "window_from": "last" if seed % 2 else "first"}
-    config = Config(window="20m", scope="field:room" if has_scopes else "global", **policy)
+    config = Config(window="6m", scope="field:room" if has_scopes else "global", **policy)
     messages = stream(seed, has_scopes=has_scopes)
     if not is_once:  # judged again later, edits and a flood's members may meet other originals
         messages = [m for m in messages if m.id == str(m.offset) and "photo" not in m.text.lower()]
@@ -60,7 +71,7 @@ def test_a_group_gives_the_verdicts_of_one_index(tmp_path, monkeypatch, mode, se
     group = GroupSimulation(tmp_path, monkeypatch, seed, config, messages, **settings)
     with closing(group):
         kinds = group.crash, group.freeze, group.rebalance
-        faults = [(step, fault) for step in steps for fault in kinds]
+        faults = [(step, fault) for step in steps for fault in kinds][seed % 2 :: 2]
         for step, fault in group.rng.sample(faults, len(faults)):
             group.suffer(step, fault)
         group.finish()
