@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/native/sanitize.sh PYTHON
 # Builds the C core in a temporary folder with warnings as errors, runs its tests under ASan and
-# UBSan, and fuzzes it for FUZZ_SECONDS. Needs Linux, and clang with its sanitizer runtimes.
+# UBSan, and fuzzes it with FUZZ_RUNS inputs. Needs Linux, and clang with its sanitizer runtimes.
 set -euo pipefail
 
 python=$("${1:?usage: $0 PYTHON}" -c 'import sys; print(sys.executable)')
@@ -17,9 +17,12 @@ checked=(-g -O1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sani
          -DTINY_BOUNDS)
 
 # A copy, so that the checkout's own build is neither used nor replaced.
-tar -C "$root" --exclude='*.so' --exclude=__pycache__ -c stream_dedup tests pyproject.toml |
-    tar -C "$work" -x
+# Only files are named, since tar fails on a folder in which other tests write bytecode meanwhile.
+cd "$root"
+find stream_dedup tests pyproject.toml -name __pycache__ -prune -o -type f ! -name '*.so' -print |
+    tar -c -T - | tar -C "$work" -x
 cd "$work"
+"$python" -m compileall -q stream_dedup # which is slow under ASan
 sources=(stream_dedup/native/*/*.c)
 loops=()  # the files that need no Python
 for source in "${sources[@]}"; do
@@ -57,8 +60,7 @@ export UBSAN_OPTIONS=print_stacktrace=1
 echo "== Tests, with and without AVX2"
 sanitized -c 'import os, stream_dedup._native as core; assert os.path.samefile(
     core.__file__, "stream_dedup/_native.abi3.so"), f"{core.__file__} is not the sanitized build"'
-export KAFKA_TEST_BROKERS=unused # or pytest would start a broker for its processes
-sanitized -m pytest -q --capture=sys -p no:cacheprovider --numprocesses 2 --dist worksteal \
+sanitized -m pytest -q --capture=sys -p no:cacheprovider \
     tests/native tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py \
     tests/engine/test_compiled_changes.py
 
@@ -66,6 +68,7 @@ echo "== Fuzzing"
 "$clang" "${strict[@]}" "${checked[@]}" -fsanitize=fuzzer -DEXACT_SCRATCH -I stream_dedup/native \
     tests/native/fuzz.c "${loops[@]}" -o fuzz
 sanitized -m tests.native.fuzz_inputs
+# A count, so that a busy machine fuzzes no less.
 "${steady[@]}" ./fuzz corpus -dict=pieces.dict -max_len=4096 \
-    -timeout=20 -max_total_time="${FUZZ_SECONDS:-15}" -verbosity=0 -print_final_stats=1 \
+    -timeout=20 -runs="${FUZZ_RUNS:-7000}" -verbosity=0 -print_final_stats=1 \
     -artifact_prefix="${TMPDIR:-/tmp}/stream-dedup-" 2>&1 | grep -v '# Uses: '

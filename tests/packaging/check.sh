@@ -9,10 +9,11 @@ cd "$scratch"
 
 git clone --quiet "$checkout" source
 "$python" -m build --outdir dist source >build.log 2>&1 || { cat build.log; exit 1; }
-"$python" -m venv venv
+"$python" -m venv --without-pip venv
+pip() { "$python" -m pip --python venv --quiet --disable-pip-version-check "$@"; }
 for package in dist/*.whl dist/*.tar.gz "git+file://$scratch/source"; do
-    venv/bin/pip install --quiet --disable-pip-version-check -c source/constraints.txt "$package"
+    pip install -c source/constraints.txt "$package"
     echo "$package"
     venv/bin/stream-dedup demo --messages 2000 | grep 'reposts caught'
-    venv/bin/pip uninstall --quiet --yes stream-dedup
+    pip uninstall --yes stream-dedup
 done
