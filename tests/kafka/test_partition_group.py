@@ -1,6 +1,8 @@
 """The merge by time, on a consumer whose deliveries the test decides."""
 
+import itertools
 import random
+from types import SimpleNamespace
 
 import pytest
 from confluent_kafka import KafkaError, Message
@@ -15,6 +17,13 @@ from tests.kafka.simulated import SimulatedConsumer, SimulatedKafka, Transaction
 LIMITS = InputLimits(
     batch_bytes=5000, waiting_bytes=20_000, fetch_bytes=10**6, unpacked_bytes=10**8
 )
+
+
+@pytest.fixture(autouse=True)
+def _clock(monkeypatch):
+    """A millisecond passes at each look. The consumer never blocks, so a real wait would spin."""
+    clock = SimpleNamespace(monotonic=itertools.count(0, 0.001).__next__)
+    monkeypatch.setattr("stream_dedup.kafka.input.fetcher.time", clock)
 
 
 class Consumer(SimulatedConsumer):
