@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import comb
 
 from stream_dedup._native import POSTING_BYTES
-from stream_dedup.engine.index.records import HEADER
+from stream_dedup.engine.index.records import HEADER, LENGTHS
 from stream_dedup.errors import SettingsError
 from stream_dedup.sketch.curve import best_bands, chance_found
 from stream_dedup.sketch.recipe import PAIR_KEYS, Recipe
@@ -22,7 +22,7 @@ class Plan:
     samples: int
     keys: int  # megashingles
     index_bytes: int  # of an original, with the keys that do not come from the bands
-    most_bytes: int  # with its record, less its id, if it fills the stored sample
+    most_bytes: int  # with its record, less its id and any text, if it fills the stored sample
 
     def chance(self, resemblance: float) -> float:
         return chance_found(resemblance, self.k, self.s, self.m)
@@ -42,31 +42,34 @@ def anchor_keys(recipe: Recipe) -> int:
     return keys - comb(recipe.s, recipe.m) - PAIR_KEYS * (recipe.passages > 0)
 
 
-def plan(recipe: Recipe, k: int, s: int, m: int) -> Plan:
+def plan(recipe: Recipe, k: int, s: int, m: int, keeps_text: bool) -> Plan:
     index_bytes = POSTING_BYTES * (comb(s, m) + _IDENTITY_KEYS + anchor_keys(recipe))
     words = {
         "sample": recipe.sample_size,
         "bits": -(-recipe.sample_size * recipe.bits // 32),
         "none": s,
     }[recipe.verify]
-    words += recipe.wording * min(recipe.sample_size, MOST_WORDS)
+    wording = recipe.wording * min(recipe.sample_size, MOST_WORDS)
+    words += LENGTHS.itemsize // 4 if keeps_text else wording
     return Plan(k, s, m, k * s, comb(s, m), index_bytes, index_bytes + HEADER.itemsize + 4 * words)
 
 
-def current(recipe: Recipe) -> Plan:
+def current(recipe: Recipe, keeps_text: bool) -> Plan:
     if recipe.sampler == "modulo":
         raise SettingsError(
             "sampler=modulo has no bands to tune: it makes a key of one shingle in "
             f"{recipe.modulus}. Set --modulus, and try it with `eval`"
         )
-    return plan(recipe, recipe.k, recipe.s, recipe.m)
+    return plan(recipe, recipe.k, recipe.s, recipe.m, keeps_text)
 
 
-def recommended(recipe: Recipe, threshold: float, recall: float, most_keys: int) -> Plan:
+def recommended(
+    recipe: Recipe, threshold: float, recall: float, most_keys: int, keeps_text: bool
+) -> Plan:
     shape = best_bands(threshold, recall, most_keys)
     if shape is None:
         raise SettingsError(
             f"no bands of at most {most_keys} keys find {recall:g} of the pairs at a resemblance "
             f"of {threshold:g}: raise --most-keys, or lower --recall"
         )
-    return plan(recipe, *shape)
+    return plan(recipe, *shape, keeps_text)

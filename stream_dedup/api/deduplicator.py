@@ -9,14 +9,11 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Self
 
-import numpy as np
-
 from stream_dedup.api.arguments import GivenLinks, Id, Scope, Time, read_id
 from stream_dedup.api.calls import Call, CallReader
 from stream_dedup.api.positions import Position
 from stream_dedup.engine.batch import Content
 from stream_dedup.engine.engine import Engine
-from stream_dedup.engine.index.records import id_hash
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import InputError, SettingsError, StateError
 from stream_dedup.files.known import read_known
@@ -103,7 +100,7 @@ class Deduplicator:
         with self._turn():
             engine = self._open_engine()
             with self._closed_on_failure():
-                if engine.may_hold(np.array([id_hash(name)], np.uint64))[0]:
+                if engine.worth_forgetting([name]):
                     engine.apply(forgetting(engine.ledger, [name]), b"")
 
     def info(self) -> StateInfo:

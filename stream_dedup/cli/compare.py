@@ -61,7 +61,7 @@ def command(sources: Sources, texts: tuple[str, str], files: bool, as_json: bool
 
 
 terminal.without(command, *(settings_of(Fields).keys() - {"strip_html"}))
-terminal.without(command, "window", "scope", "memory", "max_state_size")
+terminal.without(command, "window", "scope", "memory", "max_state_size", "store")
 terminal.without(command, "window_from", "against", "count", "allow", "known")
 
 

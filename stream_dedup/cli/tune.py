@@ -44,11 +44,12 @@ def command(sources: Sources, recall: float, most_keys: int, as_json: bool) -> N
       stream-dedup tune --threshold 0.5 --recall 0.99 --most-keys 64
       stream-dedup tune --preset altavista
     """
-    recipe, rule = resolve(sources.section(Config))
+    config = sources.section(Config)
+    recipe, rule = resolve(config)
     threshold = rule.threshold
     plans = {
-        "current": current(recipe),
-        "recommended": recommended(recipe, threshold, recall, most_keys),
+        "current": current(recipe, config.keeps_text),
+        "recommended": recommended(recipe, threshold, recall, most_keys, config.keeps_text),
     }
     if as_json:
         described = {name: _document(plan, threshold) for name, plan in plans.items()}
@@ -58,7 +59,7 @@ def command(sources: Sources, recall: float, most_keys: int, as_json: bool) -> N
     is_set = best == plans["current"]
     if is_set:
         del plans["recommended"]
-    terminal.show(_curves(plans, threshold), "", _costs(plans, threshold), "")
+    terminal.show(_curves(plans, threshold), "", _costs(plans, threshold, config.keeps_text), "")
     if anchor_keys(recipe):
         terminal.show("Keys from a text's passages find more than the curves show.")
     flags = f"--threshold {threshold:g} --k {best.k} --s {best.s} --m {best.m}"
@@ -85,7 +86,7 @@ def _curves(plans: dict[str, Plan], threshold: float) -> Table:
     return table
 
 
-def _costs(plans: dict[str, Plan], threshold: float) -> Table:
+def _costs(plans: dict[str, Plan], threshold: float, keeps_text: bool) -> Table:
     table = terminal.table("", *(">" + name for name in plans))
     columns = [
         {
@@ -96,7 +97,7 @@ def _costs(plans: dict[str, Plan], threshold: float) -> Table:
             "samples a message": str(plan.samples),
             "keys a message": str(plan.keys),
             "index bytes an original": f"{plan.index_bytes:,}",
-            "all bytes, at most": f"{plan.most_bytes:,} + id",
+            "all bytes, at most": f"{plan.most_bytes:,} + id" + " + text" * keeps_text,
         }
         for plan in plans.values()
     ]

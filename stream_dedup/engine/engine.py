@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ from stream_dedup.engine.index.interface import Changes, Index, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
 from stream_dedup.engine.index.records import HAS_TEXT, KEY_MASK, headers_of, id_hash, rows_of
 from stream_dedup.engine.index.versions import keys_of_ids
-from stream_dedup.engine.judging import Judging, originals_under
+from stream_dedup.engine.judging import Judging
 from stream_dedup.engine.known import KnownList
 from stream_dedup.engine.packing import Prepared, pack
 from stream_dedup.engine.rule import Policy, Rule, Verifier
@@ -99,22 +100,10 @@ class Engine:
         """As the committed index would judge each message next. Any thread may call it."""
         return self.committed.query(batch)
 
-    def may_hold(self, id_hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
-        """False for an id that has no original left to forget. It reads no record."""
-        if self.recipe.version == 1 and self.ledger.lacks_text:  # format 1 has no name keys
-            return np.ones(len(id_hashes), np.bool_)
-        keys = keys_of_ids(id_hashes)
-        order, newest = keys.argsort(), np.full(len(keys), -1)
-        for table in self._index.look_up(keys, self.ledger.floor, None, 0).tables():
-            found = table.postings_under(keys)
-            np.maximum.at(
-                newest, keys[order].searchsorted(found & KEY_MASK), table.numbers_of(found)
-            )
-        numbers = newest[keys[order].searchsorted(keys)].reshape(2, -1).max(axis=0)
-        is_held: NDArray[np.bool_] = numbers >= self.ledger.floor
-        for at in np.flatnonzero(is_held).tolist():
-            is_held[at] = not self._forgotten.covers(id_hashes.item(at), numbers.item(at))
-        return is_held
+    def worth_forgetting(self, ids: Sequence[str]) -> list[str]:
+        """Without those that have no original left to forget."""
+        hashes = np.array(list(map(id_hash, ids)), np.uint64)
+        return list(compress(ids, self._may_hold(hashes))) if ids else []
 
     def decide(
         self,
@@ -206,11 +195,28 @@ class Engine:
         own, places = batch.headers["id_hash"], np.array(sorted(rows), np.int64)
         hashes = np.append(own[places], np.array([id_hash(id) for _, id in further], np.uint64))
         places = np.append(places + 1, np.array([row for row, _ in further], np.int64))
-        is_due = self.may_hold(hashes) | np.isin(hashes, own[batch.headers["size"] > 0])
+        is_due = self._may_hold(hashes) | np.isin(hashes, own[batch.headers["size"] > 0])
         due: dict[int, list[int]] = {}
         for row, hashed_id in zip(places[is_due].tolist(), hashes[is_due].tolist(), strict=True):
             due.setdefault(row, []).append(hashed_id)
         return due
+
+    def _may_hold(self, id_hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """It reads no record."""
+        if self.recipe.version == 1 and self.ledger.lacks_text:  # format 1 has no name keys
+            return np.ones(len(id_hashes), np.bool_)
+        keys = keys_of_ids(id_hashes)
+        order, newest = keys.argsort(), np.full(len(keys), -1)
+        for table in self._index.look_up(keys, self.ledger.floor, None, 0).tables():
+            found = table.postings_under(keys)
+            np.maximum.at(
+                newest, keys[order].searchsorted(found & KEY_MASK), table.numbers_of(found)
+            )
+        numbers = newest[keys[order].searchsorted(keys)].reshape(2, -1).max(axis=0)
+        is_held: NDArray[np.bool_] = numbers >= self.ledger.floor
+        for at in np.flatnonzero(is_held).tolist():
+            is_held[at] = not self._forgotten.covers(id_hashes.item(at), numbers.item(at))
+        return is_held
 
     def _judging(self, batch: Prepared, lookup: Lookup) -> Judging:
         judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=self._counts)
@@ -265,12 +271,7 @@ class Engine:
             counting.note_times(copies, judging)
         summaries = summarise(copies, judging) if summarises else []
         stored.put(tallies := encoded(copies.by_number))
-
-        def live_under(keys: NDArray[np.uint64]) -> NDArray[np.int64]:
-            tables = self._index.look_up(keys, self.ledger.floor, None, 0).tables()
-            return originals_under(keys, tables, self.ledger.floor).numbers
-
-        ended, unswept = sweep(stored, swept, self.ledger, live_under) if summarises else ([], None)
+        ended, unswept = sweep(self._index, swept, self.ledger) if summarises else ([], None)
         self.ledger = replace(self.ledger, unswept=unswept)
         changes = replace(changes, ledger=self.ledger, tallies=tallies)
         return Decision(verdicts, changes, summaries, ended)

@@ -1,6 +1,6 @@
 """The stages between reading a batch and delivering it, which `run` and `tag` share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from stream_dedup.engine.batch import Batch
@@ -27,8 +27,12 @@ class Stages:
         batch: Batch,
         forget_rows: frozenset[int] = frozenset(),
         forget_before: Sequence[tuple[int, str]] = (),
+        amend: Callable[[Decision], Decision] | None = None,
     ) -> Future[Decision]:
-        """Batches are decided in the order of these calls. After an error, commit no later one."""
+        """Batches are decided in the order of these calls. After an error, commit no later one.
+
+        `amend` has the engine to itself, before the next batch does.
+        """
 
         def prepare() -> tuple[Prepared, Lookup]:
             """Sketches it and reads its sealed candidates, which needs no order."""
@@ -37,7 +41,8 @@ class Stages:
 
         def decide() -> Decision:
             prepared, lookup = preparing.result()
-            return engine.decide(prepared, forget_rows, forget_before, lookup)
+            decision = engine.decide(prepared, forget_rows, forget_before, lookup)
+            return amend(decision) if amend else decision
 
         preparing = self._preparers.submit(prepare)
         return self._decider.submit(decide)

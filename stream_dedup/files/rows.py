@@ -39,6 +39,7 @@ from stream_dedup.settings.tagging import Tagging
 from stream_dedup.sketch.sketcher import sketch_width
 
 STDIN = "-"
+NO_ROW_HAS = "no row has the field"
 _LONGEST_FILE_NAME = LONGEST_ID - 64  # leaves room for the line and the hash
 _MOST_SAMPLES = 2**19  # and keys, of a batch
 
@@ -133,7 +134,7 @@ class RowReader:
         yield from map(decoded, chain.from_iterable(map(pieces, chunks)))
         self._bytes_read += source.bytes_read
         for path in unseen if any_valid else ():
-            self._notify(f"{name}: no row has the field {quoted(path.written)}")
+            self._notify(f"{name}: {NO_ROW_HAS} {quoted(path.written)}")
 
     def _chunks(self, source: Source, name: str) -> tuple[Iterable[Chunk], dict[str, str]]:
         """The rows, and how their header spells each key."""

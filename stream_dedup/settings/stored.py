@@ -55,9 +55,8 @@ def version_for(config: Config, stored: Recipe, ledger: Ledger, place: str, reme
 def _waiting(config: Config, ledger: Ledger) -> str:
     go_on = "go on with the earlier settings and --store text"
     if (latest_ms := ledger.textless_latest_ms) == NO_TIME:
-        return (
-            f"They have no times, so they never expire: {go_on} until --max-state-size drops them"
-        )
+        when = "a window after their own times, or never if they have none"
+        return f"They expire {when}. Until then, {go_on}"
     retention_ms = resolve(config)[1].retention_ms
     end_ms = min(max(latest_ms + retention_ms + grace_ms(retention_ms), 0), _LAST_DATE_MS)
     end = datetime.fromtimestamp(end_ms // 1000, UTC)

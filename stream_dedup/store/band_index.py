@@ -167,6 +167,7 @@ class BandIndex:
         if changes.tallies or self.tallies.unsealed_bytes:
             self._commit_tallies(changes)
         if seals_now:
+            self._compactor.wait_until(lambda: len(self._tables) < MOST_TABLES)
             with self._budget.sealing:  # waits for a turn, or they would pile up over the indexes
                 pass
 

@@ -195,16 +195,8 @@ def test_what_was_checked_survives_a_process_that_never_closes(tmp_path, end, co
         assert dedup.query(STORM).duplicate_of == "a"
 
 
-def test_the_state_holds_ids_but_no_text(tmp_path):
-    with Deduplicator(state_dir=tmp_path) as dedup:
-        dedup.check(STORM, id="the-id")
-    held = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
-    assert b"the-id" in held
-    assert not any(word in held for word in (b"harbour", b"ferries", b"morning"))
-
-
-def test_a_directory_opens_only_once_and_only_with_the_same_hashes(tmp_path):
-    with Deduplicator(state_dir=tmp_path) as dedup:
+def test_a_directory_opens_only_once_and_without_text_only_with_the_same_hashes(tmp_path):
+    with Deduplicator(Config(store="hashes"), tmp_path) as dedup:
         dedup.check(STORM)
         with pytest.raises(StateError, match="in use"):
             Deduplicator(state_dir=tmp_path)

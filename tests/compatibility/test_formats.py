@@ -41,8 +41,8 @@ def test_a_stored_directory_is_whole_and_knows_its_originals(stored):
 
 
 def test_a_stored_directory_knows_its_place_in_kafka(stored):
-    former, path = stored_manifest(stored / "state").recipe, stored / "state" / "task-0"
-    with closing(Replica(path, Config(), Budget(10**9), former=former)) as replica:
+    manifest, path = stored_manifest(stored / "state"), stored / "state" / "task-0"
+    with closing(Replica(path, Config(), Budget(10**9), manifest=manifest)) as replica:
         assert (replica.checkpoint.offset, replica.checkpoint.positions) == (27, {POSITION: 501})
 
 

@@ -98,9 +98,7 @@ def test_a_replacement_needs_no_word_list_in(language):
     assert reasons([report, changed]) == ["new", "changed"]
 
 
-@pytest.mark.parametrize(
-    "settings", [{"ignore_changes": True}, {"recipe": 1}, {"preset": "spam"}], ids=str
-)
+@pytest.mark.parametrize("settings", [{"ignore_changes": True}, {"preset": "spam"}], ids=str)
 def test_resemblance_alone_decides_under(settings):
     assert reasons([LONG, LONG.replace("will", "will not")], **settings) == ["new", "near"]
 
@@ -173,8 +171,6 @@ def test_under_the_preset_spam_posts_of_links_alone_still_differ():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"recipe": 1, "preset": "spam"}, "the preset spam needs recipe 2"),
-        ({"recipe": 1, "match_links": True}, "match_links needs recipe 2"),
         ({"features": [{"field": "a"}], "match_links": True}, "cannot go with features"),
         ({"ignore_changes": "yes"}, "ignore_changes must be true or false"),
     ],

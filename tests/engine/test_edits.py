@@ -90,7 +90,7 @@ def test_an_id_that_flips_more_often_than_a_key_holds_stays_unique_when_read_aga
 def test_versions_without_a_version_key_leave_the_latest_standing_for_the_id(driver, tmp_path):
     """As in state from before there were such keys."""
     feed = [Message(OPEN, "a"), Message(SHUT, "a")]
-    with Driver(tmp_path / "old", driver.config) as writer:
+    with Driver(tmp_path / "old", driver.config, version=driver.engine.recipe.version) as writer:
         changes = writer.decide(feed).changes
     postings = np.frombuffer(changes.postings, np.uint64)
     is_kept = postings & KEY_MASK != version_keys(driver.engine.prepare(batch_of(feed)).headers)[0]

@@ -109,7 +109,6 @@ def test_variables_and_files_give_lists_without_cutting_a_pattern_or_a_name(tmp_
         ({"scope": ["field:a", "b"]}, "not 'b'"),
         ({"mask": [1]}, "mask must be a string or a list of strings"),
         ({"mask": "\udcff"}, "mask is not valid UTF-8"),
-        ({"mask": "a", "recipe": 1}, "mask needs recipe 2"),
         ({"mask": "a", "features": [Feature("a", "set")]}, "no feature is of that kind"),
         ({"min_words": 2, "features": [Feature("a")]}, "features have none"),
         ({"preset": "logs", "distinct_numbers": True}, "make its field a scope"),

@@ -19,7 +19,7 @@ from tests.engine.streams import WORDS, Driver, Message, batch_of, new_posts, ne
 
 SETTINGS = [
     {},
-    {"recipe": 1},
+    {"ignore_changes": True},
     {"threshold": 0.3},
     {"threshold": 1.0},
     {"preset": "article"},
@@ -52,7 +52,7 @@ def test_no_pair_that_matches_is_ruled_out(settings):
 
 
 @pytest.mark.parametrize("settings", SETTINGS, ids=str)
-def test_the_compiled_sieve_needs_what_the_reference_does(settings):
+def test_the_compiled_prefilter_needs_what_the_reference_does(settings):
     config, messages = Config(**settings), passages(2, 20)
     model, (recipe, rule) = Model(config), resolve(config)
     records, sketcher = model.records_of(messages), Sketcher(recipe)

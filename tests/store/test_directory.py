@@ -38,14 +38,10 @@ def assert_remembers(state, **settings):
         assert all(verdict.is_duplicate for verdict in deduplicator.check_many(TEXTS))
 
 
-def test_other_hash_settings_are_refused_by_name(state):
+def test_another_scope_or_other_features_are_refused_by_name(state):
     for message, settings in {
-        "shingle is 'word:2' there and 'char:5' here": {"shingle": "char:5"},
-        "sampler is 'minhash' there": {"preset": "article"},
-        "k is 2 there": {"threshold": 0.9},
-        "seed is 1 there and 2 here": {"seed": 2},
-        "distinct_numbers is False there": {"distinct_numbers": True},
         "scope is 'global' there": {"scope": "key"},
+        r"features is \(\) there": {"features": [{"field": "a"}]},
     }.items():
         assert_refused_unchanged(state, SettingsError, message, **settings)
     assert_remembers(state)

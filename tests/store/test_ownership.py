@@ -136,8 +136,8 @@ def test_claiming_raises_an_older_format_and_changes_nothing_else(state, monkeyp
     manifest = json.loads((state / MANIFEST).read_text())
     newer = manifest["format"] + 1
     monkeypatch.setattr(directory, "FORMAT_VERSION", newer)
-    with pytest.raises(ValueError, match="seed"):
-        Deduplicator(Config(seed=2), state)
+    with pytest.raises(ValueError, match="scope"):
+        Deduplicator(Config(scope="field:a"), state)
     assert json.loads((state / MANIFEST).read_text()) == manifest
     assert originals(state) == 1
     assert json.loads((state / MANIFEST).read_text()) == manifest | {"format": newer}

@@ -9,12 +9,19 @@ from tests.store.helpers import bytes_on_disk, watching
 
 
 @pytest.mark.parametrize(
-    ("preset", "words", "count", "batch_size"),
-    [("social", 14, 42_000, 1000), ("article", 60, 24_000, 500)],
+    ("settings", "limit", "words", "count", "batch_size"),
+    [
+        ({}, 8 * 10**6, 14, 42_000, 1000),
+        ({"preset": "article", "store": "hashes"}, 8 * 10**6, 60, 24_000, 500),
+        ({"preset": "article"}, 16 * 10**6, 120, 16_000, 350),  # whose texts lie apart
+    ],
+    ids=str,
 )
-def test_the_directory_never_outgrows_max_state_size(tmp_path, preset, words, count, batch_size):
-    limit, path, posts = 8 * 10**6, tmp_path / "index", new_posts(count, words=words)
-    config = Config(preset=preset, max_state_size=limit)
+def test_the_directory_never_outgrows_max_state_size(
+    tmp_path, settings, limit, words, count, batch_size
+):
+    path, posts = tmp_path / "index", new_posts(count, words=words)
+    config = Config(max_state_size=limit, **settings)
     with Driver(path, config) as driver, watching(path) as sizes:
         driver.check(posts, batch_size)
         driver.index.settle()
@@ -61,10 +68,25 @@ def test_forgotten_ids_leave_the_disk_with_their_originals(tmp_path):
         assert driver.index.forgets() == []
 
 
-def test_no_word_or_scope_of_a_message_is_on_disk(tmp_path):
+@pytest.mark.parametrize("scope", [b"", b"room"])
+def test_an_id_that_has_no_original_left_is_forgotten_without_a_trace(tmp_path, scope):
+    posts = [post._replace(scope=scope) for post in new_posts(1500)]
+    tombstones = [Message("", id, forgets=True) for id in ("never", posts[0].id, posts[-1].id)]
+    with Driver(tmp_path / "index", Config(), ChosenBudget(table_bytes=2**16)) as driver:
+        driver.check(posts, 100)
+        driver.index.settle()  # so that the first is sealed
+        driver.check([*tombstones, Message("one more post", "more"), *tombstones], 4)
+        assert driver.engine.worth_forgetting(["never", posts[0].id, "more"]) == ["more"]
+        assert len(driver.index.forgets()) == 2
+        assert [each.is_duplicate for each in driver.query(posts[:2] + posts[-1:])] == [0, 1, 0]
+
+
+def test_under_hashes_no_word_or_scope_of_a_message_is_on_disk(tmp_path):
     posts = [post._replace(scope=b"private") for post in new_posts(2000)]
     posts.append(Message("Look https://example.org/secret", "the-last-id"))
-    with Driver(tmp_path / "index", Config(), ChosenBudget(table_bytes=2**16)) as driver:
+    with Driver(
+        tmp_path / "index", Config(store="hashes"), ChosenBudget(table_bytes=2**16)
+    ) as driver:
         driver.check(posts, 100)
         driver.index.settle()
         assert driver.index.sealed.layout.runs

@@ -50,7 +50,7 @@ def state(tmp_path):
 
 def test_info_gives_the_recipe_and_the_counts(tool, state):
     found = tool("state", "info", *HERE, "--json").json
-    assert (found["format"], found["owner"], found["recipe"]["shingle"]) == (2, {}, "word:2")
+    assert (found["format"], found["owner"], found["recipe"]["shingle"]) == (3, {}, "word:2")
     [task] = found["tasks"]
     assert task.pop("disk_bytes") > 0
     assert task == {

@@ -41,11 +41,14 @@ def test_the_engine_finds_pairs_as_often_as_the_recommendation_says(tool):
     assert sum(found) / 2000 == pytest.approx(plan["chance_at_threshold"], abs=0.04)
 
 
-@pytest.mark.parametrize("settings", [{}, {"verify": "bits"}, {"preset": "bing"}], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{}, {"store": "hashes"}, {"verify": "bits"}, {"preset": "bing"}], ids=str
+)
 def test_the_bytes_are_close_to_what_an_index_takes(tool, tmp_path, settings):
     flags = [f"--{name}={value}" for name, value in settings.items()]
     promised = tool("tune", "--json", *flags).json["current"]["most_bytes"]
     texts, config = [words(0, 140, f"t{n}w") for n in range(3000)], Config(**settings)
+    promised += config.keeps_text * sum(map(len, texts)) / len(texts)
     with Deduplicator(config, tmp_path / "state") as dedup:
         dedup.check_many(texts)
     with Deduplicator(config, tmp_path / "state") as dedup:

@@ -1,6 +1,5 @@
 """A summary of each original that gains copies, and its end once the original has expired."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
@@ -12,9 +11,9 @@ from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.groups.counting import Copies
 from stream_dedup.engine.groups.tally import Authors, decoded
-from stream_dedup.engine.index.interface import Tallies
+from stream_dedup.engine.index.interface import Index
 from stream_dedup.engine.index.records import id_key
-from stream_dedup.engine.judging import Judging
+from stream_dedup.engine.judging import Judging, originals_under
 
 # More than any batch can begin, so that a backlog of them shrinks.
 MOST_ENDS = 2**15
@@ -60,24 +59,24 @@ def summarise(copies: Copies, judging: Judging) -> list[Summary]:
     return summaries
 
 
-def sweep(
-    stored: Tallies,
-    first: int,
-    ledger: Ledger,
-    live_under: Callable[[NDArray[np.uint64]], NDArray[np.int64]],
-) -> Sweep:
+def sweep(index: Index, first: int, ledger: Ledger) -> Sweep:
     """Ends the summaries of expired originals, from the number `first` on.
 
     A name lives on in an edit, a renewal or a later use of its id, if that has a summary too.
     """
     if first >= ledger.floor:
         return Sweep([], None)
-    expired = decoded(stored.between(first, ledger.floor, MOST_ENDS))
+    expired = decoded(index.tallies.between(first, ledger.floor, MOST_ENDS))
     keys = {tally.name: tally.id_key for tally in expired.values() if tally.name}
-    heirs = stored.get(set(live_under(np.array(list(keys.values()), np.uint64)).tolist()))
-    kept = {tally.name for tally in decoded(heirs).values()}
+    kept = names_under(np.array(list(keys.values()), np.uint64), index, ledger.floor)
     unswept = max(expired) + 1 if len(expired) == MOST_ENDS else None
     return Sweep([name for name in keys if name not in kept], unswept)
+
+
+def names_under(keys: NDArray[np.uint64], index: Index, floor: int) -> set[str]:
+    """Of the summaries of the live originals that these id keys yield. It reads no record."""
+    numbers = originals_under(keys, index.look_up(keys, floor, None, 0).tables(), floor).numbers
+    return {tally.name for tally in decoded(index.tallies.get(set(numbers.tolist()))).values()}
 
 
 def _known(time_ms: int) -> int | None:

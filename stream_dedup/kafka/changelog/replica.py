@@ -28,6 +28,7 @@ from stream_dedup.sketch.recipe import RECIPE_VERSION, Recipe
 from stream_dedup.store import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
+from stream_dedup.store.disk.directory import Manifest
 from stream_dedup.store.disk.folder import remove_index
 from stream_dedup.store.inspect import forgetting
 from stream_dedup.store.open import STORES_TEXT, engine_on
@@ -63,13 +64,12 @@ class Replica:
         config: Config,
         budget: Budget,
         division: Division = Division(),  # noqa: B008 (immutable)
-        former: Recipe | None = None,
+        manifest: Manifest | None = None,
         *,
         summarises: bool = False,
         known: KnownLists = no_list,
     ) -> None:
-        """`former` is the recipe of an index that does not know its own."""
-        self._former = former
+        self._former = manifest.former if manifest else None
         self._path = path
         self._config = config
         self._budget = budget
@@ -78,7 +78,7 @@ class Replica:
         self._known = known
         self.lock = threading.Lock()  # another thread holds it while it reads, which delays `close`
         self.current_at = -math.inf  # when it was last known to have all that is committed
-        self.recipe = resolve(config)[0]
+        self.recipe = manifest.recipe if manifest else resolve(config)[0]  # for an empty index
         self._index: BandIndex | None = None
         self._damaged_at: list[float] = []
         self.reopen()

@@ -13,7 +13,7 @@ from msgspec import structs
 from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.errors import InputError
 from stream_dedup.files.beside import file_fields, in_files, or_else, require_files
-from stream_dedup.files.rows import RowReader
+from stream_dedup.files.rows import NO_ROW_HAS, RowReader
 from stream_dedup.formats.scalars import as_time
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.repartition.envelopes import tasks_of
@@ -31,12 +31,15 @@ Preloaded = tuple[Batch, frozenset[int]]  # with the rows that are deletions
 def read_preload(job: Job) -> Iterator[Preloaded]:
     """Raises SettingsError at once if a file is missing. Reading may raise InputError."""
     require_files("--preload", job.kafka.preload)
+    notes: list[str] = []
     config, fields, author = _with_exported_members(job)
-    reader = RowReader(config, fields, Tagging(), [_TIME], _warn, author)
+    reader = RowReader(config, fields, Tagging(), [_TIME], notes.append, author)
     unit = "ms" if fields.time_unit == "ms" else "auto"  # an export has milliseconds
     most_invalid = job.kafka.max_invalid_share
     return (
-        batch for path in job.kafka.preload for batch in _read(reader, path, unit, most_invalid)
+        batch
+        for path in job.kafka.preload
+        for batch in _read(reader, path, notes, unit, most_invalid)
     )
 
 
@@ -63,16 +66,20 @@ def _with_exported_members(job: Job) -> tuple[Config, Fields, str | None]:
 
 
 def _read(
-    reader: RowReader, path: str, unit: str, most_invalid_share: float
+    reader: RowReader, path: str, notes: list[str], unit: str, most_invalid_share: float
 ) -> Iterator[Preloaded]:
     count = invalid = 0
-    example = ""
+    example, has_own_times = "", True
     for rows in reader.read([path]):
         if errors := rows.chunk.errors:
             example = example or rows.problem(min(errors))
         count, invalid = count + len(rows.chunk.raws), invalid + len(errors)
+        has_own_times &= all(type(each) is int for each in rows.extras[_TIME])
         if len(rows.batch):
             yield _stamped(rows.batch, rows.extras[_TIME], unit), rows.deletions
+    while notes:  # an export is not expected to have the stream's fields
+        if NO_ROW_HAS not in (note := notes.pop(0)) or not has_own_times:
+            _warn(note)
     problem = f"{invalid:,} of {count:,} rows to preload cannot be read, such as {example}"
     if invalid > most_invalid_share * count:
         raise InputError(problem)

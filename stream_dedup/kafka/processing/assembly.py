@@ -14,7 +14,7 @@ from stream_dedup.kafka.processing.task import Task
 from stream_dedup.kafka.repartition.tasks import FedTask, SpreaderTask
 from stream_dedup.kafka.shards.head import HeadReplica, HeadTask
 from stream_dedup.kafka.shards.shard import ShardReplica, ShardTask
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.store.disk.directory import Manifest
 
 
 @dataclass
@@ -25,13 +25,13 @@ class Assembly:
     path_of: Callable[[int], Path]
     budgets: Budgets
     known: KnownLists = no_list
-    former: Recipe | None = None  # `Manifest.former`
+    manifest: Manifest | None = None
 
     def task(self, number: int, keep_alive: Callable[[], None]) -> Task:
         context, plan = self.context, self.context.topology.tasks[number]
         division = context.topics.division
         budget = self.budgets.parts if number < division.parts else self.budgets.lead
-        place = self.path_of(number), self.job.config, budget, division, self.former
+        place = self.path_of(number), self.job.config, budget, division, self.manifest
         if plan.role == "shard":
             context = replace(context, preload=None, old_group=None)
             return ShardTask(number, ShardReplica(*place), context, keep_alive)

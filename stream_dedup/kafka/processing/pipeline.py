@@ -101,7 +101,9 @@ class Pipeline:
     def forget(self, ids: list[str]) -> None:
         self.drain()
         engine = self.committer.replica.engine
-        self.committer.commit(engine.take_in(forgetting(engine.ledger, ids)))
+        with self.committer.replica.asked():  # so that it waits for no shard that is away
+            held = engine.worth_forgetting(ids)
+        self.committer.commit(engine.take_in(forgetting(engine.ledger, held)))
 
     @property
     def _is_fed(self) -> bool:

@@ -59,7 +59,6 @@ class Session:
 
     def run(self, topics: Topics, budgets: Budgets) -> None:
         settings, manifest = self.job.kafka, self.directory.manifest()
-        former = manifest.former if manifest else None
         finish = Finish(self.clients, settings, topics) if settings.exit_at_end else None
         with (
             closing(Membership(self.clients, Topology.of(topics).seats.name)) as member,
@@ -73,12 +72,14 @@ class Session:
                 # New clients too, as librdkafka keeps what it knew of a topic that has gone.
                 with ExitStack() as resources:
                     context, spreading = self._contexts(watch, member, finish, resources)
-                    parts = self.directory.task_path, budgets, self.known, former
+                    parts = self.directory.task_path, budgets, self.known, manifest
                     worker = Worker(Assembly(self.job, context, spreading, *parts), self.stop)
                     resources.callback(worker.close)
                     is_done = self._work(worker, watch, finish)
                     if not watch.has_lost(known):  # else no batch can commit
                         worker.drain()
+                    if is_done:
+                        worker.level()
                     worker.report()
                     self._trim(worker)
 

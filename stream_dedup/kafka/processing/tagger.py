@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from itertools import chain
-from typing import cast
 
 import numpy as np
 
 from stream_dedup.engine.batch import Batch
-from stream_dedup.engine.engine import Decision, Engine
+from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.stages import Stages
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
@@ -18,7 +17,7 @@ from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.output.counts import count_records
 from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.processing.processor import Processed, Processor
-from stream_dedup.kafka.takeover.silence import SilentEngine
+from stream_dedup.kafka.takeover.silence import Silence
 
 _GLANCE_S = 0.02
 
@@ -38,11 +37,10 @@ class Tagger(Processor):
         if not settings.transactional:  # an earlier try may have stored what the output refused
             refused = [row for row, (stage, _) in batch.faults.items() if stage == "produce"]
             forgets += [(0, decoded.ids[row] or batch.position(row)) for row in refused]
-        engine = replica.engine
-        if batch.is_silent:
-            engine = _silent(replica, messages, batch.old_summaries)
-        deletions = self._deletions(batch, decoded, rows)
-        decided = _awaited(self._stages.start(engine, messages, deletions, forgets), replica)
+        deletions, engine = self._deletions(batch, decoded, rows), replica.engine
+        silence = Silence(engine, replica.index, messages, batch.old_summaries)
+        amend = silence if batch.is_silent else None
+        decided = _awaited(self._stages.start(engine, messages, deletions, forgets, amend), replica)
         labels = decoded.labels and pick(decoded.labels, rows)
 
         def finish() -> Processed:
@@ -63,7 +61,8 @@ class Tagger(Processor):
 
     def end_summaries(self, names: list[str], replica: Replica) -> Callable[[], Processed]:
         empty = Batch([], [])
-        decided = _awaited(self._stages.start(_silent(replica, empty, names), empty), replica)
+        silence = Silence(replica.engine, replica.index, empty, names)
+        decided = _awaited(self._stages.start(replica.engine, empty, amend=silence), replica)
 
         def finish() -> Processed:
             decision = decided()
@@ -77,10 +76,6 @@ class Tagger(Processor):
     def _counts(self, decision: Decision) -> Iterable[OutputRecord]:
         topic = self._job.kafka.counts_topic
         return count_records(topic, decision, len(self._job.config.scopes)) if topic else ()
-
-
-def _silent(replica: Replica, batch: Batch, old_summaries: list[str]) -> Engine:
-    return cast(Engine, SilentEngine(replica.engine, replica.index, batch, old_summaries))
 
 
 def _awaited(deciding: Future[Decision], replica: Replica) -> Callable[[], Decision]:

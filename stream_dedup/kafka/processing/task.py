@@ -113,6 +113,9 @@ class Task:
         if self._publisher and self._term is not None and follower.offset > self._term:
             self._activate(self._publisher, self._term)
 
+    def catch_up_with(self, lead: Replica) -> None:
+        """Reads what it lacks of the lead's commits, for a moment at most."""
+
     def restart(self, damage: str | None = None) -> None:
         """Goes back to what Kafka has committed."""
         self._stand_down()

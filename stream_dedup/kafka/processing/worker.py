@@ -69,6 +69,13 @@ class Worker:
         """Finishes the batches under way."""
         self._unless_fenced(lambda: self._finish(list(self.tasks.values()), Pipeline.drain))
 
+    def level(self) -> None:
+        """Before an exit, since an export needs the shards to have all that their head has."""
+        lead = self.tasks.get(len(self._context.topology.tasks) - 1)
+        if lead and not self._context.obstacle():
+            for task in self.tasks.values():
+                self._attempt(task, partial(task.catch_up_with, lead.replica))
+
     def _unless_fenced(self, action: Callable[[], None]) -> None:
         try:
             action()

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 _MOST_WAITING = 8  # probes; the head sends again what is dropped
 _GLANCE_S = 0.05
 _CATCH_UP_S = 0.005
+_LAST_READ_S = 3
 _WARN_EVERY_S = 30
 
 
@@ -153,6 +154,16 @@ class ShardTask(Task):
             log.info(
                 "shard %d is active, with %d originals", self.number, self.replica.index.originals
             )
+
+    def catch_up_with(self, lead: Replica) -> None:
+        end = Share(self.number, lead.division.parts).below(lead.index.ledger.next_number)
+        deadline = time.monotonic() + _LAST_READ_S
+        while (
+            self.state == "active"
+            and self.replica.index.ledger.next_number < end
+            and time.monotonic() < deadline
+        ):
+            self._replay(_CATCH_UP_S)
 
     def _stand_down(self) -> None:
         if self._responder:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from msgspec import structs
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision, Engine
-from stream_dedup.engine.groups.tally import decoded
+from stream_dedup.engine.groups.summaries import names_under
 from stream_dedup.engine.index.interface import Index
 from stream_dedup.engine.index.records import KEY_MASK, id_hash
 from stream_dedup.engine.verdict import Reason
@@ -27,8 +26,8 @@ def parts_of(name: str) -> tuple[str, int]:
 
 
 @dataclass
-class SilentEngine:
-    """Stands in for the engine in one batch's stages, to go on where `decide` leaves off.
+class Silence:
+    """Amends one batch's decision.
 
     The decision's `ended` are those of `old_summaries` that the index does not carry on. Summaries
     that it makes in silence never come out, and so need no end.
@@ -39,11 +38,7 @@ class SilentEngine:
     batch: Batch
     old_summaries: Sequence[str]
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.engine, name)
-
-    def decide(self, *arguments: Any) -> Decision:
-        decision = self.engine.decide(*arguments)
+    def __call__(self, decision: Decision) -> Decision:
         changes = decision.changes
         if ids := self._edited_unseen(decision):
             forgets = self.engine.take_in(forgetting(self.engine.ledger, ids)).forgets
@@ -65,9 +60,5 @@ class SilentEngine:
         # An id without a scope may itself end as a scope does, so each name is read both ways.
         hashes = [id_hash(id) ^ scope for id, scope in map(parts_of, names)]
         keys = np.unique(np.array([*hashes, *map(id_hash, names)], np.uint64) & KEY_MASK)
-        floor = self.engine.ledger.floor
-        tables = self.index.look_up(keys, floor, None, 0).tables()  # which reads no record
-        numbers = np.concatenate([each.numbers_of(each.postings_under(keys)) for each in tables])
-        tallies = decoded(self.index.tallies.get(set(numbers[numbers >= floor].tolist())))
-        carried = {tally.name for tally in tallies.values()}
+        carried = names_under(keys, self.index, self.engine.ledger.floor)
         return [name for name in names if name not in carried]
