@@ -29,20 +29,6 @@ for source in "${sources[@]}"; do
     grep -q '"arguments.h"' "$source" || loops+=("$source")
 done
 
-echo "== Warnings, from ${CC:-cc} and from $clang"
-"${CC:-cc}" "${strict[@]}" -O3 -fPIC -shared "${sources[@]}" -o optimised.so
-"$clang" "${strict[@]}" "${checked[@]}" -shared-libasan -fPIC -shared "${sources[@]}" \
-    -o stream_dedup/_native.abi3.so
-
-echo "== Arm"
-if [ -d /usr/aarch64-linux-gnu/include ]; then
-    "$clang" --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include "${strict[@]}" \
-        -O3 -c "${loops[@]}"
-elif [ "$(uname -m)" != aarch64 ]; then
-    echo "Skipped: no headers for aarch64 (Debian's libc6-dev-arm64-cross)"
-    [ -z "${CI:-}" ]
-fi
-
 # Older sanitizer runtimes crash at random under the wide address randomisation of newer kernels.
 steady=(setarch "$(uname -m)" --addr-no-randomize)
 "${steady[@]}" true 2>/dev/null || steady=(env)
@@ -57,18 +43,45 @@ sanitized() {
 }
 export UBSAN_OPTIONS=print_stacktrace=1
 
-echo "== Tests, with and without AVX2"
+check_warnings() {
+    echo "== Warnings, from ${CC:-cc}"
+    "${CC:-cc}" "${strict[@]}" -O3 -fPIC -shared "${sources[@]}" -o optimised.so
+
+    echo "== Arm"
+    if [ -d /usr/aarch64-linux-gnu/include ]; then
+        "$clang" --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include "${strict[@]}" \
+            -O3 -c "${loops[@]}"
+    elif [ "$(uname -m)" != aarch64 ]; then
+        echo "Skipped: no headers for aarch64 (Debian's libc6-dev-arm64-cross)"
+        [ -z "${CI:-}" ]
+    fi
+}
+
+fuzz() {
+    echo "== Fuzzing"
+    "$clang" "${strict[@]}" "${checked[@]}" -fsanitize=fuzzer -DEXACT_SCRATCH \
+        -I stream_dedup/native tests/native/fuzz.c "${loops[@]}" -o fuzz
+    sanitized -m tests.native.fuzz_inputs
+    # A count, so that a busy machine fuzzes no less.
+    "${steady[@]}" ./fuzz corpus -dict=pieces.dict -max_len=4096 \
+        -timeout=20 -runs="${FUZZ_RUNS:-7000}" -verbosity=0 -print_final_stats=1 \
+        -artifact_prefix="${TMPDIR:-/tmp}/stream-dedup-" 2>&1 | grep -v '# Uses: '
+}
+
+echo "== Warnings, from $clang"
+"$clang" "${strict[@]}" "${checked[@]}" -shared-libasan -fPIC -shared "${sources[@]}" \
+    -o stream_dedup/_native.abi3.so
 sanitized -c 'import os, stream_dedup._native as core; assert os.path.samefile(
     core.__file__, "stream_dedup/_native.abi3.so"), f"{core.__file__} is not the sanitized build"'
+
+(check_warnings; fuzz) >beside.log 2>&1 &
+beside=$!
+
+echo "== Tests, with and without AVX2"
+status=0
 sanitized -m pytest -q --capture=sys -p no:cacheprovider \
     tests/native tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py \
-    tests/engine/test_compiled_changes.py
-
-echo "== Fuzzing"
-"$clang" "${strict[@]}" "${checked[@]}" -fsanitize=fuzzer -DEXACT_SCRATCH -I stream_dedup/native \
-    tests/native/fuzz.c "${loops[@]}" -o fuzz
-sanitized -m tests.native.fuzz_inputs
-# A count, so that a busy machine fuzzes no less.
-"${steady[@]}" ./fuzz corpus -dict=pieces.dict -max_len=4096 \
-    -timeout=20 -runs="${FUZZ_RUNS:-7000}" -verbosity=0 -print_final_stats=1 \
-    -artifact_prefix="${TMPDIR:-/tmp}/stream-dedup-" 2>&1 | grep -v '# Uses: '
+    tests/engine/test_compiled_changes.py || status=$?
+wait $beside || status=$?
+cat beside.log
+exit $status
