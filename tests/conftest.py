@@ -6,6 +6,10 @@ import pytest
 from tests.broker.choice import ADDRESS_VARIABLE, any_broker, why_no_broker
 from tests.kafka.harness import Pipeline
 
+# Fixtures that take seconds to set up. The tests of a folder or a file that use one go together.
+_SHARED_IN_A_FOLDER = {"cluster"}
+_SHARED_IN_A_FILE = {"browser", "prometheus", "large"}
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session):
@@ -14,6 +18,23 @@ def pytest_sessionstart(session):
         resources = ExitStack()
         session.config.add_cleanup(resources.close)
         os.environ[ADDRESS_VARIABLE] = resources.enter_context(any_broker())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Under `pytest -n` the long tests go first, or the run would end with one core waiting."""
+    if not hasattr(config, "workerinput"):
+        return
+    for item in items:
+        if _SHARED_IN_A_FOLDER.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+        elif _SHARED_IN_A_FILE.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+    def rank(item):
+        return not item.get_closest_marker("xdist_group"), "brokers" not in item.fixturenames
+
+    items.sort(key=rank)
 
 
 @pytest.fixture(scope="session")
