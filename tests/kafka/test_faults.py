@@ -20,6 +20,8 @@ from tests.kafka.harness import (
     wait_until,
 )
 
+RATE = 10_000  # a second, so that a fault comes while thousands of messages are still to be sent
+
 
 def assert_undisturbed(pipeline, values):
     output = pipeline.read()
@@ -32,7 +34,7 @@ def kill_repeatedly(pipeline, values, *options):
     options = *QUICK_SESSION, *options
     for kill in range(6):
         worker = pipeline.start(*options).wait_for("tasks", state="active")
-        with pipeline.trickle(values[kill * share : (kill + 1) * share]):
+        with pipeline.trickle(values[kill * share : (kill + 1) * share], RATE):
             worker.wait_for("messages_total")
             time.sleep(rng.uniform(0, 0.1))
             worker.kill()
@@ -42,13 +44,13 @@ def kill_repeatedly(pipeline, values, *options):
 
 
 def test_kills_and_a_wiped_disk_lose_repeat_and_change_nothing(pipeline):
-    values = feed(60_000)
+    values = feed(30_000)
     kill_repeatedly(pipeline.create(), values)
     assert_undisturbed(pipeline, values)
 
 
 def test_at_least_once_may_repeat_an_output_but_never_changes_its_verdict(pipeline):
-    values = feed(60_000)
+    values = feed(30_000)
     kill_repeatedly(pipeline.create(), values, "--guarantee", "at-least-once")
     expected, output = dict(zip(values, tagged_by_file(values), strict=True)), pipeline.read()
     assert {message.value() for message in output} == set(values)
@@ -56,10 +58,10 @@ def test_at_least_once_may_repeat_an_output_but_never_changes_its_verdict(pipeli
 
 
 def test_a_standby_follows_the_changelog_and_takes_over_from_a_killed_worker(pipeline):
-    values = feed(30_000)
+    values = feed(15_000)
     active = pipeline.create().start(*QUICK_SESSION).wait_for("tasks", state="active")
     standby = pipeline.start(*QUICK_SESSION, state="standby").wait_for("tasks", state="standby")
-    with pipeline.trickle(values):
+    with pipeline.trickle(values, RATE):
         standby.wait_for("index_entries")
         assert standby.metric("messages_total") == 0
         active.kill()
@@ -69,18 +71,18 @@ def test_a_standby_follows_the_changelog_and_takes_over_from_a_killed_worker(pip
 
 
 def test_a_frozen_worker_that_wakes_after_the_takeover_writes_nothing(pipeline):
-    values = feed(60_000)
+    values = feed(30_000)
     first = pipeline.create().start(*QUICK_SESSION).wait_for("tasks", state="active")
     second = pipeline.start(*QUICK_SESSION, state="second").wait_for("tasks", state="standby")
-    with pipeline.trickle(values[:20_000]):
+    with pipeline.trickle(values[:10_000], RATE):
         first.wait_for("messages_total").process.send_signal(signal.SIGSTOP)
     second.wait_for("tasks", state="active")
-    with pipeline.trickle(values[20_000:40_000]):
+    with pipeline.trickle(values[10_000:20_000], RATE):
         first.process.send_signal(signal.SIGCONT)
         first.wait_for("tasks", state="standby")
     # Its index must be sound as well, whatever it had decided before it froze.
     second.stop()
-    pipeline.send(values[40_000:])
+    pipeline.send(values[20_000:])
     pipeline.wait_until_processed()
     assert_undisturbed(pipeline, values)
 
@@ -118,9 +120,10 @@ def test_three_workers_join_and_leave_one_of_them_during_its_restore(pipeline):
         assert list(map(verdict_of, own)) == tagged_by_file(values[partition::6])
 
 
+@pytest.mark.xdist_group("restart")  # which makes it start early
 @pytest.mark.skipif(bool(missing_tool()), reason=f"to restart a broker: {missing_tool()}")
 def test_a_worker_says_that_kafka_is_away_and_rides_out_its_restart(tmp_path):
-    values = feed(40_000)
+    values = feed(20_000)
     # A broker that starts again waits out its own former session, of 9 s by default.
     sooner = {"broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500}
     with (
@@ -128,7 +131,7 @@ def test_a_worker_says_that_kafka_is_away_and_rides_out_its_restart(tmp_path):
         closing(Pipeline(broker.address, tmp_path)) as pipeline,
     ):
         worker = pipeline.create().start().wait_for("tasks", state="active")
-        with pipeline.trickle(values):
+        with pipeline.trickle(values, RATE):
             worker.wait_for("messages_total")
             broker.kill()
             wait_until(lambda: worker.probe("/readyz") == (503, "disconnected"))
