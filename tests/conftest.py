@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack, closing
 
@@ -35,6 +36,12 @@ def pytest_collection_modifyitems(config, items):
         return not item.get_closest_marker("xdist_group"), "brokers" not in item.fixturenames
 
     items.sort(key=rank)
+
+
+def pytest_collection_finish():
+    """The models make many small objects in no cycle, which each collection would walk in vain."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
