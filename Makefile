@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt --editable
 SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/* stream_dedup/native/*/*)
 
-.PHONY: demo test clients lint sanitize check-packages broker bench clean venv
+.PHONY: demo test clients lint sanitize check-packages check-upgrades broker bench clean venv
 
 demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
 	$(BIN)/stream-dedup demo
@@ -24,6 +24,9 @@ sanitize: $(VENV)/.has-dev  ## The C core under ASan and UBSan, and fuzzed. Need
 
 check-packages: $(VENV)/.has-dev  ## A wheel, an sdist and a git install each run the demo
 	tests/packaging/check.sh $(BIN)/python
+
+check-upgrades: $(VENV)/.has-dev  ## From the released commits, which it builds from git's history
+	$(BIN)/pytest tests/compatibility/upgrades.py $(ARGS)
 
 broker: $(VENV)/.has-dev  ## Apache Kafka on 127.0.0.1:9092, in the foreground
 	exec $(BIN)/python -m tests.broker $(TOPICS)

@@ -15,12 +15,13 @@ from benchmarks.kafka import latency
 from benchmarks.measure import Bench
 from benchmarks.outages import outages
 from benchmarks.queries import queries
+from benchmarks.release import release
 from benchmarks.scaling import kills, scaling
 from benchmarks.soak import recovery, soak
 from benchmarks.throughput import throughput
 
 USUAL = throughput, latency, peers, scripts, floods, counting, queries
-LONG = growth, recovery, soak, outages, scaling, kills
+LONG = growth, recovery, soak, outages, scaling, kills, release
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

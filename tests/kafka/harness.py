@@ -84,19 +84,23 @@ def tagged_by_file(values, *options):
 
 
 class Worker:
-    def __init__(self, arguments, log, largest_file=None, open_files=None, is_measured=False):
+    def __init__(
+        self, arguments, log, largest_file=None, open_files=None, is_measured=False, command=None
+    ):
+        """`command` is that of another release."""
+        is_forked = not (largest_file or open_files or is_measured or command)
         self.port = free_port()
         self._log = log
         arguments = ["run", "--http", f"127.0.0.1:{self.port}", *arguments]
-        command = [*COMMAND, *arguments]
+        command = [*(command or COMMAND), *arguments]
         if open_files:
             limits = "ulimit -Sn {}; ulimit -Hn {}".format(*open_files)
             command = ["sh", "-c", f'{limits}; exec "$@"', "sh", *command]
         with log.open("a") as file:
-            if largest_file or open_files or is_measured:
-                self.process = subprocess.Popen(command, stdout=file, stderr=file)
-            else:
+            if is_forked:
                 self.process = forking.start(*arguments, stdout=file, stderr=file)
+            else:
+                self.process = subprocess.Popen(command, stdout=file, stderr=file)
         if largest_file:
             resource.prlimit(self.process.pid, resource.RLIMIT_FSIZE, (largest_file, largest_file))
 
