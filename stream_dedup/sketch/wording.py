@@ -93,6 +93,9 @@ def print_of(text: str, hashed: int, *, is_number: bool) -> int:
     return Print(ord(text[0]), len(text), total, hashed >> 59).bits
 
 
+_MARKS = tuple(map(int, Mark))  # as plain numbers, since & is slow on a flag
+
+
 class Item:
     """`place` is where it stands in its wording."""
 
@@ -100,7 +103,7 @@ class Item:
         self.place, self.bits = place, bits
         self.role, self.print = bits >> ROLE_SHIFT, Print.of(bits)
         self.opens, self.is_capital, self.is_accented, self.is_aside = (
-            bool(bits & m) for m in Mark
+            bool(bits & m) for m in _MARKS
         )
 
 

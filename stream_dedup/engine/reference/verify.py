@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from enum import Enum, auto
+from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from stream_dedup.engine.reference.record import Record
 from stream_dedup.engine.rule import Checks, Rule, Verifier
 from stream_dedup.engine.verdict import Reason
 from stream_dedup.sketch.wording import Wording
+
+_wording = lru_cache(4096)(Wording)  # an original meets many messages
 
 
 class Miss(Enum):
@@ -133,7 +136,7 @@ def _estimate(verifier: Verifier, message: Record, original: Record) -> float:
 
 def change_of(checks: Checks, message: Record, original: Record) -> Change | None:
     growth = message.size / max(original.size, 1)
-    return change(Wording(message.facts), Wording(original.facts), checks, growth)
+    return change(_wording(tuple(message.facts)), _wording(tuple(original.facts)), checks, growth)
 
 
 def _repeats_links(message: Record, original: Record) -> bool:

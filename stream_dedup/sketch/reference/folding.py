@@ -1,6 +1,7 @@
 """Code points to cells: no case, styles or invisible characters."""
 
 import unicodedata
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ def _cells_of(point: int, table: NDArray[np.uint32]) -> list[Cell]:
     return [_unpacked(word) for word in words if word]
 
 
+@cache
 def _unpacked(word: int) -> Cell:
     point, twin = word & CODE_MASK, ""
     if word & unicode.LOOK_ALIKE:
