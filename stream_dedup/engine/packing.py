@@ -187,13 +187,14 @@ def _shingled(
     shingles: TextShingles,
     recipe: Recipe,
 ) -> FeatureSets:
-    """Only a message whose text is not stored needs its wording now."""
+    """Only a post whose text is not stored needs its wording now."""
     sets = shingles.shingle(readings, skips_wording=True)
-    if recipe.derives_wording and not has_text.all():
-        facts = shingles.shingle(tuple(compress(readings, ~has_text))).facts
-        counts = np.zeros(len(readings), np.int64)
-        counts[~has_text] = facts.lengths
-        sets.facts = Ragged.of_lengths(facts.data, counts)
+    is_lacking = ~has_text & (sets.facts.lengths == 0)
+    if recipe.derives_wording and is_lacking.any():
+        more = shingles.shingle(tuple(compress(readings, is_lacking))).facts
+        rows = np.where(is_lacking, len(readings) + is_lacking.cumsum() - 1, range(len(readings)))
+        both = Ragged.stacked([sets.facts, more])
+        sets.facts = Ragged.of_lengths(both.take(rows), both.lengths[rows])
     return sets
 
 

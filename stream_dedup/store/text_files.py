@@ -34,6 +34,7 @@ class TextFiles:
         # Each table's newest file, and how much it had in others.
         self._files = WeakKeyDictionary[Table, tuple[int, int]]()
         self._unsynced: set[int] = set()
+        self._last_listed = 0  # the newest file that the disk is known to have in its folder
 
     @contextmanager
     def reading(self) -> Iterator[TextPlace]:
@@ -70,8 +71,11 @@ class TextFiles:
         due = list(self._unsynced.copy() if names is None else names)
         self._unsynced.difference_update(due)
         with self._database.errors():
-            for path in [*map(self._path, due), *[self._database.path] * bool(due)]:
-                folder.sync(path)
+            for name in due:
+                folder.sync(self._path(name))
+            if max(due, default=0) > self._last_listed:
+                folder.sync(self._database.path)
+                self._last_listed = max(due)
 
     def drop(self, names: Iterable[int]) -> None:
         with self._database.errors():

@@ -30,14 +30,23 @@ SETTINGS = [
     {"preset": "logs"},
     {"mask": [r"^\s*\w+"], "verify": "bits"},  # which takes another word each time
 ]
-ODD = ["AT&amp;T <b>wins</b> 3 cases", "a lone \ud83d surrogate", "long " * (LONGEST_TEXT // 5 + 9)]
+ODD = [
+    "x" * (LONGEST_TEXT + 1),
+    "Words of a long text. " * 50,
+    "AT&amp;T <b>wins</b> 3 cases",
+    "a lone \ud83d surrogate",
+    "long " * (LONGEST_TEXT // 5 + 9),
+]
 
 
 def decided(driver):
-    """Changes with edits, scopes, links, authors, renewals and one text that is too long."""
+    """Changes with edits, scopes, links, authors, renewals and texts that are too long."""
     feed = [each._replace(author=n % 3) for n, each in enumerate(busy_feed(600, 3))]
-    batch = batch_of([*feed[:300], *map(Message, ODD, "abc"), *feed[300:]])
-    batch.links = [("https://example.org/a", "media")[: (n + 1) % 3] for n in range(len(batch))]
+    batch = batch_of([*feed[:300], *map(Message, ODD, "abcde"), *feed[300:]])
+    batch.links = [
+        ("https://example.org/a", "media")[: 0 if 300 <= n < 305 else n % 3]
+        for n in range(len(batch))
+    ]
     return driver.engine.decide(driver.engine.prepare(batch)).changes
 
 
@@ -73,7 +82,9 @@ def test_stripped_records_come_back_byte_for_byte_with_their_keys(tmp_path, sett
     records = located(changes.records, changes.count)
     each = [records.row(row).tobytes() for row in range(records.rows)]
     assert stripped.records == b"".join(map(plainly_stripped, each))
-    assert 0 < len(stripped.postings) < len(changes.postings) / 100  # those of the long one
+    assert (
+        0 < len(stripped.postings) < len(changes.postings) / 100
+    )  # those of the two that are too long
 
     block = Block(stripped.records, changes.count, stripped.postings)
     again, nothing, twice = Rehasher(recipe, keeps_text=True)([block, Block(b"", 0), block], recipe)

@@ -58,10 +58,7 @@ class Sharded:
 
     def read(self, shard, commits):
         for _ in range(min(commits, len(self._unread[shard]))):
-            [written] = self.shards[shard].rehashed(
-                [Written(self._unread[shard].popleft(), 0, 0, 1)]
-            )
-            self.shards[shard].apply(written)
+            self.shards[shard].restore([Written(self._unread[shard].popleft(), 0, 0, 1)])
 
     def _answer(self, shard, probe):
         self.read(shard, self._rng.choice([0, 0, 0, 0, 9]))

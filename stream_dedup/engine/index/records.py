@@ -31,7 +31,7 @@ HEADER = np.dtype(
 )
 IS_CUT = 1  # the only flag of a record without text
 # Three parts then follow the trailer, and their lengths the header: the text, its `Details`, and
-# its reading, which is the text as the sketch sees it if that is another. It needs no wording.
+# its reading, which is the text as the sketch sees it if that is another. A post then has no facts.
 HAS_TEXT = 2
 HAS_VERSION_KEY, HAS_SCOPE_KEY = 4, 8  # what a text cannot tell of its keys
 IS_UNSHOWN = 16  # of a message that is not to be stored

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from stream_dedup.engine.expiry.ledger import TICK
 from stream_dedup.engine.index.interface import Changes
-from stream_dedup.engine.rehashing import Block
 from stream_dedup.sketch.recipe import Recipe
 
 
@@ -81,17 +80,3 @@ def shortened(commit: Commit, before: Commit | None) -> Commit | Delta:
         tallies=changes.tallies,
     )
     return delta if delta.applied(before) == commit else commit
-
-
-def block_of(entry: Commit | Delta) -> Block:
-    """A head's has no records, as they go to the shards."""
-    stored = entry if isinstance(entry, Delta) else entry.changes
-    rows = stored.originals if isinstance(stored, Delta) else stored.count
-    return Block(stored.records, rows if stored.records else 0, stored.postings)
-
-
-def with_block(entry: Commit | Delta, block: Block) -> Commit | Delta:
-    if isinstance(entry, Delta):
-        return entry._replace(records=block.records, postings=block.postings)
-    changes = replace(entry.changes, records=block.records, postings=block.postings)
-    return replace(entry, changes=changes)

@@ -113,6 +113,6 @@ class Follower:
             # Only now, for until then the replica may be the last copy there is.
             if logged and self._replica.checkpoint.offset:
                 self._replica.wipe("the local index lies outside what the changelog holds")
-        restored = sum(map(self._replica.apply, self._replica.rehashed(logged)))
+        restored = self._replica.restore(logged)
         self.offset = (messages[-1].offset() or 0) + 1
         return restored

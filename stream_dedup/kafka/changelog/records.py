@@ -5,13 +5,17 @@ that it writes after. Readers skip records of an earlier term, which only a depo
 """
 
 import struct
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from stream_dedup.engine.rehashing import Block
 from stream_dedup.errors import StateError
 from stream_dedup.kafka.changelog.commit import Commit, Delta, shortened
 from stream_dedup.kafka.cluster.own_topics import LARGEST_PART
+from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store.disk.directory import require_readable
 
 # A tag, the format, the term, this part's index, and the number of parts, which is 0 in a claim.
@@ -20,6 +24,7 @@ _TAG = b"SDCL"
 # Only format 3 has texts. It has no samples or keys for those, since any reader derives its own.
 TEXTLESS_FORMAT, FORMAT = 2, 3
 CLAIM = _FRAME.pack(_TAG, TEXTLESS_FORMAT, 0, 0, 0)
+_ROWS_A_RUN = 4096
 _decode = msgspec.msgpack.Decoder(Commit | Delta).decode
 
 
@@ -44,8 +49,7 @@ class Writer:
         return entry, encode(entry, self.term, format)
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(NamedTuple):
     """A commit, and where it lies in the changelog."""
 
     commit: Commit | Delta
@@ -53,6 +57,36 @@ class Written:
     first_offset: int
     end_offset: int
     format: int = FORMAT
+
+    @property
+    def block(self) -> Block:
+        """A head's has no records, as they go to the shards."""
+        stored = self.commit if isinstance(self.commit, Delta) else self.commit.changes
+        rows = stored.originals if isinstance(stored, Delta) else stored.count
+        return Block(stored.records, rows if stored.records else 0, stored.postings)
+
+    def with_block(self, block: Block) -> "Written":
+        entry, (records, _, postings) = self.commit, block
+        if isinstance(entry, Delta):
+            return self._replace(commit=entry._replace(records=records, postings=postings))
+        changes = replace(entry.changes, records=records, postings=postings)
+        return self._replace(commit=replace(entry, changes=changes))
+
+
+def runs_of(logged: Iterable[Written], recipe: Recipe) -> Iterator[tuple[Recipe, list[Written]]]:
+    """Neighbours to be hashed in one go, with the recipe that wrote them. `recipe` came before."""
+    run: list[Written] = []
+    rows = 0
+    for written in logged:
+        own = written.commit.recipe if isinstance(written.commit, Commit) else recipe
+        rows += written.block.rows
+        if run and (own != recipe or rows > _ROWS_A_RUN):
+            yield recipe, run
+            run, rows = [], written.block.rows
+        recipe = own
+        run.append(written)
+    if run:
+        yield recipe, run
 
 
 class Assembler:

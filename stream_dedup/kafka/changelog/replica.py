@@ -1,14 +1,14 @@
 """A task's index on this machine: a copy of its changelog, up to some offset."""
 
-import dataclasses
 import logging
 import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from itertools import groupby
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -18,8 +18,8 @@ from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.known import KnownLists, no_list
 from stream_dedup.engine.rehashing import Rehasher
 from stream_dedup.errors import DamagedStateError, StateError
-from stream_dedup.kafka.changelog.commit import Commit, Delta, WarmUp, block_of, with_block
-from stream_dedup.kafka.changelog.records import FORMAT, TEXTLESS_FORMAT, Written
+from stream_dedup.kafka.changelog.commit import Commit, Delta, WarmUp
+from stream_dedup.kafka.changelog.records import FORMAT, TEXTLESS_FORMAT, Written, runs_of
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
@@ -39,6 +39,7 @@ NEW_INDEX = "another state directory and --group"
 
 _MOST_REBUILDS = 3  # in a day; more point to the disk, and another would not help
 _DAY_S = 86_400
+_REHASHERS = 2
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
@@ -151,32 +152,45 @@ class Replica:
         self.format = FORMAT
         self.engine.keeps_text = self._config.keeps_text
 
-    def rehashed(self, logged: Sequence[Written]) -> list[Written]:
-        """The next commits, with the samples and keys of this replica's own recipe."""
-        recipe, done = self.logged_recipe, list[Written]()
+    def restore(self, logged: Sequence[Written]) -> int:
+        """Stores the changelog's next commits, under its own recipe. Returns their originals."""
+        runs = list(runs_of(logged, self.logged_recipe))
+        for written_with in {recipe for recipe, _ in runs} - {self.recipe}:
+            require_convertible(self._config, written_with, "the changelog", NEW_INDEX)
+        with ThreadPoolExecutor(_REHASHERS, "rehash") as pool:  # ahead of the storing
+            each = pool.map if len(runs) > 1 else map
+            return sum(map(self._apply, chain.from_iterable(each(self._rehashed, runs))))
 
-        def recipe_of(written: Written) -> Recipe:
-            nonlocal recipe
-            recipe = written.commit.recipe if isinstance(written.commit, Commit) else recipe
-            return recipe
+    @property
+    def missing_originals(self) -> int:
+        """Live ones from before the changelog's start. Not zero, too, while a restore goes on."""
+        return len(audit.missing_originals(self.index))
 
-        for written_with, group in groupby(logged, recipe_of):
-            if written_with != self.recipe:
-                require_convertible(self._config, written_with, "the changelog", NEW_INDEX)
-            alike = list(group)
-            try:
-                blocks = self._rehash([block_of(each.commit) for each in alike], written_with)
-            except (ValueError, msgspec.DecodeError):
-                raise StateError(
-                    f"the changelog has a damaged original after offset {alike[0].first_offset}. "
-                    "Use another --group, or delete the changelog topic to start a new index"
-                ) from None
-            for written, block in zip(alike, blocks, strict=True):
-                done.append(dataclasses.replace(written, commit=with_block(written.commit, block)))
-        return done
+    @property
+    def trim_offset(self) -> int:
+        """The changelog before this offset holds only expired originals."""
+        number, offset = self.checkpoint.marks[0] if self.checkpoint.marks else (0, 0)
+        return offset if number <= self.index.ledger.tally_floor else 0
 
-    def apply(self, written: Written) -> int:
-        """Stores a commit of the changelog, once it is `rehashed`. Returns its originals."""
+    def close(self) -> None:
+        with self.lock:
+            self.current_at = -math.inf
+        if self._index:
+            self._index.close()
+            self._index = None
+
+    def _rehashed(self, run: tuple[Recipe, list[Written]]) -> list[Written]:
+        written_with, logged = run
+        try:
+            blocks = self._rehash([each.block for each in logged], written_with)
+        except (ValueError, msgspec.DecodeError):
+            raise StateError(
+                f"the changelog has a damaged original after offset {logged[0].first_offset}. "
+                "Use another --group, or delete the changelog topic to start a new index"
+            ) from None
+        return list(map(Written.with_block, logged, blocks))
+
+    def _apply(self, written: Written) -> int:
         commit, ledger, last = written.commit, self.engine.ledger, self.checkpoint
         is_empty, is_next = not last.offset, True
         if isinstance(commit, Delta):
@@ -197,24 +211,6 @@ class Replica:
         restored = self._replay(commit, written)
         self._note_format()
         return restored
-
-    @property
-    def missing_originals(self) -> int:
-        """Live ones from before the changelog's start. Not zero, too, while a restore goes on."""
-        return len(audit.missing_originals(self.index))
-
-    @property
-    def trim_offset(self) -> int:
-        """The changelog before this offset holds only expired originals."""
-        number, offset = self.checkpoint.marks[0] if self.checkpoint.marks else (0, 0)
-        return offset if number <= self.index.ledger.tally_floor else 0
-
-    def close(self) -> None:
-        with self.lock:
-            self.current_at = -math.inf
-        if self._index:
-            self._index.close()
-            self._index = None
 
     def _replay(self, commit: Commit, written: Written) -> int:
         self.engine.apply(commit.changes, self._advance(commit, written))

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { LONGEST_PATH = 4200, MOST_TEXT = 1 << 24 };
+enum { LONGEST_PATH = 4200, MOST_TEXT = 1 << 24, BUFFER = BOUND(1 << 19, 1000) };
 
 static Status failure(int cause) {
     errno = cause;
@@ -42,12 +42,27 @@ static void set_flags(TextFiles *files, Record *record, unsigned flags) {
     record->header = &files->header;
 }
 
+Status flush_texts(TextFiles *files) {
+    if (files->waiting && !files->writing.file) {
+        if ((files->writing.descriptor = open_file(files, files->file, O_WRONLY | O_CREAT)) < 0) return SYSTEM_ERROR;
+        files->writing.file = files->file;
+    }
+    for (const uint8_t *bytes = files->buffer.data; files->waiting;) {
+        ssize_t written = pwrite(files->writing.descriptor, bytes, files->waiting, (off_t)(files->size - files->waiting));
+        if (written < 0 && errno != EINTR) return SYSTEM_ERROR;
+        if (written > 0) bytes += written, files->waiting -= (size_t)written;
+    }
+    return OK;
+}
+
 Status fetch_text(TextFiles *files, Record *record) {
     if (!is_apart(record->header)) return OK;
     Place place = *(const Place *)record->parts[TEXT];
     size_t size = text_size(record->lengths);
     if (!files->folder || !place.file || size > MOST_TEXT || place.offset > INT64_MAX - MOST_TEXT) return MALFORMED;
     if (!reserve(&files->text, size)) return NO_MEMORY;
+    if (place.file == files->file && place.offset + size > files->size - files->waiting && flush_texts(files) != OK)
+        return SYSTEM_ERROR;
     if (files->reading.file != place.file) {
         if (files->reading.file) close(files->reading.descriptor);
         files->reading.descriptor = open_file(files, place.file, O_RDONLY);
@@ -64,28 +79,19 @@ Status fetch_text(TextFiles *files, Record *record) {
     return checksum_of(record) == place.checksum ? OK : failure(EBADMSG);
 }
 
-static Status append(TextFiles *files, const uint8_t *bytes, size_t length) {
-    for (size_t done = 0; done < length;) {
-        ssize_t written = pwrite(files->writing.descriptor, bytes + done, length - done, (off_t)files->size);
-        if (written < 0 && errno != EINTR) return SYSTEM_ERROR;
-        if (written > 0) done += (size_t)written, files->size += (size_t)written;
-    }
-    return OK;
-}
-
 Status place_text(TextFiles *files, Record *record) {
     Status status = fetch_text(files, record);
-    if (status != OK || !files->file || text_size(record->lengths) < SHORTEST_APART) return status;
-    if (!files->writing.file) {
-        if ((files->writing.descriptor = open_file(files, files->file, O_WRONLY | O_CREAT)) < 0) return SYSTEM_ERROR;
-        files->writing.file = files->file;
-    }
+    size_t size = text_size(record->lengths);
+    if (status != OK || !files->file || size < SHORTEST_APART) return status;
+    if (files->waiting + size > BUFFER && (status = flush_texts(files)) != OK) return status;
+    if (!reserve(&files->buffer, MAX(size, BUFFER))) return NO_MEMORY;
     files->place = (Place){files->file, checksum_of(record), files->size};
-    for (size_t part = 0; part < TEXT_PARTS && status == OK; part++)
-        status = append(files, record->parts[part], record->lengths[part]);
+    for (size_t part = 0; part < TEXT_PARTS; files->waiting += record->lengths[part++])
+        if (record->lengths[part]) memcpy((char *)files->buffer.data + files->waiting, record->parts[part], record->lengths[part]);
+    files->size += size;
     record->parts[TEXT] = (const uint8_t *)&files->place;
     set_flags(files, record, record->header->flags | IS_APART);
-    return status;
+    return OK;
 }
 
 Status copy_records(TextFiles *files, const uint8_t *bytes, size_t length, bool strips, Scratch *out, size_t *used) {
@@ -104,7 +110,7 @@ Status copy_records(TextFiles *files, const uint8_t *bytes, size_t length, bool 
         if (!reserve(out, *used + record_size(&record))) return NO_MEMORY;
         *used += write_record(&record, (uint8_t *)out->data + *used);
     }
-    return OK;
+    return flush_texts(files);
 }
 
 void close_text_files(TextFiles *files) {
@@ -112,5 +118,6 @@ void close_text_files(TextFiles *files) {
     if (files->reading.file) close(files->reading.descriptor);
     if (files->writing.file) close(files->writing.descriptor);
     free(files->text.data);
+    free(files->buffer.data);
     errno = cause;
 }

@@ -11,9 +11,10 @@ enum { SHORTEST_APART = 512 };
 typedef struct {
     const char *folder; /* NULL if there are none */
     uint32_t file;      /* that takes long texts; with 0 they stay in their records */
-    uint64_t size;      /* of that file */
+    uint64_t size;      /* of that file, with the `waiting` bytes that are yet to be written */
     struct { uint32_t file; int descriptor; } reading, writing; /* open unless their file is 0 */
-    Scratch text;
+    Scratch text, buffer;
+    size_t waiting;
     Header header;
     Place place;
 } TextFiles;
@@ -25,6 +26,9 @@ Status place_text(TextFiles *files, Record *record); /* where new ones go, from 
 /* Appends whole records to `out`, each with its text where new ones go. With `strips`, those that
    have a text lose all that can be derived from it. */
 Status copy_records(TextFiles *files, const uint8_t *bytes, size_t length, bool strips, Scratch *out, size_t *used);
+
+/* Writes what is waiting. */
+Status flush_texts(TextFiles *files);
 
 /* Keeps errno. */
 void close_text_files(TextFiles *files);

@@ -243,6 +243,7 @@ Status judge(const Rule *rule, const Shingling *how, const Messages *messages, s
         else if (best.match.reason >= EXACT && rule->renewal_ms && outcome->origins)
             status = renew(rule, index, best.original, message.header->time_ms, outcome, row);
     }
+    if (status == OK) status = flush_texts(&index->files);
     int cause = errno;
     free_wordings(&wordings);
     free(found);

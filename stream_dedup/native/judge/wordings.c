@@ -13,7 +13,7 @@ static bool is_ready(Wordings *wordings) {
 }
 
 static Words words_of(Wordings *wordings, const Record *record, size_t place) {
-    if (!(record->header->flags & HAS_TEXT)) return (Words){record->facts, record->header->fact_count};
+    if (record->header->fact_count || !(record->header->flags & HAS_TEXT)) return (Words){record->facts, record->header->fact_count};
     const Words none = {record->facts, 0};
     if (!is_ready(wordings)) return none;
     Derived *derived = &wordings->derived[place];

@@ -1,4 +1,4 @@
-/* The wordings of a pair. That of a record with a text is derived from the text, when it is needed. */
+/* The wordings of a pair. One that is not in its record is derived from the text, when it is needed. */
 #ifndef WORDINGS_H
 #define WORDINGS_H
 

@@ -19,8 +19,6 @@ struct Workspace {
     Scratch shapes, cells, spare;
 };
 
-static bool has_sentences(const Shingling *how) { return how->wording && !how->skips_wording; }
-
 static void note_tokens(Workspace *work, size_t count, bool counts_weak_links) {
     uint64_t fingerprint = work->fingerprint;
     for (const Token *token = work->tokens; token < work->tokens + count; token++) {
@@ -36,7 +34,7 @@ static void read_long_text(Workspace *work, Scan *scan, bool has_body) {
     const Shingling *how = work->how;
     for (size_t count = scan->count; count && !(has_body && work->body.set.overflowed);
          count = scan_tokens(how, scan, work->tokens, MOST_AT_ONCE)) {
-        if (has_sentences(how) && work->sentences.count < MOST_ITEMS) add_to_sentences(&work->sentences, work->tokens, count);
+        if (how->wording && work->sentences.count < MOST_ITEMS) add_to_sentences(&work->sentences, work->tokens, count);
         size_t kept = 0;
         note_tokens(work, count, how->keep_links);
         if (!has_body) continue;
@@ -48,7 +46,7 @@ static void read_long_text(Workspace *work, Scan *scan, bool has_body) {
 
 static void read_post(Workspace *work, const Scan *scan) {
     const Shingling *how = work->how;
-    if (has_sentences(how) && scan->count >= FEWEST_WORDS_FOR_SENTENCES)
+    if (how->wording && !how->skips_wording && scan->count >= FEWEST_WORDS_FOR_SENTENCES)
         add_to_sentences(&work->sentences, work->tokens, scan->count);
     open_post(&work->post, scan, work->tokens);
     note_tokens(work, scan->count, how->keep_links || work->post.is_short);
@@ -120,7 +118,7 @@ static Status shingle_row(Workspace *work, Utf8 source, size_t row, uint64_t *su
     Scan scan = begin_scan(text);
     bool is_long = read_text(work, &scan, true);
     Item items[2 * MOST_ITEMS];
-    size_t item_count = how->skips_wording ? 0 : write_wording(work, &scan, items);
+    size_t item_count = how->skips_wording && !is_long ? 0 : write_wording(work, &scan, items);
     if (!is_long) add_to_body(&work->body, work->tokens, keep_body(&work->post));
     finish_body(&work->body, summary);
     if (work->body.set.overflowed) return NO_ROOM;

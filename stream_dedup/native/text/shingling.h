@@ -16,7 +16,7 @@ typedef struct {
     bool wording, match_links;
     size_t passages;
     const Lexicon *lexicon;
-    bool skips_wording; /* which affects no hash */
+    bool skips_wording; /* of a post; reading a long text again would cost more than its wording does */
 } Shingling;
 
 /* The words of a text's summary. From OPENING on they are its anchors. */
