@@ -71,7 +71,10 @@ def command(sources: Sources) -> None:
     _check_properties(kafka, properties)
     findings = chain(_known_list(config, fields), examine(kafka, properties, job))
     if manifest and not job and (changed := differences(config, manifest.recipe)):
-        detail = f"{'; '.join(changed)}. It is hashed again, if all its originals have their text"
+        detail = "; ".join(changed)
+        if manifest.store == "hashes":
+            raise SettingsError(f"{output.state_dir} has no text to hash again, and {detail}")
+        detail += ". It is hashed again, if all its originals have their text"
         findings = chain([Finding("warning", "state directory", detail)], findings)
 
     for name, value in _effective(sources, config, properties).items():

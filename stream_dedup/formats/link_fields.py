@@ -29,8 +29,7 @@ class LinkReader:
         self.paths = [FieldPath(path) for path in fields.link_field]
         obstacle = why_links_go_unread(config)
         if self.paths and obstacle:
-            remedy = ". Give --link-field '' to do without the feed's" if fields.feed else ""
-            raise SettingsError(f"--link-field cannot be used: {obstacle}{remedy}")
+            raise SettingsError(f"--link-field cannot be used: {obstacle}")
         if config.match_links and config.preset == "logs" and not self.paths:
             raise SettingsError(
                 "the preset logs masks links, so --match-links needs a --link-field"

@@ -47,12 +47,12 @@ def test_features_replace_its_text_and_links(tmp_path):
     assert found[1].verdict.duplicate_of == "1"
 
 
-def test_features_are_told_how_to_do_without_the_links(tmp_path):
-    (tmp_path / "mine.toml").write_text('[[features]]\nfield = "text"')
-    settings = {"feed": "twitter", "config": tmp_path / "mine.toml"}
-    with pytest.raises(SettingsError, match="--link-field ''"):
-        judged(tmp_path, "", **settings)
-    assert judged(tmp_path, lines({"text": MARKET}), link_field=("",), **settings)
+def test_an_empty_flag_takes_its_links_away(tmp_path):
+    urls = [{"urls": [{"expanded_url": f"https://example.org/{page}"}]} for page in "ab"]
+    rows = lines(*({"id_str": str(n), "text": "Read this", "entities": urls[n]} for n in (0, 1)))
+    for flags, copies in ({}, 0), ({"link_field": ("",)}, 1):
+        found = judged(tmp_path, rows, feed="twitter", **flags)
+        assert sum(row.verdict.is_duplicate for row in found) == copies
 
 
 def test_a_condition_that_could_never_hold_is_refused(tmp_path):

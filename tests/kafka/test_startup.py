@@ -51,9 +51,9 @@ def test_a_changelog_with_foreign_records_is_refused(pipeline):
     assert "not one that stream-dedup wrote" in error_in(pipeline.run(code=1))
 
 
-def test_other_hash_settings_are_refused_by_the_directory_and_by_the_changelog(pipeline):
+def test_without_text_the_directory_and_the_changelog_refuse_other_hash_settings(pipeline):
     pipeline.create().send(feed(10))
-    pipeline.run()
+    pipeline.run("--store", "hashes")
     for state in "state", "empty":
         assert "seed" in error_in(pipeline.run("--seed", "2", state=state, code=2))
     pipeline.run(state="empty")

@@ -48,8 +48,9 @@ def test_a_batch_of_fields_gives_the_same_sketches_in_any_parts(sampler, monkeyp
 @pytest.mark.parametrize(
     "change", [{"bits": 4}, {"sampler": "lazy-bytes"}, {"features": [Feature("text")]}]
 )
-def test_state_refuses_another_method(change, tmp_path):
-    Deduplicator(Config(verify="bits"), tmp_path).close()
+def test_originals_without_text_refuse_another_method(change, tmp_path):
+    with Deduplicator(Config(verify="bits", store="hashes"), tmp_path) as dedup:
+        dedup.check("an original")
     with pytest.raises(SettingsError, match=f"{next(iter(change))} is"):
         Deduplicator(Config(verify="bits", **change), tmp_path)
 

@@ -75,12 +75,15 @@ def test_a_bad_setting_gives_one_line_and_prints_nothing_else(options, cause):
     assert SECRET not in line
 
 
-def test_a_state_directory_with_another_recipe_is_refused_and_a_missing_one_is_not_made(tmp_path):
+def test_another_recipe_is_refused_without_text_and_a_missing_directory_is_not_made(tmp_path):
     state = tmp_path / "state"
     stream_dedup("check", "--state-dir", state)
     assert not state.exists()
-    stream_dedup("tag", "--state-dir", state, input='{"text": "hello"}\n')
-    assert "seed is 1" in stream_dedup("check", "--state-dir", state, "--seed", "2", code=2).stderr
+    tag, check = ("tag", "--state-dir", state), ("check", "--state-dir", state, "--seed", "2")
+    stream_dedup(*tag, input='{"text": "hello"}\n')
+    assert "seed is 1 there and 2 here. It is hashed again" in stream_dedup(*check).stdout
+    stream_dedup(*tag, "--store", "hashes", input="")
+    assert "seed is 1" in stream_dedup(*check, code=2).stderr
 
 
 def test_a_sound_setup_passes_and_nothing_is_created(pipeline):

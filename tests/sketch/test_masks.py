@@ -56,7 +56,8 @@ def test_a_bad_pattern_is_refused_with_its_place(pattern, cause):
 
 
 def test_masks_are_part_of_the_recipe(tmp_path):
-    Deduplicator(Config(mask=r"\d+"), tmp_path).close()
+    with Deduplicator(Config(mask=r"\d+", store="hashes"), tmp_path) as dedup:
+        dedup.check("an original")
     with pytest.raises(SettingsError, match="masks is"):
         Deduplicator(Config(), tmp_path)
 
