@@ -135,8 +135,14 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     texts, text_bytes = Texts(), np.zeros(len(headers), np.int64)
     if keeps_text and sketcher.texts:
         readings = sketcher.texts.readings(readable)
-        texts, text_bytes, has_text = _texts(messages, readings, sketcher.recipe)
-        sketches = sketcher.sketch(_shingled(readings, has_text, sketcher.texts, sketcher.recipe))
+        texts, text_bytes = _texts(messages)
+        has_text = text_bytes <= LONGEST_TEXT
+        sets = _shingled(readings, has_text, sketcher.texts, sketcher.recipe)
+        if sketcher.recipe.derives_wording:
+            others = _other_readings(readings, messages.masked, sets.facts.lengths == 0)
+            texts = texts._replace(readings=others)
+            text_bytes += lengths_of(others) if others else 0
+        sketches = sketcher.sketch(sets)
     else:
         sketches, has_text = sketcher(readable), np.zeros(len(headers), np.bool_)
     sets, ids = sketches.sets, Ragged.of_bytes(messages.ids)
@@ -160,25 +166,27 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     return Prepared(headers, keys, *parts, sizes, texts, long_bytes, scopes=messages.scopes)
 
 
-def _texts(
-    messages: Messages, readings: tuple[Reading, ...], recipe: Recipe
-) -> tuple[Texts, NDArray[np.int64], NDArray[np.bool_]]:
-    """Also the bytes of each message's parts, and whether they are few enough to be stored."""
-    texts, sizes = tuple[Reading, ...](messages.masked), np.empty(len(readings), np.int64)
+def _texts(messages: Messages) -> tuple[Texts, NDArray[np.int64]]:
+    """Also the bytes of each message's parts."""
+    texts, sizes = tuple[Reading, ...](messages.masked), np.empty(len(messages.ids), np.int64)
     try:
         _native.measure_texts(texts, sizes)
     except UnicodeEncodeError:  # a lone surrogate
         _native.measure_texts(texts := tuple(map(utf8, texts)), sizes)
     if details := _details(messages):
         sizes += lengths_of(details)
-    fits, others = sizes <= LONGEST_TEXT, dict[int, bytes]()
-    if recipe.derives_wording:
-        for row in compress(range(len(texts)), map(is_not, readings, messages.masked)):
-            if fits[row] and (reading := utf8(readings[row])) != utf8(texts[row]):
-                others[row] = reading
-        sizes[list(others)] += lengths_of(list(others.values()))
-    read = tuple(map(others.get, range(len(texts)), repeat(b""))) if others else ()
-    return Texts(texts, tuple(details), read), sizes, fits
+    return Texts(texts, tuple(details)), sizes
+
+
+def _other_readings(
+    readings: tuple[Reading, ...], texts: Sequence[Any], lacks_wording: NDArray[np.bool_]
+) -> tuple[bytes, ...]:
+    """Those that the judge will take a wording from, where they differ from their texts."""
+    others = dict[int, bytes]()
+    for row in compress(range(len(texts)), map(is_not, readings, texts)):
+        if lacks_wording[row] and (reading := utf8(readings[row])) != utf8(texts[row]):
+            others[row] = reading
+    return tuple(map(others.get, range(len(texts)), repeat(b""))) if others else ()
 
 
 def _shingled(
