@@ -1,7 +1,7 @@
 """Sketches a batch, and lays out the parts of each message's record."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress, repeat
+from itertools import compress, count, repeat
 from operator import is_not
 from typing import Any, NamedTuple, Self
 
@@ -30,7 +30,7 @@ from stream_dedup.engine.index.records import (
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.sketch.features.base import FeatureSets
-from stream_dedup.sketch.features.text import Reading, TextShingles, utf8
+from stream_dedup.sketch.features.text import Reading, TextShingles, replaced, utf8
 from stream_dedup.sketch.ragged import Ragged, lengths_of
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
@@ -99,10 +99,10 @@ class Prepared(NamedTuple):
 
 
 def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = False) -> Prepared:
-    ids = list(map(str.encode, batch.ids))
+    ids, contents = list(map(str.encode, batch.ids)), tuple(batch.contents)
     headers = np.zeros(len(batch), HEADER)
     # First, as it leaves each text's UTF-8 cached.
-    headers["spelling"] = _spellings(sketcher.with_links(batch.contents, batch.links))
+    headers["spelling"] = _spellings(sketcher.with_links(contents, batch.links))
     headers["id_hash"] = hashes_of(ids)
     headers["time_ms"] = NO_TIME if batch.times_ms is None else batch.times_ms
     headers["flags"] = HAS_SCOPE_KEY * rule.against_latest
@@ -117,7 +117,7 @@ def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = Fal
         trailers[:, 1] = headers["time_ms"]
     headers["trailer_length"] = FIRST_KEY if rule.renewal_ms else authors is not None
 
-    masked = sketcher.masks.masked(batch.contents)
+    masked = sketcher.masks.masked(contents)
     messages = Messages(headers, ids, masked, batch.links, batch.scopes, authors, trailers)
     prepared = sketched(messages, sketcher, keeps_text=keeps_text)
     if batch.is_unshown is not None:
@@ -134,14 +134,12 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     headers, readable = messages.headers, sketcher.readable(messages.masked, messages.links)
     texts, text_bytes = Texts(), np.zeros(len(headers), np.int64)
     if keeps_text and sketcher.texts:
-        readings = sketcher.texts.readings(readable)
         texts, text_bytes = _texts(messages)
-        has_text = text_bytes <= LONGEST_TEXT
-        sets = _shingled(readings, has_text, sketcher.texts, sketcher.recipe)
-        if sketcher.recipe.derives_wording:
-            others = _other_readings(readings, messages.masked, sets.facts.lengths == 0)
-            texts = texts._replace(readings=others)
-            text_bytes += lengths_of(others) if others else 0
+        has_text, others = text_bytes <= LONGEST_TEXT, sketcher.texts.readings(readable)
+        sets = _shingled(replaced(readable, others), has_text, sketcher.texts, sketcher.recipe)
+        if kept := _kept_readings(messages, readable, others, sets, sketcher.recipe):
+            texts = texts._replace(readings=replaced([b""] * len(headers), kept))
+            text_bytes[list(kept)] += lengths_of(list(kept.values()))
         sketches = sketcher.sketch(sets)
     else:
         sketches, has_text = sketcher(readable), np.zeros(len(headers), np.bool_)
@@ -178,15 +176,22 @@ def _texts(messages: Messages) -> tuple[Texts, NDArray[np.int64]]:
     return Texts(texts, tuple(details)), sizes
 
 
-def _other_readings(
-    readings: tuple[Reading, ...], texts: Sequence[Any], lacks_wording: NDArray[np.bool_]
-) -> tuple[bytes, ...]:
-    """Those that the judge will take a wording from, where they differ from their texts."""
-    others = dict[int, bytes]()
-    for row in compress(range(len(texts)), map(is_not, readings, texts)):
-        if lacks_wording[row] and (reading := utf8(readings[row])) != utf8(texts[row]):
-            others[row] = reading
-    return tuple(map(others.get, range(len(texts)), repeat(b""))) if others else ()
+def _kept_readings(
+    messages: Messages,
+    readable: Sequence[Any],
+    readings: dict[int, bytes],
+    sets: FeatureSets,
+    recipe: Recipe,
+) -> dict[int, bytes]:
+    """By row, those that the judge will take a wording from and that differ from their texts."""
+    if not recipe.derives_wording:
+        return {}
+    texts: Sequence[Any] = messages.masked
+    if readable is not texts:
+        rows = compress(count(), map(is_not, readable, texts))
+        readings = {row: utf8(readable[row]) for row in rows} | readings
+    due = compress(readings.items(), sets.facts.lengths[list(readings)] == 0)
+    return {row: reading for row, reading in due if reading != utf8(texts[row])}
 
 
 def _shingled(

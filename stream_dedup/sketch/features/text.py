@@ -1,6 +1,9 @@
 """Word and character shingles of normalised text, on the compiled path."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import compress, count, repeat
+from operator import contains
+from typing import Any
 
 import numpy as np
 
@@ -35,13 +38,14 @@ class TextShingles:
         )
 
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
-        return self.shingle(self.readings(texts))
+        return self.shingle(replaced(texts, self.readings(texts)))
 
-    def readings(self, texts: Sequence[str]) -> tuple[Reading, ...]:
-        """A text that needs no change is most often the very same object."""
+    def readings(self, texts: Sequence[str]) -> dict[int, bytes]:
+        """What is read in place of a text, by row. Most texts are read as they are."""
         if self._plain:
-            return tuple(map(without_entities, map(self._plain, texts)))
-        return tuple([without_entities(text) if "&" in text else text for text in texts])
+            return dict(enumerate(map(without_entities, map(self._plain, texts))))
+        rows = compress(count(), map(contains, texts, repeat("&")))
+        return {row: without_entities(texts[row]) for row in rows}
 
     def shingle(self, readings: tuple[Reading, ...], *, skips_wording: bool = False) -> FeatureSets:
         try:
@@ -66,6 +70,14 @@ class TextShingles:
             is_cut=summaries[:, 1] != 0,
             facts=_trimmed(facts),
         )
+
+
+def replaced(texts: Sequence[Any], others: Mapping[int, Any]) -> tuple[Any, ...]:
+    if others:
+        texts = list(texts)
+        for row, other in others.items():
+            texts[row] = other
+    return tuple(texts)
 
 
 def utf8(text: str | bytes) -> bytes:
