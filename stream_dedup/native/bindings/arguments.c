@@ -53,19 +53,22 @@ Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size) {
     return (Ragged){data.data, offsets, bounds.count - 1};
 }
 
+Utf8 text_at(PyObject *tuple, size_t at, size_t end) {
+    enum { AHEAD = 12 }; /* texts lie all over the heap */
+    if (at + AHEAD < end) prefetch(PyTuple_GetItem(tuple, (Py_ssize_t)(at + AHEAD)));
+    PyObject *text = PyTuple_GetItem(tuple, (Py_ssize_t)at);
+    Py_ssize_t length = PyBytes_CheckExact(text) ? PyBytes_Size(text) : 0;
+    const char *bytes = PyBytes_CheckExact(text) ? PyBytes_AsString(text) : PyUnicode_AsUTF8AndSize(text, &length);
+    return (Utf8){(const uint8_t *)bytes, (size_t)length};
+}
+
 Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t first, size_t count) {
     if (!require(loans, PyTuple_Check(tuple) && first + count <= (size_t)PyTuple_Size(tuple), "a text for each row"))
         return NULL;
     Utf8 *texts = malloc((count + 1) * sizeof *texts);
     require_ok(loans, texts ? OK : NO_MEMORY);
-    for (size_t i = 0; i < count && !loans->failed; i++) {
-        PyObject *text = PyTuple_GetItem(tuple, (Py_ssize_t)(first + i));
-        Py_ssize_t length = PyBytes_CheckExact(text) ? PyBytes_Size(text) : 0;
-        const char *bytes = PyBytes_CheckExact(text) ? PyBytes_AsString(text)
-                                                     : PyUnicode_AsUTF8AndSize(text, &length);
-        texts[i] = (Utf8){(const uint8_t *)bytes, (size_t)length};
-        loans->failed = !bytes;
-    }
+    for (size_t i = 0; i < count && !loans->failed; i++)
+        loans->failed = !(texts[i] = text_at(tuple, first + i, first + count)).bytes;
     return texts;
 }
 

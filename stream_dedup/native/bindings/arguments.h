@@ -25,6 +25,9 @@ Array borrow_writable(Loans *loans, PyObject *object, size_t item_size);
 /* From a tuple of data and offsets. */
 Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size);
 
+/* Of a str or bytes, in a loop up to `end`. Its bytes are NULL if an exception is set. */
+Utf8 text_at(PyObject *tuple, size_t at, size_t end);
+
 /* The tuple keeps its items, and so their bytes, alive and unchanged. The caller frees the list. */
 Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t first, size_t count);
 

@@ -131,18 +131,23 @@ static PyObject *call_pick_records(PyObject *Py_UNUSED(module), PyObject *args) 
     return finish(&loans, result);
 }
 
+static void hash_spellings(const Utf8 *texts, size_t count, uint32_t *hashes) {
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = texts[i].bytes ? hash_spelling((const char *)texts[i].bytes, texts[i].length) : 0;
+}
+
 static PyObject *call_hash_spellings(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *contents, *hashes_out;
     if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &contents, &hashes_out)) return NULL;
     OPEN_LOANS(loans);
     Array hashes = borrow_writable(&loans, hashes_out, sizeof(uint32_t));
     require(&loans, hashes.count == (size_t)PyTuple_Size(contents), "a hash for each content");
-    for (size_t i = 0; i < hashes.count && !loans.failed; i++) {
-        Py_ssize_t length;
-        const char *bytes = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(contents, (Py_ssize_t)i), &length);
-        if (!bytes) PyErr_Clear();
-        ((uint32_t *)hashes.data)[i] = bytes ? hash_spelling(bytes, (size_t)length) : 0;
-    }
+    Utf8 *texts = malloc((hashes.count + 1) * sizeof *texts);
+    require_ok(&loans, texts ? OK : NO_MEMORY);
+    for (size_t i = 0; i < hashes.count && !loans.failed; i++)
+        if (!(texts[i] = text_at(contents, i, hashes.count)).bytes) PyErr_Clear();
+    if (!loans.failed) WITHOUT_GIL(hash_spellings(texts, hashes.count, hashes.data));
+    free(texts);
     return finish(&loans, Py_NewRef(Py_None));
 }
 
