@@ -39,6 +39,7 @@ class _Share(NamedTuple):
 
     write_buffer_bytes: int
     table_bytes: int
+    record_bytes: int
     filter_bytes: int
 
     @classmethod
@@ -47,8 +48,11 @@ class _Share(NamedTuple):
         # A small share gives its tables a larger part, or the index would do little else but seal.
         least_table = max(min(total // 10, 2**20), _LEAST_TABLE_BYTES)
         table = min(max(total // 24, least_table), 128 * _MB)
-        rest = total - 4 * table - write_buffer - _ROCKSDB_BYTES
-        return cls(write_buffer, table, max(min(total * 7 // 10, rest), total // 2))
+        records = max(
+            min(total // 12, 128 * _MB), table
+        )  # with its text, a post outweighs its keys
+        rest = total - 2 * (table + records) - write_buffer - _ROCKSDB_BYTES
+        return cls(write_buffer, table, records, max(min(total * 7 // 10, rest), total // 2))
 
 
 class Budget:
@@ -85,8 +89,13 @@ class Budget:
 
     @property
     def table_bytes(self) -> int:
-        """For an index's slots, and as much for its records. It holds two tables."""
+        """For a table's slots. An index holds two tables."""
         return self._share.table_bytes
+
+    @property
+    def record_bytes(self) -> int:
+        """For a table's records."""
+        return self._share.record_bytes
 
     @property
     def lookup_bytes(self) -> int:
@@ -148,11 +157,11 @@ class Sizing:
         record_bytes, postings = table.record_bytes + record_bytes, table.taken + postings
         return table.rows > 0 and (
             postings >= FULLEST * self.most_slots
-            or record_bytes > self.budget.table_bytes
+            or record_bytes > self.budget.record_bytes
             or table.text_bytes > _LARGEST_TEXT_FILE
             or record_bytes + table.text_bytes + 8 * postings > self.disk_limit // _TABLES_A_LIMIT
         )
 
     def is_oversized(self, table: Table) -> bool:
         """One batch may far outgrow a small share of memory."""
-        return table.taken > self.most_slots or table.record_bytes > 2 * self.budget.table_bytes
+        return table.taken > self.most_slots or table.record_bytes > 2 * self.budget.record_bytes

@@ -96,11 +96,12 @@ def batch_of(messages):
 class ChosenBudget(Budget):
     """Far below what --memory allows, so that a short stream seals, merges and folds."""
 
-    table_bytes = filter_bytes = 0
+    table_bytes = record_bytes = filter_bytes = 0
 
     def __init__(self, table_bytes=10**7, filter_bytes=10**7):
         super().__init__(256 * 10**6)
-        self.table_bytes, self.filter_bytes = table_bytes, filter_bytes
+        self.table_bytes = self.record_bytes = table_bytes
+        self.filter_bytes = filter_bytes
 
 
 class Driver:

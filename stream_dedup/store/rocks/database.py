@@ -202,7 +202,7 @@ class Database:
         if self._handles:
             sealed_bytes = self._sealed.property_int_value("rocksdb.live-sst-files-size") or 0
         else:  # the journal holds at most two tables
-            sealed_bytes = max(bytes_in(self.path, ".sst") - 4 * self._budget.table_bytes, 0)
+            sealed_bytes = max(bytes_in(self.path, ".sst") - 4 * self._budget.record_bytes, 0)
         return full_disk_advice(self.path, sealed_bytes, self._largest_write)
 
 
