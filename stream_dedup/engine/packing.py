@@ -51,8 +51,8 @@ class Messages(NamedTuple):
     """All of their records that no recipe changes."""
 
     headers: NDArray[Any]
-    ids: Sequence[bytes]
-    masked: Sequence[Content]
+    ids: Ragged
+    masked: Sequence[Content | bytes]
     links: Sequence[Sequence[str]] | None
     scopes: Sequence[bytes] | None
     authors: Sequence[bytes] | None
@@ -118,7 +118,9 @@ def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = Fal
     headers["trailer_length"] = FIRST_KEY if rule.renewal_ms else authors is not None
 
     masked = sketcher.masks.masked(contents)
-    messages = Messages(headers, ids, masked, batch.links, batch.scopes, authors, trailers)
+    messages = Messages(
+        headers, Ragged.of_bytes(ids), masked, batch.links, batch.scopes, authors, trailers
+    )
     prepared = sketched(messages, sketcher, keeps_text=keeps_text)
     if batch.is_unshown is not None:
         headers["flags"][batch.is_unshown] |= IS_UNSHOWN
@@ -143,7 +145,7 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
         sketches = sketcher.sketch(sets)
     else:
         sketches, has_text = sketcher(readable), np.zeros(len(headers), np.bool_)
-    sets, ids = sketches.sets, Ragged.of_bytes(messages.ids)
+    sets, ids = sketches.sets, messages.ids
     headers["fingerprint"] = sets.fingerprints
     headers["size"] = sketches.sizes
     headers["id_length"] = ids.lengths
@@ -166,7 +168,7 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
 
 def _texts(messages: Messages) -> tuple[Texts, NDArray[np.int64]]:
     """Also the bytes of each message's parts."""
-    texts, sizes = tuple[Reading, ...](messages.masked), np.empty(len(messages.ids), np.int64)
+    texts, sizes = tuple[Reading, ...](messages.masked), np.empty(len(messages.headers), np.int64)
     try:
         _native.measure_texts(texts, sizes)
     except UnicodeEncodeError:  # a lone surrogate

@@ -73,12 +73,16 @@ class Rehasher:
     def _derived(self, stored: Unpacked, written_with: Recipe) -> tuple[Ragged, NDArray[np.uint64]]:
         """The records, and a row of keys for each."""
         headers, details, recipe = stored.headers, stored.details, self._sketcher.recipe
-        # A mask that is applied twice may take out more than it did.
-        added = tuple(mask for mask in recipe.masks if mask not in written_with.masks)
-        texts = masks_of(replace(recipe, masks=added)).masked(decoded(stored.texts))
         links = scopes = authors = None
         if details:
             links, scopes, authors = zip(*map(astuple, details), strict=True)
+        texts: Sequence[str | bytes] = stored.texts
+        if any(links or ()) or not self._sketcher.takes_utf8:
+            # A mask that is applied twice may take out more than it did.
+            added = tuple(mask for mask in recipe.masks if mask not in written_with.masks)
+            texts = masks_of(replace(recipe, masks=added)).masked(decoded(stored.texts))
+        else:
+            links = None
         has_version_key = headers["flags"] & HAS_VERSION_KEY
         messages = Messages(headers, stored.ids, texts, links, scopes, authors, stored.trailers)
         prepared = sketched(messages, self._sketcher, keeps_text=self._keeps_text)

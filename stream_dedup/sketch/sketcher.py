@@ -39,6 +39,7 @@ class Sketcher:
         )  # features have theirs
         self._reads_links = recipe.version > 1 and not recipe.features
         self.texts = None if recipe.features else TextShingles(recipe)
+        self.takes_utf8 = not any(self.masks) and not (recipe.markup or recipe.disguises)
         self.features: Features = self.texts or _combined(recipe)
         self.bands = Bands(recipe.k, recipe.s, recipe.m)
         self.slot_bits = 0

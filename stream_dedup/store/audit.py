@@ -75,7 +75,8 @@ def _record_faults(index: BandIndex) -> Iterator[str]:
     """Reading a text that lies apart checks its sum."""
     for first, block in index.live_records():
         stored = unpacked(block.records, block.rows)
-        for row in np.flatnonzero(hashes_of(stored.ids) != stored.headers["id_hash"]).tolist():
+        ids = [bytes(stored.ids.row(row)) for row in range(block.rows)]
+        for row in np.flatnonzero(hashes_of(ids) != stored.headers["id_hash"]).tolist():
             yield f"the id of original {first + row} does not match its hash"
 
 

@@ -93,7 +93,7 @@ def _live_in(
             if number >= floor and not is_replaced and not forgotten.covers(id_hash, number):
                 details = stored.details[row] if stored.details else Details()
                 text = texts[row] if flags & HAS_TEXT else None
-                yield Original(number, stored.ids[row].decode(), text, time_ms, details)
+                yield Original(number, bytes(stored.ids.row(row)).decode(), text, time_ms, details)
 
 
 def _latest_versions(

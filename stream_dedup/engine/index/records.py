@@ -9,7 +9,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.sketch.ragged import Ragged
+from stream_dedup.sketch.ragged import Ragged, ranges
 
 # A record is this header, the sample, the facts, the id padded to 4 bytes, and the trailer.
 HEADER = np.dtype(
@@ -66,7 +66,7 @@ class Unpacked(NamedTuple):
     """Records in columns, without what is derived. One without text has an empty one."""
 
     headers: NDArray[Any]
-    ids: list[bytes]
+    ids: Ragged
     texts: list[bytes]
     details: list[Details] | None  # None if no record has any
     trailers: NDArray[np.uint64]  # the words before the keys, which only a long enough one has
@@ -108,7 +108,10 @@ def unpacked(records: bytes, count: int) -> Unpacked:
     if lengths["details"].any():
         stored = _cut(records, text_starts + lengths["text"], lengths["details"])
         details = [_decode_details(each) if each else Details() for each in stored]
-    ids = _cut(records, id_starts, headers["id_length"])
+    id_lengths = headers["id_length"].astype(np.int64)
+    ids = Ragged.of_lengths(
+        np.frombuffer(records, np.uint8)[ranges(id_starts, id_lengths)], id_lengths
+    )
     return Unpacked(headers, ids, _cut(records, text_starts, lengths["text"]), details, trailers)
 
 

@@ -40,11 +40,12 @@ class TextShingles:
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
         return self.shingle(replaced(texts, self.readings(texts)))
 
-    def readings(self, texts: Sequence[str]) -> dict[int, bytes]:
+    def readings(self, texts: Sequence[Any]) -> dict[int, bytes]:
         """What is read in place of a text, by row. Most texts are read as they are."""
         if self._plain:
             return dict(enumerate(map(without_entities, map(self._plain, texts))))
-        rows = compress(count(), map(contains, texts, repeat("&")))
+        ampersand = ord("&") if texts and isinstance(texts[0], bytes) else "&"
+        rows = compress(count(), map(contains, texts, repeat(ampersand)))
         return {row: without_entities(texts[row]) for row in rows}
 
     def shingle(self, readings: tuple[Reading, ...], *, skips_wording: bool = False) -> FeatureSets:
