@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_dedup.engine.expiry.ledger import TICK, Ledger
@@ -43,7 +44,7 @@ class BandIndex:
 
     def __init__(self, path: Path, budget: Budget, *, durable: bool = True) -> None:
         self._budget = budget
-        self._durable = durable
+        self._durable, self._defers = durable, False
         self._sizing = Sizing(budget)
         self._pid = os.getpid()
         self._compactor = Compactor(self._has_chores, self._do_a_chore)
@@ -69,6 +70,7 @@ class BandIndex:
             self._tables = [self._journal.table(self._sizing.most_slots)]
             self.texts.keep_only(self.sealed.layout.text_files, self._tables[0])
             self._compactor.start()
+            resources.callback(self._write_deferred_at_close)
             resources.callback(self._compactor.stop)
             self._resources = resources.pop_all()
 
@@ -171,6 +173,21 @@ class BandIndex:
             with self._budget.sealing:  # waits for a turn, or they would pile up over the indexes
                 pass
 
+    @contextmanager
+    def deferring(self) -> Iterator[None]:
+        """Around a restore. A crash may take back its commits, until `write_deferred`."""
+        self._defers = True
+        try:
+            yield
+        finally:
+            self._defers = False
+
+    def write_deferred(self) -> None:
+        self._journal.write_deferred()
+        with self._compactor.changed:
+            if self._has_chores():
+                self._compactor.changed.notify_all()
+
     def all_records(self) -> Iterator[Table]:
         """Oldest first, expired ones included. Only for an index that nothing is changing."""
         for run in self.sealed.layout.runs:
@@ -222,6 +239,10 @@ class BandIndex:
         if table.rows:
             yield table
 
+    def _write_deferred_at_close(self) -> None:
+        with suppress(StateError):  # they can be read again
+            self._journal.write_deferred()
+
     def _close_database(self) -> None:
         with suppress(StateError):  # a last flush that fails loses nothing, as the log has it all
             self._database.close()
@@ -237,6 +258,9 @@ class BandIndex:
             with reserve.released(self._sizing.most_reserve_bytes):
                 self._journal.append(changes, checkpoint)
                 self.sealed.drop_expired(changes.ledger.floor)
+        elif self._defers and self._has_committed and changes.count and not changes.tallies:
+            records = self._tables[0].last_records(len(changes.records))
+            self._journal.defer(replace(changes, records=records), checkpoint)
         else:
             self._journal.append(changes, checkpoint)
         wanted = self._sizing.reserve_bytes(changes.ledger)
@@ -263,6 +287,12 @@ class BandIndex:
         table.successor = Table(first_number, self._sizing.most_slots)  # not at that one's size
         return table.successor
 
+    @property
+    def _safe_ledger(self) -> Ledger:
+        """Chores go by it, so that they drop nothing that a crash would make live again."""
+        latest = self.ledger
+        return self._journal.lagging_ledger or latest
+
     def _sealable(self) -> Table | None:
         oldest = self._tables[-1]
         is_ready = len(self._tables) > 1 and oldest.end_number <= self.ledger.next_number
@@ -272,8 +302,8 @@ class BandIndex:
         return self._has_committed and bool(
             self._sealable()
             or self._is_untidy()
-            or self.sealed.has_expired(self.ledger.floor)
-            or self.tallies.has_chores(self.ledger.tally_floor)
+            or self.sealed.has_expired(self._safe_ledger.floor)
+            or self.tallies.has_chores(self._safe_ledger.tally_floor)
             or self._may_reorganise()
         )
 
@@ -283,15 +313,15 @@ class BandIndex:
     def _may_reorganise(self) -> bool:
         """While another index merges or loads, this one leaves it until a later commit."""
         return not self._budget.merging.locked() and bool(
-            self.sealed.worth_joining(self.ledger)
-            or self.sealed.worth_merging(self.ledger)
+            self.sealed.worth_joining(self._safe_ledger)
+            or self.sealed.worth_merging(self._safe_ledger)
             or self.sealed.filters.worth_loading()
         )
 
     def _do_a_chore(self) -> None:
         if not self._seal_or_drop() and self._budget.merging.acquire(blocking=False):
             try:
-                self._reorganise(self.ledger)
+                self._reorganise(self._safe_ledger)
             finally:
                 self._budget.merging.release()
 
@@ -312,7 +342,7 @@ class BandIndex:
     def _seal_or_drop(self) -> bool:
         """Returns whether there was anything to do."""
         with self._compactor.changed:
-            table, floor = self._sealable(), self.ledger.floor
+            table, floor = self._sealable(), self._safe_ledger.floor
         if table:
             with self._budget.sealing:
                 self.sealed.seal(table, floor)
@@ -323,7 +353,7 @@ class BandIndex:
         elif self.sealed.has_expired(floor) or self._is_untidy():
             with self._budget.sealing:
                 self.sealed.drop_expired(floor)
-        elif self.tallies.has_chores(tally_floor := self.ledger.tally_floor):
+        elif self.tallies.has_chores(tally_floor := self._safe_ledger.tally_floor):
             with self._budget.sealing:
                 self.tallies.seal_or_drop(tally_floor)
             with self._compactor.changed:

@@ -1,7 +1,10 @@
 """What commits write to the database: changes, forgets, tallies and the layout. Persisted."""
 
 import struct
+import threading
+from collections import deque
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import TypeVar
 
 import msgspec
@@ -21,6 +24,8 @@ _ENTRY = struct.Struct(">cQ")  # b"e", the number of its first original
 _FORGET = struct.Struct(">cQQ")  # b"f", the number below which it holds, an id's hash
 _TALLIES = struct.Struct(">cQ")  # b"t", the number of messages by the end of its batch
 
+_MOST_DEFERRED = 1024
+
 
 class Head(msgspec.Struct, frozen=True):
     ledger: Ledger = Ledger()
@@ -37,6 +42,14 @@ class Entry(msgspec.Struct, frozen=True, array_like=True):
 class Journal:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._deferred = deque[tuple[Changes, bytes]]()
+        self._written = self.head().ledger
+        self._lock = threading.RLock()
+
+    @property
+    def lagging_ledger(self) -> Ledger | None:
+        """The one that a crash would go back to, if that is not the latest."""
+        return self._written if self._deferred else None
 
     def head(self) -> Head:
         stored = self._database.get(_HEAD)
@@ -75,16 +88,24 @@ class Journal:
         return SealedTallies() if stored is None else self._decode(stored, SealedTallies)
 
     def append(self, changes: Changes, checkpoint: bytes) -> None:
-        """The data and the position that it reaches go in one write."""
-        puts = [(_FORGET.pack(b"f", before, id_hash), b"") for id_hash, before in changes.forgets]
-        if changes.count:
-            entry = Entry(changes.first_number, changes.count, changes.records, changes.postings)
-            puts.append((_ENTRY.pack(b"e", changes.first_number), msgspec.msgpack.encode(entry)))
-        if changes.tallies:
-            key = _TALLIES.pack(b"t", changes.ledger.messages)
-            puts.append((key, msgspec.msgpack.encode(changes.tallies)))
-        puts.append((_HEAD, msgspec.msgpack.encode(Head(changes.ledger, checkpoint))))
-        self._database.write(puts)
+        with self._lock:
+            self.write_deferred()
+            self._database.write(_puts(changes, checkpoint))
+            self._written = changes.ledger
+
+    def defer(self, changes: Changes, checkpoint: bytes) -> None:
+        """For a commit that can be read again. If it is sealed soon, it is never written here."""
+        with self._lock:
+            self._deferred.append((changes, checkpoint))
+            if len(self._deferred) > _MOST_DEFERRED:
+                self.write_deferred()
+
+    def write_deferred(self) -> None:
+        with self._lock:
+            while self._deferred:
+                self._database.write(_puts(*self._deferred[0]))
+                self._written = self._deferred[0][0].ledger
+                self._deferred.popleft()
 
     def note_layout(self, layout: Layout, head: Head | None = None) -> None:
         """Both in one write."""
@@ -97,7 +118,15 @@ class Journal:
         if floor > layout.end_number:  # the entry that holds the floor stays
             kept = max(kept, self._database.key_at_or_before(_ENTRY.pack(b"e", floor)) or b"")
         passed = b"f", _FORGET.pack(b"f", floor + 1, 0)
-        self._database.write([(_LAYOUT, msgspec.msgpack.encode(layout))], [(b"e", kept), passed])
+        with self._lock:
+            end, puts = layout.end_number, [(_LAYOUT, msgspec.msgpack.encode(layout))]
+            sealed = list(takewhile(lambda each: each[0].first_number < end, self._deferred))
+            for changes, checkpoint in sealed:
+                puts += _puts(changes, checkpoint, is_sealed=True)
+            self._database.write(puts, [(b"e", kept), passed])
+            for changes, _ in sealed:
+                self._written = changes.ledger
+                self._deferred.popleft()
         self._database.flush_journal()
 
     def install_tallies(self, sealed: SealedTallies, messages: int) -> None:
@@ -116,3 +145,17 @@ class Journal:
             return msgspec.msgpack.decode(stored, type=kind)
         except msgspec.DecodeError as error:
             raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
+
+
+def _puts(
+    changes: Changes, checkpoint: bytes, *, is_sealed: bool = False
+) -> list[tuple[bytes, bytes]]:
+    """The data and the position that it reaches, which go in one write."""
+    puts = [(_FORGET.pack(b"f", before, id_hash), b"") for id_hash, before in changes.forgets]
+    if changes.count and not is_sealed:
+        entry = Entry(changes.first_number, changes.count, changes.records, changes.postings)
+        puts.append((_ENTRY.pack(b"e", changes.first_number), msgspec.msgpack.encode(entry)))
+    if changes.tallies:
+        key = _TALLIES.pack(b"t", changes.ledger.messages)
+        puts.append((key, msgspec.msgpack.encode(changes.tallies)))
+    return [*puts, (_HEAD, msgspec.msgpack.encode(Head(changes.ledger, checkpoint)))]

@@ -169,6 +169,10 @@ class Table:
     def records(self, first_row: int, end_row: int) -> bytes:
         return self._arena[self._starts[first_row] : self._starts[end_row]].tobytes()
 
+    def last_records(self, size: int) -> memoryview:
+        """So many bytes of them, without a copy."""
+        return self._arena[self.record_bytes - size : self.record_bytes].data
+
     def headers(self, rows: NDArray[np.int64] | slice = slice(None)) -> NDArray[Any]:
         return items_at(self._arena, self._starts[: self.rows][rows], HEADER)
 

@@ -94,6 +94,7 @@ class Follower:
         error = message.error()
         assert error is not None
         if error.code() == KafkaError._PARTITION_EOF:
+            self._replica.index.write_deferred()
             self.offset, self.has_caught_up = message.offset() or 0, True
         elif error.code() == KafkaError._AUTO_OFFSET_RESET:
             self.needs_start = True

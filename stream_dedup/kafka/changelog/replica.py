@@ -157,8 +157,8 @@ class Replica:
         runs = list(runs_of(logged, self.logged_recipe))
         for written_with in {recipe for recipe, _ in runs} - {self.recipe}:
             require_convertible(self._config, written_with, "the changelog", NEW_INDEX)
-        with ThreadPoolExecutor(_REHASHERS, "rehash") as pool:  # ahead of the storing
-            each = pool.map if len(runs) > 1 else map
+        with ThreadPoolExecutor(_REHASHERS, "rehash") as pool, self.index.deferring():
+            each = pool.map if len(runs) > 1 else map  # ahead of the storing
             return sum(map(self._apply, chain.from_iterable(each(self._rehashed, runs))))
 
     @property
