@@ -57,9 +57,11 @@ def run(
             observer.list_read(known.rows, digest)
         budgets = budgets_for(job, topics.division, cluster.brokers, known.size if known else 0)
 
-        if manifest and manifest.store == "text" and job.config.store == "hashes":
-            log.warning("%s has texts; rebuilding it without them", directory.path)
-            directory.clear()
+        if manifest and manifest.store == "text":  # also in the folders of tasks that have moved
+            masks_more = set(recipe.masks) - set(manifest.recipe.masks)
+            if masks_more or job.config.store == "hashes":
+                log.warning("%s has other settings for its texts; rebuilding it", directory.path)
+                directory.clear()
         directory.claim(recipe, owner, job.config.store)
         session = Session(job, clients, cluster, decoder, directory, observer, stop, lists, live)
         try:

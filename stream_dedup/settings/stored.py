@@ -61,4 +61,6 @@ def _waiting(config: Config, ledger: Ledger) -> str:
     end_ms = min(max(latest_ms + retention_ms + grace_ms(retention_ms), 0), _LAST_DATE_MS)
     end = datetime.fromtimestamp(end_ms // 1000, UTC)
     when = f"soon after the messages' times pass {end:%Y-%m-%d %H:%M:%S} UTC"
+    if config.window_from == "last":
+        when += ", unless copies renew them"
     return f"They expire {when}. Until then, {go_on}"

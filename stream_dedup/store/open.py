@@ -18,14 +18,13 @@ from stream_dedup.settings.stored import require_convertible, version_for
 from stream_dedup.sketch.recipe import RECIPE_VERSION, Recipe
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.disk.directory import FORMAT_VERSION, Manifest, StateDirectory
+from stream_dedup.store.disk.directory import Manifest, StateDirectory
 from stream_dedup.store.rocks import forks
 
 log = logging.getLogger(__name__)
 
 STORES_TEXT = (
-    "%s now keeps the text of each new original, which earlier releases did not. "
-    "--store hashes keeps none"
+    "%s now keeps the text of each new original, which it did not before. --store hashes keeps none"
 )
 NEW_DIRECTORY = "another state directory"
 
@@ -103,7 +102,7 @@ class LocalIndex:
         )
         version = version_for(config, stored, ledger, place, NEW_DIRECTORY)
         recipe, _ = resolve(config, version)
-        if manifest.format < FORMAT_VERSION and config.keeps_text:
+        if manifest.store == "hashes" and config.keeps_text:
             log.warning(STORES_TEXT, place)
         loses_text = manifest.store == "text" and config.store == "hashes"
         if ledger.next_number and (recipe != stored or loses_text):

@@ -2,12 +2,15 @@
 
 import json
 import shutil
+from unittest.mock import Mock
 
 import msgspec
 import pytest
+from confluent_kafka import KafkaError, KafkaException
 
 from stream_dedup import Config, Deduplicator, SettingsError
 from stream_dedup.kafka.changelog.records import Assembler
+from stream_dedup.kafka.cluster import membership
 from stream_dedup.store.disk.directory import stored_manifest
 from tests.compatibility.test_formats import stored  # noqa: F401
 from tests.engine.streams import START_MS, new_posts
@@ -49,7 +52,7 @@ def test_a_directory_has_old_and_new_originals_and_moves_on_once_the_old_have_ex
         assert dedup.query(f"{texts[-1]} #x", time=times_ms[-1]).duplicate_of == ids[-1]
 
 
-def test_a_forget_marks_an_older_directory_and_keeps_its_recipe(old):
+def test_a_forget_marks_an_older_directory_and_keeps_its_recipe(old, caplog):
     folder, recipe, text, id = old
     stream_dedup("state", "forget", "--state-dir", folder / "state", id)
     info = json.loads(
@@ -58,6 +61,7 @@ def test_a_forget_marks_an_older_directory_and_keeps_its_recipe(old):
     assert (info["format"], info["store"], info["recipe"]["version"]) == (3, "hashes", recipe)
     with Deduplicator(state_dir=folder / "state") as dedup:
         assert not dedup.query(text).is_duplicate
+    assert "--store hashes" in caplog.text
 
 
 def with_changelog(pipeline, folder):
@@ -124,3 +128,33 @@ def test_no_text_is_logged_while_a_member_could_not_read_it(old, pipeline):
 
     wait_until(has_logged_a_text)
     assert formats_and_texts()[0] == 3
+
+
+def test_an_empty_partition_of_the_changelog_waits_for_older_members_too(pipeline):
+    pipeline.create()
+    settings = {"partition.assignment.strategy": "cooperative-sticky", "heartbeat.interval.ms": 100}
+    with pipeline.consumer(pipeline.group, **settings) as older:
+        older.subscribe([pipeline.output])
+        wait_until(lambda: older.poll(0.05) or older.assignment())
+        worker = pipeline.start("--scope", "key")
+        pipeline.send([as_json("a", NEW)])
+        wait_until(lambda: (older.poll(0.05), worker.metric("messages_total"))[1])
+    logged = [each.value() for each in pipeline.read(pipeline.changelog)]
+    assert logged
+    assert not any(b"upgrade" in each for each in logged)
+
+
+@pytest.mark.parametrize(
+    ("code", "waits"),
+    [(KafkaError._TIMED_OUT, True), (KafkaError.GROUP_AUTHORIZATION_FAILED, False)],
+)
+def test_only_a_final_failure_ends_the_wait_for_older_members(monkeypatch, code, waits):
+    monkeypatch.setattr(membership, "describe", Mock(side_effect=KafkaException(KafkaError(code))))
+    assert membership.Membership(Mock(), "seats").has_older_members() == waits
+
+
+def test_a_new_group_under_scope_key_stores_text_at_once_and_says_nothing_of_it(pipeline):
+    pipeline.create().send([as_json("a", NEW)])
+    worker = pipeline.start("--scope", "key").wait_for("messages_total")
+    assert "--store hashes" not in worker.stop()
+    assert any(b"upgrade" in each.value() for each in pipeline.read(pipeline.changelog))

@@ -238,7 +238,9 @@ class Replica:
 
     def _note_format(self) -> None:
         """An older changelog keeps its format until `use_newest_format`."""
-        self.format = self.checkpoint.format if self.checkpoint.offset else FORMAT
+        # Under --scope key, a group may have used its other partitions and left this one empty.
+        is_new = not self.checkpoint.offset and self.division.by != "key"
+        self.format = FORMAT if is_new else self.checkpoint.format
         self.engine.keeps_text = self._config.keeps_text and self.format == FORMAT
 
     def _open_index(self) -> BandIndex:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, ConsumerGroupDescription
 
 from stream_dedup.errors import BrokerError
@@ -22,6 +22,10 @@ class StillRunning(BrokerError):
     pass
 
 
+def is_final(error: KafkaError) -> bool:
+    return is_denied(error) or error.code() == KafkaError._UNSUPPORTED_FEATURE
+
+
 def describe(admin: AdminClient, group: str) -> ConsumerGroupDescription:
     """Raises KafkaException. Tries again for a while, as a coordinator may be loading."""
     deadline = time.monotonic() + _PATIENCE_S
@@ -32,7 +36,7 @@ def describe(admin: AdminClient, group: str) -> ConsumerGroupDescription:
         try:
             described: ConsumerGroupDescription = asked.result()
         except KafkaException as error:
-            if is_denied(error.args[0]) or time.monotonic() > deadline:
+            if is_final(error.args[0]) or time.monotonic() > deadline:
                 raise
             time.sleep(_RETRY_S)
         else:

@@ -8,12 +8,13 @@ from typing import Any
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from stream_dedup.kafka.cluster.clients import READS_TEXT, Clients
-from stream_dedup.kafka.cluster.groups import describe
+from stream_dedup.kafka.cluster.groups import describe, is_final
 from stream_dedup.kafka.failures import stop_if_denied
 
 log = logging.getLogger(__name__)
 
 _ASK_EVERY_S = 2
+_AFTER_FAILURE_S = 60  # since asking in vain holds the stream up
 
 
 class Membership:
@@ -23,23 +24,25 @@ class Membership:
         self._clients = clients
         self._topic = topic
         self._taken: set[int] = set()
-        self._has_older, self._asked_at = True, -math.inf
+        self._has_older, self._ask_at = True, -math.inf
         self._join()
 
     def has_older_members(self) -> bool:
         """Whether any runs a release that would exit at a text in the changelog.
 
-        Once it is false it stays so. If the broker does not say, they cannot be waited for.
+        Once it is false it stays so. If the broker will never say, they cannot be waited for.
         """
-        if self._has_older and time.monotonic() - self._asked_at > _ASK_EVERY_S:
+        if self._has_older and time.monotonic() >= self._ask_at:
             try:
                 members = describe(self._clients.admin(log.debug), self._clients.group).members
-            except KafkaException:
-                members = []
+            except KafkaException as error:
+                self._has_older = not is_final(error.args[0])
+                self._ask_at = time.monotonic() + _AFTER_FAILURE_S
+                return self._has_older
             self._has_older = not all(each.client_id.endswith(READS_TEXT) for each in members)
-            if self._has_older and self._asked_at == -math.inf:
+            if self._has_older and self._ask_at == -math.inf:
                 log.info("the group has workers of an earlier release, so no text is stored yet")
-            self._asked_at = time.monotonic()
+            self._ask_at = time.monotonic() + _ASK_EVERY_S
         return self._has_older
 
     def poll(self) -> None:

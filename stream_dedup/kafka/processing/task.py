@@ -84,8 +84,7 @@ class Task:
 
     def advance(self) -> None:
         """Only for a task with a pipeline."""
-        if self.replica.format < FORMAT and not self.context.member.has_older_members():
-            self.replica.use_newest_format()
+        self._raise_format()
         if self.pipeline and self.replica.can_move_on and not self._warm_start:
             self.pipeline.drain()
             self._stand_down()  # as a follower it takes up the newest recipe
@@ -167,6 +166,7 @@ class Task:
     def _activate(self, publisher: Publisher, term: int) -> None:
         context, checkpoint = self.context, self.replica.checkpoint
         self._check_restore()
+        self._raise_format()
         warm_up = warm_up_after(checkpoint, context)
         queues = self._resume(warm_up)
         context.inputs.open(queues)
@@ -187,6 +187,10 @@ class Task:
             committer.commit(engine.take_in(forgetting(engine.ledger, [])))
         originals = engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
+
+    def _raise_format(self) -> None:
+        if self.replica.format < FORMAT and not self.context.member.has_older_members():
+            self.replica.use_newest_format()
 
     def _announce_recipe(self, committer: Committer) -> None:
         """Before any batch, since shards learn from it that a newer recipe is due."""
