@@ -206,13 +206,11 @@ class Engine:
         if self.recipe.version == 1 and self.ledger.lacks_text:  # format 1 has no name keys
             return np.ones(len(id_hashes), np.bool_)
         keys = keys_of_ids(id_hashes)
-        order, newest = keys.argsort(), np.full(len(keys), -1)
+        ordered, newest = np.sort(keys), np.full(len(keys), -1)
         for table in self._index.look_up(keys, self.ledger.floor, None, 0).tables():
             found = table.postings_under(keys)
-            np.maximum.at(
-                newest, keys[order].searchsorted(found & KEY_MASK), table.numbers_of(found)
-            )
-        numbers = newest[keys[order].searchsorted(keys)].reshape(2, -1).max(axis=0)
+            np.maximum.at(newest, ordered.searchsorted(found & KEY_MASK), table.numbers_of(found))
+        numbers = newest[ordered.searchsorted(keys)].reshape(2, -1).max(axis=0)
         is_held: NDArray[np.bool_] = numbers >= self.ledger.floor
         for at in np.flatnonzero(is_held).tolist():
             is_held[at] = not self._forgotten.covers(id_hashes.item(at), numbers.item(at))

@@ -30,7 +30,8 @@ from stream_dedup.engine.index.records import (
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.sketch.features.base import FeatureSets
-from stream_dedup.sketch.features.text import Reading, TextShingles, replaced, utf8
+from stream_dedup.sketch.features.entities import utf8
+from stream_dedup.sketch.features.text import Reading, TextShingles, replaced
 from stream_dedup.sketch.ragged import Ragged, lengths_of
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher

@@ -34,9 +34,8 @@ class Sketcher:
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.masks = (
-            Masks(None, None) if recipe.features else masks_of(recipe)
-        )  # features have theirs
+        # Features apply their own masks.
+        self.masks = Masks(None, None) if recipe.features else masks_of(recipe)
         self._reads_links = recipe.version > 1 and not recipe.features
         self.texts = None if recipe.features else TextShingles(recipe)
         self.takes_utf8 = not any(self.masks) and not (recipe.markup or recipe.disguises)

@@ -48,9 +48,8 @@ class _Share(NamedTuple):
         # A small share gives its tables a larger part, or the index would do little else but seal.
         least_table = max(min(total // 10, 2**20), _LEAST_TABLE_BYTES)
         table = min(max(total // 24, least_table), 128 * _MB)
-        records = max(
-            min(total // 12, 128 * _MB), table
-        )  # with its text, a post outweighs its keys
+        # With its text, a post outweighs its keys.
+        records = max(min(total // 12, 128 * _MB), table)
         rest = total - 2 * (table + records) - write_buffer - _ROCKSDB_BYTES
         return cls(write_buffer, table, records, max(min(total * 7 // 10, rest), total // 2))
 

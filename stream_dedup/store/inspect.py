@@ -92,7 +92,7 @@ class Existing:
         return self._directory.tasks
 
     def recipe_of(self, index: BandIndex) -> Recipe:
-        return index.sealed.layout.recipe or self.manifest.unmarked_recipe
+        return self.manifest.recipe_of(index.sealed.layout.recipe)
 
     def upgrade(self) -> None:
         """Before any change, since that may write what an older release would misread."""

@@ -96,10 +96,7 @@ class LocalIndex:
         """Opens the index under the settings, and returns the version of its recipe."""
         config, place = self._config, str(self._directory.path)
         self._open_index()
-        stored, ledger = (
-            self.index.sealed.layout.recipe or manifest.unmarked_recipe,
-            self.index.ledger,
-        )
+        stored, ledger = manifest.recipe_of(self.index.sealed.layout.recipe), self.index.ledger
         version = version_for(config, stored, ledger, place, NEW_DIRECTORY)
         recipe, _ = resolve(config, version)
         if manifest.store == "hashes" and config.keeps_text:

@@ -97,7 +97,8 @@ def unpacked(records: bytes, count: int) -> Unpacked:
     lengths[has_text] = items_at(records, starts[has_text] + HEADER.itemsize, LENGTHS)
     words = headers["sample_length"].astype(np.int64) + headers["fact_count"]
     id_starts = starts + HEADER.itemsize + LENGTHS.itemsize * has_text + 4 * words
-    trailer_starts = id_starts + (headers["id_length"].astype(np.int64) + 3) // 4 * 4
+    id_lengths = headers["id_length"].astype(np.int64)
+    trailer_starts = id_starts + (id_lengths + 3) // 4 * 4
     text_starts = trailer_starts + 8 * headers["trailer_length"].astype(np.int64)
 
     trailers = np.zeros((count, FIRST_KEY), np.uint64)
@@ -108,7 +109,6 @@ def unpacked(records: bytes, count: int) -> Unpacked:
     if lengths["details"].any():
         stored = _cut(records, text_starts + lengths["text"], lengths["details"])
         details = [_decode_details(each) if each else Details() for each in stored]
-    id_lengths = headers["id_length"].astype(np.int64)
     ids = Ragged.of_lengths(
         np.frombuffer(records, np.uint8)[ranges(id_starts, id_lengths)], id_lengths
     )

@@ -16,13 +16,12 @@ from confluent_kafka import (
 )
 
 from stream_dedup.kafka.changelog.commit import Commit
-from stream_dedup.kafka.changelog.records import Assembler
+from stream_dedup.kafka.changelog.records import RECORDS_A_READ, Assembler
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.failures import stop_if_unreadable
 
 log = logging.getLogger(__name__)
 
-_RECORDS_A_READ = 16  # at most 8 MB
 _SLICE_S = 0.1  # then the group is polled, and the active tasks have their turn
 _REPORT_EVERY_S = 5
 _ASK_END_EVERY_S = 1
@@ -70,13 +69,13 @@ class Follower:
         """Returns the number of originals restored."""
         restored, deadline = 0, time.monotonic() + _SLICE_S
         while True:
-            messages = self._consumer.consume(_RECORDS_A_READ, wait_s)
+            messages = self._consumer.consume(RECORDS_A_READ, wait_s)
             for has_failed, alike in groupby(messages, lambda each: each.error() is not None):
                 if not has_failed:
                     restored += self._take(list(alike))
                 elif not all(map(self._note, alike)):
                     return restored
-            if len(messages) < _RECORDS_A_READ or time.monotonic() > deadline:
+            if len(messages) < RECORDS_A_READ or time.monotonic() > deadline:
                 break
         if not self.has_caught_up and time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self._reported_at, task = time.monotonic(), self._partition.partition

@@ -24,6 +24,7 @@ _TAG = b"SDCL"
 # Only format 3 has texts. It has no samples or keys for those, since any reader derives its own.
 TEXTLESS_FORMAT, FORMAT = 2, 3
 CLAIM = _FRAME.pack(_TAG, TEXTLESS_FORMAT, 0, 0, 0)
+RECORDS_A_READ = 16  # at most 8 MB
 _ROWS_A_RUN = 4096
 _decode = msgspec.msgpack.Decoder(Commit | Delta).decode
 

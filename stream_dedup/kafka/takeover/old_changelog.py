@@ -16,7 +16,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import OffsetSpec
 
 from stream_dedup.kafka.changelog.commit import Commit, Delta
-from stream_dedup.kafka.changelog.records import Assembler, Written
+from stream_dedup.kafka.changelog.records import RECORDS_A_READ, Assembler, Written
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.failures import Aborted, stop_if_denied, stop_if_unreadable
 from stream_dedup.settings.kafka import CHANGELOG
@@ -24,7 +24,6 @@ from stream_dedup.settings.kafka import CHANGELOG
 _PATIENCE_S = 10
 _SILENCE_S = 30
 _POLL_S = 0.02
-_RECORDS_A_READ = 16  # at most 8 MB
 
 
 class Extent(NamedTuple):
@@ -100,7 +99,7 @@ def _written(reader: Consumer, extent: Extent, partition: int) -> Iterator[Writt
     assembler, waited_s = Assembler(topic, term=0), 0.0
     while offset < extent.ends[partition]:
         started, reached = time.monotonic(), offset
-        messages = reader.consume(_RECORDS_A_READ, _POLL_S)
+        messages = reader.consume(RECORDS_A_READ, _POLL_S)
         waited_s += time.monotonic() - started
         for message in messages:
             if (error := message.error()) is None:

@@ -16,13 +16,17 @@ _NUMBER = re.compile(r"#([0-9]+|[xX][0-9a-fA-F]+);")
 _WITHOUT_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 
 
+def utf8(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+
+
 def decode_entities(text: str) -> str:
     return _ENTITY.sub(lambda entity: _character(entity[1]), text)
 
 
 def without_entities(text: str | bytes) -> bytes:
     """`decode_entities` in UTF-8, which is far quicker to search and is what the C core takes."""
-    data = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+    data = utf8(text)
     if len(data) <= PIECE:
         return _without_entities(data)
     return b"".join(map(_without_entities, pieces(data, _AMPERSAND)))

@@ -10,7 +10,7 @@ import numpy as np
 from stream_dedup import _native
 from stream_dedup.sketch import recipe1, unicode
 from stream_dedup.sketch.features.base import FeatureSets
-from stream_dedup.sketch.features.entities import without_entities
+from stream_dedup.sketch.features.entities import utf8, without_entities
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
@@ -79,10 +79,6 @@ def replaced(texts: Sequence[Any], others: Mapping[int, Any]) -> tuple[Any, ...]
         for row, other in others.items():
             texts[row] = other
     return tuple(texts)
-
-
-def utf8(text: str | bytes) -> bytes:
-    return text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
 
 
 def _plain_way(recipe: Recipe) -> Callable[[str], Reading] | None:

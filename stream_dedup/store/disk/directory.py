@@ -77,9 +77,9 @@ class Manifest(msgspec.Struct, frozen=True):
         """The group's --tasks or --shards, as a flag."""
         return self.owner.get("division", "")
 
-    @property
-    def unmarked_recipe(self) -> Recipe:
-        return self.former or self.recipe
+    def recipe_of(self, marked: Recipe | None) -> Recipe:
+        """That of an index, given the one in its layout."""
+        return marked or self.former or self.recipe
 
 
 class _Version(msgspec.Struct):
