@@ -10,7 +10,7 @@ _U64: TypeAlias = NDArray[np.uint64]
 _I64: TypeAlias = NDArray[np.int64]
 _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
 
-_Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64], tuple[Any, ...] | None]
+_Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64], Any, tuple[Any, ...] | None]
 # Tables, the floor, forgotten ids, and renewable originals with the times of their last copies.
 _Index: TypeAlias = tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64], tuple[_I64, _I64]]
 # Texts, details and readings: each for every message, or empty.
@@ -34,7 +34,6 @@ def find_objects(block: bytes, most_brackets: int, starts_and_ends: _I64, /) -> 
 def replace_endings(block: bytes, starts_and_ends: _I64, endings: list[bytes], /) -> bytes: ...
 def shingle(
     texts: tuple[str | bytes, ...],
-    recipe: int,
     shingling: tuple[Any, ...],
     skips_wording: bool,
     summaries: _U64,

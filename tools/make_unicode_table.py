@@ -1,4 +1,4 @@
-"""Writes each recipe's unicode.xz, the normaliser's view of every code point.
+"""Writes each recipe's Unicode table, the normaliser's view of every code point.
 
 A table is part of its recipe and is frozen: this script records how they were made, on Python 3.11
 with unicodedata2 18.0.0, regex 2026.12.23, and Unicode's confusables.txt as confusable-homoglyphs
@@ -14,7 +14,6 @@ import regex
 import unicodedata2 as ucd
 from confusable_homoglyphs.confusables import confusables_data
 
-from stream_dedup.sketch import recipe1
 from stream_dedup.sketch.unicode import (
     ACCENTS,
     BLOCK,
@@ -23,10 +22,10 @@ from stream_dedup.sketch.unicode import (
     KIND_SHIFT,
     LONGEST_EXPANSION,
     LOOK_ALIKE,
-    TABLE_PATH,
     TWIN_SHIFT,
     UPPER,
     Kind,
+    table_path,
 )
 
 LOOK_ALIKES = {
@@ -69,12 +68,17 @@ KINDS = [
 ]
 HAN_NUMERALS = set("〇零一二两兩三四五六七八九十百千万萬亿億")
 
-# The rest is for recipe 2 alone.
+# These came with recipe 2.
 SEPARATORS = {"–": "-", **dict.fromkeys("—―•·", "|")}
 STOP = regex.compile(r"\p{Sentence_Terminal}")
 SIGNS = regex.compile(
     r"\b(?:ARROW|TRIANGLE|CIRCLE|SQUARE|CHECK MARK|CROSS MARK|BALLOT|MULTIPLICATION|TREND|THUMBS)\b"
 )
+
+# These came with recipe 3. Writers of Arabic, Persian and Urdu take each for the other.
+VARIANTS = {"ة": "ه", "ۃ": "ه", "ۀ": "ه", "ە": "ه", "ہ": "ه", "ى": "ي", "ٱ": "ا"}
+# Greek letters that pass for Latin ones in spam, though Unicode's data gives them no such twin.
+TWINS = dict(zip("ϲϹκϰητωεχϵϳ", "cckkntwexej", strict=True))
 
 
 def kind_of(character: str) -> Kind:
@@ -149,6 +153,15 @@ def recipe2_cells(character: str) -> list[int]:
     return [cell | FLAGGED * is_sign_or_stop(cell) for cell in cells[:LONGEST_EXPANSION]]
 
 
+def recipe3_cells(character: str) -> list[int]:
+    letter = VARIANTS.get(character) or VARIANTS.get(folded(character), character)
+    cells = recipe2_cells(letter)
+    if twin := TWINS.get(character):
+        cells[0] &= ~(31 << TWIN_SHIFT)
+        cells[0] |= LOOK_ALIKE | ord(twin) - ord("a") + 1 << TWIN_SHIFT
+    return cells
+
+
 def write(path: Path, cells_of: Callable[[str], list[int]]) -> None:
     block_count = CODE_POINTS // BLOCK
     entries, expansions = [], []
@@ -172,5 +185,5 @@ def write(path: Path, cells_of: Callable[[str], list[int]]) -> None:
 
 
 if __name__ == "__main__":
-    write(recipe1.TABLE_PATH, recipe1_cells)
-    write(TABLE_PATH, recipe2_cells)
+    for version, cells_of in enumerate([recipe1_cells, recipe2_cells, recipe3_cells], 1):
+        write(table_path(version), cells_of)

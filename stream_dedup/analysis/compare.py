@@ -3,24 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from stream_dedup.analysis.overlap import Overlap, overlap
-from stream_dedup.analysis.texts import Texts, Words, changed_words, texts_of
+from stream_dedup.analysis.texts import Texts, texts_of
 from stream_dedup.engine.batch import Batch, Content
 from stream_dedup.engine.packing import pack
-from stream_dedup.engine.reference.changes import Change
+from stream_dedup.engine.reference.alignment import Difference
 from stream_dedup.engine.reference.record import records_of
 from stream_dedup.engine.reference.verify import (
     Evidence,
+    Match,
     Miss,
-    change_of,
+    finding_of,
     resemblance,
     weigh,
 )
-from stream_dedup.engine.rule import Rule, Verifier
+from stream_dedup.engine.rule import Checks, Rule, Verifier
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
@@ -34,17 +36,28 @@ from stream_dedup.sketch.words import Shortness
 from stream_dedup.store.open import open_engine
 
 IDS = ("first", "second")
+_LONGEST_QUOTE = 120  # characters
 _CHANGES = {
-    "replaced": "has {new} in place of {old}",
-    "added": "adds {new}",
-    "dropped": "leaves out {old}",
-    "extended": "is much longer, and so says more",
+    "replaced": 'has "{1}" in place of "{0}"',
+    "added": 'adds "{1}"',
+    "dropped": 'leaves out "{0}"',
 }
 _ALSO = {
     Miss.TOO_SHORT: ", and the second is too short for containment to count",
     Miss.OVERGROWN: ", and the second is too much longer to be a wrapping of the first",
     Miss.ORIGINAL_TOO_SHORT: ", and the first is too short for wrapping to count",
 }
+
+
+class Words(NamedTuple):
+    """What each of the two has at one place."""
+
+    first: str
+    second: str
+
+    @property
+    def kind(self) -> str:
+        return "added" if not self.first else "dropped" if not self.second else "replaced"
 
 
 @dataclass
@@ -69,8 +82,8 @@ class Comparison:
     banding: Banding | None
     texts: Texts | None
     fields: list[tuple[str, Overlap]] = field(default_factory=list)
-    change: Change | None = None  # that made the verdict `changed`
-    changed_words: Words | None = None
+    changes: list[Words] = field(default_factory=list)  # that make the second say something else
+    decoration: list[Words] = field(default_factory=list)  # and what was cut
     explanation: str = ""
 
 
@@ -84,7 +97,7 @@ def compare(
     sketches = sketcher.sketch(sketcher.features(pair))
     is_empty = not sketches.sizes.all()
     keys = np.intersect1d(*sketches.keys)
-    original, message = records_of(pack(batch, sketcher, rule))
+    original, message = records_of(pack(batch, sketcher, rule, keeps_text=True))
     estimate = None
     if not is_empty and recipe.verify != "none":
         estimate = max(resemblance(verifier, message, original), 0.0)
@@ -103,14 +116,19 @@ def compare(
     for feature in (feature for feature in recipe.features if feature.weight):
         alone = Combined(replace(recipe, features=(feature,)))
         result.fields.append((feature.field, overlap(alone(pair))))
-    if result.verdict.reason == "changed":
-        result.change = change_of(rule.checks, message, original)
-        result.changed_words = texts and result.change and changed_words(texts, result.change)
+    is_read = rule.checks & (Checks.WORDS | Checks.NUMBERS) and texts
+    if is_read and (result.verdict.reason == "changed" or result.verdict.is_duplicate):
+        finding = finding_of(verifier, message, original)
+        result.changes, result.decoration = _words(finding.changes), _words(finding.others)
     result.explanation = _explanation(result)
     is_new = result.verdict.reason == "new"
     if is_new and config.min_words and Shortness(config.min_words, recipe)([first])[0]:
         result.explanation = "The first has fewer words than --min-words, so it is not stored."
     return result
+
+
+def _words(differences: Sequence[Difference]) -> list[Words]:
+    return [Words(old.written, new.written) for old, new in differences if old or new]
 
 
 def _verdict(pair: Batch, config: Config) -> Verdict:
@@ -135,14 +153,19 @@ def _banding(recipe: Recipe, sketcher: Sketcher, sketches: Sketches) -> Banding:
     )
 
 
+def _brief(words: str) -> str:
+    return words if len(words) <= _LONGEST_QUOTE else f"{words[:_LONGEST_QUOTE]}…"
+
+
 def _explanation(result: Comparison) -> str:
     rule, reason, shares = result.rule, result.verdict.reason, result.overlap
     if reason == "near" and result.recipe.verify == "none":
         return "Enough supershingles agree, and these settings verify nothing."
-    if result.change:
-        old, new = (f'"{each}"' for each in result.changed_words or ("", ""))
-        what = _CHANGES[result.change.kind].format(old=old, new=new)
-        return f"They are close enough, but the second {what if result.texts else 'is changed'}."
+    if reason == "changed":
+        what = [_CHANGES[each.kind].format(*map(_brief, each)) for each in result.changes[:1]]
+        return f"They are close enough, but the second {what[0] if what else 'is changed'}."
+    if reason in ("contained", "wrapped") and _weighed(result).is_loose:
+        return "The two differ in nothing but decoration and spelling."
     if reason != "new":
         return {
             "empty": "Nothing is left of the second after normalising.",
@@ -160,11 +183,15 @@ def _explanation(result: Comparison) -> str:
     return _why_too_far(result) or _why_kept_apart(result)
 
 
+def _weighed(result: Comparison) -> Match:
+    first, second, shared = result.overlap
+    return weigh(result.rule, Evidence(second, first, second, first, shared, result.is_cut))
+
+
 def _why_too_far(result: Comparison) -> str | None:
     """None if the exact figures meet the rule."""
-    first, second, shared = result.overlap
-    whole = Evidence(second, first, second, first, shared, result.is_cut)
-    if not (miss := weigh(result.rule, whole).miss):
+    match = _weighed(result)
+    if not (miss := Miss.TOO_FAR if match.is_loose else match.miss):
         return None
     return (
         f"The resemblance is below the threshold, {result.rule.threshold:g}{_ALSO.get(miss, '')}."

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from stream_dedup.analysis.overlap import Overlap
-from stream_dedup.engine.reference.changes import Change
 from stream_dedup.sketch.features.disguises import undisguised
 from stream_dedup.sketch.features.markup import page_text
 from stream_dedup.sketch.recipe import Recipe
@@ -17,7 +16,6 @@ class Texts(NamedTuple):
     shared: list[str]
     only_first: list[str]
     only_second: list[str]
-    spelled: tuple[list[str], list[str]]  # the items of their wordings
 
     @property
     def overlap(self) -> Overlap:
@@ -25,15 +23,9 @@ class Texts(NamedTuple):
         return Overlap(shared + len(self.only_first), shared + len(self.only_second), shared)
 
 
-class Words(NamedTuple):
-    first: str
-    second: str
-
-
 class _Reading(NamedTuple):
     normalised: str
     shingles: dict[str, None]  # distinct, in order
-    spelled: list[str]
 
 
 def texts_of(first: str, second: str, recipe: Recipe) -> Texts:
@@ -44,13 +36,7 @@ def texts_of(first: str, second: str, recipe: Recipe) -> Texts:
         shared=[text for text in old.shingles if text in new.shingles],
         only_first=[text for text in old.shingles if text not in new.shingles],
         only_second=[text for text in new.shingles if text not in old.shingles],
-        spelled=(old.spelled, new.spelled),
     )
-
-
-def changed_words(texts: Texts, change: Change) -> Words:
-    sides = zip(texts.spelled, (change.old, change.new), strict=True)
-    return Words(*(" ".join(spelled[item.place] for item in items) for spelled, items in sides))
 
 
 def _read(text: str, recipe: Recipe) -> _Reading:
@@ -58,4 +44,4 @@ def _read(text: str, recipe: Recipe) -> _Reading:
     # Shingles are kept by hash, so one that a collision hides takes another seed to show.
     usual, other = (shingle(text, replace(recipe, seed=recipe.seed ^ flip)) for flip in (0, 1))
     shingles = dict.fromkeys([*usual.shingles.values(), *other.shingles.values()])
-    return _Reading(" ".join(usual.tokens), shingles, usual.spelled)
+    return _Reading(" ".join(usual.tokens), shingles)

@@ -93,7 +93,7 @@ def _fields(raw: bytes) -> dict[str, Any]:
 
 def _document(result: Comparison) -> dict[str, Any]:
     shares, banding, texts = result.overlap, result.banding, result.texts
-    words = result.changed_words._asdict() if result.changed_words else {}
+    changes = [{"kind": each.kind, **each._asdict()} for each in result.changes]
     return {
         "verdict": msgspec.to_builtins(JsonVerdict.of(result.verdict)),
         "explanation": result.explanation,
@@ -119,7 +119,9 @@ def _document(result: Comparison) -> dict[str, Any]:
             {"field": name, "jaccard": each.resemblance, **each._asdict()}
             for name, each in result.fields
         ],
-    } | ({"change": {"kind": result.change.kind, **words}} if result.change else {})
+        "changes": changes,
+        "decoration": [each._asdict() for each in result.decoration],
+    } | ({"change": changes[0]} if changes and result.verdict.reason == "changed" else {})
 
 
 def _print(result: Comparison) -> None:
@@ -150,6 +152,14 @@ def _print(result: Comparison) -> None:
         table.add_row("random bits", f"{banding.random_bits:.2f} a feature a sample")
     table.add_row("index keys", f"{result.keys_shared} shared")
     table.add_row()
+    for name, differences in ("changed", result.changes), ("set aside", result.decoration):
+        for row, both in enumerate(differences):
+            sides = (
+                f'"{shown(words)}" in the {id}'
+                for id, words in zip(IDS, both, strict=True)
+                if words
+            )
+            table.add_row("" if row else name, ", and ".join(sides))
     similarity = "" if verdict.similarity is None else f", {verdict.similarity:g}"
     table.add_row("verdict", f"{verdict.status} ({verdict.reason}{similarity})", style="bold")
     table.add_row("", shown(result.explanation))

@@ -50,7 +50,7 @@ class KnownList:
         # In a log with falling offsets each earlier row is yet to come, so none suppresses any.
         log = np.ones(len(rows), np.uint32)
         bare = Batch(rows.contents, rows.ids, sources=log, offsets=-places, links=rows.links)
-        batch = pack(bare, self._sketch, self._rule)
+        batch = pack(bare, self._sketch, self._rule, keeps_text=True)
         batch.headers["id_hash"], batch.keys[:, _ID_KEY] = places + 1, 0
         judging = self._judging(batch)
         self._table.reserve(len(rows), judging.record_bytes, len(judging.postings))

@@ -1,8 +1,7 @@
 """Sketches a batch, and lays out the parts of each message's record."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress, count, repeat
-from operator import is_not
+from itertools import compress, repeat
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from stream_dedup import _native
 from stream_dedup.engine.batch import NO_TIME, Batch, Content
 from stream_dedup.engine.index.records import (
+    APPENDIX,
     FIRST_KEY,
     HAS_SCOPE_KEY,
     HAS_TEXT,
@@ -31,7 +31,7 @@ from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.sketch.features.base import FeatureSets
 from stream_dedup.sketch.features.entities import utf8
-from stream_dedup.sketch.features.text import Reading, TextShingles, replaced
+from stream_dedup.sketch.features.text import Reading, TextShingles
 from stream_dedup.sketch.ragged import Ragged, lengths_of
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
@@ -138,11 +138,11 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     texts, text_bytes = Texts(), np.zeros(len(headers), np.int64)
     if keeps_text and sketcher.texts:
         texts, text_bytes = _texts(messages)
-        has_text, others = text_bytes <= LONGEST_TEXT, sketcher.texts.readings(readable)
-        sets = _shingled(replaced(readable, others), has_text, sketcher.texts, sketcher.recipe)
-        if kept := _kept_readings(messages, readable, others, sets, sketcher.recipe):
-            texts = texts._replace(readings=replaced([b""] * len(headers), kept))
-            text_bytes[list(kept)] += lengths_of(list(kept.values()))
+        has_text, readings = text_bytes <= LONGEST_TEXT, sketcher.texts.readings(readable)
+        sets = _shingled(tuple(readings), has_text, sketcher.texts, sketcher.recipe)
+        if sketcher.recipe.reads_words and readings is not messages.masked:
+            texts = texts._replace(readings=tuple(map(_kept_reading, messages.masked, readings)))
+            text_bytes += lengths_of(texts.readings)
         sketches = sketcher.sketch(sets)
     else:
         sketches, has_text = sketcher(readable), np.zeros(len(headers), np.bool_)
@@ -179,22 +179,14 @@ def _texts(messages: Messages) -> tuple[Texts, NDArray[np.int64]]:
     return Texts(texts, tuple(details)), sizes
 
 
-def _kept_readings(
-    messages: Messages,
-    readable: Sequence[Any],
-    readings: dict[int, bytes],
-    sets: FeatureSets,
-    recipe: Recipe,
-) -> dict[int, bytes]:
-    """By row, those that the judge will take a wording from and that differ from their texts."""
-    if not recipe.derives_wording:
-        return {}
-    texts: Sequence[Any] = messages.masked
-    if readable is not texts:
-        rows = compress(count(), map(is_not, readable, texts))
-        readings = {row: utf8(readable[row]) for row in rows} | readings
-    due = compress(readings.items(), sets.facts.lengths[list(readings)] == 0)
-    return {row: reading for row, reading in due if reading != utf8(texts[row])}
+def _kept_reading(text: Reading, reading: Reading) -> bytes:
+    """Links from outside a text only add to it, and it is not stored twice for them."""
+    if reading is text:
+        return b""
+    whole, read = utf8(text), utf8(reading)
+    if not read.startswith(whole):
+        return read
+    return b"" if read == whole else APPENDIX + read[len(whole) :]
 
 
 def _shingled(
@@ -203,10 +195,10 @@ def _shingled(
     shingles: TextShingles,
     recipe: Recipe,
 ) -> FeatureSets:
-    """Only a post whose text is not stored needs its wording now."""
+    """Only a text that is not stored needs its wording."""
     sets = shingles.shingle(readings, skips_wording=True)
-    is_lacking = ~has_text & (sets.facts.lengths == 0)
-    if recipe.derives_wording and is_lacking.any():
+    is_lacking = ~has_text
+    if recipe.reads_words and is_lacking.any():
         more = shingles.shingle(tuple(compress(readings, is_lacking))).facts
         rows = np.where(is_lacking, len(readings) + is_lacking.cumsum() - 1, range(len(readings)))
         both = Ragged.stacked([sets.facts, more])

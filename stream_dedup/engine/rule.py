@@ -4,9 +4,12 @@ from enum import IntFlag
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.engine import glossary
+from stream_dedup.sketch.features.text import shingling_of
+from stream_dedup.sketch.recipe import RECIPE_VERSION, Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 
 
@@ -16,9 +19,10 @@ class Checks(IntFlag):
     NONE = 0
     RECIPE1_FACTS = 1
     WORDS = 2  # a message that says something else is `changed`
-    REWORDING = 4  # with WORDS: a story may have plain words replaced
+    PAGES = 4  # with WORDS: a text of some length may have a site's boilerplate around it
     NUMBERS = 8
     LINKS = 16  # the same links make a duplicate
+    EDITS = 32  # the new text of an id may copy another id's
 
 
 class Rule(NamedTuple):
@@ -34,6 +38,10 @@ class Rule(NamedTuple):
     least_evidence: int = 16
     # Past this growth the new text is an article that quotes the original, not a wrapping of it.
     most_growth: float = 3.0
+    least_wrapped: int = 8  # shingles; a shorter original turns up inside other texts by chance
+    # With more than 0, a pair that lacks this many shingles is still read. It matches if the two
+    # differ in nothing but decoration, which can outweigh a short text.
+    slack: int = 0
     checks: Checks = Checks.NONE
     # With more than 0, each copy renews its original's window, and has it stored again if it was
     # last stored longer ago than this.
@@ -70,11 +78,20 @@ class Verifier(NamedTuple):
     # wide, and `estimates[n]` is the resemblance when n of them differ.
     slot_bits: int
     estimates: NDArray[np.float64]
-    shingling: tuple[Any, ...] | None  # how a wording is derived from a text
+    recipe: Recipe
+    language: tuple[Any, ...] | None  # for native/judge/reader.h, if words are checked
 
     @classmethod
     def of(cls, recipe: Recipe, rule: Rule, sketcher: Sketcher) -> Self:
         if recipe.verify == "none":
             rule = rule._replace(threshold=0.0)  # the bands alone decide
-        shingling = sketcher.texts.shingling if sketcher.texts else None
-        return cls(rule, sketcher.slot_bits, sketcher.estimates, shingling)
+        language = _language(recipe) if rule.checks & _READ else None
+        return cls(rule, sketcher.slot_bits, sketcher.estimates, recipe, language)
+
+
+_READ = Checks.WORDS | Checks.NUMBERS | Checks.LINKS
+
+
+def _language(recipe: Recipe) -> tuple[Any, ...]:
+    shinglings = map(shingling_of, [recipe, replace(recipe, version=RECIPE_VERSION)])
+    return *shinglings, glossary.glossary_table(recipe.hash_seed), glossary.common_words()

@@ -23,6 +23,7 @@ MARKUP = re.compile(
     r"""|<[a-z/!?](?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
     re.IGNORECASE | re.DOTALL,
 )
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _OVERLONG_REFERENCE = re.compile(r"&#[0-9]{100,};?")  # int() refuses thousands of digits
 _TAG_START, _REFERENCE_START = re.compile(b"<"), re.compile(b"&")
 
@@ -31,7 +32,7 @@ def html_to_text(markup: str) -> str:
     """Takes time linear in the length. Runs of white space become one space."""
     if "<" not in markup and "&" not in markup:
         return _single_spaced(markup)
-    spaced = bytearray()
+    markup, spaced = without_cdata(markup), bytearray()
     for piece in pieces(markup.encode(errors="replace"), _TAG_START):
         spaced += _BLOCK_START.sub(" <", piece.decode()).encode()
     if len(markup) <= _LONGEST_PARSED:
@@ -41,6 +42,11 @@ def html_to_text(markup: str) -> str:
     # Each step lets go of the string before it, which may take four bytes a character.
     bare = _joined(_between_tags(spaced.decode()))
     return _single_spaced(_joined(_unescaped(bare)).decode())
+
+
+def without_cdata(markup: str) -> str:
+    """A feed's XML wraps HTML in this, and an HTML parser would take it for a comment."""
+    return _CDATA.sub(r"\1", markup) if "<![CDATA[" in markup else markup
 
 
 def _single_spaced(text: str) -> str:

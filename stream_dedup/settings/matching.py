@@ -20,6 +20,9 @@ MOST_SAMPLES = 1024
 _EXCERPT_CONTAINMENT = 0.8  # for the sampler modulo, where a preset has none
 # In a window. Fewer would keep every original for longer, and more would crowd a key's 8 places.
 _RENEWALS = 4
+# Spam is padded to this many times its size. A pitch has about six words, in runs of three letters.
+_PADDING, _PITCH = 8.0, 30
+_FRAME = 15.0  # a page with its menus may be this many times its story
 
 
 def resolve(config: Criteria, version: int = RECIPE_VERSION) -> tuple[Recipe, Rule]:
@@ -41,6 +44,9 @@ def _preset(config: Criteria, version: int) -> Preset:
     preset = (RECIPE_1_PRESETS if version == 1 else PRESETS).get(config.preset)
     if preset is None:
         raise SettingsError(f"its recipe has no preset {config.preset}")
+    preset = dataclasses.replace(preset, recipe=replace(preset.recipe, version=version))
+    if version == 2 and preset.recipe.disguises:  # it had no keys that find a padded copy
+        preset = dataclasses.replace(preset, recipe=replace(preset.recipe, passages=0), wrapping=0)
     for name in ("match_links", "mask"):
         if getattr(config, name) and version == 1:
             raise SettingsError(f"its recipe has no {name}")
@@ -63,7 +69,8 @@ def _suited(preset: Preset, recipe: Recipe) -> Preset:
 def _checks(config: Criteria, preset: Preset) -> Checks:
     if preset.checks == Checks.RECIPE1_FACTS:
         return preset.checks
-    checks = preset.checks if preset.recipe.wording and not config.ignore_changes else Checks.NONE
+    reads_words = preset.recipe.wording and not config.ignore_changes
+    checks = preset.checks if reads_words else preset.checks & Checks.EDITS
     return checks | Checks.NUMBERS * config.distinct_numbers | Checks.LINKS * config.match_links
 
 
@@ -82,8 +89,14 @@ def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
         renewal_ms=-(-config.window_ms // _RENEWALS) if config.window_from == "last" else 0,
         against_latest=config.against == "latest",
     )
-    is_checked = Checks.WORDS in rule.checks
-    return rule._replace(least_shingles=5, least_evidence=8) if is_checked else rule
+    if preset.recipe.disguises:
+        return rule._replace(least_wrapped=_PITCH, most_growth=_PADDING)
+    if Checks.WORDS not in rule.checks:
+        return rule
+    if Checks.PAGES in rule.checks:
+        rule = rule._replace(most_growth=_FRAME)
+    is_usual = threshold <= preset.threshold and rule.containment > 0 and rule.wrapping > 0
+    return rule._replace(least_shingles=5, least_wrapped=5, least_evidence=8, slack=4 * is_usual)
 
 
 def _tightened(share: float, usual_threshold: float, threshold: float) -> float:

@@ -1,4 +1,4 @@
-"""Settings that suit a kind of content. A released preset's recipe never changes."""
+"""Settings that suit a kind of content. What a released recipe makes of a preset never changes."""
 
 from dataclasses import dataclass, replace
 
@@ -48,11 +48,15 @@ PRESETS = {
         threshold=0.5,
         containment=0.8,
         wrapping=0.8,
-        checks=Checks.WORDS | Checks.REWORDING,
+        checks=Checks.WORDS | Checks.PAGES,
     ),
-    "html": Preset(_worded(_HTML), threshold=0.6, checks=Checks.WORDS | Checks.REWORDING),
+    "html": Preset(_worded(_HTML), threshold=0.6, checks=Checks.WORDS | Checks.PAGES),
     "spam": Preset(
-        Recipe(shingle="char:3", k=4, s=24, m=1, disguises=True), threshold=0.55, containment=0.9
+        Recipe(shingle="char:3", k=4, s=24, m=1, disguises=True, passages=16),
+        threshold=0.55,
+        containment=0.9,
+        wrapping=0.95,
+        checks=Checks.EDITS,
     ),
     # Shingles that are long enough for equal sets to mean the same words in the same order.
     "logs": Preset(Recipe(shingle="word:32", k=4, s=1, m=1, log_masks=True), threshold=1.0),

@@ -1,6 +1,7 @@
-"""The few words, hosts and parameters that recipe 2 knows, from lexicon.txt."""
+"""The few words, hosts and parameters that the normaliser knows, from lexicon.txt."""
 
 import re
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,10 @@ class Use(IntEnum):
     HOST = 21
     TRACKING = 22
     NONE = 23
+    REFERRAL = 24
+    SERVER = 25
+    PREFIX = 26
+    SUFFIX = 27
 
 
 class Entry(NamedTuple):
@@ -29,20 +34,26 @@ class Entry(NamedTuple):
     canonical: str
 
 
+def groups_in(path: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each group of spellings, with the heading of its section."""
+    sections = re.split(r"\[([\w ]+)\]", re.sub("#.*", "", path.read_text("utf-8")))[1:]
+    for heading, section in zip(sections[::2], sections[1::2], strict=True):
+        yield from ((heading, group.split("=")) for group in section.split())
+
+
 @cache
-def entries() -> dict[str, Entry]:
+def entries(version: int) -> dict[str, Entry]:
     uses: dict[str, Role | Use] = {**Role.__members__, **Use.__members__}
-    sections = re.split(r"\[(\w+)\]", re.sub("#.*", "", PATH.read_text("utf-8")))[1:]
     found: dict[str, Entry] = {}
-    for name, section in zip(sections[::2], sections[1::2], strict=True):
-        for group in (group.split("=") for group in section.split()):
-            for spelling in group:
-                found.setdefault(spelling, Entry(uses[name.upper()], group[0]))
+    for heading, group in groups_in(PATH):
+        name, _, recipe = heading.partition(" ")
+        for spelling in group if recipe in ("", str(version)) else ():
+            found.setdefault(spelling, Entry(uses[name.upper()], group[0]))
     return found
 
 
-def use_of(spelling: str) -> Role | Use | None:
-    entry = entries().get(spelling)
+def use_of(spelling: str, version: int) -> Role | Use | None:
+    entry = entries(version).get(spelling)
     return entry and entry.use
 
 

@@ -15,10 +15,10 @@ _PLAIN = _MEANING.pack(0, 0, Role.WORD, Use.NONE, WORD, False)
 
 
 @lru_cache(maxsize=8)
-def lexicon_table(seed: int) -> bytes:
+def lexicon_table(version: int, seed: int) -> bytes:
     """Each bucket gets a multiplier that sends all of its keys to free slots."""
     buckets: list[dict[int, bytes]] = [{} for _ in range(_BUCKETS)]
-    for key, meaning in _meanings(seed):
+    for key, meaning in _meanings(version, seed):
         buckets[key % _BUCKETS][key] = meaning
     multipliers, slots = [], {0: (0, _PLAIN)}
     for bucket in buckets:
@@ -32,13 +32,13 @@ def lexicon_table(seed: int) -> bytes:
     return struct.pack(f"<{_BUCKETS + 2**_BITS}Q", *multipliers, *keys) + b"".join(meanings)
 
 
-def _meanings(seed: int) -> Iterator[tuple[int, bytes]]:
+def _meanings(version: int, seed: int) -> Iterator[tuple[int, bytes]]:
     def packed(spelling: str, use: Role | Use) -> bytes:
         hashed, role = hash_text(spelling, seed), role_of(use) or Role.WORD
         printed = print_of(spelling, hashed, is_number=role == Role.NUMBER)
         return _MEANING.pack(hashed, printed, role, use, WORD, role == Role.NUMBER)
 
-    for spelling, (use, canonical) in entries().items():
+    for spelling, (use, canonical) in entries(version).items():
         key = hash_text(spelling, seed)
         yield key, packed(spelling if use == Use.SCALE else canonical, use)
         if use == Use.SCALE:

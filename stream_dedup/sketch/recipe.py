@@ -5,9 +5,10 @@ import xxhash
 
 # Names the normaliser (with its Unicode table), the shingle hashes and the samplers. An original
 # without text cannot be hashed again, so a change to any of these needs a new number.
-RECIPE_VERSION = 2
+RECIPE_VERSION = 3
 
 PAIR_KEYS = 6  # of a short text, in a recipe with passages
+CORE_KEYS = 2  # of a post without its decoration, since recipe 3
 LINK_KEYS = 4  # a message's first links, under match_links
 HEAVIEST = 1e30  # keeps products of weights far from overflow
 MOST_REPEATS = 1000  # the heaviest weight for the samplers that repeat a feature to weigh it
@@ -64,11 +65,12 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     @property
     def anchors(self) -> int:
-        """A text's keys besides its bands': its ends, its passages, its pairs and its links."""
-        return 2 + self.passages + PAIR_KEYS * (self.passages > 0) + LINK_KEYS * self.match_links
+        """A text's keys besides its bands': its ends, passages, pairs, cores and links."""
+        others = PAIR_KEYS + CORE_KEYS * (self.version > 2) if self.passages else 0
+        return 2 + self.passages + others + LINK_KEYS * self.match_links
 
     @property
-    def derives_wording(self) -> bool:
+    def reads_words(self) -> bool:
         """Whether the judge may ask for more of a text than its sample."""
         return self.version > 1 and (self.wording or self.distinct_numbers or self.match_links)
 

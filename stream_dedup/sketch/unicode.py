@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-TABLE_PATH = Path(__file__).with_name("unicode.xz")
 CODE_POINTS = 0x110000
 BLOCK = 256
 LONGEST_EXPANSION = 4
@@ -46,6 +45,10 @@ class Kind(IntEnum):
     EXPANDED = 13
 
 
+def table_path(version: int) -> Path:
+    return Path(__file__).with_name(f"unicode-{version}.xz")
+
+
 @cache
-def table(path: Path = TABLE_PATH) -> NDArray[np.uint32]:
-    return np.frombuffer(lzma.decompress(path.read_bytes()), "<u4")
+def table(version: int) -> NDArray[np.uint32]:
+    return np.frombuffer(lzma.decompress(table_path(version).read_bytes()), "<u4")

@@ -1,11 +1,10 @@
-"""What recipe 2 stores of a text to tell a repost from a changed message. Persisted.
+"""What is stored in place of a text, to tell a repost from a changed message. Persisted.
 
 A wording is a heading, the text's full links, its figures, its words and its sentences, each in
 order. A long text has no words, and a short one no sentences. Each is an item of 32 bits, with its
 role on top. native/text/wording.h mirrors this.
 """
 
-from collections.abc import Sequence
 from enum import IntEnum, IntFlag
 from typing import NamedTuple, Self
 
@@ -60,7 +59,7 @@ class Trait(IntFlag):
 
 
 class Print(NamedTuple):
-    """A word in 24 bits. A typo changes the first three parts in a way that can be recognised."""
+    """A word in 24 bits."""
 
     initial: int  # 5 bits of the first letter
     length: int  # up to LONGEST
@@ -78,41 +77,13 @@ class Print(NamedTuple):
 
 
 LONGEST = 15
-# By code point modulo 32. Letters that writers mix up lie within ALIKE of each other: the vowels,
-# and c, s and z. All others lie further apart.
+# By code point modulo 32.
 LETTER_VALUES = (
     613, 100, 167, 211, 283, 101, 353, 431, 499, 103, 557, 659, 719, 787, 853, 107,
     911, 967, 41, 213, 139, 112, 251, 317, 389, 463, 216, 523, 587, 691, 751, 823,
 )  # fmt: skip
-ALIKE = 12
 
 
 def print_of(text: str, hashed: int, *, is_number: bool) -> int:
-    """No number is a misspelling of another, so its total is a hash."""
     total = hashed >> 48 if is_number else sum(LETTER_VALUES[ord(c) % 32] for c in text)
     return Print(ord(text[0]), len(text), total, hashed >> 59).bits
-
-
-_MARKS = tuple(map(int, Mark))  # as plain numbers, since & is slow on a flag
-
-
-class Item:
-    """`place` is where it stands in its wording."""
-
-    def __init__(self, place: int, bits: int) -> None:
-        self.place, self.bits = place, bits
-        self.role, self.print = bits >> ROLE_SHIFT, Print.of(bits)
-        self.opens, self.is_capital, self.is_accented, self.is_aside = (
-            bool(bits & m) for m in _MARKS
-        )
-
-
-class Wording:
-    def __init__(self, stored: Sequence[int]) -> None:
-        items = [Item(place, bits) for place, bits in enumerate(stored)]
-        has_heading = items and items[0].role == Role.HEADING
-        self.traits = Trait(items[0].bits & sum(Trait) if has_heading else 0)
-        self.words = [item for item in items if item.role < Role.LINK]
-        self.links = [item for item in items if item.role == Role.LINK]
-        self.sentences = [item for item in items if item.role in (Role.SENTENCE, Role.NOTICE)]
-        self.figures = [item for item in items if item.role == Role.FIGURE]

@@ -53,7 +53,7 @@ def test_nothing_is_never_a_copy_of_nothing(dedup, text):
 
 
 def test_an_id_is_an_edit_with_a_new_text_and_a_duplicate_with_the_same(dedup):
-    found = dedup.check_many([STORM, STORM, STORM + " at least"], ids=[1, 1, 1])
+    found = dedup.check_many([STORM, STORM, STORM + " #weather"], ids=[1, 1, 1])
     assert [each.reason for each in found] == ["new", "exact", "edit"]
 
 
@@ -126,7 +126,7 @@ def test_an_id_comes_back_as_a_string_and_can_be_forgotten(dedup, id, name):
 
 @pytest.mark.parametrize("id", [None, "", float("nan")])
 def test_texts_without_ids_are_not_edits_of_each_other(dedup, id):
-    assert dedup.check_many([STORM, STORM + " at least"], ids=[id, id])[1].duplicate_of == "#1"
+    assert dedup.check_many([STORM, STORM + " #weather"], ids=[id, id])[1].duplicate_of == "#1"
     with pytest.raises(InputError, match="needs an id"):
         dedup.forget(id)
 

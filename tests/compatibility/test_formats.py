@@ -29,7 +29,7 @@ def stored(request, tmp_path):
 def copies_and_originals(stored):
     """A near and an exact copy of every post. The first post was forgotten."""
     texts, ids, times_ms = zip(*json.loads((stored / "posts.json").read_text()), strict=True)
-    copies = [f"{text} again" for text in texts] + list(texts[1:])
+    copies = [f"{text} #again" for text in texts] + list(texts[1:])
     return copies, times_ms + times_ms[1:], [None, *ids[1:], *ids[1:]]
 
 

@@ -48,7 +48,7 @@ def test_a_directory_has_old_and_new_originals_and_moves_on_once_the_old_have_ex
         texts, ids, times_ms = zip(*(post[:3] for post in LATER), strict=True)
         dedup.check_many(texts, ids=ids, times=times_ms)
         dedup.check_state()
-        assert dedup.info().recipe == 2
+        assert dedup.info().recipe == 3
         assert dedup.query(f"{texts[-1]} #x", time=times_ms[-1]).duplicate_of == ids[-1]
 
 
@@ -90,7 +90,7 @@ def test_workers_move_on_by_themselves_and_refuse_other_settings_until_then(old,
     assert [each.metric("build_info", recipe=str(recipe)) for each in workers] == [1, 1]
     pipeline.send([as_json(post.id, post.text, ts=post.time_ms) for post in LATER])
     for worker in workers:
-        worker.wait_for("build_info", recipe="2")
+        worker.wait_for("build_info", recipe="3")
     assert [each.stop().count("--store hashes") for each in reversed(workers)] == [1, 1]
 
     shutil.rmtree(pipeline.folder / "state")

@@ -20,12 +20,15 @@ class Model:
         recipe, rule = resolve(config, version)
         self._config, self._sketcher = config, Sketcher(recipe)
         self.verifier = Verifier.of(recipe, rule, self._sketcher)
+        self.keeps_text = config.store == "text"
         self.judge = Judge(self.verifier)
         self._messages = []  # that each stored record stands for, by its number
         self.copies = defaultdict(list)  # of each original message, as it first came
 
     def records_of(self, messages):
-        packed = pack(batch_of(messages), self._sketcher, self.verifier.rule)
+        packed = pack(
+            batch_of(messages), self._sketcher, self.verifier.rule, keeps_text=self.keeps_text
+        )
         return record.records_of(packed)
 
     def check(self, messages):

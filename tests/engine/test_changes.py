@@ -1,4 +1,4 @@
-"""Recipe 2 on small streams: `u` is unique and `d` duplicate. All are model-labelled."""
+"""The rule on small streams: `u` is unique and `d` duplicate. All are model-labelled."""
 
 import json
 import random
@@ -23,6 +23,7 @@ CHANGED = {
     "an opposite": POST.replace("closed", "open"),
     "a negation": POST.replace("will", "will not"),
     "a negation that is contracted": POST.replace("will", "won't"),
+    "a word left out": POST.replace("northern ", ""),
     "a retraction": f"FALSE: {POST}",
     "a status as a hashtag": f"{POST} #cancelled",
     "a fact": f"{POST}, 2 lanes reopen",
@@ -38,7 +39,7 @@ REPOSTED = {
     "letters swapped": POST.replace("bridge", "brigde"),
     "an abbreviation": POST.replace("Monday", "Mon"),
     "a hashtag for a word": POST.replace("bridge", "#bridge"),
-    "a word left out": POST.replace("northern ", ""),
+    "a word left out of a repost": f"RT @port: {POST.replace('northern ', '')}",
     "Cyrillic look-alikes": POST.replace("a", "\u0430").replace("o", "\u043e"),
     "Greek look-alikes": POST.replace("o", "\u03bf"),
 }
@@ -46,12 +47,21 @@ SAME_TARGET = [
     ("https://example.org/a", "http://m.example.org/a/#comments"),
     ("https://example.org/a?p=1&q=2", "https://www.example.org/a?q=2&fbclid=x&p=1"),
     ("https://youtu.be/Ab_1?si=x", "https://m.youtube.com/watch?feature=share&v=Ab_1"),
+    ("https://example.org/a/b", "https://example.org/amp/a/b?ref=hackernews&src=rss"),
+    ("https://example.org/a.html", "https://example.org/a.amp.html"),
+    ("https://example.org/a", "https://www.google.com/amp/s/example.org/a/amp"),
+    ("https://example.org/a", "https://example-org.cdn.ampproject.org/c/s/example.org/a"),
+    ("https://i0.example.org/a.png", "https://i2.example.org/a.png"),
     ("https://en.wikipedia.org/wiki/Tide", "https://en.m.wikipedia.org/wiki/Tide"),
 ]
 OTHER_TARGET = [
     ("https://example.org/a", "https://example.org/b"),
     ("https://example.org/a", "https://example.net/a"),
     ("https://example.org/a?id=1", "https://example.org/a?id=2"),
+    ("https://example.org/order?ref=1041", "https://example.org/order?ref=1042"),
+    ("https://example.org/a?src=cat", "https://example.org/a?src=dog"),
+    ("https://db1.example.org/a", "https://db2.example.org/a"),
+    ("https://example.org/amp", "https://example.org/"),
     ("https://example.org/#/a", "https://example.org/#/b"),
     ("https://youtu.be/Ab_1", "https://youtube.com/watch?v=ab_1"),
 ]
@@ -178,3 +188,21 @@ def test_under_the_preset_spam_posts_of_links_alone_still_differ():
 def test_settings_that_cannot_work_are_refused(settings, cause):
     with pytest.raises(SettingsError, match=cause):
         Config(**settings)
+
+
+@pytest.mark.parametrize("padding", ["{offer}. {0}", "{0} {offer}", "{0}. {1} {offer} {2}"])
+def test_the_preset_spam_sees_through_padding_but_joins_no_texts_by_a_greeting(padding):
+    rng = random.Random(1)
+    padded = [
+        padding.format(*(new_text(rng) for _ in "abc"), offer=o) for o in (OFFER, "Nice song")
+    ]
+    found = reasons([OFFER, "Nice song", *padded], preset="spam")
+    assert found == ["new", "new", "wrapped", "new"]
+
+
+def test_an_edit_copies_another_id_only_under_the_preset_spam():
+    for preset, verdict in ("spam", ("near", "1")), ("social", ("edit", None)):
+        with Deduplicator(Config(preset=preset)) as dedup:
+            found = dedup.check_many([OFFER, POST, f"{OFFER} now", LONG], ids=[1, 2, 2, 2])
+        assert (found[2].reason, found[2].duplicate_of) == verdict
+        assert found[3].reason == "edit"

@@ -11,14 +11,57 @@ from tests.engine.streams import Driver, Message
 from tests.sketch.texts import PHRASES
 
 STEMS = ["harbor", "bridge", "engine", "cable", "storm", "river", "market", "signal", "council"]
-ENDINGS = ["", "", "s", "er", "or", "ing", "é"]
+ENDINGS = ["", "", "s", "er", "or", "ing", "é", "ed"]
+# What the rule itself reads: marks, separators, and a word of each kind in the glossary.
+CUES = [
+    *[
+        "?",
+        " ??",
+        " :)",
+        " :-(",
+        ". ",
+        ".\n",
+        "\n",
+        " (",
+        ") ",
+        ": ",
+        " - ",
+        " <- ",
+        " [...]",
+        "。",
+    ],
+    *[
+        " FOREX-Dollar",
+        " (v2)",
+        " <WMT>",
+        " via",
+        " The",
+        " A",
+        " UN",
+        " and",
+        " stay safe",
+        " e-mail",
+    ],
+    *[
+        " email",
+        " govt",
+        " government",
+        " per cent",
+        " pct",
+        " hoax",
+        " unless",
+        " Tageblatt",
+        " $",
+    ],
+    *[" Subscribe", " Photo", " your", " Follow", "新聞", "速報", " brigde", " fulfil", " fulfill"],
+]
 
 
 def piece(rng):
     word = rng.choice(STEMS) + rng.choice(ENDINGS)
-    return (
-        rng.choice(PHRASES) if rng.random() < 0.3 else " " + rng.choice([word, word, word.title()])
-    )
+    if rng.random() < 0.35:
+        return rng.choice(rng.choice([PHRASES, CUES]))
+    return " " + rng.choice([word, word, word.title()])
 
 
 def edited(pieces, rng):
@@ -40,7 +83,7 @@ def edited(pieces, rng):
         pieces = [each or " " for each in pieces]
     if rng.random() < 0.2:
         text = "".join(pieces)
-        return text[: rng.randint(len(text) // 2, len(text))] + "…"
+        return text[: rng.randint(len(text) // 2, len(text))] + rng.choice(["…", "…", ""])
     return "".join(pieces)
 
 
@@ -50,12 +93,18 @@ def edited(pieces, rng):
         ({"threshold": 0.3}, [2, 4, 8, 12, 20]),
         ({"distinct_numbers": True, "match_links": True}, [4, 12, 30]),
         ({"preset": "article"}, [30, 50, 70, 170, 260]),
+        ({"preset": "html", "shingle": "word:2"}, [8, 30, 70]),
+        ({"store": "hashes"}, [4, 12, 30, 260]),
     ],
     ids=str,
 )
 def test_edited_texts_get_the_verdicts_of_the_reference(tmp_path, settings, lengths):
-    rng, config, feed = random.Random(str(settings)), Config(**settings), []
-    for family in range(30_000 // max(lengths) // 3):
+    rng, config, feed = (
+        random.Random(str(settings)),
+        Config(**settings),
+        [],
+    )
+    for family in range(10_000 // max(lengths)):
         pieces = [piece(rng) for _ in range(rng.choice(lengths))]
         texts = ["".join(pieces), *(edited(pieces, rng) for _ in range(4))]
         rng.shuffle(texts)

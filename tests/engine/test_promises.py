@@ -13,7 +13,7 @@ from stream_dedup import Config, Verdict
 from stream_dedup.engine.batch import LARGEST_TIME_MS, NO_TIME
 from stream_dedup.engine.expiry.ledger import TICK
 from stream_dedup.engine.index.interface import Changes
-from stream_dedup.engine.reference.verify import verify
+from stream_dedup.engine.reference.verify import is_copy, match_of
 from tests.engine import model
 from tests.engine.streams import ChosenBudget, Driver, Message, busy_feed, new_posts
 
@@ -141,7 +141,9 @@ def test_a_duplicate_names_an_earlier_unique_message_whose_latest_text_meets_the
     for post, verdict in zip(reference.records_of(feed), verdicts, strict=True):
         if verdict.is_duplicate:
             *_, latest = stored = versions[post.scope, verdict.duplicate_of]
-            assert verify(reference.verifier, post, latest).reason.status == "duplicate"
+            match = match_of(reference.verifier, post, latest)
+            assert not match.miss
+            assert is_copy(reference.verifier, match, post, latest)
             times = [each.time_ms for each in stored if each.spelling == latest.spelling]
             assert any(abs(post.time_ms - time_ms) <= config.window_ms for time_ms in times)
         elif verdict.reason != "empty":

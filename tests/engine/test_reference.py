@@ -25,6 +25,7 @@ METHODS = [
     ({"verify": "none"}, {"near"}),
     ({"preset": "article", "sampler": "modulo", "sample_size": 1}, {"near", "wrapped"}),
     ({"sampler": "modulo", "modulus": 2, "sample_size": 16}, {"near", "contained"}),
+    ({"store": "hashes"}, {"near", "contained"}),
     ({"distinct_numbers": True}, {"near", "contained"}),
 ]
 
@@ -41,6 +42,7 @@ def kin(text, rng):
             " ".join(words[start:]),
             f"{text} {more}",
             f"{text}. {more.capitalize()}.",
+            f"{text}.\n{more.title()}\nShare this",
             " ".join([*words[:end], str(rng.randrange(3)), *words[end:]]),
         ]
     )
@@ -57,7 +59,7 @@ def families(count, seed):
     return [Message(text, str(id)) for text, id in zip(texts, ids, strict=True)]
 
 
-@pytest.mark.parametrize("recipe", [1, 2])
+@pytest.mark.parametrize("recipe", [1, 3])
 @pytest.mark.parametrize(("settings", "reasons"), METHODS, ids=[str(each) for each, _ in METHODS])
 def test_variations_of_texts_get_the_verdicts_of_the_reference(tmp_path, settings, reasons, recipe):
     config, feed = Config(**settings), families(600, f"{settings}{recipe}")

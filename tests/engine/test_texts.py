@@ -1,6 +1,7 @@
 """Small streams and their verdicts, `u` for unique and `d` for duplicate. All model-labelled."""
 
 import json
+import random
 import unicodedata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +10,7 @@ import pytest
 
 from stream_dedup import Config, Deduplicator
 from stream_dedup.sketch.recipe import RECIPE_VERSION
-from tests.engine.streams import Driver, Message
+from tests.engine.streams import Driver, Message, new_text
 
 CASES = [
     json.loads(line)
@@ -141,7 +142,7 @@ def statuses(texts, **settings):
     return "".join(verdict.status[0] for verdict in verdicts(texts, **settings))
 
 
-each_recipe = pytest.mark.parametrize("recipe", [1, 2])
+each_recipe = pytest.mark.parametrize("recipe", [1, 2, 3])
 
 
 @each_recipe
@@ -156,7 +157,7 @@ def test_a_restyled_copy_is_exact(name, recipe):
     assert reasons(SAME[name], recipe=recipe) == ["new", "exact"]
 
 
-@pytest.mark.parametrize(("recipe", "reason"), [(1, "exact"), (2, "near")])
+@pytest.mark.parametrize(("recipe", "reason"), [(1, "exact"), (2, "near"), (3, "near")])
 def test_a_copy_without_its_accents_is_a_duplicate(recipe, reason):
     assert reasons(["Mưa lớn ở Đà Nẵng", "Mua lon o Da Nang"], recipe=recipe) == ["new", reason]
 
@@ -185,14 +186,14 @@ def test_a_retweet_cut_off_early_is_contained(ending):
     assert reasons([LONG, f"RT @port: {LONG[:41]}{ending}"]) == ["new", "contained"]
 
 
-@pytest.mark.parametrize(("recipe", "kept"), [(1, 8), (2, 33)])
+@pytest.mark.parametrize(("recipe", "kept"), [(1, 8), (3, 33)])
 def test_a_cut_off_retweet_of_a_post_full_of_tags_is_found(recipe, kept):
-    """In recipe 2 the tags carry no match, so it takes more of the words."""
+    """Since recipe 2 the tags carry no match, so it takes more of the words."""
     texts = [f"{NAMES} {POST}", f"RT @port: {NAMES} {POST[:kept]}…"]
     assert statuses(texts, recipe=recipe) == "ud"
 
 
-@pytest.mark.parametrize(("recipe", "reason"), [(1, "new"), (2, "contained")])
+@pytest.mark.parametrize(("recipe", "reason"), [(1, "new"), (3, "contained")])
 def test_six_words_are_enough_for_an_excerpt_once_words_are_checked(recipe, reason):
     assert reasons([LONG, "The harbour bridge will stay closed"], recipe=recipe) == ["new", reason]
 
@@ -238,16 +239,15 @@ def test_threshold_one_flags_only_equal_sets_of_shingles():
 
 
 def test_an_article_is_wrapped_by_boilerplate_but_not_by_a_longer_article():
-    def words(name, count):
-        return " ".join(f"{name}{number}" for number in range(count))
-
-    body = words("body", 400)
-    texts = [body, f"{words('menu', 500)} {body}", f"{words('essay', 1000)} {body}", body[:1300]]
-    assert reasons(texts, preset="article") == ["new", "wrapped", "new", "contained"]
+    rng = random.Random(1)
+    body, essay = (" ".join(f"{new_text(rng).capitalize()}." for _ in range(n)) for n in (30, 70))
+    menu = "\n".join(new_text(rng, 2).title() for _ in range(250))
+    texts = [body, f"{menu}\n{body}", f"{menu}\n{essay}\nRead more:\n{body}", body[:1300]]
+    assert reasons(texts, preset="article") == ["new", "wrapped", "changed", "contained"]
 
 
 def test_character_shingles_see_through_a_typo_in_a_name():
-    with Deduplicator(Config(shingle="char:2", threshold=0.5)) as dedup:
+    with Deduplicator(Config(shingle="char:2", threshold=0.5, ignore_changes=True)) as dedup:
         assert dedup.check_many(["jonathan smith", "jonathon smith"])[1].reason == "near"
 
 

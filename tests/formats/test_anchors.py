@@ -10,7 +10,9 @@ A, B = "https://example.org/a", "http://example.org/b"
     [
         (f"<p>See <a href=\"{A}\">this</a> and <A\nHREF = '{B}'>that</A></p>", [A, B]),
         (f"<a href={A}>one<a href={B}>two", [A, B]),
-        (f'<a href=" {A} "><img src="{B}"></a> #tag', [A]),
+        (f'<a href=" {A} "><img src="{B}"></a> #tag', [B, A]),
+        (f'<img src="{A}" width=1 height="1"><img class="emojione" src="{B}">', []),
+        (f'<![CDATA[<IMG alt="x" src="{A}" width="100"/>]]>', [A]),
         (f'<a title="a > b href={B}" data-href="{B}" href="{A}" href="{B}">x</a>', [A]),
         (f'<a href="{A}">x</a><a href="{A}">y</a>', [A]),
         (f'<a href="{A}">', [A]),

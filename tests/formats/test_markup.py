@@ -31,3 +31,10 @@ def test_endlessly_nested_or_unclosed_markup_ends(unit):
 
 def test_a_reference_with_endless_digits_is_a_replacement_character():
     assert html_to_text("&#" + "9" * 50_000 + ";") == "\ufffd"
+
+
+def test_cdata_is_read_as_the_html_that_it_wraps():
+    assert (
+        html_to_text("<![CDATA[<p>One &amp; two</p>]]> three <![CDATA[four")
+        == "One & two three four"
+    )

@@ -34,7 +34,7 @@ def test_a_record_passes_through_byte_for_byte_with_its_verdict_in_headers(pipel
 
 
 def test_plain_text_is_named_by_its_position_and_tombstones_are_unique(pipeline):
-    pipeline.create().send([b"", None, None, POST.encode(), f"{POST} tonight".encode()])
+    pipeline.create().send([b"", None, None, POST.encode(), f"{POST} #tonight".encode()])
     pipeline.run()
 
     output = pipeline.read()

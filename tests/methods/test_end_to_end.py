@@ -44,7 +44,7 @@ def row(n, is_copy):
     words = [f"w{rng.getrandbits(32):x}" for _ in range(600)]
     return {
         "id": f"copy{n}" if is_copy else n,
-        "text": " ".join(words + ["more"] * is_copy),
+        "text": " ".join(words + ["(video)"] * is_copy),
         "price": 1000 * n + 3 + is_copy,
         "place": [n + 0.001 * is_copy, 5],
         "tags": words[: 40 + is_copy],

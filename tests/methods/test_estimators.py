@@ -17,7 +17,21 @@ from tests.methods.pairs import (
 
 INDEPENDENT = ["minhash", "weighted", *lazy.SCHEMES]
 # Bands that miss no pair and a threshold that passes all, so each similarity is a raw estimate.
-EVERY_PAIR = {"shingle": "word:1", "threshold": 0.01, "k": 1, "s": 48, "m": 1}
+MODULO = {
+    "sampler": "modulo",
+    "modulus": 4,
+    "shingle": "word:1",
+    "sample_size": 1,
+    "ignore_changes": True,
+}
+EVERY_PAIR = {
+    "ignore_changes": True,
+    "shingle": "word:1",
+    "threshold": 0.01,
+    "k": 1,
+    "s": 48,
+    "m": 1,
+}
 
 
 def similarities(config, pairs):
@@ -72,7 +86,7 @@ def test_bottom_k_is_a_draw_without_replacement_from_the_union():
 
 
 def test_bottom_k_is_exact_for_sets_that_fit():
-    config = Config(**EVERY_PAIR, ignore_changes=True)
+    config = Config(**EVERY_PAIR)
     assert set(similarities(config, word_pairs(20, 30, 15))) == {0.5}
 
 
@@ -87,7 +101,7 @@ def test_bottom_k_estimates_containment():
 
 
 def test_a_modulo_sample_estimates_from_one_feature_in_m():
-    config = Config(sampler="modulo", modulus=4, shingle="word:1", threshold=0.01, sample_size=1)
+    config = Config(**MODULO, threshold=0.01)
     assert_estimates(similarities(config, word_pairs(500, 200, 100)), 0.5, 0.25 / 100 * 0.75)
 
 
@@ -96,7 +110,7 @@ def test_a_modulo_sample_estimates_containment():
         words = [f"p{n}w{word}" for word in range(1400)]
         return " ".join(words[:1320]), " ".join(words[1000:])
 
-    config = Config(sampler="modulo", modulus=4, shingle="word:1", containment=0.1, sample_size=1)
+    config = Config(**MODULO, containment=0.1)
     assert_estimates(similarities(config, map(pair, range(300))), 0.8, 0.16 / 100 * 0.75)
 
 

@@ -17,7 +17,10 @@ from tests.methods.pairs import verdict, word_pairs
 
 @pytest.mark.parametrize("name", METHODS)
 def test_copies_are_found_after_a_restart(name, tmp_path):
-    config, pairs = Config(**METHODS[name]), list(word_pairs(30, 600, 1))
+    config, pairs = (
+        Config(**METHODS[name]),
+        [(a, f"Update: {a}") for a, _ in word_pairs(30, 600, 1)],
+    )
     with Deduplicator(config, tmp_path) as dedup:
         assert dedup.check_many([]) == []
         assert dedup.check("").reason == "empty"

@@ -22,6 +22,8 @@ enum { MOST_TEXTS = 12, SAMPLES = 6, KEYS = FIRST_BAND_KEY + SAMPLES, SLOTS = 25
 
 static UnicodeTable unicode, recipe1_unicode;
 static const Lexicon *lexicon;
+static Entities entities;
+static Glossary glossary;
 
 static void *copy_of(const void *bytes, size_t length) { return memcpy(malloc(length), bytes, length); }
 
@@ -47,6 +49,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     (void)argc, (void)argv;
     unicode = words_in("unicode.bin"), recipe1_unicode = words_in("recipe1-unicode.bin");
     lexicon = (const Lexicon *)words_in("lexicon.bin").words;
+    UnicodeTable names = words_in("entities.bin"), common = words_in("common.bin");
+    entities = (Entities){(const Entity *)names.words, 4 * names.length / sizeof(Entity)};
+    glossary = (Glossary){(const Entry *)words_in("glossary.bin").words, (const uint8_t *)common.words, 4 * common.length};
     return 0;
 }
 
@@ -100,7 +105,7 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
                            int64_t sample_size, unsigned checks) {
     bool has_text = how->lexicon && (id + sample_size / 8) & 2;
     bool renewal_ms = sample_size & 2, is_against_latest = sample_size & 4;
-    const Rule rule = {0.3, 0.9, 0.8, 1000, 8, 16, 3, 0, NULL, 0, checks, renewal_ms, is_against_latest};
+    const Rule rule = {0.3, 0.9, 0.8, 1000, 8, 16, 3, 8, 4, 0, NULL, 0, checks, renewal_ms, is_against_latest};
     Header header = {.fingerprint = sketch->summary[FINGERPRINT], .id_hash = mix(id + 1u), .id_length = 1,
                      .time_ms = id, .trailer_length = renewal_ms ? FIRST_KEY + KEYS : 0,
                      .size = (uint32_t)sketch->shingle_offsets[1],
@@ -124,15 +129,19 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
 
     bool is_needed[MOST_TEXTS] = {false};
     assert(sift(&rule, &messages, table->slots, table->bitmaps, table->rows, is_needed) == OK);
-    Wordings wordings = {.how = how, .files = &index->files};
     for (size_t row = 0; row < table->rows; row++) {
         Record original = read_record(table->arena + table->starts[row]);
         assert(may_match(&rule, &header, message_bitmap(&rule, &message), table->bitmaps[row]) ||
-               verify(&rule, &wordings, &message, &original).reason == NEW);
+               match_of(&rule, &message, &original).reason == NEW);
     }
-    Words words = words_of_message(&wordings, &message);
-    assert(words.count == (size_t)sketch->fact_offsets[1] && !memcmp(words.items, sketch->facts, 4 * words.count));
-    free_wordings(&wordings);
+    if (has_text) {
+        Workspace *work = new_workspace(how);
+        Item items[MOST_ITEMS];
+        size_t count;
+        assert(word_text(work, text, items, &count) == OK);
+        assert(count == (size_t)sketch->fact_offsets[1] && !memcmp(items, sketch->facts, 4 * count));
+        free_workspace(work);
+    }
 
     uint8_t reason;
     double similarity;
@@ -141,7 +150,7 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
     Origin origin;
     Outcome outcome = {.reasons = &reason, .similarities = &similarity, .sizes = &size, .origins = &origin,
                        .postings = postings, .posting_capacity = COUNT(postings)};
-    assert(judge(&rule, how, &messages, 0, 1, true, index, &outcome) == OK);
+    assert(judge(&rule, &(Language){*how, *how, glossary}, &messages, 0, 1, true, index, &outcome) == OK);
     assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
     assert(reason < CHANGED || *(uint8_t *)outcome.originals.data < id);
     assert((size > 0) == (reason >= EXACT ? origin.renewed_number > 0 : reason != EMPTY));
@@ -152,13 +161,13 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
 
 static void fuzz_stream(const uint8_t *at, const uint8_t *end) {
     uint8_t options = *at++, sample_size = *at++, newer = *at++;
-    Shingling how = {recipe1_unicode, SEED, 1u + (options & 7), options & 8, options & 16, options & 32,
+    Shingling how = {1, recipe1_unicode, entities, SEED, 1u + (options & 7), options & 8, options & 16, options & 32,
                      .lexicon = NULL};
     unsigned checks = CHECK_RECIPE1_FACTS;
     if (!(options & 128)) {
-        how.table = unicode, how.lexicon = lexicon;
+        how.version = 3, how.table = unicode, how.lexicon = lexicon;
         how.wording = !(newer & 1), how.match_links = newer & CHECK_LINKS, how.passages = 9u * (newer >> 5u);
-        checks = newer & (CHECK_WORDS | CHECK_REWORDING | CHECK_NUMBERS | CHECK_LINKS);
+        checks = newer & (CHECK_WORDS | CHECK_PAGES | CHECK_NUMBERS | CHECK_LINKS);
     }
     Index index = {.table_count = 1};
     Table *table = index.tables;
@@ -189,15 +198,17 @@ static void fuzz_records(const uint8_t *data, size_t size) {
     uint8_t *bytes = copy_of(data, size);
     int64_t starts[3];
     TextFiles files = {0};
-    Wordings wordings = {.how = &(Shingling){unicode, SEED, 2, .wording = true, .lexicon = lexicon}, .files = &files};
+    Shingling how = {3, unicode, entities, SEED, 2, .wording = true, .lexicon = lexicon};
+    Reader reader = {.language = &(Language){how, how, glossary}, .files = &files};
     if (locate_records(bytes, size, starts, 2) == OK) {
         Record first = read_record(bytes), second = read_record(bytes + starts[1]);
-        for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1)
-            verify(&(Rule){0.6, 0.9, 0.8, 1000, 8, 16, 3, bits, estimates, COUNT(estimates), data[size - 1], 0, 0},
-                   &wordings, &first, &second);
+        for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1) {
+            const Rule rule = {0.6, 0.9, 0.8, 1000, 8, 16, 3, 8, 4, bits, estimates, COUNT(estimates), data[size - 1], 0, 0};
+            is_copy(&rule, &reader, match_of(&rule, &first, &second), &first, &second);
+        }
         bitmap_of(&first);
     }
-    free_wordings(&wordings);
+    free_reader(&reader);
     Scratch stripped = {0};
     size_t used = 0;
     copy_records(&files, bytes, size, true, &stripped, &used);

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from stream_dedup.engine import glossary
 from stream_dedup.engine.index.records import HAS_TEXT, HEADER, LENGTHS
-from stream_dedup.sketch import recipe1, unicode
+from stream_dedup.sketch import unicode
+from stream_dedup.sketch.features.entities import entity_table
 from stream_dedup.sketch.lexicon_table import lexicon_table
+from stream_dedup.sketch.recipe import RECIPE_VERSION
 from tests.sketch.texts import PHRASES, PIECES, awkward_text
 
 
@@ -16,9 +19,12 @@ def utf8(text):
 
 
 if __name__ == "__main__":
-    Path("unicode.bin").write_bytes(unicode.table().tobytes())
-    Path("recipe1-unicode.bin").write_bytes(unicode.table(recipe1.TABLE_PATH).tobytes())
-    Path("lexicon.bin").write_bytes(lexicon_table(seed=1))
+    Path("unicode.bin").write_bytes(unicode.table(RECIPE_VERSION).tobytes())
+    Path("recipe1-unicode.bin").write_bytes(unicode.table(1).tobytes())
+    Path("lexicon.bin").write_bytes(lexicon_table(RECIPE_VERSION, seed=1))
+    Path("entities.bin").write_bytes(entity_table())
+    Path("glossary.bin").write_bytes(glossary.glossary_table(seed=1))
+    Path("common.bin").write_bytes(glossary.common_words())
     escaped = ("".join(f"\\x{byte:02x}" for byte in utf8(piece)) for piece in PIECES + PHRASES)
     Path("pieces.dict").write_text("".join(f'"{piece}"\n' for piece in escaped))
     Path("corpus").mkdir()

@@ -11,7 +11,7 @@ from stream_dedup.engine.index.prefilter import UNKNOWN_BITMAP, Prefilter
 from stream_dedup.engine.index.records import KEY_CAP
 from stream_dedup.engine.packing import pack
 from stream_dedup.engine.reference.bitmap import bitmap_of, may_match
-from stream_dedup.engine.reference.verify import verify
+from stream_dedup.engine.reference.verify import match_of
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.sketcher import Sketcher
 from tests.engine.model import Model
@@ -46,7 +46,9 @@ def passages(seed, count=40):
 def test_no_pair_that_matches_is_ruled_out(settings):
     model = Model(Config(**settings))
     records = model.records_of(passages(1))
-    pairs = [pair for pair in product(records, repeat=2) if not verify(model.verifier, *pair).miss]
+    pairs = [
+        pair for pair in product(records, repeat=2) if not match_of(model.verifier, *pair).miss
+    ]
     assert len(pairs) > len(records)
     assert all(may_match(model.verifier, new, bitmap_of(old)) for new, old in pairs)
 

@@ -7,6 +7,7 @@ from stream_dedup import Config, _native
 from stream_dedup.engine.index.records import HEADER, KEY_MASK
 from stream_dedup.engine.index.table import Table, new_slots
 from stream_dedup.sketch import unicode
+from stream_dedup.sketch.features.entities import entity_table
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.store.segments.filters import Bloom
@@ -44,9 +45,9 @@ def test_a_feed_that_is_sealed_and_reopened_gets_the_verdicts_of_the_model(tmp_p
     ],
     ids=str,
 )
-def test_a_long_text_with_a_word_added_is_near_under(settings, tmp_path):
+def test_a_long_text_with_a_tag_added_is_near_under(settings, tmp_path):
     posts = new_posts(12, words=2000)
-    copies = [Message(post.text + " more", "copy") for post in posts]
+    copies = [Message(post.text + " #more", "copy") for post in posts]
     with Driver(tmp_path / "index", Config(**settings)) as driver:
         verdicts = driver.check(posts + copies)
     assert [verdict.duplicate_of for verdict in verdicts] == [None] * 12 + [p.id for p in posts]
@@ -72,17 +73,18 @@ def test_a_filter_passes_few_strangers_and_misses_no_key_however_it_is_folded():
         assert len(bloom.select(keys & KEY_MASK)) == len(keys)
 
 
-def shingle_with(table=None, size=2, passages=0, lexicon=None):
-    table, lexicon = unicode.table()[:table], lexicon_table(1)[:lexicon]
+def shingle_with(table=None, size=2, passages=0, lexicon=None, entities=None):
+    table, lexicon = unicode.table(2)[:table], lexicon_table(2, 1)[:lexicon]
     out = Ragged(u32(0, 0), np.zeros(2, np.int64))
-    how = (table, 1, size, *[False] * 5, passages, lexicon)
-    _native.shingle(("text",), 2, how, False, u64(4), out, out)
+    how = (2, table, entity_table()[:entities], 1, size, *[False] * 5, passages, lexicon)
+    _native.shingle(("text",), how, False, u64(4), out, out)
 
 
 MISUSES = {
     "a short Unicode table": lambda: shingle_with(table=100),
     "a shingle of no words": lambda: shingle_with(size=0),
     "an empty lexicon": lambda: shingle_with(lexicon=0),
+    "no entities": lambda: shingle_with(entities=0),
     "too many passages": lambda: shingle_with(passages=65),
     "no room for the anchors": lambda: shingle_with(passages=1),
     "offsets past the data": lambda: _native.minhash((u32(1), np.array([0, 2])), 1, 1, u32(0)),

@@ -1,11 +1,13 @@
 import random
+from html.entities import html5
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from stream_dedup import _native
-from stream_dedup.settings.presets import PRESETS, RECIPE_1_PRESETS
+from stream_dedup import Config, _native
+from stream_dedup.settings.matching import resolve
+from stream_dedup.settings.presets import PRESETS
 from stream_dedup.sketch.bands import Bands
 from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.ragged import Ragged
@@ -17,9 +19,9 @@ from tests.sketch.texts import awkward_text
 SOCIAL = PRESETS["social"].recipe
 
 
-@pytest.fixture(params=[1, 2], ids="recipe{}".format)
+@pytest.fixture(params=[1, 2, 3], ids="recipe{}".format)
 def social(request):
-    return (RECIPE_1_PRESETS if request.param == 1 else PRESETS)["social"].recipe
+    return resolve(Config(), request.param)[0]
 
 
 def assert_identical(texts, recipe):
@@ -95,3 +97,11 @@ def test_signatures_and_keys(sampler, k, s, m):
         getattr(_native, sampler)(sets, seed, k * s, compiled)
         assert compiled.tolist() == [each.tolist() for each in expected]
         assert bands.megashingles(bands.supershingles(compiled)).tolist() == keys
+
+
+def test_every_entity_is_decoded_as_the_standard_library_decodes_it():
+    numbers = [*range(300), 0xD800, 0xFDD0, 0xFFFE, 0x1FFFF, 0x1F600, 0x110000, 10**30]
+    names = [*html5, *(f"#{n};" for n in numbers), *(f"#x{n:X};" for n in numbers)]
+    names += ["EACUTE;", "amp;" * 5, "#;", "#x;", "#1a;", "a" * 33 + ";", "l\u200bt;", "nGt;&nGt;"]
+    texts = [f"a&{escape}{name}b" for name in names for escape in ("", "amp;")]
+    assert_identical(texts, SOCIAL)

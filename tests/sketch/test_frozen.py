@@ -8,7 +8,7 @@ from stream_dedup import Config
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.packing import pack
 from stream_dedup.settings.matching import resolve
-from stream_dedup.sketch import recipe1, unicode
+from stream_dedup.sketch import unicode
 from stream_dedup.sketch.curve import fit_bands
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.sketcher import Sketcher
@@ -65,12 +65,12 @@ def test_a_signature_is_as_released():
 
 
 def test_the_unicode_table_is_as_released():
-    checksum = hashlib.sha256(unicode.table(recipe1.TABLE_PATH).tobytes()).hexdigest()
+    checksum = hashlib.sha256(unicode.table(1).tobytes()).hexdigest()
     assert checksum == "c19336b246fce4dcc2b6aa6574af7257685b712d6a1e05295d26b7a291cf9082"
 
 
 def test_the_tables_of_recipe_2_are_as_released():
-    tables = unicode.table().tobytes(), lexicon_table(seed=1)
+    tables = unicode.table(2).tobytes(), lexicon_table(2, seed=1)
     checksums = [hashlib.sha256(each).hexdigest()[:16] for each in tables]
     assert checksums == ["6e3b2232f95580f9", "80dca3ded9b98f78"]
 

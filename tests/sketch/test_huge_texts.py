@@ -1,7 +1,5 @@
 """Huge texts are taken in windows, pieces and parts, which must change no hash."""
 
-import random
-
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -10,11 +8,10 @@ from stream_dedup import Config
 from stream_dedup.formats.markup import html_to_text
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.presets import PRESETS
-from stream_dedup.sketch.features.entities import decode_entities, without_entities
 from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.pieces import PIECE
 from stream_dedup.sketch.recipe1 import shingles as recipe1
-from stream_dedup.sketch.reference import shingles as recipe2
+from stream_dedup.sketch.reference import shingles as reference
 from stream_dedup.sketch.reference.hashing import GOLDEN, hash_text, mix
 from stream_dedup.sketch.samplers import parts
 from stream_dedup.sketch.sketcher import Sketcher
@@ -32,7 +29,7 @@ def as_text(points):
 
 
 @pytest.mark.parametrize("kind", ["word:3", "char:3"])
-@pytest.mark.parametrize(("version", "shingle"), [(1, recipe1.shingle), (2, recipe2.shingle)])
+@pytest.mark.parametrize(("version", "shingle"), [(1, recipe1.shingle), (3, reference.shingle)])
 def test_a_text_of_more_than_one_window_matches_the_reference(version, shingle, kind):
     recipe, _ = resolve(Config(shingle=kind, distinct_numbers=True), version)
     text = f"1 a {as_text(ideographs(WINDOW - 4))} http://a.b/c 2 かな cut of… http://a.b/d"
@@ -64,11 +61,6 @@ def test_sets_sampled_in_parts_give_the_same_sketches(monkeypatch, sampler):
     whole = sketched()
     monkeypatch.setattr(parts, "FEATURES_A_PART", 1000)
     assert sketched() == whole
-
-
-def test_entities_are_decoded_across_pieces():
-    text = "".join(random.Random(1).choices(["&amp;", "&#39;", "&", "lt;", "é"], k=PIECE))
-    assert without_entities(text) == decode_entities(text).encode()
 
 
 def test_html_is_stripped_across_pieces():

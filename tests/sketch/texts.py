@@ -11,7 +11,7 @@ PIECES = [
     *"中文三がｶﾞかน้ำกहिं्한ㅋㅠ\u1112\u1161\u11ab，。“”",
     *"👍👨👩🏴❤🇺🇸\U0001f3fd\U000e0067\u20e3\U0010ffff",
 ]
-# What recipe 2 reads: roles, asides, signs, look-alikes and the parts of links.
+# What the later recipes read: roles, asides, signs, look-alikes and the parts of links.
 PHRASES = [
     *[" Harbour", " bridge", " stays", " open", " shut", " the", " of", " four", " 4th", " 20M"],
     *[" Jan", " not", " CORRECTED", " engineers", " unconstitutionally", " sixteenlettersxx"],
@@ -21,6 +21,15 @@ PHRASES = [
     *[" https://m.example.com/A/?b=1&utm_x=2", "&a=é", "#/route", " youtu.be/Id?t=4"],
     *[" https://t.co/x", " www.youtube.com/watch?list=1&v=Id", " https://youtube.com/shorts/Id"],
     *[" x.com/a?s=20", " https://en.m.wikipedia.org/wiki/X", " http://t", " @5", "pm"],
+    *[
+        " https://cdn-2.a.org/b.amp.html?ref=rss",
+        "/amp/",
+        "&ref=7",
+        "&src=rss",
+        " http://i1.org/amp",
+    ],
+    *[" https://www.google.com/amp/s/a.org/b", " https://a-org.cdn.ampproject.org/c/s/a.org/b"],
+    *[" می", " یابد", " ها", " مدرسة", " раϲκаgе", " UPDATE 1-", "BREAKING ", " (2)", "#anchor"],
 ]
 
 

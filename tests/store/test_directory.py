@@ -61,7 +61,7 @@ def test_a_newer_recipe_is_refused(state):
     manifest = json.loads((state / MANIFEST).read_text())
     manifest["recipe"]["version"] += 1
     (state / MANIFEST).write_text(json.dumps(manifest))
-    assert_refused_unchanged(state, SettingsError, "has recipe 3.*upgrade stream-dedup")
+    assert_refused_unchanged(state, SettingsError, "has recipe 4.*upgrade stream-dedup")
 
 
 def test_the_directory_of_a_kafka_group_is_refused(state):

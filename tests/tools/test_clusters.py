@@ -10,7 +10,7 @@ PAGE, OTHER = words(0, 40), words(0, 40, "x")
 CRAWL = [
     {"id": "/other", "text": OTHER, "at": 50},
     {"id": "/old", "text": PAGE, "at": 200},
-    {"id": "/new", "text": PAGE + " moved", "at": 900},
+    {"id": "/new", "text": PAGE + " | Bay News", "at": 900},
     {"id": "/other-copy", "text": OTHER, "at": 60},
     {"id": "/mirror", "text": PAGE, "at": 100},
     {"id": "/alone", "text": words(0, 40, "y"), "at": 70},
@@ -77,7 +77,7 @@ def test_a_page_that_moved_after_the_window_is_not_found_and_the_window_is_named
 
 
 def test_each_version_of_an_edited_id_has_its_own_cluster(tool, rows):
-    ids_and_texts = [("a", PAGE), ("b", PAGE + " too"), ("a", OTHER), ("c", OTHER)]
+    ids_and_texts = [("a", PAGE), ("b", PAGE + " #too"), ("a", OTHER), ("c", OTHER)]
     file = rows(*({"id": id, "text": text} for id, text in ids_and_texts))
     found = tool("clusters", file, "--id", "a", "--json").documents
     assert [(each["content"], each["most_recent"]["id"]) for each in found] == [

@@ -15,6 +15,7 @@ from tests.methods.pairs import verdict
 from tests.tools.texts import AD_SETTINGS, ADS, MARKED_UP, words
 
 DAM = "Dam bursts near the old mill and floods town"
+UNREAD = {"preset": "article", "ignore_changes": True}
 RETWEET = "RT @news: dam bursts near the old mill and floods village"
 LINK = "https://example.org"
 
@@ -51,7 +52,7 @@ def test_json_has_every_part_of_the_story(tool):
     assert found.keys() == {
         *("verdict", "explanation", "jaccard", "containment", "sizes", "estimates"),
         *("supershingles", "megashingles", "chance_found", "keys_shared", "random_bits"),
-        *("normalised", "shingles", "fields"),
+        *("normalised", "shingles", "fields", "changes", "decoration"),
     }
     assert found["normalised"] == [DAM.lower(), RETWEET.removeprefix("RT @news: ")]
     assert found["shingles"]["shared"][:2] == ["dam bursts", "bursts near"]
@@ -74,19 +75,26 @@ def test_json_names_the_words_that_made_a_pair_changed(tool):
     assert (found["verdict"]["reason"], found["verdict"]["similar_to"]) == ("changed", "first")
 
 
-def test_the_sentence_that_changed_in_a_long_text_is_named():
+def test_the_words_that_changed_in_a_long_text_are_named():
     story = " ".join(f"Lorry {n} {new_text(random.Random(n))}." for n in range(20))
     result = compare(story, story.replace("Lorry 7", "Lorry 70"), Config(preset="article"))
-    assert [words.split()[:2] for words in result.changed_words] == [
-        ["lorry", "7"],
-        ["lorry", "70"],
+    assert result.changes == [("7", "70")]
+
+
+def test_the_decoration_that_was_set_aside_is_named(tool):
+    pair = f"{DAM} - Bay News", f"UPDATE 2-{DAM.replace('town', 'city')} #flood"
+    found = tool("compare", "--json", *pair).json
+    assert found["changes"] == [
+        {"kind": "replaced", "first": "town Bay News", "second": "city flood"}
     ]
+    assert found["decoration"] == [{"first": "", "second": "UPDATE 2"}]
+    assert 'set aside "UPDATE 2" in the second' in tool("compare", DAM, f"UPDATE 2-{DAM}").lines
 
 
 def test_the_links_of_stripped_html_are_compared(tool):
     first, second = (f'<p><a href="{LINK}/{page}">{DAM}</a>' for page in "ab")
     found = tool("compare", "--json", "--strip-html", first, second).json
-    assert found["change"]["second"] == "example.org/b"
+    assert found["change"]["second"] == f"{LINK}/b"
 
 
 def test_containment_is_given_both_ways(tool):
@@ -117,7 +125,7 @@ def test_people_get_the_same_story_without_trailing_spaces(tool):
         (DAM, RETWEET, {}, "changed", 'the second has "village" in place of "town".'),
         (DAM, DAM.replace("and", "and never"), {}, "changed", 'the second adds "never".'),
         (DAM.replace("and", "and never"), DAM, {}, "changed", 'the second leaves out "never".'),
-        (f"{DAM} {LINK}/1", f"{DAM} {LINK}/2", {}, "changed", 'has "example.org/2" in place'),
+        (f"{DAM} {LINK}/1", f"{DAM} {LINK}/2", {}, "changed", f'has "{LINK}/2" in place'),
         (f"{DAM} {LINK}", f"So sad {LINK}", {"match_links": True}, "link", "every full link"),
         (
             DAM,
@@ -126,11 +134,18 @@ def test_people_get_the_same_story_without_trailing_spaces(tool):
             "exact",
             "equal",
         ),
-        (words(0, 90), words(0, 200), {"preset": "article"}, "changed", "much longer"),
-        (words(0, 41), words(0, 11), {}, "contained", "0.85 of the second is in the first"),
-        (words(0, 200), words(0, 500), {"preset": "article"}, "wrapped", "0.8 of the first"),
-        (words(0, 20), words(0, 200), {"preset": "article"}, "new", "too much longer"),
-        (words(0, 5), words(0, 11), {"preset": "article"}, "new", "first is too short"),
+        (words(0, 90), words(0, 200), {"preset": "article"}, "changed", 'adds "w90 w91'),
+        (words(0, 41), words(0, 11) + "…", {}, "contained", "0.85 of the second is in the first"),
+        (words(0, 200), words(0, 500), UNREAD, "wrapped", "0.8 of the first"),
+        (words(0, 20), words(0, 200), UNREAD, "new", "too much longer"),
+        (words(0, 5), words(0, 11), UNREAD, "new", "first is too short"),
+        (
+            "Fed cuts rates again",
+            "FLASH: Fed cuts rates again - Ouest Sud",
+            {},
+            "wrapped",
+            "but decoration",
+        ),
         (words(0, 41), words(20, 24), {}, "new", "too short for containment"),
         (DAM, "ship 7 is late", {"distinct_numbers": True}, "new", "below the threshold, 0.6."),
         (DAM + " 1", DAM + " 2", {"distinct_numbers": True}, "changed", '"2" in place of "1"'),
@@ -174,7 +189,7 @@ def test_where_nothing_is_estimated_the_explanation_never_blames_the_sample(pres
     ids=str,
 )
 def test_the_stored_estimate_is_the_similarity_that_the_engine_gives(settings):
-    config, pair = Config(**settings), (words(0, 600), words(20, 620))
+    config, pair = Config(**settings, ignore_changes=True), (words(0, 600), words(20, 620))
     result = compare(*pair, config)
     assert result.verdict.similarity == verdict(config, *pair).similarity
     assert result.stored_estimate == pytest.approx(result.verdict.similarity, abs=1e-4)

@@ -31,8 +31,9 @@ HEADER = np.dtype(
 )
 IS_CUT = 1  # the only flag of a record without text
 # Three parts then follow the trailer, and their lengths the header: the text, its `Details`, and
-# its reading, which is the text as the sketch sees it if that is another. A post then has no facts.
+# its reading, which is the text as the sketch sees it if that is another. It then has no facts.
 HAS_TEXT = 2
+APPENDIX = b"\xff"  # starts a reading that is the text and then these further bytes
 HAS_VERSION_KEY, HAS_SCOPE_KEY = 4, 8  # what a text cannot tell of its keys
 IS_UNSHOWN = 16  # of a message that is not to be stored
 IS_APART = 32  # the three parts are in a text file, and the record ends with their place there

@@ -1,4 +1,4 @@
-"""The rule in plain Python: `judge` for a stream, and `verify` for one pair.
+"""The rule in plain Python: `judge` for a stream, `verify` for a pair, `changes` for its words.
 
-native/judge/judge.c and native/judge/verify.c do the same faster, and tests hold them to it.
+The files of the same names in native/judge do the same faster, and tests hold them to it.
 """

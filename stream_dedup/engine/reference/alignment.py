@@ -1,139 +1,179 @@
-"""Lines two wordings up, and finds the places where they differ."""
+"""Lines two texts up, and finds the places where their words differ."""
 
+import unicodedata
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from difflib import SequenceMatcher
-from itertools import pairwise, takewhile
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
-from stream_dedup.sketch.wording import ALIKE, LETTER_VALUES, Item, Role, Trait, Wording
+from stream_dedup.engine.glossary import Kind
+from stream_dedup.engine.reference.reading import ORNAMENTS, Break, Reading, Word
+from stream_dedup.engine.reference.spelling import Speller
+from stream_dedup.sketch.wording import WORD
 
-_SPELLED = (Role.WORD, Role.DIRECTION, Role.CORRECTION, Role.TAG, Role.SMALL)
-# The fewest letters at which a slip is likelier than another word.
-_A_SLIP, _ONE_MORE, _ONE_ALIKE = 4, 5, 7
-_HEADLINE = 6  # words in a row with capitals
-_PLURAL = LETTER_VALUES[ord("s") % 32]
-
-Block = tuple[int, int, int]  # where it starts in the original and in the message, and its length
+POST_RUN = 2
+_LONGEST_COMPOUND = 3  # words
 
 
-class Word(NamedTuple):
-    """One that the other text lacks at this place."""
+@dataclass(frozen=True)
+class Span:
+    text: Reading
+    start: int
+    end: int
 
-    item: Item
-    role: int
-    is_attached: bool  # it is in one clause with words that the texts share
-    is_content: bool
-    is_new: bool  # content that the other text has nowhere
-    is_name: bool
+    @classmethod
+    def of(cls, text: Reading) -> "Span":
+        return cls(text, 0, len(text.words))
+
+    def __len__(self) -> int:
+        return self.end - self.start
+
+    def __contains__(self, at: int) -> bool:
+        return self.start <= at < self.end
+
+    @property
+    def words(self) -> list[Word]:
+        return self.text.words[self.start : self.end]
+
+    @property
+    def written(self) -> str:
+        parts = (
+            " " * (word.weight >= WORD or bool(word.before)) + word.written for word in self.words
+        )
+        return unicodedata.normalize("NFC", "".join(parts).strip())
+
+    @property
+    def opening(self) -> Break:
+        return self.text.before(self.start)
+
+    @property
+    def closing(self) -> Break:
+        return self.text.before(self.end)
+
+    @property
+    def weight(self) -> int:
+        return sum(word.weight for word in self.words)
+
+    @property
+    def kinds(self) -> Kind:
+        return reduce(or_, {word.kind for word in self.words}, Kind.NONE)
+
+    @property
+    def says_nothing(self) -> bool:
+        return all(Kind.FILLER in word.kind for word in self.words)
+
+    @property
+    def is_ornament(self) -> bool:
+        return all(word.role in ORNAMENTS or Kind.FILLER in word.kind for word in self.words)
+
+    @property
+    def is_in_title(self) -> bool:
+        """Whether most of the other words have capitals, which then mark no names."""
+        others = self.text.capitals - sum(word.is_capital for word in self.words)
+        return 2 * others > len(self.text.words) - len(self)
+
+    def until(self, end: int) -> "Span":
+        return Span(self.text, self.start, end)
+
+    def since(self, start: int) -> "Span":
+        return Span(self.text, start, self.end)
+
+    def first(self, breaks: Break) -> "Span":
+        places = range(self.start + 1, self.end)
+        return self.until(next((at for at in places if self.text.before(at) & breaks), self.end))
+
+    def last(self, breaks: Break) -> "Span":
+        places = range(self.end - 1, self.start, -1)
+        return self.since(next((at for at in places if self.text.before(at) & breaks), self.start))
+
+    def split(self, breaks: Break) -> Iterator["Span"]:
+        rest = self
+        while rest:
+            yield (part := rest.first(breaks))
+            rest = rest.since(part.end)
 
 
 class Difference(NamedTuple):
-    old: list[Word]  # of the original
-    new: list[Word]  # of the message
-    is_edge: bool  # it comes before or after all that they share
-    is_last: bool
+    old: Span  # of the original
+    new: Span  # of the message
 
 
-def differences(message: Wording, original: Wording) -> Iterator[Difference]:
-    old, new = original.words, message.words
-    is_tonal = Trait.IS_TONAL in message.traits & original.traits
-    blocks = _shared_blocks(old, new)
-    starts = [(0, 0), *((a + size, b + size) for a, b, size in blocks)]
-    ends = [*((a, b) for a, b, _ in blocks), (len(old), len(new))]
-    for place, ((a, b), (a_end, b_end)) in enumerate(zip(starts, ends, strict=True)):
-        while a < a_end and b < b_end and is_same_word(old[a], new[b], is_tonal):
+def differences(old: Span, new: Span, run: int, speller: Speller) -> list[Difference]:
+    """What lies before, between and after the runs that the two share. The ends may be empty.
+
+    After a difference, the texts meet again at the nearest place where `run` words agree. In a
+    post, the first word or the last is enough.
+    """
+    olds, news = old.text.words, new.text.words
+    places = defaultdict[tuple[int, ...], deque[int]](deque)
+    for at in range(old.start, old.end - run + 1):
+        places[_keys(olds[at : at + run])].append(at)
+
+    def next_meeting(a: int, b: int) -> tuple[int, int]:
+        best = old.end, new.end
+        if run <= POST_RUN and a < old.end and b < new.end:
+            if a == b == 0 and speller.are_equal(olds[0], news[0]):
+                return 0, 0
+            if speller.are_equal(olds[-1], news[-1]):
+                best = old.end - 1, new.end - 1
+        for at in range(b, new.end - run + 1):
+            if a + at >= sum(best):
+                break
+            found = places[_keys(news[at : at + run])]
+            while found and found[0] < a:
+                found.popleft()
+            if found and found[0] + at < sum(best) and speller.are_equal(olds[found[0]], news[at]):
+                best = found[0], at
+        return best
+
+    found: list[Difference] = []
+    a, b = old.start, new.start
+    while True:
+        a_end, b_end = next_meeting(a, b)
+        is_last = a_end == old.end
+        whole = Difference(Span(old.text, a, a_end), Span(new.text, b, b_end))
+        found.append(narrowed(whole, speller, from_left=a > 0, from_right=a_end < len(olds)))
+        if is_last:
+            return found
+        a, b = a_end, b_end
+        while a < old.end and b < new.end and speller.are_equal(olds[a], news[b]):
             a, b = a + 1, b + 1
-        while a < a_end and b < b_end and is_same_word(old[a_end - 1], new[b_end - 1], is_tonal):
-            a_end, b_end = a_end - 1, b_end - 1
-        if (a < a_end or b < b_end) and not _is_respaced(old[a:a_end], new[b:b_end]):
-            is_last = place == len(blocks)
-            is_edge = is_last or place == 0
-            gone = _words(original, range(a, a_end), message, is_edge=is_edge)
-            fresh = _words(message, range(b, b_end), original, is_edge=is_edge)
-            yield Difference(gone, fresh, is_edge, is_last)
 
 
-def _words(text: Wording, places: range, other: Wording, *, is_edge: bool) -> list[Word]:
-    """At either end, two words in a row that the other text has too have only moved."""
-    every, known = text.words, [word.print for word in other.words]
-    pairs = set(pairwise(known)) if is_edge else set()
-    moved = {
-        at
-        for a, b in pairwise(places)
-        if (every[a].print, every[b].print) in pairs
-        for at in (a, b)
-    }
-
-    def described(at: int) -> Word:
-        item = every[at]
-        joins_left = places.start > 0 and not any(w.opens for w in every[places.start : at + 1])
-        joins_right = places.stop < len(every) and not any(
-            w.opens for w in every[at + 1 : places.stop + 1]
-        )
-        is_content = item.role < Role.SIGN or (
-            Trait.IS_SHORT in text.traits and item.role != Role.TAG
-        )
-        return Word(
-            item,
-            item.role,
-            is_attached=(joins_left or joins_right) and not item.is_aside,
-            is_content=is_content,
-            is_new=is_content and item.print not in known,
-            is_name=is_content and _is_name(text, at),
-        )
-
-    return [described(at) for at in places if at not in moved]
+def _keys(words: list[Word]) -> tuple[int, ...]:
+    return tuple(word.key for word in words)
 
 
-def _is_name(text: Wording, at: int) -> bool:
-    """A capital marks none at the start of a clause, or in a headline."""
-    if not text.words[at].is_capital or text.words[at].opens or Trait.IS_TITLED in text.traits:
-        return False
-    sides = reversed(text.words[:at]), text.words[at:]
-    return sum(len(list(takewhile(lambda w: w.is_capital, side))) for side in sides) < _HEADLINE
+def narrowed(
+    whole: Difference, speller: Speller, *, from_left: bool, from_right: bool
+) -> Difference:
+    """Without the words beside a shared run that are the same in another spelling."""
+    old, new = whole.old, whole.new
+    while from_left and (taken := _same_start(old.words, new.words, speller, 1)):
+        old, new = old.since(old.start + taken[0]), new.since(new.start + taken[1])
+    while from_right and (taken := _same_start(old.words[::-1], new.words[::-1], speller, -1)):
+        old, new = old.until(old.end - taken[0]), new.until(new.end - taken[1])
+    return Difference(old, new)
 
 
-def is_same_word(a: Item, b: Item, is_tonal: bool) -> bool:
-    """Or one with other accents, two letters swapped, one letter more, or one for its like."""
-    x, y = a.print, b.print
-    if x == y:
-        return True
-    if is_tonal or a.role not in _SPELLED or b.role not in _SPELLED or x.initial != y.initial:
-        return False
-    apart = (x.total - y.total if x.length >= y.length else y.total - x.total) % 1024
-    length = max(x.length, y.length)
-    if x.length != y.length:
-        least = _A_SLIP if apart == _PLURAL else _ONE_MORE
-        return abs(x.length - y.length) == 1 and apart in LETTER_VALUES and length >= least
-    if apart == 0:
-        return length >= _A_SLIP or a.is_accented != b.is_accented
-    if (a.role == Role.SMALL) != (b.role == Role.SMALL):  # a common word, and one much like it
-        return length >= _A_SLIP
-    return min(apart, 1024 - apart) <= ALIKE and length >= _ONE_ALIKE and not b.is_capital
+def _same_start(
+    old: list[Word], new: list[Word], speller: Speller, step: int
+) -> tuple[int, int] | None:
+    """How many words of each make the first that they share, with any fillers before it."""
+    for a, b in (0, 0), (_fillers(old), _fillers(new)):
+        if a == len(old) or b == len(new):
+            break
+        if speller.are_same(old[a], new[b]):
+            return a + 1, b + 1
+        for count in range(2, _LONGEST_COMPOUND + 1):
+            if a + count <= len(old) and speller.is_joined(new[b], old[a : a + count][::step]):
+                return a + count, b + 1
+            if b + count <= len(new) and speller.is_joined(old[a], new[b : b + count][::step]):
+                return a + 1, b + count
+    return None
 
 
-def _shared_blocks(old: list[Item], new: list[Item]) -> list[Block]:
-    """The longest run of shared words, and then the same to either side of it."""
-    a, b = [word.print for word in old], [word.print for word in new]
-    blocks: list[Block] = [*SequenceMatcher(None, a, b, autojunk=False).get_matching_blocks()[:-1]]
-
-    def are_apart(first: Block, second: Block) -> bool:
-        between = old[first[0] + first[2] : second[0] + 1], new[first[1] + first[2] : second[1] + 1]
-        return any(word.opens for words in between for word in words)
-
-    # A lone word at either end, in another clause than the next shared ones, is there by chance.
-    while len(blocks) > 1 and blocks[0][2] == 1 and are_apart(*blocks[:2]):
-        del blocks[0]
-    while len(blocks) > 1 and blocks[-1][2] == 1 and are_apart(*blocks[-2:]):
-        del blocks[-1]
-    return blocks
-
-
-def _is_respaced(old: list[Item], new: list[Item]) -> bool:
-    """Such as "e-mail" and "email"."""
-
-    def letters(words: list[Item]) -> tuple[int, int, int]:
-        length, total = sum(w.print.length for w in words), sum(w.print.total for w in words)
-        return words[0].print.initial, length, total % 1024
-
-    return min(len(old), len(new)) == 1 and len(old) != len(new) and letters(old) == letters(new)
+def _fillers(words: list[Word]) -> int:
+    return next((at for at, word in enumerate(words) if Kind.FILLER not in word.kind), len(words))

@@ -7,10 +7,17 @@ import numpy as np
 
 from stream_dedup.engine.index.records import KEY_CAP
 from stream_dedup.engine.reference.record import Record
-from stream_dedup.engine.reference.verify import Match, verify
-from stream_dedup.engine.rule import Verifier
+from stream_dedup.engine.reference.verify import (
+    Match,
+    is_copy,
+    match_of,
+    repeats_links,
+    resemblance,
+)
+from stream_dedup.engine.rule import Checks, Verifier
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict
 
+MOST_READ = 4  # of a message's matches, which bounds its work in a flood from one template
 _EXACT = Match(Reason.EXACT, 1.0)
 
 
@@ -58,37 +65,46 @@ class Judge:
 
         # 3. Under its own id, a message repeats the latest text or else is an edit.
         versions = {n: each for n, each in known.items() if _has_same_id(message, each)}
+        usual = UNIQUE[Reason.NEW]
         if in_reach := self._in_reach(message, versions):
-            latest = max(in_reach)
-            if readings or not _has_same_text(message, versions[latest]):
-                return UNIQUE[Reason.EDIT]
-            return self._best(message, {latest: _EXACT}) or UNIQUE[Reason.EDIT]
+            latest, usual = max(in_reach), UNIQUE[Reason.EDIT]
+            if not readings and _has_same_text(message, versions[latest]):
+                return self._copy(message, {latest: _EXACT}) or usual
+            if readings or Checks.EDITS not in self._rule.checks:
+                return usual
+        elif (
+            not readings
+            and sum(_is_yet_to_come(message, each) for each in versions.values()) >= KEY_CAP
+        ):
+            return UNIQUE[Reason.EDIT]  # so many versions may hide that this is a replay
 
-        if not readings:
-            # So many versions fill the keys, and may hide that this is a replay.
-            if sum(_is_yet_to_come(message, each) for each in versions.values()) >= KEY_CAP:
-                return UNIQUE[Reason.EDIT]
-            # 4. Under another id, the same normalised text is an exact copy.
-            others = self._in_reach(message, known).items()
-            copies = {n: _EXACT for n, each in others if each.fingerprint == message.fingerprint}
-            if verdict := self._best(message, copies):
-                return verdict
-
-        # 5. Each original that shares a band key is a candidate, and is verified.
-        candidates = self._in_reach(message, self._look_up(message.band_keys))
-        matches = {
-            n: verify(self._verifier, message, each)
-            for n, each in candidates.items()
-            if each.id != message.id
+        # 4. Under another id, the same normalised text is an exact copy.
+        others = {} if readings else self._others(message, known)
+        copies = {
+            n: _EXACT for n, each in others.items() if each.fingerprint == message.fingerprint
         }
-        if readings:  # a replay may be `changed` again, from what came before it
-            matches = {
-                n: match
-                for n, match in matches.items()
-                if match.reason == Reason.CHANGED
-                and (n < min(readings) or _shares_log(message, candidates[n]))
-            }
-        return self._best(message, matches) or UNIQUE[Reason.NEW]
+        if verdict := self._copy(message, copies):
+            return verdict
+
+        # 5. Each original that shares a key is a candidate, and the closest are read. The exact key
+        # also yields those whose core is this text.
+        candidates = self._others(message, known | self._look_up(message.band_keys))
+        matches = {
+            n: match_of(self._verifier, message, each)
+            for n, each in candidates.items()
+            if not readings or n < min(readings) or _shares_log(message, each)
+        }
+        # A replay stays an original, and may be `changed` again from what came before it.
+        if not readings and (
+            verdict := self._copy(message, matches) or self._link(message, matches)
+        ):
+            return verdict
+        for n in self._closest(message, matches) if usual.reason == "new" else ():
+            if not (
+                matches[n].is_loose or is_copy(self._verifier, matches[n], message, candidates[n])
+            ):
+                return Verdict("unique", "changed", similar_to=candidates[n].id)
+        return usual
 
     def _store(self, original: Record, time_ms: int | None) -> None:
         for key in {original.exact_key, original.id_key, *original.band_keys} - {0}:
@@ -138,21 +154,44 @@ class Judge:
             (n for n in own if not _is_yet_to_come(message, self._originals[n])), default=None
         )
 
-    def _best(self, message: Record, matches: dict[int, Match]) -> Verdict | None:
-        """A duplicate before a change; then the stronger reason, the closer and the earlier."""
-        ranked = [
-            (match.reason == Reason.CHANGED, match.reason, -match.similarity, n)
+    def _others(self, message: Record, originals: dict[int, Record]) -> dict[int, Record]:
+        in_reach = self._in_reach(message, originals).items()
+        return {n: each for n, each in in_reach if each.id != message.id}
+
+    def _closest(self, message: Record, matches: dict[int, Match]) -> list[int]:
+        """The stronger reason first, then the closer and the earlier."""
+        ranked = sorted(
+            (match.is_loose, match.reason, -match.similarity, n)
             for n, match in matches.items()
             if not match.miss and not self._is_replaced(message, n)
+        )
+        return [n for *_, n in ranked[:MOST_READ]]
+
+    def _copy(self, message: Record, matches: dict[int, Match]) -> Verdict | None:
+        for n in self._closest(message, matches):
+            if is_copy(self._verifier, matches[n], message, self._originals[n]):
+                return self._duplicate_of(n, matches[n])
+        return None
+
+    def _link(self, message: Record, matches: dict[int, Match]) -> Verdict | None:
+        found = [
+            (-(match.similarity or max(resemblance(self._verifier, message, original), 0.0)), n)
+            for n, match in matches.items()
+            for original in [self._originals[n]]
+            if Checks.LINKS in self._rule.checks
+            and repeats_links(self._verifier, message, original)
+            and not self._is_replaced(message, n)
         ]
-        if not ranked:
+        if not found:
             return None
-        *_, self.named = min(ranked)
-        match, name = matches[self.named], self._originals[self.named].id
-        if match.reason == Reason.CHANGED:
-            return Verdict("unique", "changed", similar_to=name)
-        similarity = float(np.round(match.similarity, 4))
-        return Verdict("duplicate", match.reason.name.lower(), name, similarity)
+        distance, number = min(found)
+        return self._duplicate_of(number, Match(Reason.LINK, abs(distance)))
+
+    def _duplicate_of(self, number: int, match: Match) -> Verdict:
+        self.named, similarity = number, float(np.round(match.similarity, 4))
+        return Verdict(
+            "duplicate", match.reason.name.lower(), self._originals[number].id, similarity
+        )
 
 
 def _has_same_id(a: Record, b: Record) -> bool:

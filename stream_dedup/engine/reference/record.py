@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.engine.index.records import IS_CUT, IS_UNSHOWN
-from stream_dedup.engine.packing import Prepared
+from stream_dedup.engine.index.records import APPENDIX, HAS_TEXT, IS_CUT, IS_UNSHOWN
+from stream_dedup.engine.packing import Prepared, Texts
+from stream_dedup.sketch.features.entities import utf8
 
 
 @dataclass(slots=True)
@@ -24,6 +25,7 @@ class Record:
     exact_key: int
     id_key: int
     band_keys: list[int]  # under `against_latest`, the last is the scope's
+    text: str | None = None  # as the sketch read it, if it is kept in place of the wording
     is_exempt: bool = False
     is_unshown: bool = False
     # Of a stored original: the time of the message that had it stored, and of its last copy.
@@ -32,7 +34,6 @@ class Record:
 
 
 def records_of(batch: Prepared) -> list[Record]:
-    """Of a batch that was packed without its texts, and so with its wordings."""
     names = batch.headers.dtype.names or ()
     headers = (dict(zip(names, values, strict=True)) for values in batch.headers.tolist())
     return [
@@ -51,8 +52,15 @@ def records_of(batch: Prepared) -> list[Record]:
             exact_key=keys[0],
             id_key=keys[1],
             band_keys=keys[2:],
+            text=_text(batch.texts, row) if header["flags"] & HAS_TEXT else None,
             is_exempt=row in batch.exempt_rows,
             is_unshown=bool(header["flags"] & IS_UNSHOWN),
         )
         for row, (header, keys) in enumerate(zip(headers, batch.keys.tolist(), strict=True))
     ]
+
+
+def _text(texts: Texts, row: int) -> str:
+    text, reading = utf8(texts.texts[row]), texts.readings[row] if texts.readings else b""
+    read = text + reading[1:] if reading.startswith(APPENDIX) else reading or text
+    return read.decode(errors="surrogatepass")

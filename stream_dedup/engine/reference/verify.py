@@ -6,13 +6,15 @@ from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
-from stream_dedup.engine.reference.changes import Change, change, is_excerpt
+from stream_dedup.engine.reference.changes import Finding, compare, is_excerpt
+from stream_dedup.engine.reference.reading import Reading, read_text, read_wording
 from stream_dedup.engine.reference.record import Record
 from stream_dedup.engine.rule import Checks, Rule, Verifier
 from stream_dedup.engine.verdict import Reason
-from stream_dedup.sketch.wording import Wording
+from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.reference.shingles import shingle
 
-_wording = lru_cache(4096)(Wording)  # an original meets many messages
+_MOST_DECORATION = 16  # shingles
 
 
 class Miss(Enum):
@@ -30,6 +32,7 @@ class Match(NamedTuple):
     reason: Reason = Reason.NEW  # NEW is no match, and then `miss` says why
     similarity: float = 0.0
     miss: Miss | None = None
+    is_loose: bool = False  # it holds only if the two differ in nothing but decoration
 
 
 class Evidence(NamedTuple):
@@ -51,7 +54,8 @@ class Evidence(NamedTuple):
         return min(self.shared / (self.sampled + self.original_sampled - self.shared), ceiling)
 
 
-def verify(verifier: Verifier, message: Record, original: Record) -> Match:
+def match_of(verifier: Verifier, message: Record, original: Record) -> Match:
+    """By what they share, before their words are read."""
     rule = verifier.rule
     if not verifier.slot_bits:
         match = weigh(rule, _evidence(message, original))
@@ -59,17 +63,38 @@ def verify(verifier: Verifier, message: Record, original: Record) -> Match:
         match = Match(Reason.NEAR, estimate)
     else:
         match = Match(miss=Miss.TOO_FAR)
-
     if not match.miss and Checks.RECIPE1_FACTS in rule.checks:
         return match if is_excerpt(message.facts, original.facts) else Match(miss=Miss.ADDS_FACTS)
-    if not match.miss and change_of(rule.checks, message, original):
-        match = match._replace(reason=Reason.CHANGED)
-
-    is_unique = match.reason.status == "unique"
-    if is_unique and Checks.LINKS in rule.checks and _repeats_links(message, original):
-        closeness = match.similarity or max(resemblance(verifier, message, original), 0.0)
-        return Match(Reason.LINK, closeness)
     return match
+
+
+def is_copy(verifier: Verifier, match: Match, message: Record, original: Record) -> bool:
+    """Of a pair that matches. Texts that are equal after normalising may differ in a mark."""
+    if not verifier.rule.checks & (Checks.WORDS | Checks.NUMBERS):
+        return True
+    lacks_text = None in (message.text, original.text)
+    if match.reason == Reason.EXACT and (lacks_text or message.spelling == original.spelling):
+        return True
+    finding = finding_of(verifier, message, original)
+    return not finding.changes and (finding.is_whole or not match.is_loose)
+
+
+def finding_of(verifier: Verifier, message: Record, original: Record) -> Finding:
+    new, old = _readings(verifier.recipe, message, original)
+    return compare(new, old, verifier.rule.checks)
+
+
+def repeats_links(verifier: Verifier, message: Record, original: Record) -> bool:
+    """A message with one more link says more, and the one that they share may be a footer's.
+
+    Other anchors of one page are other entries, unless the texts have something in common.
+    """
+    is_related = resemblance(verifier, message, original) > 0
+    new, old = (
+        {(link.key, "" if is_related else link.anchor) for link in each.links}
+        for each in _readings(verifier.recipe, message, original)
+    )
+    return bool(new) and new <= old
 
 
 def resemblance(verifier: Verifier, message: Record, original: Record) -> float:
@@ -103,12 +128,18 @@ def weigh(rule: Rule, evidence: Evidence) -> Match:
     if 0 < rule.wrapping <= shared / original_sampled:
         if size > rule.most_growth * original_size:
             misses.append(Miss.OVERGROWN)
-        elif original_size < rule.least_shingles:
+        elif original_size < rule.least_wrapped:
             misses.append(Miss.ORIGINAL_TOO_SHORT)
         elif original_sampled < min(original_size, rule.least_evidence):
             misses.append(Miss.LITTLE_EVIDENCE)
         else:
             return Match(Reason.WRAPPED, shared / original_sampled)
+
+    fewer, more = sorted([size, original_size])
+    is_close = shared >= max(2, fewer - rule.slack, fewer / 2) and more - shared <= _MOST_DECORATION
+    if rule.slack and is_close and (sampled, original_sampled) == (size, original_size):
+        reason = Reason.CONTAINED if size < original_size else Reason.WRAPPED
+        return Match(reason, shared / fewer, is_loose=True)
 
     return Match(miss=misses[0] if misses else Miss.TOO_FAR)
 
@@ -134,12 +165,15 @@ def _estimate(verifier: Verifier, message: Record, original: Record) -> float:
     return float(estimates[differing]) if differing < len(estimates) else -inf
 
 
-def change_of(checks: Checks, message: Record, original: Record) -> Change | None:
-    growth = message.size / max(original.size, 1)
-    return change(_wording(tuple(message.facts)), _wording(tuple(original.facts)), checks, growth)
+def _readings(recipe: Recipe, *pair: Record) -> list[Reading]:
+    by_prints = any(each.text is None for each in pair)
+    return [_read(recipe, each.text, tuple(each.facts), by_prints) for each in pair]
 
 
-def _repeats_links(message: Record, original: Record) -> bool:
-    """A message with one more link says more, and the one that they share may be a footer's."""
-    new, old = ({link.bits for link in Wording(each.facts).links} for each in (message, original))
-    return bool(new) and new <= old
+@lru_cache(256)  # an original meets many messages
+def _read(recipe: Recipe, text: str | None, facts: tuple[int, ...], by_prints: bool) -> Reading:
+    if text is None:
+        return read_wording(facts, recipe.hash_seed)
+    if by_prints:
+        return read_wording(shingle(text, recipe).facts, recipe.hash_seed)
+    return read_text(text, recipe)

@@ -6,7 +6,7 @@
 
 #include "../text/shingling.h"
 
-enum { MOST_BUFFERS = 112 };
+enum { MOST_BUFFERS = 120 };
 
 /* After a failure the borrowing functions do nothing, so a caller checks `failed` once. */
 typedef struct {

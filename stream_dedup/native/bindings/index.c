@@ -181,14 +181,14 @@ static PyObject *call_bloom_select(PyObject *Py_UNUSED(module), PyObject *args) 
 }
 
 /* Also gives the way to read texts, or None. */
-static Rule borrow_rule(Loans *loans, PyObject *object, PyObject **shingling) {
+static Rule borrow_rule(Loans *loans, PyObject *object, PyObject **language) {
     Rule rule = {0};
-    PyObject *estimates_in;
+    PyObject *estimates_in, *recipe;
     long long window_ms, renewal_ms;
-    unsigned least_shingles, least_evidence;
-    if (!parse(loans, object, "(dddLIIdILp)IOO", &rule.threshold, &rule.containment, &rule.wrapping,
-               &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &rule.checks,
-               &renewal_ms, &rule.against_latest, &rule.slot_bits, &estimates_in, shingling))
+    unsigned least_shingles, least_evidence, least_wrapped, slack;
+    if (!parse(loans, object, "(dddLIIdIIILp)IOOO", &rule.threshold, &rule.containment, &rule.wrapping,
+               &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &least_wrapped, &slack,
+               &rule.checks, &renewal_ms, &rule.against_latest, &rule.slot_bits, &estimates_in, &recipe, language))
         return rule;
     Array estimates = borrow(loans, estimates_in, sizeof(double));
     require(loans, !rule.slot_bits || 32 % rule.slot_bits == 0, "slots that divide 32 bits");
@@ -196,9 +196,21 @@ static Rule borrow_rule(Loans *loans, PyObject *object, PyObject **shingling) {
     rule.renewal_ms = renewal_ms;
     rule.least_shingles = least_shingles;
     rule.least_evidence = least_evidence;
+    rule.least_wrapped = least_wrapped;
+    rule.slack = slack;
     rule.estimates = estimates.data;
     rule.estimate_count = estimates.count;
     return rule;
+}
+
+static Language borrow_language(Loans *loans, PyObject *object) {
+    PyObject *own, *newest, *slots_in, *common_in;
+    if (object == Py_None || !parse(loans, object, "OOOO", &own, &newest, &slots_in, &common_in)) return (Language){0};
+    Array slots = borrow(loans, slots_in, sizeof(Entry)), common = borrow(loans, common_in, 1);
+    require(loans, slots.count == GLOSSARY_SLOTS && common.count, "the glossary and the common words");
+    Language language = {borrow_shingling(loans, own), borrow_shingling(loans, newest), {slots.data, common.data, common.count}};
+    language.newest.skips_wording = true;
+    return language;
 }
 
 static Messages borrow_messages(Loans *loans, PyObject *object) {
@@ -305,11 +317,11 @@ static PyObject *call_list_originals(PyObject *Py_UNUSED(module), PyObject *args
 }
 
 static PyObject *call_sift(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *rule_in, *messages_in, *slots_in, *bitmaps_in, *is_needed_out, *how_in;
+    PyObject *rule_in, *messages_in, *slots_in, *bitmaps_in, *is_needed_out, *language_in;
     if (!PyArg_ParseTuple(args, "OOOOO", &rule_in, &messages_in, &slots_in, &bitmaps_in, &is_needed_out))
         return NULL;
     OPEN_LOANS(loans);
-    Rule rule = borrow_rule(&loans, rule_in, &how_in);
+    Rule rule = borrow_rule(&loans, rule_in, &language_in);
     Messages messages = borrow_messages(&loans, messages_in);
     Array bitmaps = borrow(&loans, bitmaps_in, sizeof(Bitmap));
     Array is_needed = borrow_writable(&loans, is_needed_out, sizeof(bool));
@@ -323,7 +335,7 @@ static PyObject *call_sift(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *sizes_out, *postings_out;
-    PyObject *parts_in, *files_in, *origins_out, *how_in = Py_None, *result = NULL;
+    PyObject *parts_in, *files_in, *origins_out, *language_in = Py_None, *result = NULL;
     Py_ssize_t first, end;
     int store;
     if (!PyArg_ParseTuple(args, "OOOnnpOOOOOOO", &rule_in, &messages_in, &parts_in, &first, &end, &store, &index_in,
@@ -331,9 +343,9 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     OPEN_LOANS(loans);
     Index index;
-    Rule rule = borrow_rule(&loans, rule_in, &how_in);
+    Rule rule = borrow_rule(&loans, rule_in, &language_in);
     Messages messages = borrow_messages(&loans, messages_in);
-    Shingling how = how_in == Py_None ? (Shingling){0} : borrow_shingling(&loans, how_in);
+    Language language = borrow_language(&loans, language_in);
     borrow_index(&loans, index_in, &index);
     index.files = borrow_files(&loans, files_in);
     Array reasons = borrow_writable(&loans, reasons_out, 1);
@@ -350,7 +362,7 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     if (require(&loans, first >= 0 && first <= end && (size_t)end <= rows, "rows within the batch"))
         borrow_parts(&loans, parts_in, (size_t)first, (size_t)end, &messages);
     if (!loans.failed)
-        WITHOUT_GIL(status = judge(&rule, how_in == Py_None ? NULL : &how, &messages, (size_t)first, (size_t)end,
+        WITHOUT_GIL(status = judge(&rule, language_in == Py_None ? NULL : &language, &messages, (size_t)first, (size_t)end,
                                    store, &index, &outcome));
     if (require_ok(&loans, status))
         result = Py_BuildValue("NNnnnnK",

@@ -12,28 +12,30 @@ static Filling borrow_filling(Loans *loans, PyObject *data, PyObject *offsets, s
 }
 
 Shingling borrow_shingling(Loans *loans, PyObject *object) {
-    PyObject *table_in, *lexicon_in;
+    PyObject *table_in, *entities_in, *lexicon_in;
     unsigned long long seed;
-    unsigned size, passages;
+    unsigned version, size, passages;
     int flags[5];
-    if (!parse(loans, object, "OKIpppppIO", &table_in, &seed, &size, &flags[0], &flags[1], &flags[2],
-               &flags[3], &flags[4], &passages, &lexicon_in))
+    if (!parse(loans, object, "IOOKIpppppIO", &version, &table_in, &entities_in, &seed, &size, &flags[0], &flags[1],
+               &flags[2], &flags[3], &flags[4], &passages, &lexicon_in))
         return (Shingling){0};
     Array table = borrow(loans, table_in, sizeof(uint32_t));
+    Array entities = borrow(loans, entities_in, sizeof(Entity));
     Array lexicon = borrow(loans, lexicon_in, sizeof(Lexicon));
     require(loans, table.count >= CODE_POINTS / BLOCK && *(uint32_t *)table.data <= table.count - BLOCK,
             "the Unicode table");
+    require(loans, entities.count > LISTED_NUMBERS, "the entities");
     require(loans, lexicon.count == 1, "the lexicon");
     require(loans, size > 0 && size <= LONGEST_SHINGLE, "a size from 1 to 64");
     require(loans, passages <= MOST_PASSAGES, "at most 64 passages");
-    return (Shingling){{table.data, table.count}, seed, size, flags[0], flags[1], flags[2], flags[3],
-                       flags[4], passages, lexicon.data, false};
+    return (Shingling){version, {table.data, table.count}, {entities.data, entities.count}, seed, size, flags[0],
+                       flags[1], flags[2], flags[3], flags[4], passages, lexicon.data, false};
 }
 
 static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *texts_in, *how_in, *summaries_out, *hashes, *hash_offsets, *facts_out, *fact_offsets;
-    int recipe, skips_wording;
-    if (!PyArg_ParseTuple(args, "O!iOpO(OO)(OO)", &PyTuple_Type, &texts_in, &recipe, &how_in, &skips_wording,
+    int skips_wording;
+    if (!PyArg_ParseTuple(args, "O!OpO(OO)(OO)", &PyTuple_Type, &texts_in, &how_in, &skips_wording,
                           &summaries_out, &hashes, &hash_offsets, &facts_out, &fact_offsets))
         return NULL;
     OPEN_LOANS(loans);
@@ -44,7 +46,7 @@ static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
     Array summaries = borrow_writable(&loans, summaries_out, sizeof(uint64_t));
     Filling shingles = borrow_filling(&loans, hashes, hash_offsets, count);
     Filling facts = borrow_filling(&loans, facts_out, fact_offsets, count);
-    Shingler *shingle = recipe == 1 ? shingle_recipe1 : shingle_texts;
+    Shingler *shingle = how.version == 1 ? shingle_recipe1 : shingle_texts;
     Status status = OK;
     if (require(&loans, summaries.count == count * summary_width(&how), "a summary a text"))
         WITHOUT_GIL(status = shingle(&how, texts, count, summaries.data, shingles, facts));

@@ -20,6 +20,7 @@ typedef struct __attribute__((packed, aligned(4))) {
 enum { IS_CUT_SHORT = 1, HAS_TEXT = 2, HAS_VERSION_KEY = 4, HAS_SCOPE_KEY = 8, IS_UNSHOWN = 16, IS_APART = 32 };
 
 enum { TEXT, DETAILS, READING, TEXT_PARTS };
+enum { APPENDIX = 0xFF }; /* starts a reading that is the text and then these further bytes */
 
 typedef struct __attribute__((packed, aligned(4))) {
     uint32_t file, checksum;

@@ -1,159 +1,125 @@
 #include "alignment.h"
 
-enum { A_SLIP = 4, ONE_MORE = 5, ONE_ALIKE = 7, HEADLINE = 6 };
+#include "spelling.h"
 
+enum { LONGEST_COMPOUND = 3 };
+#define NOWHERE UINT32_MAX
+
+/* `count` words, after `skipped` others from one end. */
+static Stretch from_end(Stretch s, bool is_left, size_t skipped, size_t count) {
+    size_t start = is_left ? s.start + skipped : s.end - skipped - count;
+    return (Stretch){s.text, start, start + count};
+}
+
+static size_t fillers(Stretch s, bool is_left) {
+    size_t count = 0;
+    while (count < count_of(s) && says_nothing(from_end(s, is_left, count, 1))) count++;
+    return count;
+}
+
+static bool take(Difference *d, bool is_left, size_t old, size_t new) {
+    if (is_left) d->old.start += old, d->new.start += new;
+    else d->old.end -= old, d->new.end -= new;
+    return true;
+}
+
+/* Takes the word that both have at one end, after so many others of each. */
+static bool takes_same(Difference *d, bool is_left, size_t a, size_t b) {
+    if (a == count_of(d->old) || b == count_of(d->new)) return false;
+    size_t old = from_end(d->old, is_left, a, 1).start, new = from_end(d->new, is_left, b, 1).start;
+    if (are_same(d->old.text, old, d->new.text, new)) return take(d, is_left, a + 1, b + 1);
+    for (size_t count = 2; count <= LONGEST_COMPOUND; count++) {
+        if (a + count <= count_of(d->old) && is_joined(d->new.text, new, from_end(d->old, is_left, a, count)))
+            return take(d, is_left, a + count, b + 1);
+        if (b + count <= count_of(d->new) && is_joined(d->old.text, old, from_end(d->new, is_left, b, count)))
+            return take(d, is_left, a + 1, b + count);
+    }
+    return false;
+}
+
+void narrow(Difference *d, bool is_left) {
+    while (count_of(d->old) && count_of(d->new)) {
+        if (takes_same(d, is_left, 0, 0)) continue;
+        size_t a = fillers(d->old, is_left), b = fillers(d->new, is_left);
+        if (!(a + b) || !takes_same(d, is_left, a, b)) return;
+    }
+}
+
+/* The places of one run of the original rise, from `first` through a list of next places. */
 typedef struct {
-    size_t start, end;
-} Range;
+    uint64_t run;
+    uint32_t first, is_taken;
+} Slot;
 
-static Items take(const Item **at, const Item *end, unsigned roles) {
-    const Item *first = *at;
-    while (*at < end && is_among(role_of(**at), roles)) ++*at;
-    return (Items){first, (size_t)(*at - first)};
+static uint64_t run_at(const Alignment *alignment, const Reading *text, size_t at) {
+    return text->words[at + alignment->run].rolled - text->words[at].rolled * alignment->power;
 }
 
-Wording read_wording(const Item *at, size_t count) {
-    const Item *end = at + count;
-    Wording wording = {.traits = count && role_of(*at) == HEADING ? *at++ : 0};
-    wording.links = take(&at, end, 1u << URL);
-    wording.figures = take(&at, end, 1u << FIGURE);
-    wording.words = take(&at, end, (1u << URL) - 1);
-    wording.sentences = take(&at, end, 1u << SENTENCE | 1u << NOTICE);
-    return wording;
+static Slot *slot_of(const Alignment *alignment, uint64_t run) {
+    Slot *slots = alignment->room->data;
+    size_t at = (size_t)(run * GOLDEN >> 32) & alignment->mask;
+    while (slots[at].is_taken && slots[at].run != run) at = (at + 1) & alignment->mask;
+    return slots + at;
 }
 
-static inline bool is_equal(Item a, Item b) { return !print_of(a ^ b); }
-
-static Block longest_block(const Item *a, Range old, const Item *b, Range new) {
-    size_t longest = 0;
-    Block best = {0};
-    for (size_t i = old.start; i + longest < old.end; i++)
-        for (size_t j = new.start; j + longest < new.end && i + longest < old.end; j++) {
-            if (!is_equal(a[i], b[j]) || !is_equal(a[i + longest], b[j + longest])) continue;
-            size_t length = 1;
-            while (i + length < old.end && j + length < new.end && is_equal(a[i + length], b[j + length])) length++;
-            if (length > longest) best = (Block){(uint8_t)i, (uint8_t)j, (uint8_t)(longest = length)};
-        }
-    return best;
+static uint32_t *next_place(const Alignment *alignment, size_t at) {
+    return (uint32_t *)((Slot *)alignment->room->data + alignment->mask + 1) + (at - alignment->whole.old.start);
 }
 
-static void find_blocks(Alignment *alignment, Range old, Range new) {
-    Block block = longest_block(alignment->original->words.items, old, alignment->message->words.items, new);
-    if (!block.length) return;
-    find_blocks(alignment, (Range){old.start, block.old}, (Range){new.start, block.new});
-    alignment->blocks[alignment->count++] = block;
-    find_blocks(alignment, (Range){(size_t)block.old + block.length, old.end},
-                (Range){(size_t)block.new + block.length, new.end});
+static bool list_runs(Alignment *alignment) {
+    Stretch old = alignment->whole.old;
+    size_t slots = 2;
+    while (slots < 2 * count_of(old)) slots *= 2;
+    if (!reserve(alignment->room, slots * sizeof(Slot) + count_of(old) * sizeof(uint32_t))) return false;
+    memset(alignment->room->data, 0, slots * sizeof(Slot));
+    alignment->mask = slots - 1;
+    for (size_t at = old.end - alignment->run + 1; at-- > alignment->a;) {
+        uint64_t run = run_at(alignment, old.text, at);
+        Slot *slot = slot_of(alignment, run);
+        *next_place(alignment, at) = slot->is_taken ? slot->first : NOWHERE;
+        *slot = (Slot){run, (uint32_t)at, true};
+    }
+    return true;
 }
 
-static bool any_opens(const Item *words, size_t start, size_t end) {
-    while (start < end && !(words[start] & OPENS)) start++;
-    return start < end;
-}
-
-static bool are_apart(const Alignment *alignment, const Block *pair) {
-    return any_opens(alignment->original->words.items, (size_t)pair[0].old + pair[0].length, pair[1].old + 1u) ||
-           any_opens(alignment->message->words.items, (size_t)pair[0].new + pair[0].length, pair[1].new + 1u);
-}
-
-void align(Alignment *alignment, const Wording *message, const Wording *original) {
-    alignment->message = message, alignment->original = original, alignment->count = 0;
-    find_blocks(alignment, (Range){0, original->words.count}, (Range){0, message->words.count});
-    const Block *blocks = alignment->blocks;
-    size_t first = 0, end = alignment->count;
-    while (end - first > 1 && blocks[first].length == 1 && are_apart(alignment, blocks + first)) first++;
-    while (end - first > 1 && blocks[end - 1].length == 1 && are_apart(alignment, blocks + end - 2)) end--;
-    alignment->first = alignment->place = first, alignment->count = end;
-}
-
-static bool is_letter_value(uint32_t value) {
-    for (size_t i = 0; i < COUNT(LETTER_VALUES); i++)
-        if (LETTER_VALUES[i] == value) return true;
-    return false;
-}
-
-static bool is_same_word(Item a, Item b, bool is_tonal) {
-    const unsigned spelled = ROLES(WORD, DIRECTION, CORRECTION) | 1u << TAG | 1u << SMALL;
-    if (is_equal(a, b)) return true;
-    if (is_tonal || !is_among(role_of(a), spelled) || !is_among(role_of(b), spelled) || initial_of(a) != initial_of(b))
-        return false;
-    uint32_t apart = (length_of(a) >= length_of(b) ? total_of(a) - total_of(b) : total_of(b) - total_of(a)) % 1024;
-    uint32_t length = MAX(length_of(a), length_of(b)), shorter = MIN(length_of(a), length_of(b));
-    if (length != shorter)
-        return length - shorter == 1 && is_letter_value(apart) &&
-               length >= (apart == LETTER_VALUES['s' % 32] ? A_SLIP : ONE_MORE);
-    if (!apart) return length >= A_SLIP || (a ^ b) & ACCENTED;
-    if ((role_of(a) == SMALL) != (role_of(b) == SMALL)) return length >= A_SLIP;
-    return MIN(apart, 1024 - apart) <= ALIKE && length >= ONE_ALIKE && !(b & CAPITAL);
-}
-
-static uint32_t letters_of(const Item *words, Range range) {
-    uint32_t length = 0, total = 0;
-    for (size_t at = range.start; at < range.end; at++) length += length_of(words[at]), total += total_of(words[at]);
-    return length << 15 | initial_of(words[range.start]) << 10 | total % 1024;
-}
-
-static bool is_respaced(const Item *a, Range old, const Item *b, Range new) {
-    size_t old_count = old.end - old.start, new_count = new.end - new.start;
-    return MIN(old_count, new_count) == 1 && old_count != new_count && letters_of(a, old) == letters_of(b, new);
-}
-
-static bool has_run(Items words, const Item *run, size_t length) {
-    for (size_t at = 0; at + length <= words.count; at++)
-        if (is_equal(words.items[at], run[0]) && is_equal(words.items[at + length - 1], run[length - 1])) return true;
-    return false;
-}
-
-static bool is_name(const Wording *text, size_t at) {
-    const Item *words = text->words.items;
-    if ((words[at] & (CAPITAL | OPENS)) != CAPITAL || text->traits & IS_TITLED) return false;
-    size_t start = at, end = at;
-    while (start && words[start - 1] & CAPITAL) start--;
-    while (end < text->words.count && words[end] & CAPITAL) end++;
-    return end - start < HEADLINE;
-}
-
-static void describe(Side *side, const Wording *text, Range places, Items other, bool is_edge) {
-    const Item *every = text->words.items;
-    size_t last_opening = MIN(places.end, text->words.count - 1); /* or else the start */
-    if (places.end < text->words.count)
-        while (last_opening > places.start && !(every[last_opening] & OPENS)) last_opening--;
-    bool joins_left = places.start > 0, ends_pair = false;
-    side->count = 0;
-    for (size_t at = places.start; at < places.end; at++) {
-        Item item = every[at];
-        joins_left &= !(item & OPENS);
-        bool starts_pair = is_edge && at + 1 < places.end && has_run(other, every + at, 2);
-        bool has_moved = starts_pair || ends_pair;
-        ends_pair = starts_pair;
-        if (has_moved) continue;
-        bool joins_right = places.end < text->words.count && at >= last_opening;
-        bool is_content = role_of(item) < SIGN || (text->traits & IS_SHORT && role_of(item) != TAG);
-        side->words[side->count++] = (Word){
-            item, role_of(item), (joins_left || joins_right) && !(item & ASIDE), is_content,
-            is_content && !has_run(other, every + at, 1), is_content && is_name(text, at)};
+/* Moves the ends of `d` to the nearest place where the texts meet again. */
+static void end_at_meeting(Alignment *alignment, Difference *d) {
+    const Reading *old = d->old.text, *new = d->new.text;
+    size_t a = d->old.start, b = d->new.start, run = alignment->run, new_end = d->new.end;
+    bool has_runs = count_of(d->old) >= run && count_of(d->new) >= run;
+    bool is_post = run <= POST_RUN && count_of(d->old) && count_of(d->new);
+    if (((is_post && !a && !b) || (has_runs && run_at(alignment, old, a) == run_at(alignment, new, b))) &&
+        are_equal(old, a, new, b)) {
+        d->old.end = a, d->new.end = b;
+        return;
+    }
+    if (is_post && are_equal(old, old->count - 1, new, new->count - 1)) d->old.end--, d->new.end--;
+    if (has_runs && !alignment->mask && !list_runs(alignment)) *alignment->status = NO_MEMORY;
+    for (size_t at = b; has_runs && alignment->mask && at + run <= new_end && a + at < d->old.end + d->new.end; at++) {
+        Slot *slot = slot_of(alignment, run_at(alignment, new, at));
+        if (!slot->is_taken) continue;
+        while (slot->first < a) slot->first = *next_place(alignment, slot->first);
+        if (slot->first != NOWHERE && slot->first + at < d->old.end + d->new.end && are_equal(old, slot->first, new, at))
+            d->old.end = slot->first, d->new.end = at;
     }
 }
 
-bool next_difference(Alignment *alignment, Difference *difference) {
-    const Wording *message = alignment->message, *original = alignment->original;
-    const Item *a = original->words.items, *b = message->words.items;
-    bool is_tonal = message->traits & original->traits & IS_TONAL;
-    while (alignment->place <= alignment->count) {
-        size_t place = alignment->place++;
-        bool is_first = place == alignment->first, is_last = place == alignment->count;
-        Block before = is_first ? (Block){0} : alignment->blocks[place - 1];
-        Range old = {(size_t)before.old + before.length, is_last ? original->words.count : alignment->blocks[place].old};
-        Range new = {(size_t)before.new + before.length, is_last ? message->words.count : alignment->blocks[place].new};
-        while (old.start < old.end && new.start < new.end && is_same_word(a[old.start], b[new.start], is_tonal))
-            old.start++, new.start++;
-        while (old.start < old.end && new.start < new.end && is_same_word(a[old.end - 1], b[new.end - 1], is_tonal))
-            old.end--, new.end--;
-        if ((old.start == old.end && new.start == new.end) || is_respaced(a, old, b, new)) continue;
-        difference->is_last = is_last, difference->is_edge = is_first || is_last;
-        describe(&difference->old, original, old, message->words, difference->is_edge);
-        describe(&difference->new, message, new, original->words, difference->is_edge);
-        return true;
-    }
-    return false;
+Alignment align(Difference whole, size_t run, Scratch *room, Status *status) {
+    uint64_t power = 1;
+    for (size_t i = 0; i < run; i++) power *= GOLDEN;
+    return (Alignment){whole, run, whole.old.start, whole.new.start, 0, power, room, status, false};
+}
+
+bool next_difference(Alignment *alignment, Difference *found) {
+    if (alignment->is_over) return false;
+    Stretch old = alignment->whole.old, new = alignment->whole.new;
+    *found = (Difference){since(old, alignment->a), since(new, alignment->b)};
+    end_at_meeting(alignment, found);
+    size_t a = found->old.end, b = found->new.end;
+    alignment->is_over = a == old.end;
+    if (alignment->a) narrow(found, true);
+    if (a < old.text->count) narrow(found, false);
+    while (a < old.end && b < new.end && are_equal(old.text, a, new.text, b)) a++, b++;
+    alignment->a = a, alignment->b = b;
+    return true;
 }

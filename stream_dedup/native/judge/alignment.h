@@ -1,51 +1,37 @@
-/* Lines two wordings up. engine/reference/alignment.py is the definition. */
+/* Lines two texts up. engine/reference/alignment.py is the definition. */
 #ifndef ALIGNMENT_H
 #define ALIGNMENT_H
 
-#include "../text/wording.h"
+#include "stretch.h"
+
+enum { POST_RUN = 2 };
 
 typedef struct {
-    const Item *items;
-    size_t count;
-} Items;
-
-typedef struct {
-    unsigned traits;
-    Items links, figures, words, sentences;
-} Wording;
-
-/* One that the other text lacks at this place. */
-typedef struct {
-    Item item;
-    Role role;
-    bool is_attached, is_content, is_new, is_name;
-} Word;
-
-typedef struct {
-    Word words[MOST_ITEMS];
-    size_t count;
-} Side;
-
-typedef struct {
-    Side old, new;
-    bool is_edge, is_last;
+    Stretch old, new;
 } Difference;
 
+/* Two texts, and room to line them up. Start it with zeros. */
 typedef struct {
-    uint8_t old, new, length;
-} Block;
+    Reading new, old;
+    Scratch rooms[2];
+    Status status; /* after a failure, no answer counts */
+} Pair;
 
+/* Takes off the words at one end that are the same in another spelling. */
+void narrow(Difference *d, bool is_left);
+
+/* Start it with `align`. */
 typedef struct {
-    const Wording *message, *original;
-    Block blocks[MOST_ITEMS];
-    size_t first, count, place; /* the blocks before `first` are there by chance */
+    Difference whole;
+    size_t run, a, b, mask; /* the last is 0 until a table is needed */
+    uint64_t power;
+    Scratch *room;
+    Status *status;
+    bool is_over;
 } Alignment;
 
-Wording read_wording(const Item *items, size_t count);
-
-void align(Alignment *alignment, const Wording *message, const Wording *original);
-
-/* False after the last. */
-bool next_difference(Alignment *alignment, Difference *difference);
+/* `room` serves one alignment at a time. A failure ends it, and sets `status`. */
+Alignment align(Difference whole, size_t run, Scratch *room, Status *status);
+bool next_difference(Alignment *alignment, Difference *found);
 
 #endif

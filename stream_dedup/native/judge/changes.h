@@ -1,19 +1,19 @@
-/* Tells a repost from a changed message. engine/reference/changes.py is the definition. */
+/* Tells a copy from a changed message. engine/reference/changes.py is the definition. */
 #ifndef CHANGES_H
 #define CHANGES_H
 
-#include "wordings.h"
+#include "alignment.h"
 
 /* Mirrored in engine/rule.py. */
-enum { CHECK_RECIPE1_FACTS = 1, CHECK_WORDS = 2, CHECK_REWORDING = 4, CHECK_NUMBERS = 8, CHECK_LINKS = 16 };
+enum { CHECK_RECIPE1_FACTS = 1, CHECK_WORDS = 2, CHECK_PAGES = 4, CHECK_NUMBERS = 8, CHECK_LINKS = 16, CHECK_EDITS = 32 };
 
-/* `growth` is the size of the message's set over that of the original's. */
-bool is_changed(Words message, Words original, double growth, unsigned checks);
+/* With `needs_whole`, a piece of the original is a change too. */
+bool is_changed(Pair *pair, unsigned checks, bool needs_whole);
 
-/* Whether the message has full links, and the original has each of them. */
-bool repeats_links(Words message, Words original);
+/* Whether the original has each of the message's full links. */
+bool has_links(const Reading *original, const Reading *message, bool with_anchors);
 
-/* Whether `whole` holds `part` in one piece. */
-bool is_excerpt(const uint32_t *part, size_t part_count, const uint32_t *whole, size_t whole_count);
+/* Whether `whole` holds `part` in one piece. Both are of items of one size, and are measured in bytes. */
+bool is_excerpt(const void *part, size_t part_size, const void *whole, size_t whole_size);
 
 #endif

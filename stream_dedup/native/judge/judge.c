@@ -4,7 +4,7 @@
 
 #include "trial.h"
 
-enum { AHEAD = 3, SEEN_SLOTS = 2 * MOST_KEYS * KEY_CAP };
+enum { AHEAD = 3, MOST_READ = 4, SEEN_SLOTS = 2 * MOST_KEYS * KEY_CAP };
 
 typedef struct {
     Candidate items[MOST_KEYS * KEY_CAP];
@@ -19,6 +19,12 @@ typedef struct {
     Match match;
     Candidate original;
 } Finding;
+
+/* The matches whose words are read, the best first. */
+typedef struct {
+    Finding items[MOST_READ];
+    size_t count;
+} Closest;
 
 /* What the originals under a message's exact key and id key say of it. */
 typedef struct {
@@ -41,8 +47,6 @@ static void add_candidate(Candidates *found, Candidate candidate) {
 }
 
 static void gather(const Trial *trial, const uint64_t *keys, size_t count, Bitmap own, Candidates *found) {
-    found->count = 0;
-    found->stamp++;
     for (const uint64_t *key = keys; key < keys + count; key++) {
         Candidate newest[KEY_CAP];
         size_t hits = find_newest(trial->index, key_of(*key), newest);
@@ -51,17 +55,35 @@ static void gather(const Trial *trial, const uint64_t *keys, size_t count, Bitma
     }
 }
 
-/* Any duplicate's reason comes before CHANGED. */
-static unsigned rank(Reason reason) { return reason == CHANGED ? LINK + 1 : reason; }
+/* The stronger reason, then the higher similarity, then the earlier original. */
+static bool is_better(Finding a, Finding b) {
+    return a.match.is_loose != b.match.is_loose ? b.match.is_loose
+        : a.match.reason != b.match.reason ? a.match.reason < b.match.reason
+        : a.match.similarity != b.match.similarity ? a.match.similarity > b.match.similarity
+        : a.original.number < b.original.number;
+}
 
-/* Prefers the stronger reason, then the higher similarity, then the earlier original. */
-static void consider(const Trial *trial, Finding *best, Match match, Candidate candidate) {
-    if (match.reason == NEW) return;
-    bool is_better = best->match.reason == NEW ? true
-        : match.reason != best->match.reason ? rank(match.reason) < rank(best->match.reason)
-        : match.similarity != best->match.similarity ? match.similarity > best->match.similarity
-        : candidate.number < best->original.number;
-    if (is_better && !is_replaced(trial, candidate)) *best = (Finding){match, candidate};
+static void consider(const Trial *trial, Closest *closest, Finding finding) {
+    size_t at = closest->count;
+    while (at && is_better(finding, closest->items[at - 1])) at--;
+    if (at == MOST_READ || is_replaced(trial, finding.original)) return;
+    closest->count = MIN(closest->count + 1, MOST_READ);
+    memmove(closest->items + at + 1, closest->items + at, (closest->count - at - 1) * sizeof finding);
+    closest->items[at] = finding;
+}
+
+/* The first that it copies, or else CHANGED and the first that it surely resembles. A replay copies none. */
+static Finding read_closest(const Rule *rule, Reader *reader, const Record *message, const Closest *closest, bool is_replay) {
+    Finding changed = {0};
+    for (const Finding *each = closest->items; each < closest->items + closest->count; each++) {
+        Record original = read_record(each->original.bytes);
+        if (is_copy(rule, reader, each->match, message, &original)) {
+            if (!is_replay) return *each;
+        } else if (changed.match.reason == NEW && !each->match.is_loose) {
+            changed = (Finding){{CHANGED, each->match.similarity, false}, each->original};
+        }
+    }
+    return changed;
 }
 
 static History recall(const Trial *trial, const Candidates *found) {
@@ -79,50 +101,76 @@ static History recall(const Trial *trial, const Candidates *found) {
     return history;
 }
 
-/* Edits and exact repeats, which need no verification. Says NEW of the rest. */
-static Finding settle_by_identity(const Trial *trial, const Candidates *found, const History *history) {
-    const Finding edit = {.match.reason = EDIT};
-    const Match exact = {EXACT, 1};
-    bool is_replay = history->first_reading != NOT_READ;
-    if (history->latest.bytes) {
-        bool is_repeat = !is_replay && has_same_text(trial->message, (const Header *)history->latest.bytes) &&
-                         !is_replaced(trial, history->latest);
-        return is_repeat ? (Finding){exact, history->latest} : edit;
-    }
-    Finding best = {0};
-    if (is_replay) return best;
-    if (history->versions_to_come >= KEY_CAP) return edit; /* they may hide its first reading */
+static bool is_other(const Trial *trial, Candidate candidate) {
+    return ((const Header *)candidate.bytes)->id_hash != trial->message->id_hash && is_in_reach(trial, candidate);
+}
+
+static Finding find_exact(const Trial *trial, Reader *reader, const Record *message, const Candidates *found) {
+    Closest closest;
+    closest.count = 0;
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++)
-        if (((const Header *)candidate->bytes)->fingerprint == trial->message->fingerprint &&
-            is_in_reach(trial, *candidate))
-            consider(trial, &best, exact, *candidate);
+        if (((const Header *)candidate->bytes)->fingerprint == trial->message->fingerprint && is_other(trial, *candidate))
+            consider(trial, &closest, (Finding){{EXACT, 1, false}, *candidate});
+    return read_closest(trial->rule, reader, message, &closest, false);
+}
+
+static Finding find_near(const Trial *trial, Reader *reader, const Record *message, const Candidates *found,
+                         int64_t first_reading, size_t *checked) {
+    Closest closest;
+    closest.count = 0;
+    for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
+        Record original = read_record(candidate->bytes);
+        /* A replay meets only what came before it. */
+        if (!is_other(trial, *candidate) || (candidate->number >= first_reading && !shares_log(message->header, original.header)))
+            continue;
+        Match match = match_of(trial->rule, message, &original);
+        if (match.reason != NEW) consider(trial, &closest, (Finding){match, *candidate});
+        ++*checked;
+    }
+    return read_closest(trial->rule, reader, message, &closest, first_reading != NOT_READ);
+}
+
+/* Returns `best` if no candidate has the message's links. */
+static Finding find_link(const Trial *trial, Reader *reader, const Record *message, const Candidates *found, Finding best) {
+    for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
+        if (!is_other(trial, *candidate)) continue;
+        Record original = read_record(candidate->bytes);
+        Finding link = {{LINK, match_of(trial->rule, message, &original).similarity, false}, *candidate};
+        if ((best.match.reason != LINK || is_better(link, best)) && repeats_links(reader, link.match, message, &original) &&
+            !is_replaced(trial, *candidate))
+            best = link;
+        if (reader->message == message->header && !reader->pair.new.link_count) break;
+    }
     return best;
 }
 
-static Finding judge_one(const Rule *rule, const Index *index, Wordings *wordings, const Record *message,
+static Finding judge_one(const Rule *rule, const Index *index, Reader *reader, const Record *message,
                          const uint64_t *keys, size_t key_count, Candidates *found, size_t *checked, bool *has_versions) {
     if (!message->header->size) return (Finding){.match.reason = EMPTY};
     Trial trial = {rule, index, message->header, -1};
     if (rule->against_latest) trial.latest = find_latest(index, message->header, keys[key_count - 1]);
+    found->count = 0, found->stamp++;
     gather(&trial, keys, FIRST_BAND_KEY, UNKNOWN_BITMAP, found);
     History history = recall(&trial, found);
     *has_versions = history.versions > 0;
-    Finding best = settle_by_identity(&trial, found, &history);
-    if (best.match.reason != NEW) return best;
 
-    gather(&trial, keys + FIRST_BAND_KEY, key_count - FIRST_BAND_KEY, message_bitmap(rule, message), found);
-    for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
-        Record original = read_record(candidate->bytes);
-        if (original.header->id_hash == message->header->id_hash) continue;
-        if (!is_in_reach(&trial, *candidate)) continue;
-        /* A replay meets only what came before it, and stays an original. */
-        if (candidate->number >= history.first_reading && !shares_log(message->header, original.header))
-            continue;
-        Match match = verify(rule, wordings, message, &original);
-        if (history.first_reading == NOT_READ || match.reason == CHANGED) consider(&trial, &best, match, *candidate);
-        ++*checked;
+    const Finding edit = {.match.reason = EDIT};
+    bool is_replay = history.first_reading != NOT_READ;
+    if (history.latest.bytes) {
+        if (!is_replay && has_same_text(message->header, (const Header *)history.latest.bytes))
+            return is_replaced(&trial, history.latest) ? edit : (Finding){{EXACT, 1, false}, history.latest};
+        if (is_replay || !(rule->checks & CHECK_EDITS)) return edit;
+    } else if (!is_replay && history.versions_to_come >= KEY_CAP) {
+        return edit; /* they may hide its first reading */
     }
-    return best;
+    Finding best = is_replay ? (Finding){0} : find_exact(&trial, reader, message, found);
+    if (best.match.reason == EXACT) return best;
+
+    /* Those of the exact key stay, as their core may be this text. */
+    gather(&trial, keys + FIRST_BAND_KEY, key_count - FIRST_BAND_KEY, message_bitmap(rule, message), found);
+    best = find_near(&trial, reader, message, found, history.first_reading, checked);
+    if (best.match.reason < EXACT && rule->checks & CHECK_LINKS && !is_replay) best = find_link(&trial, reader, message, found, best);
+    return best.match.reason < EXACT && history.latest.bytes ? edit : best;
 }
 
 static void post(Table *table, uint64_t key, Outcome *outcome) {
@@ -207,7 +255,7 @@ static void prefetch_slots(const Index *index, const uint64_t *keys, size_t coun
     for (size_t i = 0; i < count; i++) prefetch(newest.data + BUCKET_SLOTS * home_of(newest, keys[i]));
 }
 
-Status judge(const Rule *rule, const Shingling *how, const Messages *messages, size_t first, size_t end,
+Status judge(const Rule *rule, const Language *language, const Messages *messages, size_t first, size_t end,
              bool store, Index *index, Outcome *outcome) {
     size_t key_count = messages->keys_each, seen_slots = 1;
     while (seen_slots < 2 * key_count * KEY_CAP) seen_slots *= 2;
@@ -217,7 +265,7 @@ Status judge(const Rule *rule, const Shingling *how, const Messages *messages, s
     found->stamp = 0;
     found->seen_mask = seen_slots - 1;
 
-    Wordings wordings = {.how = how, .files = &index->files};
+    Reader reader = {.language = language, .files = &index->files};
     Status status = OK;
     for (size_t row = first; row < end && status == OK; row++) {
         const uint64_t *keys = messages->keys + row * key_count;
@@ -228,8 +276,8 @@ Status judge(const Rule *rule, const Shingling *how, const Messages *messages, s
             break;
         }
         bool has_versions = false;
-        Finding best = judge_one(rule, index, &wordings, &message, keys, key_count, found, &outcome->checked, &has_versions);
-        if ((status = wordings.status) != OK) break;
+        Finding best = judge_one(rule, index, &reader, &message, keys, key_count, found, &outcome->checked, &has_versions);
+        if ((status = reader.pair.status) != OK) break;
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
@@ -245,7 +293,7 @@ Status judge(const Rule *rule, const Shingling *how, const Messages *messages, s
     }
     if (status == OK) status = flush_texts(&index->files);
     int cause = errno;
-    free_wordings(&wordings);
+    free_reader(&reader);
     free(found);
     errno = cause;
     return status;

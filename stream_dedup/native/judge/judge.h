@@ -29,8 +29,8 @@ typedef struct {
     size_t displaced_count;
 } Outcome;
 
-/* `how` derives wordings from texts. It may be NULL if no record has one. */
-Status judge(const Rule *rule, const Shingling *how, const Messages *messages, size_t first, size_t end,
+/* `language` may be NULL if the rule reads no words. */
+Status judge(const Rule *rule, const Language *language, const Messages *messages, size_t first, size_t end,
              bool store, Index *index, Outcome *outcome);
 
 #endif

@@ -1,6 +1,5 @@
 #include "verify.h"
 
-#include "changes.h"
 #include "../vector.h"
 
 /* Above this hash, a sample no longer says what its set holds. */
@@ -15,7 +14,7 @@ static size_t count_up_to(const Record *record, uint32_t limit) {
     return count;
 }
 
-enum { FEW = 48, LANES = 8 };
+enum { FEW = 48, LANES = 8, MOST_DECORATION = 16 };
 
 /* For a post's few hashes, comparing all pairs beats a merge, whose steps wait for each other. */
 VECTOR_LOOP count_pairs_loop(const uint32_t *a, size_t a_count, const uint32_t *b, size_t b_count,
@@ -88,24 +87,29 @@ static inline double share(const Rule *rule, size_t size, size_t sampled, size_t
 
 /* More shared shingles never undo a match. */
 static inline Match weigh(const Rule *rule, Evidence e) {
-    if (!e.shared) return (Match){NEW, 0};
+    if (!e.shared) return (Match){NEW, 0, false};
 
     /* Sizes bound the resemblance exactly, however lucky the samples are. */
     double ceiling = (double)MIN(e.size, e.original_size) / (double)MAX(e.size, e.original_size);
     double resemblance = MIN((double)e.shared / (double)(e.sampled + e.original_sampled - e.shared), ceiling);
     /* Samples can never show that two sets are equal, which a threshold of 1 asks. */
     bool is_provable = rule->threshold < 1 || (e.sampled >= e.size && e.original_sampled >= e.original_size);
-    if (is_provable && resemblance >= rule->threshold) return (Match){NEAR, resemblance};
+    if (is_provable && resemblance >= rule->threshold) return (Match){NEAR, resemblance, false};
 
     double contained = share(rule, e.size, e.sampled, e.shared);
     if (rule->containment > 0 && contained >= rule->containment && (e.is_cut || e.size >= rule->least_shingles))
-        return (Match){CONTAINED, contained};
+        return (Match){CONTAINED, contained, false};
 
     double wrapped = share(rule, e.original_size, e.original_sampled, e.shared);
-    if (rule->wrapping > 0 && wrapped >= rule->wrapping && e.original_size >= rule->least_shingles &&
+    if (rule->wrapping > 0 && wrapped >= rule->wrapping && e.original_size >= rule->least_wrapped &&
         (double)e.size <= rule->most_growth * (double)e.original_size)
-        return (Match){WRAPPED, wrapped};
-    return (Match){NEW, resemblance};
+        return (Match){WRAPPED, wrapped, false};
+
+    size_t fewer = MIN(e.size, e.original_size), more = MAX(e.size, e.original_size);
+    if (rule->slack && e.shared >= 2 && e.shared + rule->slack >= fewer && 2 * e.shared >= fewer &&
+        more <= e.shared + MOST_DECORATION && e.sampled == e.size && e.original_sampled == e.original_size)
+        return (Match){e.size < e.original_size ? CONTAINED : WRAPPED, (double)e.shared / (double)fewer, true};
+    return (Match){NEW, resemblance, false};
 }
 
 static Match verify_sets(const Rule *rule, const Record *message, const Record *original) {
@@ -130,30 +134,35 @@ bool may_match(const Rule *rule, const Header *message, Bitmap own, Bitmap origi
 
 static Match verify_slots(const Rule *rule, const Record *message, const Record *original) {
     size_t length = message->header->sample_length, differing = 0;
-    if (length != original->header->sample_length) return (Match){NEW, 0};
+    if (length != original->header->sample_length) return (Match){NEW, 0, false};
     uint32_t lowest_bits = (uint32_t)(UINT32_MAX / ((1ull << rule->slot_bits) - 1));
     for (size_t i = 0; i < length; i++) {
         uint32_t bits = message->sample[i] ^ original->sample[i];
         for (unsigned shift = 1; shift < rule->slot_bits; shift *= 2) bits |= bits >> shift;
         differing += (size_t)__builtin_popcount(bits & lowest_bits);
     }
-    if (differing >= rule->estimate_count) return (Match){NEW, 0};
+    if (differing >= rule->estimate_count) return (Match){NEW, 0, false};
     double estimate = rule->estimates[differing];
-    return (Match){estimate >= rule->threshold ? NEAR : NEW, MAX(estimate, 0)};
+    return (Match){estimate >= rule->threshold ? NEAR : NEW, MAX(estimate, 0), false};
 }
 
-Match verify(const Rule *rule, Wordings *wordings, const Record *message, const Record *original) {
+Match match_of(const Rule *rule, const Record *message, const Record *original) {
     Match match = (rule->slot_bits ? verify_slots : verify_sets)(rule, message, original);
-    if (rule->checks & CHECK_RECIPE1_FACTS) {
-        if (match.reason != NEW &&
-            !is_excerpt(message->facts, message->header->fact_count, original->facts, original->header->fact_count))
-            match.reason = NEW;
-        return match;
-    }
-    if (!(rule->checks & (match.reason == NEW ? CHECK_LINKS : CHECK_LINKS | CHECK_WORDS | CHECK_NUMBERS))) return match;
-    Words new = words_of_message(wordings, message), old = words_of_original(wordings, original);
-    double growth = (double)message->header->size / MAX(original->header->size, 1);
-    if (match.reason != NEW && is_changed(new, old, growth, rule->checks)) match.reason = CHANGED;
-    if (match.reason < EXACT && rule->checks & CHECK_LINKS && repeats_links(new, old)) match.reason = LINK;
+    if (rule->checks & CHECK_RECIPE1_FACTS && match.reason != NEW &&
+        !is_excerpt(message->facts, 4u * message->header->fact_count, original->facts, 4u * original->header->fact_count))
+        match.reason = NEW;
     return match;
+}
+
+bool is_copy(const Rule *rule, Reader *reader, Match match, const Record *message, const Record *original) {
+    if (!(rule->checks & (CHECK_WORDS | CHECK_NUMBERS))) return true;
+    const Header *new = message->header, *old = original->header;
+    if (match.reason == EXACT && (!(new->flags & old->flags & HAS_TEXT) || new->spelling == old->spelling)) return true;
+    Pair *pair = read_pair(reader, message, original);
+    return pair && !is_changed(pair, rule->checks, match.is_loose);
+}
+
+bool repeats_links(Reader *reader, Match match, const Record *message, const Record *original) {
+    Pair *pair = read_pair(reader, message, original);
+    return pair && pair->new.link_count && has_links(&pair->old, &pair->new, match.similarity <= 0);
 }

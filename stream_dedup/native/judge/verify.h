@@ -3,7 +3,7 @@
 #define VERIFY_H
 
 #include "../index/bitmap.h"
-#include "wordings.h"
+#include "reader.h"
 
 /* Mirrored in engine/verdict.py. */
 typedef enum { NEW, EMPTY, EXEMPT, EDIT, CHANGED, ALLOWED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;
@@ -13,6 +13,7 @@ typedef struct {
     int64_t window_ms;
     size_t least_shingles, least_evidence;
     double most_growth;
+    size_t least_wrapped, slack;
     /* With slot_bits 0 a sample is the smallest hashes of a set. Otherwise it is a signature of
        slots that wide, and estimates[n] is the resemblance when n of them differ. */
     unsigned slot_bits;
@@ -26,14 +27,21 @@ typedef struct {
 typedef struct {
     Reason reason;     /* NEW if there is no match */
     double similarity; /* then the resemblance */
+    bool is_loose;     /* it holds only if the two differ in nothing but decoration */
 } Match;
 
-Match verify(const Rule *rule, Wordings *wordings, const Record *message, const Record *original);
+/* By what they share, before their words are read. */
+Match match_of(const Rule *rule, const Record *message, const Record *original);
+
+/* Of a pair that matches. */
+bool is_copy(const Rule *rule, Reader *reader, Match match, const Record *message, const Record *original);
+
+bool repeats_links(Reader *reader, Match match, const Record *message, const Record *original);
 
 /* The message's bitmap, or UNKNOWN_BITMAP if this rule needs candidates whatever their shingles. */
 Bitmap message_bitmap(const Rule *rule, const Record *message);
 
-/* False only if `verify` would find no match. */
+/* False only if `match_of` would find no match. */
 bool may_match(const Rule *rule, const Header *message, Bitmap own, Bitmap original);
 
 #endif

@@ -9,7 +9,7 @@ static const size_t WIDTH[] = {2, 2, 1, 2, 2, 2};
 enum { ANCHOR = 30, MOST_FACTS = 64 };
 
 typedef struct {
-    Scratch cells, tokens, spare;
+    Scratch decoded, cells, tokens, spare;
 } Room;
 
 /* The last characters, twice over, so that a run of them never wraps around. */
@@ -114,6 +114,7 @@ static Status shingle_text(const Shingling *how, Text *text, Set *set, uint64_t 
 
 static Status shingle_row(const Shingling *how, Room *work, Utf8 source, size_t row,
                           uint64_t *summary, Filling shingles, Filling facts) {
+    if (!decode_entities(how->entities, &source, &work->decoded)) return NO_MEMORY;
     size_t length = source.length;
     if (length > LONGEST_TEXT) return MALFORMED;
     if (!reserve(&work->cells, (CELLS_BEFORE + LONGEST_EXPANSION * length + CELLS_AFTER) * sizeof(Cell)))
@@ -142,6 +143,7 @@ Status shingle_recipe1(const Shingling *how, const Utf8 *texts, size_t count, ui
     shingles.offsets[0] = facts.offsets[0] = 0;
     for (size_t row = 0; row < count && status == OK; row++)
         status = shingle_row(how, &work, texts[row], row, summaries + row * summary_width(how), shingles, facts);
+    free(work.decoded.data);
     free(work.cells.data);
     free(work.tokens.data);
     free(work.spare.data);

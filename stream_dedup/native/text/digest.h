@@ -2,7 +2,7 @@
 #ifndef DIGEST_H
 #define DIGEST_H
 
-#include "../common.h"
+#include "unicode.h"
 
 typedef struct {
     uint64_t state, block; /* the state starts as the seed */
@@ -19,9 +19,8 @@ static inline void digest_point(Digest *digest, uint32_t point) {
         digest_byte(digest, point);
         return;
     }
-    unsigned more = 1u + (point >= 0x800) + (point >= 0x10000);
-    digest_byte(digest, (0xFF80u >> more & 0xFF) | point >> 6 * more);
-    while (more--) digest_byte(digest, 0x80 | (point >> 6 * more & 0x3F));
+    uint8_t bytes[4];
+    for (size_t i = 0, length = write_point(point, bytes); i < length; i++) digest_byte(digest, bytes[i]);
 }
 
 static inline uint64_t digested(Digest digest) {

@@ -26,7 +26,7 @@ static inline bool ends_emoji(Shape shape) {
     return shape == (WIDE | SYMBOL) || shape == (WIDE | MODIFIER) || shape == '$' || shape == '%';
 }
 
-void fold_text(UnicodeTable table, Utf8 source, Text *out) {
+static void fold_text(UnicodeTable table, Utf8 source, Text *out) {
     Text text = *out;
     size_t end = 0;
     memset(text.shapes - SHAPES_BEFORE, 0, SHAPES_BEFORE);
@@ -59,4 +59,22 @@ void fold_text(UnicodeTable table, Utf8 source, Text *out) {
     memset(text.shapes + end, 0, SHAPES_AFTER);
     out->length = end;
     if (flags & LOOK_ALIKE) unmask(*out);
+}
+
+Status fold_source(Folding *room, const Shingling *how, Utf8 source, Text *text) {
+    if (source.length > LONGEST_TEXT) return MALFORMED;
+    if (!decode_entities(how->entities, &source, &room->decoded)) return NO_MEMORY;
+    size_t most_cells = LONGEST_EXPANSION * source.length;
+    if (!reserve(&room->shapes, SHAPES_BEFORE + most_cells + SHAPES_AFTER) ||
+        !reserve(&room->cells, most_cells * sizeof(Cell)))
+        return NO_MEMORY;
+    *text = (Text){(Shape *)room->shapes.data + SHAPES_BEFORE, room->cells.data, 0};
+    fold_text(how->table, source, text);
+    return OK;
+}
+
+void free_folding(Folding *room) {
+    free(room->decoded.data);
+    free(room->shapes.data);
+    free(room->cells.data);
 }

@@ -3,8 +3,15 @@
 #define FOLD_H
 
 #include "shapes.h"
+#include "shingling.h"
 
-/* `text` needs room for LONGEST_EXPANSION cells a byte, and for the shapes around them. */
-void fold_text(UnicodeTable table, Utf8 source, Text *text);
+/* Where a text is decoded and folded. Start it with zeros. */
+typedef struct {
+    Scratch decoded, shapes, cells;
+} Folding;
+
+/* `text` holds until the next call. */
+Status fold_source(Folding *room, const Shingling *how, Utf8 source, Text *text);
+void free_folding(Folding *room);
 
 #endif

@@ -5,7 +5,7 @@
 #include "../common.h"
 
 /* The uses besides a word's role. */
-enum { UPDATE = 16, MASTHEAD, SCALE, STUB, SHORTENER, HOST, TRACKING, NO_USE };
+enum { UPDATE = 16, MASTHEAD, SCALE, STUB, SHORTENER, HOST, TRACKING, NO_USE, REFERRAL, SERVER, PREFIX, SUFFIX };
 enum { LEXICON_BITS = 11, LEXICON_BUCKETS = 256 };
 
 /* What a token is. A known word has the hash and print of its canonical spelling. */

@@ -5,10 +5,6 @@
 #include "shapes.h"
 #include "shingling.h"
 
-typedef struct {
-    size_t start, end;
-} Span;
-
 /* Tells also whether the link is shortened, or is no more than the start of one. */
 uint64_t hash_link(const Shingling *how, Text text, Span link, bool *is_weak);
 

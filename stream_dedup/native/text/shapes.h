@@ -14,6 +14,10 @@ typedef struct {
     size_t length;
 } Text;
 
+typedef struct {
+    size_t start, end;
+} Span; /* of cells */
+
 /* The scanner looks this far around a text. */
 enum { SHAPES_BEFORE = 2, SHAPES_AFTER = 32 };
 

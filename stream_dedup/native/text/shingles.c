@@ -1,6 +1,7 @@
 #include "shingles.h"
 
 #include "body.h"
+#include "cores.h"
 #include "fold.h"
 #include "items.h"
 #include "sort.h"
@@ -16,7 +17,9 @@ struct Workspace {
     Listing links, figures;
     Sentences sentences;
     uint64_t fingerprint;
-    Scratch shapes, cells, spare;
+    uint64_t cores[CORE_KEYS];
+    Folding folding;
+    Scratch spare;
 };
 
 static void note_tokens(Workspace *work, size_t count, bool counts_weak_links) {
@@ -34,7 +37,8 @@ static void read_long_text(Workspace *work, Scan *scan, bool has_body) {
     const Shingling *how = work->how;
     for (size_t count = scan->count; count && !(has_body && work->body.set.overflowed);
          count = scan_tokens(how, scan, work->tokens, MOST_AT_ONCE)) {
-        if (how->wording && work->sentences.count < MOST_ITEMS) add_to_sentences(&work->sentences, work->tokens, count);
+        if (how->wording && !how->skips_wording && work->sentences.count < MOST_ITEMS)
+            add_to_sentences(&work->sentences, work->tokens, count);
         size_t kept = 0;
         note_tokens(work, count, how->keep_links);
         if (!has_body) continue;
@@ -50,6 +54,7 @@ static void read_post(Workspace *work, const Scan *scan) {
         add_to_sentences(&work->sentences, work->tokens, scan->count);
     open_post(&work->post, scan, work->tokens);
     note_tokens(work, scan->count, how->keep_links || work->post.is_short);
+    if (has_cores(how) && !work->post.is_short) find_cores(work->tokens, scan->count, how->seed, work->cores);
     settle_post(&work->post, how);
 }
 
@@ -69,17 +74,11 @@ static size_t write_wording(Workspace *work, const Scan *scan, Item *items) {
 }
 
 static Status open_text(Workspace *work, Utf8 source, Text *text) {
-    if (source.length > LONGEST_TEXT) return MALFORMED;
-    size_t most_cells = LONGEST_EXPANSION * source.length;
-    if (!reserve(&work->shapes, SHAPES_BEFORE + most_cells + SHAPES_AFTER) ||
-        !reserve(&work->cells, most_cells * sizeof(Cell)))
-        return NO_MEMORY;
-    *text = (Text){(Shape *)work->shapes.data + SHAPES_BEFORE, work->cells.data, 0};
-    fold_text(work->how->table, source, text);
     start_sentences(&work->sentences, work->how->seed);
+    memset(work->cores, 0, sizeof work->cores);
     work->links.count = work->figures.count = 0;
     work->fingerprint = work->how->seed;
-    return OK;
+    return fold_source(&work->folding, work->how, source, text);
 }
 
 /* Returns whether the text is long. */
@@ -118,13 +117,14 @@ static Status shingle_row(Workspace *work, Utf8 source, size_t row, uint64_t *su
     Scan scan = begin_scan(text);
     bool is_long = read_text(work, &scan, true);
     Item items[2 * MOST_ITEMS];
-    size_t item_count = how->skips_wording && !is_long ? 0 : write_wording(work, &scan, items);
+    size_t item_count = how->skips_wording ? 0 : write_wording(work, &scan, items);
     if (!is_long) add_to_body(&work->body, work->tokens, keep_body(&work->post));
     finish_body(&work->body, summary);
     if (work->body.set.overflowed) return NO_ROOM;
 
     summary[FINGERPRINT] = mix(work->fingerprint);
     summary[IS_CUT] = !is_long && work->post.is_cut && work->body.weight >= LEAST_CUT_BODY;
+    if (has_cores(how)) memcpy(summary + first_core(how), work->cores, sizeof work->cores);
     for (size_t i = 0; how->match_links && i < LINK_KEYS; i++)
         summary[summary_width(how) - LINK_KEYS + i] = i < work->links.count ? work->links.hashes[i] : 0;
     shingles.offsets[row + 1] = (int64_t)(start + work->body.set.count);
@@ -135,15 +135,14 @@ Workspace *new_workspace(const Shingling *how) {
     Workspace *work = malloc(sizeof *work);
     if (!work) return NULL;
     work->how = how;
-    work->shapes = work->cells = work->spare = (Scratch){0};
+    work->folding = (Folding){0}, work->spare = (Scratch){0};
     set_up_body(&work->body, how);
     return work;
 }
 
 void free_workspace(Workspace *work) {
     if (!work) return;
-    free(work->shapes.data);
-    free(work->cells.data);
+    free_folding(&work->folding);
     free(work->spare.data);
     free(work);
 }

@@ -5,7 +5,7 @@
 #include "links.h"
 #include "plain_words.h"
 
-enum { FIRST_ACCENT = 0x300, ACCENTS = 0x36, IDEOGRAPHIC_COMMA = 0x3001 };
+enum { FIRST_ACCENT = 0x300, ACCENTS = 0x36, IDEOGRAPHIC_COMMA = 0x3001, ARABIC = 6 /* its block */ };
 
 static inline bool is_accent(Text text, size_t at) {
     return text.shapes[at] == (WIDE | MARK) && code(text.cells[at]) - FIRST_ACCENT < ACCENTS;
@@ -14,7 +14,7 @@ static inline bool is_accent(Text text, size_t at) {
 bool is_spelling(Text text, size_t at) {
     const Shape *s = text.shapes + at;
     if (*s == ',') return !(is_digit(s[1]) && is_digit(s[2]) && is_digit(s[3]) && !is_digit(s[4]));
-    return *s != '\'' && !is_accent(text, at);
+    return *s != '\'' && *s != ' ' && !is_accent(text, at);
 }
 
 /* The gap that a cell outside every token makes. */
@@ -85,6 +85,26 @@ static Token read_token(const Shingling *how, Text text, size_t start, Lexeme le
     return token;
 }
 
+static bool is_arabic(Text text, size_t at) { return text.shapes[at] >= WIDE && code(text.cells[at]) / BLOCK == ARABIC; }
+
+static unsigned use_at(const Shingling *how, Text text, size_t start, size_t length) {
+    Digest digest = {.state = how->seed};
+    for (size_t at = start; at < start + length; at++) digest_point(&digest, point_at(text, at));
+    return meaning_of(how->lexicon, digested(digest))->use;
+}
+
+/* A word in Arabic script goes on past a space that only parts an affix from its stem. */
+static Lexeme with_affix(const Shingling *how, Text text, size_t start, Lexeme word) {
+    size_t next = start + word.length + 1;
+    if (word.form != WORD_FORM || !is_arabic(text, start) || text.shapes[next - 1] != ' ' || !is_arabic(text, next))
+        return word;
+    Lexeme following = lexeme_at(text, next);
+    if (following.form == WORD_FORM && (use_at(how, text, start, word.length) == PREFIX ||
+                                        use_at(how, text, next, following.length) == SUFFIX))
+        word.length += 1 + following.length;
+    return word;
+}
+
 Scan begin_scan(Text text) {
     size_t at = opening_of(text);
     return (Scan){.text = text, .at = at, .gap = STOP, .is_attributed = at > 0};
@@ -97,7 +117,7 @@ size_t scan_tokens(const Shingling *how, Scan *scan, Token *tokens, size_t room)
     while ((token = scan_plain_words(how, scan, prints, token, end)) < end && scan->at < text.length) {
         size_t at = scan->at;
         const Shape *here = text.shapes + at;
-        Lexeme lexeme = lexeme_at(text, at);
+        Lexeme lexeme = with_affix(how, text, at, lexeme_at(text, at));
         scan->at += lexeme.length + lexeme.skipped;
         if (lexeme.form == OTHER_FORM) {
             scan->gap |= gap_at(text, at);

@@ -10,7 +10,7 @@ Scan begin_scan(Text text);
    a text is too long to store its words. */
 size_t scan_tokens(const Shingling *how, Scan *scan, Token *tokens, size_t room);
 
-/* Whether the cell is part of its token's spelling: no apostrophe, accent or thousands' comma. */
+/* Whether the cell is part of its token's spelling: no apostrophe, space, accent or thousands' comma. */
 bool is_spelling(Text text, size_t at);
 
 #endif

@@ -35,6 +35,14 @@ static inline uint32_t next_point(Utf8 text, size_t *at) {
     return point;
 }
 
+/* Returns its length. */
+static inline size_t write_point(uint32_t point, uint8_t *out) {
+    size_t more = (size_t)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    out[0] = (uint8_t)(more ? 0xFF80u >> more | point >> 6 * more : point);
+    for (size_t i = 1; i <= more; i++) out[i] = (uint8_t)(0x80 | (point >> 6 * (more - i) & 0x3F));
+    return more + 1;
+}
+
 static inline uint32_t entry_of(UnicodeTable table, uint32_t point) {
     size_t position = point < CODE_POINTS ? (size_t)table.words[point / BLOCK] + point % BLOCK : SIZE_MAX;
     return position < table.length ? table.words[position] : DROPPED << KIND_SHIFT;

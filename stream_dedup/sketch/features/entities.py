@@ -1,19 +1,17 @@
-"""HTML entities in plain text, as feeds escape them."""
+"""HTML entities in plain text, as feeds escape them. native/text/entities.c mirrors this."""
 
 import re
-from functools import lru_cache
+import struct
+from functools import cache
 from html import unescape
 from html.entities import html5
-
-from stream_dedup.sketch.pieces import PIECE, pieces
 
 # Only complete entities count: "&copy=1" in a link is no copyright sign.
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\u2061\u2062\u2063\ufeff"
 _ENTITY = re.compile(rf"&(?:amp;){{0,3}}([#\w{_INVISIBLE}]{{2,32}};)", re.ASCII)
-_LONGEST_ENTITY = 120  # bytes, with room for invisible characters
-_AMPERSAND = re.compile(b"&")
 _NUMBER = re.compile(r"#([0-9]+|[xX][0-9a-fA-F]+);")
 _WITHOUT_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
+_LISTED_NUMBERS = 160  # HTML gives some of these another meaning than Unicode does
 
 
 def utf8(text: str | bytes) -> bytes:
@@ -24,26 +22,12 @@ def decode_entities(text: str) -> str:
     return _ENTITY.sub(lambda entity: _character(entity[1]), text)
 
 
-def without_entities(text: str | bytes) -> bytes:
-    """`decode_entities` in UTF-8, which is far quicker to search and is what the C core takes."""
-    data = utf8(text)
-    if len(data) <= PIECE:
-        return _without_entities(data)
-    return b"".join(map(_without_entities, pieces(data, _AMPERSAND)))
-
-
-def _without_entities(data: bytes) -> bytes:
-    first, *rest = data.split(b"&")
-    parts = [first]
-    for piece in rest:
-        end = piece.rfind(b";", 0, _LONGEST_ENTITY) + 1
-        parts += _decoded(b"&" + piece[:end]), piece[end:]
-    return b"".join(parts)
-
-
-@lru_cache(maxsize=1024)
-def _decoded(piece: bytes) -> bytes:
-    return decode_entities(piece.decode(errors="surrogatepass")).encode(errors="surrogatepass")
+@cache
+def entity_table() -> bytes:
+    numbers = [("", unescape(f"&#{number};")) for number in range(_LISTED_NUMBERS)]
+    names = sorted((name[:-1], text) for name, text in html5.items() if name.endswith(";"))
+    pack = struct.Struct("32s8p").pack
+    return b"".join(pack(name.encode(), text.encode()) for name, text in numbers + names)
 
 
 def _character(name: str) -> str:

@@ -29,15 +29,15 @@ def page_text(page: str) -> str:
     return page_utf8(page).decode(errors="surrogatepass")
 
 
-def page_utf8(page: str) -> bytes:
+def page_utf8(page: str, between_blocks: bytes = b" ") -> bytes:
     """In UTF-8 throughout, since one emoji makes each copy of a string four times as large."""
     if "<" not in page:
         return page.encode(errors="surrogatepass")
     # The parser takes no lone surrogates.
-    return b"".join(map(_parsed, _pieces(page.encode(errors="replace"))))
+    return b"".join(map(_parsed, _pieces(page.encode(errors="replace"), between_blocks)))
 
 
-def _pieces(page: bytes) -> Iterator[bytearray]:
+def _pieces(page: bytes, between_blocks: bytes) -> Iterator[bytearray]:
     piece = bytearray()
     done = tags = characters = 0
     for match in _MARKUP.finditer(page):
@@ -45,8 +45,8 @@ def _pieces(page: bytes) -> Iterator[bytearray]:
         done, tag = match.end(), match[0]
         if match["unseen"]:
             continue
-        if match["name"].lower() not in _INLINE:
-            piece += b" "
+        if (name := match["name"].lower()) not in _INLINE:
+            piece += b" " if name in (b"a", b"img") else between_blocks
         if (length := len(tag.decode())) > _LONGEST_TAG:
             continue
         if tags >= _TAGS_A_PIECE or characters >= _TAG_CHARACTERS_A_PIECE:

@@ -1,52 +1,52 @@
 """Word and character shingles of normalised text, on the compiled path."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import compress, count, repeat
-from operator import contains
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from stream_dedup import _native
-from stream_dedup.sketch import recipe1, unicode
+from stream_dedup.sketch import unicode
 from stream_dedup.sketch.features.base import FeatureSets
-from stream_dedup.sketch.features.entities import utf8, without_entities
+from stream_dedup.sketch.features.entities import entity_table, utf8
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.wording import MOST_ITEMS
 
-Reading = str | bytes  # a text as the C core takes it: without markup, disguises or entities
+Reading = str | bytes  # a text as the C core takes it: without markup or disguises
+
+
+def shingling_of(recipe: Recipe) -> tuple[Any, ...]:
+    """As native/bindings/sketch.c reads it."""
+    return (
+        recipe.version,
+        unicode.table(recipe.version),
+        entity_table(),
+        recipe.hash_seed,
+        recipe.shingle_size,
+        recipe.by_character,
+        recipe.keep_links,
+        recipe.distinct_numbers,
+        recipe.wording,
+        recipe.match_links,
+        recipe.passages,
+        lexicon_table(recipe.version, recipe.hash_seed),
+    )
 
 
 class TextShingles:
     def __init__(self, recipe: Recipe) -> None:
         self._plain = _plain_way(recipe)
-        self._version = recipe.version
         self._summary_width = 2 + recipe.anchors
-        self.shingling = (
-            unicode.table(recipe1.TABLE_PATH if recipe.version == 1 else unicode.TABLE_PATH),
-            recipe.hash_seed,
-            recipe.shingle_size,
-            recipe.by_character,
-            recipe.keep_links,
-            recipe.distinct_numbers,
-            recipe.wording,
-            recipe.match_links,
-            recipe.passages,
-            lexicon_table(recipe.hash_seed),
-        )
+        self._shingling = shingling_of(recipe)
 
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
-        return self.shingle(replaced(texts, self.readings(texts)))
+        return self.shingle(tuple(self.readings(texts)))
 
-    def readings(self, texts: Sequence[Any]) -> dict[int, bytes]:
-        """What is read in place of a text, by row. Most texts are read as they are."""
-        if self._plain:
-            return dict(enumerate(map(without_entities, map(self._plain, texts))))
-        ampersand = ord("&") if texts and isinstance(texts[0], bytes) else "&"
-        rows = compress(count(), map(contains, texts, repeat(ampersand)))
-        return {row: without_entities(texts[row]) for row in rows}
+    def readings(self, texts: Sequence[Any]) -> Sequence[Reading]:
+        return list(map(self._plain, texts)) if self._plain else texts
 
     def shingle(self, readings: tuple[Reading, ...], *, skips_wording: bool = False) -> FeatureSets:
         try:
@@ -60,8 +60,7 @@ class TextShingles:
         while True:
             hashes = _unfilled(len(texts), capacity)
             facts = _unfilled(len(texts), min(capacity, MOST_ITEMS * len(texts)))
-            how = self._version, self.shingling, skips_wording
-            if _native.shingle(texts, *how, summaries, hashes, facts):
+            if _native.shingle(texts, self._shingling, skips_wording, summaries, hashes, facts):
                 break
             capacity *= 2
         return FeatureSets(
@@ -73,20 +72,13 @@ class TextShingles:
         )
 
 
-def replaced(texts: Sequence[Any], others: Mapping[int, Any]) -> tuple[Any, ...]:
-    if others:
-        texts = list(texts)
-        for row, other in others.items():
-            texts[row] = other
-    return tuple(texts)
-
-
 def _plain_way(recipe: Recipe) -> Callable[[str], Reading] | None:
     """These are rare, and so are imported on use."""
     if recipe.markup:
         from stream_dedup.sketch.features.markup import page_utf8
 
-        return page_utf8
+        # Lines tell a menu from a story. They would change the wordings of an older recipe.
+        return partial(page_utf8, between_blocks=b"\n") if recipe.version > 2 else page_utf8
     if recipe.disguises:
         from stream_dedup.sketch.features.disguises import undisguised
 

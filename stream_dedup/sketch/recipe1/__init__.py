@@ -2,7 +2,3 @@
 
 `shingles` and `tokens` define it in plain Python, and native/recipe1 holds its loops.
 """
-
-from pathlib import Path
-
-TABLE_PATH = Path(__file__).with_name("unicode.xz")

@@ -6,7 +6,6 @@ from itertools import accumulate
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.features.entities import decode_entities
 from stream_dedup.sketch.recipe import Recipe
-from stream_dedup.sketch.recipe1 import TABLE_PATH
 from stream_dedup.sketch.recipe1.tokens import Token, scan
 from stream_dedup.sketch.reference.folding import fold
 from stream_dedup.sketch.reference.hashing import MASK, absorb, hash_of
@@ -44,7 +43,7 @@ class Shingled:
 
 def shingle(text: str, recipe: Recipe) -> Shingled:
     seed = recipe.hash_seed
-    found = scan(fold(decode_entities(text), unicode.table(TABLE_PATH)))
+    found = scan(fold(decode_entities(text), unicode.table(1)))
     is_short = sum(_PROSE[token.kind] for token in found.tokens) < _SHORT_POST
     kept = {
         place: token

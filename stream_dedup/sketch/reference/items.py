@@ -33,13 +33,12 @@ def word_item(token: Token) -> int:
     return token.role << ROLE_SHIFT | marks | bits
 
 
-def listed(role: Role, tokens: list[Token], most: int) -> list[tuple[int, str]]:
+def listed(role: Role, tokens: list[Token], most: int) -> list[int]:
     """The last item stands for all that have no room."""
     hashes = [token.hash for token in tokens[:most]]
     for token in tokens[most:]:
         hashes[-1] = absorb(hashes[-1], token.hash)
-    bits = (role << ROLE_SHIFT | hashed >> 64 - PRINT_BITS for hashed in hashes)
-    return [(item, token.text) for item, token in zip(bits, tokens, strict=False)]
+    return [role << ROLE_SHIFT | hashed >> 64 - PRINT_BITS for hashed in hashes]
 
 
 def traits_of(post: Post) -> Trait:
@@ -53,7 +52,7 @@ def traits_of(post: Post) -> Trait:
     )
 
 
-def sentence_items(tokens: list[Token], seed: int) -> Iterator[tuple[int, str]]:
+def sentence_items(tokens: list[Token], seed: int) -> Iterator[int]:
     """Each has a hash of its *frame*, the plain words, and one of its facts and names."""
     before, corrections = seed, list[int]()
     for sentence in _sentences(tokens):
@@ -72,7 +71,7 @@ def sentence_items(tokens: list[Token], seed: int) -> Iterator[tuple[int, str]]:
         bits: int = Role.NOTICE if _is_notice(sentence, weight) else Role.SENTENCE
         for hashed, width in (known, FRAME_BITS), (last, TAIL_BITS), (said, FACT_BITS):
             bits = bits << width | hashed >> 64 - width
-        yield bits, " ".join(token.text for token in sentence)
+        yield bits
         before, corrections = absorb(seed, frame), []
 
 

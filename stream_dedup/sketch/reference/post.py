@@ -23,7 +23,8 @@ class Post:
     is_cut: bool
 
 
-def read_post(scan: Scan, *, keeps_links: bool, finds_asides: bool) -> Post:
+def with_fragment(scan: Scan) -> tuple[list[Token], bool]:
+    """Copies of the tokens, and whether the text is cut off. Its last word is then a fragment."""
     tokens = [replace(token) for token in scan.tokens]
     before = tokens[: scan.ellipsis or 0]
     least = _CUT_WITH_MARKER if scan.is_attributed else _CUT_WITHOUT_MARKER
@@ -32,6 +33,11 @@ def read_post(scan: Scan, *, keeps_links: bool, finds_asides: bool) -> Post:
         last = before[-1]
         last.is_aside = last.role == Role.TAG or last.use == Use.STUB
         last.role, last.is_figure = Role.FRAGMENT, False
+    return tokens, is_cut
+
+
+def read_post(scan: Scan, *, keeps_links: bool, finds_asides: bool) -> Post:
+    tokens, is_cut = with_fragment(scan)
     is_short = _prose(tokens) < SHORT_POST and not is_cut
     body = words = [token for token in tokens if token.role != Role.LINK or is_short or keeps_links]
     if finds_asides and _prose(words) >= SHORT_POST:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from stream_dedup.sketch import unicode, wording
 from stream_dedup.sketch.features.entities import decode_entities
-from stream_dedup.sketch.recipe import LINK_KEYS, PAIR_KEYS, Recipe
+from stream_dedup.sketch.recipe import CORE_KEYS, LINK_KEYS, PAIR_KEYS, Recipe
 from stream_dedup.sketch.reference import items
-from stream_dedup.sketch.reference.folding import fold
+from stream_dedup.sketch.reference.cores import cores
+from stream_dedup.sketch.reference.folding import Cell, fold
 from stream_dedup.sketch.reference.hashing import GOLDEN, MASK, hash_of, mix
 from stream_dedup.sketch.reference.look_alikes import unmasked
-from stream_dedup.sketch.reference.post import Post, read_post
+from stream_dedup.sketch.reference.post import Post, read_post, with_fragment
 from stream_dedup.sketch.reference.tokens import Token, scan
 from stream_dedup.sketch.wording import WORD, Role, Trait
 
@@ -29,12 +30,15 @@ class Shingled:
     anchors: list[int]  # keys for copies that the bands miss; 0 is none
     is_cut: bool
     facts: list[int]  # the wording
-    spelled: list[str]  # for each of its items, what it stands for
+
+
+def cells_of(text: str, recipe: Recipe) -> list[Cell]:
+    return unmasked(fold(decode_entities(text), unicode.table(recipe.version)))
 
 
 def shingle(text: str, recipe: Recipe) -> Shingled:
     seed = recipe.hash_seed
-    found = scan(unmasked(fold(decode_entities(text), unicode.table())), seed)
+    found = scan(cells_of(text, recipe), recipe)
     tokens, is_long = found.tokens, len(found.tokens) > wording.MOST_WORDS
     if is_long:
         body = [token for token in tokens if token.role != Role.LINK or recipe.keep_links]
@@ -44,17 +48,17 @@ def shingle(text: str, recipe: Recipe) -> Shingled:
     counted = [each for each in tokens if recipe.keep_links or post.is_short or not each.is_weak]
     links = [token for token in tokens if token.role == Role.LINK and not token.is_weak]
 
-    facts: list[tuple[int, str]] = []
+    facts: list[int] = []
     if recipe.wording:
         traits = 0 if is_long else items.traits_of(post) | Trait.IS_ATTRIBUTED * found.is_attributed
-        facts.append((Role.HEADING << wording.ROLE_SHIFT | traits, ""))
+        facts.append(Role.HEADING << wording.ROLE_SHIFT | traits)
     if recipe.match_links or (recipe.wording and not recipe.keep_links):
         facts += items.listed(Role.LINK, links, wording.MOST_LINKS)
     if recipe.distinct_numbers:
         figures = [token for token in post.words if token.is_figure]
         facts += items.listed(Role.FIGURE, figures, wording.MOST_FIGURES)
     if recipe.wording and not is_long:
-        facts += [(items.word_item(token), token.text) for token in post.words]
+        facts += map(items.word_item, post.words)
     if recipe.wording and len(tokens) >= wording.FEWEST_WORDS_FOR_SENTENCES:
         facts += items.sentence_items(tokens, seed)
     del facts[wording.MOST_ITEMS :]
@@ -63,6 +67,10 @@ def shingle(text: str, recipe: Recipe) -> Shingled:
     anchors = _passages(post.body, recipe.passages)
     if recipe.passages:
         anchors += _pairs(sorted(shingles))
+    if recipe.passages and recipe.version > 2:
+        anchors += (
+            [0] * CORE_KEYS if is_long or post.is_short else cores(with_fragment(found)[0], seed)
+        )
     if recipe.match_links:
         anchors += _padded([link.hash for link in links], LINK_KEYS)
     return Shingled(
@@ -71,8 +79,7 @@ def shingle(text: str, recipe: Recipe) -> Shingled:
         fingerprint=hash_of((token.hash + token.accents & MASK for token in counted), seed),
         anchors=anchors,
         is_cut=post.is_cut and sum(token.weight for token in post.body) >= _LEAST_CUT_BODY,
-        facts=[bits for bits, _ in facts],
-        spelled=[text for _, text in facts],
+        facts=facts,
     )
 
 

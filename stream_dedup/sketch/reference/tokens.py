@@ -6,6 +6,7 @@ from enum import IntFlag
 
 from stream_dedup.sketch import lexicon
 from stream_dedup.sketch.lexicon import Use
+from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.reference import grammar
 from stream_dedup.sketch.reference.folding import Cell
 from stream_dedup.sketch.reference.hashing import hash_text
@@ -36,8 +37,9 @@ _GRAMMAR = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+_ARABIC = re.compile("[\u0600-\u06ff]")
 _THOUSANDS = re.compile(",(?=[0-9]{3}(?![0-9]))")
-_UNSPELLED = dict.fromkeys([ord("'"), *ACCENTS])
+_UNSPELLED = dict.fromkeys([ord("'"), ord(" "), *ACCENTS])
 
 
 class Gap(IntFlag):
@@ -66,6 +68,8 @@ class Token:
     is_figure: bool = False  # a number, or a hashtag with one
     is_weak: bool = False  # a link that is shortened or cut, and so may differ from copy to copy
     is_aside: bool = False
+    start: int = 0  # among the cells
+    end: int = 0
 
     @property
     def prose(self) -> int:
@@ -79,7 +83,7 @@ class Scan:
     ellipsis: int | None = None  # how many tokens precede one that only links and tags follow
 
 
-def scan(cells: list[Cell], seed: int) -> Scan:
+def scan(cells: list[Cell], recipe: Recipe) -> Scan:
     text = grammar.Spellings(cells)
     at, gap = text.opening_length, Gap.STOP
     result = Scan(is_attributed=at > 0)
@@ -95,7 +99,11 @@ def scan(cells: list[Cell], seed: int) -> Scan:
         elif kind == "other":
             gap |= _gap_at(cells, text.shapes, start)
         else:
-            token = _token(kind, cells, text, start, match.end(kind), seed)
+            end = match.end(kind)
+            if kind == "word":
+                at = end = _with_affix(text, start, end, recipe.version)
+            token = _token(kind, cells, text, start, end, recipe)
+            token.start, token.end = start, end
             is_new_sentence = Gap.LINE in gap and token.is_capital
             after = Gap.PAUSE if token.role in (Role.LINK, Role.EMOJI) else Gap.NONE
             token.gap, gap = gap & ~Gap.LINE | Gap.STOP * is_new_sentence | after, after
@@ -106,6 +114,18 @@ def scan(cells: list[Cell], seed: int) -> Scan:
             elif kind == "link" and match[0].endswith("..."):
                 result.ellipsis = len(result.tokens)
     return result
+
+
+def _with_affix(text: grammar.Spellings, start: int, end: int, version: int) -> int:
+    """The end of a word in Arabic script, past a space that only parts an affix from its stem."""
+    if not (_ARABIC.match(text.folded, start) and _ARABIC.match(text.folded, end + 1)):
+        return end
+    following = _GRAMMAR.match(text.shapes, end + 1)
+    if text.shapes[end] != " " or not following or following.lastgroup != "word":
+        return end
+    words = text.folded[start:end], text.folded[end + 1 : following.end()]
+    first, second = (lexicon.use_of(word, version) for word in words)
+    return following.end() if first == Use.PREFIX or second == Use.SUFFIX else end
 
 
 def _gap_at(cells: list[Cell], shapes: str, at: int) -> Gap:
@@ -119,16 +139,17 @@ def _gap_at(cells: list[Cell], shapes: str, at: int) -> Gap:
 
 
 def _token(
-    kind: str, cells: list[Cell], text: grammar.Spellings, start: int, end: int, seed: int
+    kind: str, cells: list[Cell], text: grammar.Spellings, start: int, end: int, recipe: Recipe
 ) -> Token:
+    seed, version = recipe.hash_seed, recipe.version
     if kind == "link":
-        link = read_link(text.cased[start:end])
+        link = read_link(text.cased[start:end], version)
         is_weak = link.is_weak or text.cased.endswith("...", start, end)
         return Token(str(link), link.hashed(seed), Role.LINK, is_weak=is_weak)
     first, before = cells[start], text.shapes[start - 1] if start else ""
     spelled = written = _THOUSANDS.sub("", text.folded[start:end]).translate(_UNSPELLED)
     marks = [ord(cell.character) for cell in cells[start:end] if ord(cell.character) in ACCENTS]
-    use = lexicon.use_of(spelled) if kind not in ("tag", "emoji") else None
+    use = lexicon.use_of(spelled, version) if kind not in ("tag", "emoji") else None
     has_digit = any(cell.is_flagged for cell in cells[start:end] if cell.kind < Kind.SYMBOL)
     role = _role(kind, first, has_digit=has_digit)
     if use == Use.SCALE and before.isdecimal():
@@ -136,7 +157,7 @@ def _token(
     if kind == "word" and before == "#" and use != Role.CORRECTION:
         role = Role.TAG
     elif (known := lexicon.role_of(use)) and not (use == Role.SMALL and marks):
-        role, spelled = known, lexicon.entries()[spelled].canonical
+        role, spelled = known, lexicon.entries(version)[spelled].canonical
     hashed = hash_text(spelled, seed)
     return Token(
         written,

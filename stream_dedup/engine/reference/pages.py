@@ -1,0 +1,184 @@
+"""The rule for a long text: a site puts its own lines around a story and into it, and may leave
+sentences out. It changes none, and adds none that reads like the story's own."""
+
+from stream_dedup.engine.glossary import Kind
+from stream_dedup.engine.reference import decoration
+from stream_dedup.engine.reference.alignment import Difference, Span, differences
+from stream_dedup.engine.reference.decoration import SEPARATORS, Part
+from stream_dedup.engine.reference.reading import SENTENCE, Break, Reading, Word
+from stream_dedup.engine.reference.spelling import Speller
+from stream_dedup.sketch.wording import ROLE_SHIFT, WORD, Role
+
+# A title or a teaser repeats some words of its story, so long runs are lined up first.
+_LONG_RUN, _RUN = 32, 6
+_NEARBY = 256  # words
+_PHRASE = 3 * WORD
+_CREDIT = 4 * WORD
+_LEAD_IN = 8 * WORD  # a longer one is followed by a comma
+
+_FEW_SENTENCES = 2
+
+
+def compare(message: Reading, original: Reading) -> tuple[list[Difference], list[Difference]]:
+    """The changes, and the other differences."""
+    speller = Speller(message, original)
+    changes, others, floor = list[Difference](), list[Difference](), 0
+    for rough in differences(Span.of(original), Span.of(message), _LONG_RUN, speller):
+        for each in differences(*rough, _RUN, speller):
+            if each.old or each.new:
+                whole = _rewound(each, floor)
+                (changes if _is_change(whole) else others).append(whole)
+                floor = each.old.end
+    return changes, others
+
+
+def changes_prints(new: list[int], old: list[int]) -> bool:
+    """By the prints of their sentences, where one of the two has no text.
+
+    Either end may be cut, or gain what is too long to be an addition to the story.
+    """
+    known = set(old)
+    shared = [at for at, each in enumerate(new) if each in known]
+    if not shared or len(shared) <= shared[-1] - shared[0]:
+        return True
+    first, last = shared[0], shared[-1]
+    ends = (new[:first], old.index(new[first])), (new[last + 1 :], old[::-1].index(new[last]))
+    return any(added and _changes_end(added, lost) for added, lost in ends)
+
+
+def _changes_end(added: list[int], lost: int) -> bool:
+    if any(each >> ROLE_SHIFT == Role.NOTICE for each in added):
+        return True
+    is_cut = len(added) == 1 and lost > 1
+    return not is_cut and (lost > 0 or len(added) <= _FEW_SENTENCES)
+
+
+def _rewound(difference: Difference, floor: int) -> Difference:
+    """To the start of its sentence, if the added words only begin as that sentence does."""
+    old, new = difference
+    floor = max(floor, old.start - _NEARBY, old.start - new.start)
+    back = len(Span(old.text, floor, old.start).last(SENTENCE)) * (not old.opening & SENTENCE)
+    olds, news = (side.text.words[side.end - back : side.end] for side in difference)
+    if [word.key for word in olds] != [word.key for word in news]:
+        return difference
+    return Difference(*(Span(each.text, each.start - back, each.end - back) for each in difference))
+
+
+def _is_change(difference: Difference) -> bool:
+    old, new = difference
+    if decoration.is_aside(old) and decoration.is_aside(new):
+        return False
+    is_first, is_last = new.start == 0, new.end == len(new.text.words)
+    opens = is_first or bool((old.opening | new.opening) & SENTENCE)
+    closes = is_last or bool((old.closing | new.closing) & SENTENCE)
+    if is_last and len(new) == 1 and (new.text.is_cut or _breaks_off(new, old)):
+        return False
+    if not new:
+        cut = old.last(SENTENCE) if is_first else old.first(SENTENCE)
+        is_within = not (old.closing if is_first else old.opening) & SENTENCE
+        return not (opens and closes) or (
+            Kind.DENIAL in cut.kinds and (is_within or (is_first and cut.weight <= _PHRASE))
+        )
+    if not (opens and closes) or _runs_in(new, is_first=is_first, is_last=is_last):
+        return not _is_label(difference, is_first=is_first, is_last=is_last)
+    return _replaces_line(difference) or _is_story(new, old.text, is_first=is_first)
+
+
+def _runs_in(new: Span, *, is_first: bool, is_last: bool) -> bool:
+    """Whether the words join a sentence. A caption or a button may have lost the break that
+    parted it from one. Then a word that is no name has a capital there."""
+    joins_last = not (is_first or new.opening & SENTENCE)
+    joins_next = not (is_last or new.closing & (SENTENCE | Break.DASH))
+    if not (joins_last or joins_next):
+        return False
+    at = new.start if joins_last else new.end
+    word, following = new.text.words[at], new.text.words[at : at + _NEARBY]
+    is_plain = any(other.key == word.key and not other.is_capital for other in following)
+    is_long = not joins_last and new.weight > _LEAD_IN and Break.COMMA not in new.closing
+    return not (word.is_capital and (is_plain or is_long or _is_boilerplate(new)))
+
+
+def _breaks_off(new: Span, old: Span) -> bool:
+    part = new.words[0]
+    return (
+        len(old) > 2
+        and part.role != Role.NUMBER
+        and old.words[0].letters.startswith(part.letters or " ")
+    )
+
+
+def _is_label(difference: Difference, *, is_first: bool, is_last: bool) -> bool:
+    """Within the first or the last sentence, it may have what a post has there."""
+    old, new = difference
+    if is_first:
+        return max(map(decoration.at_start, difference)) < (Part.NAME if old else Part.CONTENT)
+    return is_last and decoration.at_end(new) < Part.NAME and bool(new.opening & SEPARATORS)
+
+
+def _replaces_line(difference: Difference) -> bool:
+    """Such as a title, or an item of a list."""
+    fewer, more = sorted(map(len, difference))
+    return more <= 2 * fewer and all(
+        len(side.first(Break.LINE)) == len(side)
+        and not _has_hint(side)
+        and decoration.at_start(side) > Part.COMMENT
+        for side in difference
+    )
+
+
+def _is_story(block: Span, original: Reading, *, is_first: bool) -> bool:
+    lines = list(block.split(Break.LINE))
+    if _is_notice(lines[0]) or _is_notice(lines[-1]):
+        return True
+    # A story goes on where it left off. What comes after the site's first line is the site's too.
+    sequel = lines[0] if block.text.has_lines else block.first(Break.PERIOD)
+    if not is_first and _is_prose(sequel) and not _has_hint(sequel):
+        return True
+    prose = [line for line in lines if _is_prose(line)]
+    # With so much more to say it is another story, which quotes the original or shares its frame.
+    if sum(line.weight for line in prose if not _has_hint(line)) > original.prose:
+        return True
+    is_mostly_prose = 2 * sum(line.weight for line in prose) > block.weight
+    return is_mostly_prose and not any(map(_is_boilerplate, lines))
+
+
+def _is_notice(line: Span) -> bool:
+    """Such as "CORRECTED -", or "Update:" before a sentence."""
+    label = line.first(SEPARATORS)
+    if label.weight > _PHRASE or not label.closing & (Break.DASH | Break.PERIOD):
+        return False
+    return bool(label.kinds & (Kind.DENIAL | Kind.STATUS)) or (
+        Kind.LABEL in label.kinds and _is_prose(line)
+    )
+
+
+def _is_prose(line: Span) -> bool:
+    """A title or a menu has no full stop, and a list of names has only capitals."""
+    capitals = sum(word.is_capital and not word.is_upper for word in line.words)
+    has_stop = Break.PERIOD in line.closing or not (line.start == 0 or line.text.has_lines)
+    is_question = line.words[-1].weight == 0
+    return has_stop and not is_question and line.weight >= _PHRASE and 4 * capitals <= 3 * len(line)
+
+
+def _is_boilerplate(line: Span) -> bool:
+    """Whether it speaks of the page, as a credit, a button or an appeal to the reader does."""
+    if Kind.BOILERPLATE in line.kinds or Kind.HINT | Kind.READER in line.kinds:
+        return True
+    openers = (word for word in line.words if word.before & SENTENCE)
+    if any(Kind.APPEAL in word.kind and not _is_quoted(word) for word in openers):
+        return True
+    return any(
+        (word.is_capital and not word.is_upper and not word.before & SENTENCE)
+        or Break.DASH in line.text.before(at + 1)
+        or line.weight <= _CREDIT
+        for at, word in enumerate(line.words, line.start)
+        if Kind.HINT in word.kind
+    )
+
+
+def _has_hint(line: Span) -> bool:
+    return Kind.HINT in line.kinds or _is_boilerplate(line)
+
+
+def _is_quoted(word: Word) -> bool:
+    return word.before & (Break.PAUSE | Break.BRACKET) == Break.PAUSE

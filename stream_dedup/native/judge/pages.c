@@ -1,0 +1,141 @@
+#include "pages.h"
+
+#include "decoration.h"
+#include "spelling.h"
+
+enum { LONG_RUN = 32, RUN = 6, NEARBY = 256, PHRASE = 3 * ONE_WORD, CREDIT = 4 * ONE_WORD,
+       LEAD_IN = 8 * ONE_WORD, FEW_SENTENCES = 2 };
+
+static bool is_boilerplate(Stretch line) {
+    unsigned kinds = kinds_of(line);
+    if (kinds & BOILERPLATE || (kinds & HINT && (kinds & READER || weight_of(line) <= CREDIT))) return true;
+    EACH_WORD(at, line) {
+        const Word *word = line.text->words + at;
+        if (kind_at(line.text, at) & APPEAL && word->before & ENDS_SENTENCE && (word->before & (PAUSE | BRACKET)) != PAUSE) return true;
+        bool is_named = word->is_capital && !is_all_upper(line.text, at) && !(word->before & ENDS_SENTENCE);
+        if (kind_at(line.text, at) & HINT && (is_named || word[1].before & DASH)) return true;
+    }
+    return false;
+}
+
+static bool has_hint(Stretch line) { return kinds_of(line) & HINT || is_boilerplate(line); }
+
+static bool is_prose(Stretch line) {
+    size_t capitals = 0;
+    EACH_WORD(at, line) capitals += line.text->words[at].is_capital && !is_all_upper(line.text, at);
+    bool has_stop = closing(line) & PERIOD || !(!line.start || line.text->has_lines);
+    return has_stop && line.text->words[line.end - 1].weight && weight_of(line) >= PHRASE && 4 * capitals <= 3 * count_of(line);
+}
+
+static bool is_notice(Stretch line) {
+    Stretch label = first_of(line, SEPARATORS);
+    if (weight_of(label) > PHRASE || !(closing(label) & (DASH | PERIOD))) return false;
+    return kinds_of(label) & (DENIAL | STATUS) || (kinds_of(label) & LABEL && is_prose(line));
+}
+
+static bool is_story(Stretch block, const Reading *original, bool is_first) {
+    if (is_notice(first_of(block, LINE)) || is_notice(last_of(block, LINE))) return true;
+    Stretch sequel = first_of(block, block.text->has_lines ? LINE : PERIOD);
+    if (!is_first && is_prose(sequel) && !has_hint(sequel)) return true;
+    size_t prose = 0;
+    EACH_PART(line, block, LINE) prose += is_prose(line) ? weight_of(line) : 0;
+    if (prose > original->prose) {
+        size_t plain = 0;
+        EACH_PART(line, block, LINE) plain += is_prose(line) && !has_hint(line) ? weight_of(line) : 0;
+        if (plain > original->prose) return true;
+    }
+    if (2 * prose <= weight_of(block)) return false;
+    EACH_PART(line, block, LINE) if (is_boilerplate(line)) return false;
+    return true;
+}
+
+static bool is_plain_line(Stretch s) { return first_of(s, LINE).end == s.end && !has_hint(s) && part_at_start(s) > A_COMMENT; }
+
+static bool replaces_line(Difference d) {
+    return MAX(count_of(d.old), count_of(d.new)) <= 2 * MIN(count_of(d.old), count_of(d.new)) && is_plain_line(d.old) &&
+           is_plain_line(d.new);
+}
+
+static bool is_label(Difference d, bool is_first, bool is_last) {
+    if (is_first) return MAX(part_at_start(d.old), part_at_start(d.new)) < (count_of(d.old) ? A_NAME : CONTENT);
+    return is_last && part_at_end(d.new) < A_NAME && opening(d.new) & SEPARATORS;
+}
+
+static bool runs_in(Stretch new, bool is_first, bool is_last) {
+    bool joins_last = !is_first && !(opening(new) & ENDS_SENTENCE), joins_next = !is_last && !(closing(new) & (ENDS_SENTENCE | DASH));
+    if (!joins_last && !joins_next) return false;
+    const Word *words = new.text->words, *word = words + (joins_last ? new.start : new.end);
+    bool is_plain = false;
+    for (size_t at = (size_t)(word - words), end = MIN(at + NEARBY, new.text->count); at < end; at++)
+        is_plain |= words[at].key == word->key && !words[at].is_capital;
+    bool is_long = !joins_last && weight_of(new) > LEAD_IN && !(closing(new) & COMMA);
+    return !(word->is_capital && (is_plain || is_long || is_boilerplate(new)));
+}
+
+static bool breaks_off(Stretch new, Stretch old) {
+    if (count_of(old) <= 2 || new.text->words[new.start].role == NUMBER) return false;
+    Spelling part, whole;
+    spell_word(new.text, new.start, &part), spell_word(old.text, old.start, &whole);
+    return starts(&part, &whole);
+}
+
+static bool is_change(Difference d) {
+    Stretch old = d.old, new = d.new;
+    if (is_aside(new) && count_of(new) && is_aside(old)) return false;
+    bool is_first = !new.start, is_last = new.end == new.text->count;
+    bool opens = is_first || (opening(old) | opening(new)) & ENDS_SENTENCE;
+    bool closes = is_last || (closing(old) | closing(new)) & ENDS_SENTENCE;
+    if (is_last && count_of(new) == 1 && (new.text->is_cut || breaks_off(new, old))) return false;
+    if (!count_of(new)) { /* `old` may be long, so it is read last */
+        Stretch cut = is_first ? last_of(old, ENDS_SENTENCE) : first_of(old, ENDS_SENTENCE);
+        bool is_within = !((is_first ? closing(old) : opening(old)) & ENDS_SENTENCE);
+        bool denies = (is_within || (is_first && weight_of(cut) <= PHRASE)) && kinds_of(cut) & DENIAL;
+        return (!(opens && closes) || denies) && !is_aside(old);
+    }
+    if (!(opens && closes) || runs_in(new, is_first, is_last)) return !is_label(d, is_first, is_last);
+    return replaces_line(d) || is_story(new, old.text, is_first);
+}
+
+static Difference rewound(Difference d, size_t floor) {
+    size_t most = MIN(MIN(d.old.start - floor, NEARBY), d.new.start);
+    Stretch before = {d.old.text, d.old.start - most, d.old.start};
+    size_t back = opening(d.old) & ENDS_SENTENCE ? 0 : count_of(last_of(before, ENDS_SENTENCE));
+    for (size_t n = 1; n <= back; n++)
+        if (d.old.text->words[d.old.end - n].key != d.new.text->words[d.new.end - n].key) return d;
+    d.old.start -= back, d.old.end -= back, d.new.start -= back, d.new.end -= back;
+    return d;
+}
+
+bool changes_page(Pair *pair) {
+    Difference rough = {all_of(&pair->old), all_of(&pair->new)}, each;
+    size_t floor = 0;
+    for (Alignment outer = align(rough, LONG_RUN, pair->rooms, &pair->status); next_difference(&outer, &rough);)
+        for (Alignment inner = align(rough, RUN, pair->rooms + 1, &pair->status); next_difference(&inner, &each);) {
+            if (!count_of(each.old) && !count_of(each.new)) continue;
+            if (is_change(rewound(each, floor))) return true;
+            floor = each.old.end;
+        }
+    return false;
+}
+
+/* How many sentences come before it, or after it. All of them if it is not there. */
+static size_t beyond(const Reading *text, Item sentence, bool is_before) {
+    size_t count = text->sentence_count, n = 0;
+    while (n < count && text->sentences[is_before ? n : count - 1 - n] != sentence) n++;
+    return n;
+}
+
+static bool changes_end(const Item *added, size_t count, size_t lost) {
+    for (size_t i = 0; i < count; i++)
+        if (role_of(added[i]) == NOTICE) return true;
+    return count && !(count == 1 && lost > 1) && (lost || count <= FEW_SENTENCES);
+}
+
+bool changes_prints(const Reading *new, const Reading *old) {
+    const Item *all = new->sentences;
+    size_t first = 0, last = 0, shared = 0;
+    for (size_t at = 0; at < new->sentence_count; at++)
+        if (beyond(old, all[at], true) < old->sentence_count) first = shared++ ? first : at, last = at;
+    return !shared || shared <= last - first || changes_end(all, first, beyond(old, all[first], true)) ||
+           changes_end(all + last + 1, new->sentence_count - last - 1, beyond(old, all[last], false));
+}

@@ -1,0 +1,10 @@
+/* The rule for a long text. engine/reference/pages.py is the definition. */
+#ifndef PAGES_H
+#define PAGES_H
+
+#include "alignment.h"
+
+bool changes_page(Pair *pair);
+bool changes_prints(const Reading *new, const Reading *old);
+
+#endif
