@@ -195,10 +195,22 @@ def test_a_story_that_gains_or_changes_a_sentence_is_shown(between, store):
     assert hidden([(story, text) for text in texts], preset="article", store=store) == []
 
 
+def test_a_bracket_sets_off_only_what_it_encloses():
+    assert not hidden([(f"{BUS} <BUS> payout", f"{BUS} <BUS> report")])
+
+
 def test_in_a_title_a_subtitle_is_no_publisher():
     title = BUS.title()
     pairs = [(title, f"{title}: Drivers Walk Out"), (title, f"{title} - Kompas")]
     assert hidden(pairs) == pairs[1:]
+
+
+def test_harmless_differences_may_lie_close_together_in_a_story():
+    story = " ".join(
+        [*STORY, "Shares of Norvex and then of Talmark Inc rose on Monday.", *STORY[:3]]
+    )
+    ticked = story.replace("Norvex", "Norvex <NVX>").replace("Inc", "Inc <TMK>")
+    assert hidden([(story, ticked)], preset="article")
 
 
 def test_a_sequel_is_seen_before_a_footer_and_in_wrapped_lines():

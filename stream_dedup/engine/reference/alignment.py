@@ -116,7 +116,11 @@ def differences(old: Span, new: Span, run: int, speller: Speller) -> list[Differ
         if run <= POST_RUN and a < old.end and b < new.end:
             if a == b == 0 and speller.are_equal(olds[0], news[0]):
                 return 0, 0
-            if speller.are_equal(olds[-1], news[-1]):
+            if (
+                old.end == len(olds)
+                and new.end == len(news)
+                and speller.are_equal(olds[-1], news[-1])
+            ):
                 best = old.end - 1, new.end - 1
         for at in range(b, new.end - run + 1):
             if a + at >= sum(best):

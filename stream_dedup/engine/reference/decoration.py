@@ -97,9 +97,12 @@ def _part(part: Span, separator: Break) -> Part:
         return Part.CONTENT
     if not words:
         return Part.ORNAMENT
+    is_bracketed = Break.BRACKET in part.opening & part.closing
+    if separator == Break.BRACKET | Break.PAUSE and not is_bracketed:
+        separator = Break.NONE  # the bracket belongs to the words beside it
     # The number of a version follows a label, or stands in brackets.
     if words[-1].role == Role.NUMBER and _VERSION.fullmatch(words[-1].letters):
-        if len(words) == 1 and Break.BRACKET in part.opening & part.closing:
+        if len(words) == 1 and is_bracketed:
             return Part.NAME
         if Kind.LABEL in words[0].kind:
             words.pop()

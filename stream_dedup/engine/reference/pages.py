@@ -3,7 +3,7 @@ sentences out. It changes none, and adds none that reads like the story's own.""
 
 from stream_dedup.engine.glossary import Kind
 from stream_dedup.engine.reference import decoration
-from stream_dedup.engine.reference.alignment import Difference, Span, differences
+from stream_dedup.engine.reference.alignment import POST_RUN, Difference, Span, differences
 from stream_dedup.engine.reference.decoration import SEPARATORS, Part
 from stream_dedup.engine.reference.reading import SENTENCE, Break, Reading, Word
 from stream_dedup.engine.reference.spelling import Speller
@@ -13,7 +13,7 @@ from stream_dedup.sketch.wording import ROLE_SHIFT, WORD, Role
 _LONG_RUN, _RUN = 32, 6
 _NEARBY = 256  # words
 _PHRASE = 3 * WORD
-_CREDIT = 4 * WORD
+_CREDIT, _APPEAL = 4 * WORD, 20 * WORD
 _LEAD_IN = 8 * WORD  # a longer one is followed by a comma
 
 _FEW_SENTENCES = 2
@@ -27,7 +27,8 @@ def compare(message: Reading, original: Reading) -> tuple[list[Difference], list
         for each in differences(*rough, _RUN, speller):
             if each.old or each.new:
                 whole = _rewound(each, floor)
-                (changes if _is_change(whole) else others).append(whole)
+                is_change = _is_change(whole) and not _are_trifles(each, speller)
+                (changes if is_change else others).append(whole)
                 floor = each.old.end
     return changes, others
 
@@ -51,6 +52,19 @@ def _changes_end(added: list[int], lost: int) -> bool:
         return True
     is_cut = len(added) == 1 and lost > 1
     return not is_cut and (lost > 0 or len(added) <= _FEW_SENTENCES)
+
+
+def _are_trifles(difference: Difference, speller: Speller) -> bool:
+    """Two harmless differences may lie so close that no run parts them."""
+    if max(map(len, difference)) > _LONG_RUN:
+        return False
+    finer = differences(*difference, POST_RUN, speller)
+    return all(
+        decoration.is_aside(old)
+        and decoration.is_aside(new)
+        and (old.says_nothing or new.says_nothing)
+        for old, new in finer
+    )
 
 
 def _rewound(difference: Difference, floor: int) -> Difference:
@@ -162,7 +176,7 @@ def _is_prose(line: Span) -> bool:
 
 def _is_boilerplate(line: Span) -> bool:
     """Whether it speaks of the page, as a credit, a button or an appeal to the reader does."""
-    if Kind.BOILERPLATE in line.kinds or Kind.HINT | Kind.READER in line.kinds:
+    if Kind.BOILERPLATE in line.kinds or (Kind.HINT | Kind.READER in line.kinds and line.weight <= _APPEAL):
         return True
     openers = (word for word in line.words if word.before & SENTENCE)
     if any(Kind.APPEAL in word.kind and not _is_quoted(word) for word in openers):

@@ -93,7 +93,8 @@ static void end_at_meeting(Alignment *alignment, Difference *d) {
         d->old.end = a, d->new.end = b;
         return;
     }
-    if (is_post && are_equal(old, old->count - 1, new, new->count - 1)) d->old.end--, d->new.end--;
+    if (is_post && d->old.end == old->count && new_end == new->count && are_equal(old, old->count - 1, new, new_end - 1))
+        d->old.end--, d->new.end--;
     if (has_runs && !alignment->mask && !list_runs(alignment)) *alignment->status = NO_MEMORY;
     for (size_t at = b; has_runs && alignment->mask && at + run <= new_end && a + at < d->old.end + d->new.end; at++) {
         Slot *slot = slot_of(alignment, run_at(alignment, new, at));

@@ -13,7 +13,7 @@ typedef struct {
 /* Two texts, and room to line them up. Start it with zeros. */
 typedef struct {
     Reading new, old;
-    Scratch rooms[2];
+    Scratch rooms[3];
     Status status; /* after a failure, no answer counts */
 } Pair;
 

@@ -60,8 +60,10 @@ static Part part_of(Stretch part, unsigned separator) {
     while (count_of(said) && !says_something(text, said.start)) said.start++;
     while (count_of(said) && !says_something(text, said.end - 1)) said.end--;
     if (!count_of(said)) return AN_ORNAMENT;
+    bool is_bracketed = opening(part) & closing(part) & BRACKET;
+    if (separator == (BRACKET | PAUSE) && !is_bracketed) separator = 0;
     if (is_version(text, said.end - 1)) {
-        if (count_of(said) == 1 && opening(part) & closing(part) & BRACKET) return A_NAME;
+        if (count_of(said) == 1 && is_bracketed) return A_NAME;
         said.end -= (kind_at(text, said.start) & LABEL) > 0;
     }
     bool is_label = true;

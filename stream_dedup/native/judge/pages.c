@@ -4,11 +4,11 @@
 #include "spelling.h"
 
 enum { LONG_RUN = 32, RUN = 6, NEARBY = 256, PHRASE = 3 * ONE_WORD, CREDIT = 4 * ONE_WORD,
-       LEAD_IN = 8 * ONE_WORD, FEW_SENTENCES = 2 };
+       LONGEST_APPEAL = 20 * ONE_WORD, LEAD_IN = 8 * ONE_WORD, FEW_SENTENCES = 2 };
 
 static bool is_boilerplate(Stretch line) {
     unsigned kinds = kinds_of(line);
-    if (kinds & BOILERPLATE || (kinds & HINT && (kinds & READER || weight_of(line) <= CREDIT))) return true;
+    if (kinds & BOILERPLATE || (kinds & HINT && weight_of(line) <= (kinds & READER ? LONGEST_APPEAL : CREDIT))) return true;
     EACH_WORD(at, line) {
         const Word *word = line.text->words + at;
         if (kind_at(line.text, at) & APPEAL && word->before & ENDS_SENTENCE && (word->before & (PAUSE | BRACKET)) != PAUSE) return true;
@@ -106,13 +106,20 @@ static Difference rewound(Difference d, size_t floor) {
     return d;
 }
 
+static bool are_trifles(Pair *pair, Difference d) {
+    if (MAX(count_of(d.old), count_of(d.new)) > LONG_RUN) return false;
+    for (Alignment finer = align(d, POST_RUN, pair->rooms + 2, &pair->status); next_difference(&finer, &d);)
+        if (!is_aside(d.old) || !is_aside(d.new) || !(says_nothing(d.old) || says_nothing(d.new))) return false;
+    return true;
+}
+
 bool changes_page(Pair *pair) {
     Difference rough = {all_of(&pair->old), all_of(&pair->new)}, each;
     size_t floor = 0;
     for (Alignment outer = align(rough, LONG_RUN, pair->rooms, &pair->status); next_difference(&outer, &rough);)
         for (Alignment inner = align(rough, RUN, pair->rooms + 1, &pair->status); next_difference(&inner, &each);) {
             if (!count_of(each.old) && !count_of(each.new)) continue;
-            if (is_change(rewound(each, floor))) return true;
+            if (is_change(rewound(each, floor)) && !are_trifles(pair, each)) return true;
             floor = each.old.end;
         }
     return false;

@@ -41,7 +41,7 @@ Pair *read_pair(Reader *reader, const Record *message, const Record *original) {
 
 void free_reader(Reader *reader) {
     free_reading(&reader->pair.new), free_reading(&reader->pair.old);
-    free(reader->pair.rooms[0].data), free(reader->pair.rooms[1].data);
+    for (size_t i = 0; i < COUNT(reader->pair.rooms); i++) free(reader->pair.rooms[i].data);
     free_workspace(reader->work);
     free(reader->joined.data);
 }
