@@ -176,7 +176,9 @@ def _is_prose(line: Span) -> bool:
 
 def _is_boilerplate(line: Span) -> bool:
     """Whether it speaks of the page, as a credit, a button or an appeal to the reader does."""
-    if Kind.BOILERPLATE in line.kinds or (Kind.HINT | Kind.READER in line.kinds and line.weight <= _APPEAL):
+    if Kind.BOILERPLATE in line.kinds or (
+        Kind.HINT | Kind.READER in line.kinds and line.weight <= _APPEAL
+    ):
         return True
     openers = (word for word in line.words if word.before & SENTENCE)
     if any(Kind.APPEAL in word.kind and not _is_quoted(word) for word in openers):
