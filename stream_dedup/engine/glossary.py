@@ -34,7 +34,8 @@ class Kind(IntFlag):
     SOURCE = 1024
     READER = 2048
     APPEAL = 4096
-    SAME = 8192
+    REPORT = 8192
+    SAME = 16384
 
 
 @cache

@@ -53,7 +53,25 @@ CUES = [
         " Tageblatt",
         " $",
     ],
-    *[" Subscribe", " Photo", " your", " Follow", "新聞", "速報", " brigde", " fulfil", " fulfill"],
+    *[
+        " .5",
+        " 1/2",
+        " AA-",
+        "_新",
+        " said",
+        " 🔴",
+        " 🟢",
+        " della",
+        " Subscribe",
+        " Photo",
+        " your",
+        " Follow",
+        "新聞",
+        "速報",
+        " brigde",
+        " fulfil",
+        " fulfill",
+    ],
 ]
 
 
@@ -104,9 +122,10 @@ def test_edited_texts_get_the_verdicts_of_the_reference(tmp_path, settings, leng
         Config(**settings),
         [],
     )
-    for family in range(10_000 // max(lengths)):
+    for family in range(8000 // max(lengths)):
         pieces = [piece(rng) for _ in range(rng.choice(lengths))]
         texts = ["".join(pieces), *(edited(pieces, rng) for _ in range(4))]
+        texts.append(f"{texts[0]}\n{piece(rng).title()}")
         rng.shuffle(texts)
         feed += [
             Message(text, f"{family}.{n}", scope=b"%d" % family) for n, text in enumerate(texts)

@@ -50,6 +50,13 @@ CHANGES = {
     "a cross": ("{}", "{} ❌"),
     "a participle in a label": ("{}", "{} - Driver Arrested"),
     "two names": ("{}", "{} - Minsk - Maseru"),
+    "a state for another": ("PROBLEM: {}", "OK: {}"),
+    "a label for a name": ("EXERCISE: {}", "BREAKING: {}"),
+    "a label for a few words": ("{} - degraded", "{} - live"),
+    "a light at the other end": ("🟢 {}", "{} 🔴"),
+    "a filler for a last word": ("Die Stadt schaltet {} aus", "Die Stadt schaltet {} ein"),
+    "a cut through a clause": ("Union calls in vain on the {}", "The {}"),
+    "other people within a sentence": ("Police seek @a @b as {}", "Police seek @c @d as {}"),
     "a rumour": ("{}", "Rumour: {}"),
     "a sentence after a quoted post": ("{}", "RT @a: {}. Fares to double"),
     "a teaser": ("{}", "{}: Drivers threaten a strike over the new…"),
@@ -72,7 +79,20 @@ CHANGES = {
     "two rare names": ("Mayor Hanson and {}", "Mayor Hansen and {}"),
     "a rare word near a common one": ("New bridge as {}", "New bridle as {}"),
 }
+# A print has neither the letters nor the marks that show these.
+CHANGES_OF_TEXT = {
+    "a decimal point": ("{} at .5 mg", "{} at 5 mg"),
+    "a fraction": ("{} for 1/2 hours", "{} for 1-2 hours"),
+    "a grade": ("{} rated AA", "{} rated AA-"),
+    "a word after a bracket": ("{} <BUS> payout", "{} <BUS> report"),
+    "an article that counts": ("A few cheer as {}", "Few cheer as {}"),
+    "a space": ("It is a typical day as {}", "It is atypical day as {}"),
+}
 COPIES = {
+    "a paper with small words": ("{}", "{} - Corriere della Sera"),
+    "a dateline": ("{}", "WASHINGTON (AP) — {}"),
+    "a credit": ("{}", "{} (Source: Reuters)"),
+    "a Chinese site": ("{}", "{}_新浪网"),
     "a header": ("{}", "Forwarded from Bay City\n{}"),
     "a version": ("{}", "{} (v2)"),
     "two slugs": ("UPDATE 1-{}", "UPDATE 2-{}"),
@@ -100,6 +120,10 @@ SEQUELS = {
     "a short one": "He was acquitted.",
     "a refusal": "The minister declined to comment on the video.",
     "a quotation": "“Thank you for your patience,” the mayor said.",
+    "two words": "She resigned.",
+    "a report": "“We have lost two of our workers at the site,” the mayor said.",
+    "a name with a hint": "Credit Suisse withdrew the terms of the loan on Tuesday.",
+    "an update with no stop": "Update: two workers died on the bridge",
     "German": "Der Fahrer starb am Montag im Krankenhaus.",
     "a correction": "Correction: an earlier version of this article misnamed your councillor.",
 }
@@ -191,12 +215,24 @@ def test_a_story_that_gains_or_changes_a_sentence_is_shown(between, store):
         story.replace(STORY[7], sequel),
         story.replace(STORY[7], f"However, {STORY[7].lower()}"),
         story.replace(STORY[7], STORY[7].replace(".", " and others.")),
+        story.replace(STORY[7], STORY[7].rsplit(" ", 3)[0] + "."),
+        story.replace(STORY[7], STORY[7].split(" ", 3)[-1].capitalize()),
     ]
     assert hidden([(story, text) for text in texts], preset="article", store=store) == []
 
 
-def test_a_bracket_sets_off_only_what_it_encloses():
-    assert not hidden([(f"{BUS} <BUS> payout", f"{BUS} <BUS> report")])
+@pytest.mark.parametrize("name", CHANGES_OF_TEXT)
+def test_a_message_is_shown_whose_text_differs_by(name):
+    assert not hidden([tuple(each.format(BUS) for each in CHANGES_OF_TEXT[name])])
+
+
+def test_a_story_is_shown_under_another_title_or_without_its_last_condition():
+    story = "\n".join(STORY)
+    pairs = [
+        (f"Bridge to close for repairs\n{story}", f"Bridge collapses\n{story}"),
+        (f"{story}\nIt goes ahead unless a court blocks it.", f"{story}\nIt goes ahead."),
+    ]
+    assert hidden(pairs, preset="article") == []
 
 
 def test_in_a_title_a_subtitle_is_no_publisher():

@@ -12,6 +12,7 @@ from stream_dedup.sketch.wording import WORD, Role
 SEPARATORS = SENTENCE | Break.PAUSE | Break.DASH
 TURNS = Kind.DENIAL | Kind.HEDGE | Kind.STATUS
 _LONGEST_PUBLISHER, _LONGEST_NAME, _LONGEST_COMMENT = 6 * WORD, 4 * WORD, 4 * WORD
+_PARTICLE = 5  # letters
 _VERSION = re.compile("(?:v|update)?[0-9]")
 _LONGEST_CASELESS = 2 * WORD  # of a name that has no capitals to show what it is
 
@@ -31,13 +32,18 @@ def at_start(span: Span) -> Part:
     """The least harmless of its parts. What comes before "RT @name:" may be a comment."""
     quotes = (at for at in range(span.end, span.start, -1) if Break.QUOTE in span.text.before(at))
     quote = next(quotes, span.start)
-    parts = [(part, _part(part, part.closing)) for part in span.split(SEPARATORS)]
+    parts = [
+        (part, _part(part, part.closing, is_alone=part == span)) for part in span.split(SEPARATORS)
+    ]
     return _worst(parts, span.until(quote))
 
 
 def at_end(span: Span) -> Part:
     """A comment on a quoted post follows a link, an arrow or a closing quotation mark."""
-    parts = [(part, _part(part, part.opening)) for part in span.split(SEPARATORS | Break.COMMA)]
+    parts = [
+        (part, _part(part, part.opening, is_alone=part == span))
+        for part in span.split(SEPARATORS | Break.COMMA)
+    ]
     pauses = (
         part.start
         for part, _ in parts
@@ -90,7 +96,7 @@ def _worst(parts: list[tuple[Span, Part]], comment: Span) -> Part:
     return max(sorts, default=Part.ORNAMENT)
 
 
-def _part(part: Span, separator: Break) -> Part:
+def _part(part: Span, separator: Break, *, is_alone: bool) -> Part:
     """`separator` stands between the part and the rest of its text."""
     words = [word for word in part.words if word.says_something]
     if part.kinds & TURNS:
@@ -98,7 +104,7 @@ def _part(part: Span, separator: Break) -> Part:
     if not words:
         return Part.ORNAMENT
     is_bracketed = Break.BRACKET in part.opening & part.closing
-    if separator == Break.BRACKET | Break.PAUSE and not is_bracketed:
+    if separator == Break.BRACKET | Break.PAUSE and is_alone and not is_bracketed:
         separator = Break.NONE  # the bracket belongs to the words beside it
     # The number of a version follows a label, or stands in brackets.
     if words[-1].role == Role.NUMBER and _VERSION.fullmatch(words[-1].letters):
@@ -111,12 +117,18 @@ def _part(part: Span, separator: Break) -> Part:
         return Part.LABEL
 
     weight, is_source = sum(word.weight for word in words), Kind.SOURCE in words[0].kind
-    if weight > _LONGEST_PUBLISHER or not (is_source or all(map(_fits_name, words))):
+    # A publisher's name may have small words within it: "Corriere della Sera".
+    is_publisher = Kind.PUBLISHER in part.kinds
+    inner = [
+        word for word in words[1:-1] if not (is_publisher and 0 < len(word.letters) <= _PARTICLE)
+    ]
+    named = [words[0], *inner, words[-1]]
+    if weight > _LONGEST_PUBLISHER or not (is_source or all(map(_fits_name, named))):
         return Part.CONTENT
     is_set_off = bool(separator & (Break.DASH | Break.BRACKET | Break.QUOTE))
     if is_source:
         is_set_off = bool(separator & SEPARATORS) or part.words[-1].is_mention
-    if Kind.PUBLISHER in part.kinds and (is_set_off or is_source or Break.PAUSE in separator):
+    if is_publisher and (is_set_off or is_source or Break.PAUSE in separator):
         return Part.PUBLISHER
     if not (is_set_off and words[0].letters) or has_fact(part):
         return Part.CONTENT

@@ -13,10 +13,10 @@ from stream_dedup.sketch.wording import ROLE_SHIFT, WORD, Role
 _LONG_RUN, _RUN = 32, 6
 _NEARBY = 256  # words
 _PHRASE = 3 * WORD
-_CREDIT, _APPEAL = 4 * WORD, 20 * WORD
+_BUTTON, _CREDIT, _APPEAL = 4 * WORD, 10 * WORD, 20 * WORD
 _LEAD_IN = 8 * WORD  # a longer one is followed by a comma
 
-_FEW_SENTENCES = 2
+_FEW_SENTENCES, _FEW_WORDS = 2, 3
 
 
 def compare(message: Reading, original: Reading) -> tuple[list[Difference], list[Difference]]:
@@ -87,29 +87,38 @@ def _is_change(difference: Difference) -> bool:
     closes = is_last or bool((old.closing | new.closing) & SENTENCE)
     if is_last and len(new) == 1 and (new.text.is_cut or _breaks_off(new, old)):
         return False
+    # The message may start or end anywhere. Within it, only whole sentences may go.
+    is_torn = bool(old) and not (is_first or is_last) and _runs_in(old)
     if not new:
-        cut = old.last(SENTENCE) if is_first else old.first(SENTENCE)
-        is_within = not (old.closing if is_first else old.opening) & SENTENCE
-        return not (opens and closes) or (
-            Kind.DENIAL in cut.kinds and (is_within or (is_first and cut.weight <= _PHRASE))
-        )
-    if not (opens and closes) or _runs_in(new, is_first=is_first, is_last=is_last):
+        return is_torn or not (opens and closes) or _cuts_turn(difference, is_first=is_first)
+    if is_torn or not (opens and closes) or _runs_in(new):
         return not _is_label(difference, is_first=is_first, is_last=is_last)
     return _replaces_line(difference) or _is_story(new, old.text, is_first=is_first)
 
 
-def _runs_in(new: Span, *, is_first: bool, is_last: bool) -> bool:
+def _cuts_turn(difference: Difference, *, is_first: bool) -> bool:
+    """An excerpt that stops short shows it. One that ends in a full stop claims to be whole."""
+    old, new = difference
+    if is_first:
+        cut = old.last(SENTENCE)
+        return Kind.DENIAL in cut.kinds and (not old.closing & SENTENCE or cut.weight <= _PHRASE)
+    is_closed = new.opening & (Break.PERIOD | Break.PAUSE) == Break.PERIOD
+    turns = Kind.DENIAL | Kind.HEDGE if is_closed else Kind.DENIAL
+    return not old.opening & SENTENCE and bool(old.first(SENTENCE).kinds & turns)
+
+
+def _runs_in(span: Span) -> bool:
     """Whether the words join a sentence. A caption or a button may have lost the break that
     parted it from one. Then a word that is no name has a capital there."""
-    joins_last = not (is_first or new.opening & SENTENCE)
-    joins_next = not (is_last or new.closing & (SENTENCE | Break.DASH))
+    words = span.text.words
+    joins_last = span.start > 0 and not span.opening & SENTENCE
+    joins_next = span.end < len(words) and not span.closing & (SENTENCE | Break.DASH)
     if not (joins_last or joins_next):
         return False
-    at = new.start if joins_last else new.end
-    word, following = new.text.words[at], new.text.words[at : at + _NEARBY]
-    is_plain = any(other.key == word.key and not other.is_capital for other in following)
-    is_long = not joins_last and new.weight > _LEAD_IN and Break.COMMA not in new.closing
-    return not (word.is_capital and (is_plain or is_long or _is_boilerplate(new)))
+    at = span.start if joins_last else span.end
+    is_plain = any(w.key == words[at].key and not w.is_capital for w in words[at : at + _NEARBY])
+    is_long = not joins_last and span.weight > _LEAD_IN and Break.COMMA not in span.closing
+    return not (words[at].is_capital and (is_plain or is_long or _is_boilerplate(span)))
 
 
 def _breaks_off(new: Span, old: Span) -> bool:
@@ -130,13 +139,18 @@ def _is_label(difference: Difference, *, is_first: bool, is_last: bool) -> bool:
 
 
 def _replaces_line(difference: Difference) -> bool:
-    """Such as a title, or an item of a list."""
-    fewer, more = sorted(map(len, difference))
-    return more <= 2 * fewer and all(
-        len(side.first(Break.LINE)) == len(side)
-        and not _has_hint(side)
-        and decoration.at_start(side) > Part.COMMENT
-        for side in difference
+    """Such as a title, or an item of a list. The two start alike, or are of a size."""
+    old, new = difference
+    if not all(side and side.first(Break.LINE) == side for side in difference):
+        return False
+    if (
+        len(old) > 1
+        and old.words[0].key == new.words[0].key
+        and Kind.FILLER not in old.words[0].kind
+    ):
+        return True
+    return max(len(old), len(new)) <= 2 * min(len(old), len(new)) and all(
+        not _has_hint(side) and decoration.at_start(side) > Part.COMMENT for side in difference
     )
 
 
@@ -161,8 +175,10 @@ def _is_notice(line: Span) -> bool:
     label = line.first(SEPARATORS)
     if label.weight > _PHRASE or not label.closing & (Break.DASH | Break.PERIOD):
         return False
+    plain = sum(word.role == Role.WORD and not word.is_capital for word in line.words)
+    has_sentence = plain >= _FEW_WORDS or _is_prose(line)
     return bool(label.kinds & (Kind.DENIAL | Kind.STATUS)) or (
-        Kind.LABEL in label.kinds and _is_prose(line)
+        Kind.LABEL in label.kinds and has_sentence
     )
 
 
@@ -171,24 +187,23 @@ def _is_prose(line: Span) -> bool:
     capitals = sum(word.is_capital and not word.is_upper for word in line.words)
     has_stop = Break.PERIOD in line.closing or not (line.start == 0 or line.text.has_lines)
     is_question = line.words[-1].weight == 0
-    return has_stop and not is_question and line.weight >= _PHRASE and 4 * capitals <= 3 * len(line)
+    return has_stop and not is_question and line.weight > WORD and 4 * capitals <= 3 * len(line)
 
 
 def _is_boilerplate(line: Span) -> bool:
     """Whether it speaks of the page, as a credit, a button or an appeal to the reader does."""
-    if Kind.BOILERPLATE in line.kinds or (
-        Kind.HINT | Kind.READER in line.kinds and line.weight <= _APPEAL
-    ):
+    credit = line.last(Break.PERIOD | Break.BRACKET)
+    is_apart = Break.BRACKET in credit.opening or Break.PERIOD not in line.closing
+    if is_apart and credit.weight <= _CREDIT and Kind.HINT in credit.kinds:
         return True
-    openers = (word for word in line.words if word.before & SENTENCE)
-    if any(Kind.APPEAL in word.kind and not _is_quoted(word) for word in openers):
-        return True
-    return any(
-        (word.is_capital and not word.is_upper and not word.before & SENTENCE)
-        or Break.DASH in line.text.before(at + 1)
-        or line.weight <= _CREDIT
+    if Kind.REPORT in line.kinds:
+        return False
+    longest = _APPEAL if Kind.READER in line.kinds else _BUTTON
+    return (Kind.HINT in line.kinds and line.weight <= longest) or any(
+        Kind.BOILERPLATE in word.kind
+        or (Kind.HINT in word.kind and Break.DASH in line.text.before(at + 1))
+        or (Kind.APPEAL in word.kind and word.before & SENTENCE and not _is_quoted(word))
         for at, word in enumerate(line.words, line.start)
-        if Kind.HINT in word.kind
     )
 
 

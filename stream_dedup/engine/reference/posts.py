@@ -11,7 +11,7 @@ from stream_dedup.engine.reference.alignment import (
     narrowed,
 )
 from stream_dedup.engine.reference.decoration import SEPARATORS, TURNS, Part
-from stream_dedup.engine.reference.reading import SENTENCE, Break, Reading
+from stream_dedup.engine.reference.reading import CASELESS, SENTENCE, Break, Reading
 from stream_dedup.engine.reference.spelling import Speller
 from stream_dedup.sketch.wording import WORD, Print, Role
 
@@ -44,7 +44,8 @@ def compare(message: Reading, original: Reading) -> tuple[list[Difference], list
 
     old_ends = decoration.at_start(head.old), decoration.at_end(tail.old)
     has_name = Part.NAME in old_ends
-    changes: list[Difference] = []
+    crossed = Difference(head.old, tail.new), Difference(tail.old, head.new)
+    changes = [each for each in crossed if _differ(each, Role.SIGN)]
     if _changes_start(head, has_name):
         is_own = not first or _changes_start(found[0], has_name)
         changes += [found[0]] * is_own + [found[n] for n in inner if n <= longest]
@@ -61,7 +62,8 @@ def _changes_body(difference: Difference) -> bool:
     old, new = difference
     if old.says_nothing and new.says_nothing:
         return False
-    if new.text.is_short or _swaps_ornaments(difference, is_attached=False):
+    is_attached = not (new.opening | new.closing) & SEPARATORS
+    if new.text.is_short or _swaps_ornaments(difference, is_attached=is_attached):
         return True
     if decoration.is_aside(old) and decoration.is_aside(new):
         return not (old.is_ornament or new.is_ornament)
@@ -80,8 +82,11 @@ def _changes_start(head: Difference, has_name: bool) -> bool:
     clause = old.last(SEPARATORS | Break.COMMA)
     if _cuts_turn(old.last(SENTENCE), clause, old.closing):
         return True
-    # The first few words of a clause qualify the rest: "former", "son of".
-    is_qualifier = not old.closing and clause.weight <= _PHRASE and not new.text.is_attributed
+    # The first words of a clause qualify the rest: "former", "union calls for". Only an excerpt
+    # may lose many, and it shows that by its small first letter.
+    first = new.text.words[new.end]
+    is_excerpt = clause.weight > _PHRASE and not first.is_capital and first.letters < CASELESS
+    is_qualifier = not (old.closing or is_excerpt or new.text.is_attributed)
     return (is_qualifier or _splits(old, old.end)) and decoration.at_start(clause) == Part.CONTENT
 
 
@@ -90,7 +95,7 @@ def _changes_end(tail: Difference, has_name: bool, body_start: int) -> bool:
     is_attached = not (old.opening | new.opening) & SEPARATORS
     if old and new and (_breaks_off(new, old) or _breaks_off(old, new)):
         old, new, is_attached = old.since(old.start + 1), new.since(new.start + 1), False
-    elif is_attached and not (old.is_ornament or new.is_ornament):
+    elif is_attached and not old.is_ornament:
         return True
     new = _without_echo(new, body_start)
     old_part = decoration.at_end(old)
@@ -100,12 +105,8 @@ def _changes_end(tail: Difference, has_name: bool, body_start: int) -> bool:
         return True
     if new.text.is_cut and new.text.is_attributed:
         return False  # a client cut it to fit, and says so
-    if (
-        not new.text.is_cut
-        and old == tail.old
-        and _splits(old, old.start)
-        and old_part == Part.CONTENT
-    ):
+    is_bare_cut = old == tail.old and old_part == Part.CONTENT and not new.text.is_cut
+    if is_bare_cut and _splits(old, old.start):
         return True
     return _cuts_turn(old.first(SENTENCE), old.first(SEPARATORS), old.opening)
 
@@ -121,9 +122,12 @@ def _adds(edge: Difference, old: Part, new: Part, has_name: bool, is_attached: b
     """Whether the message says something at one end, or puts a thing in the place of another."""
     if edge.new.says_nothing:
         return False
+    # A label may not take the place of a name, and a publisher not that of a few other words.
+    displaced = {Part.LABEL: Part.NAME, Part.PUBLISHER: Part.CONTENT}.get(new)
     return (
         new == Part.CONTENT
         or (new == Part.NAME and (has_name or old == Part.CONTENT))
+        or (displaced is not None and old >= displaced and decoration.is_brief(edge.old))
         or (is_attached and old == Part.CONTENT)
         or (edge.new.text.is_short and not edge.new.is_ornament)
         or _swaps_ornaments(edge, is_attached=is_attached)
@@ -133,19 +137,19 @@ def _adds(edge: Difference, old: Part, new: Part, has_name: bool, is_attached: b
 def _swaps_ornaments(difference: Difference, *, is_attached: bool) -> bool:
     """Other emoji count anywhere. Other tags do as a part of the sentence, or on a short post."""
     new = difference.new
-
-    def differ(*roles: int) -> bool:
-        olds, news = (
-            {word.key for word in side.words[:_MOST_ORNAMENTS] if word.role in roles}
-            for side in difference
-        )
-        return bool(olds - news and news - olds)
-
-    if differ(Role.EMOJI, Role.SIGN):
+    if _differ(difference, Role.EMOJI, Role.SIGN):
         return True
     is_personal = new.text.prose < _PERSONAL and not new.text.is_cut
     is_addressed = new.start == 0 and all(word.is_mention for word in new.words)
-    return (is_personal or (is_attached and not is_addressed)) and differ(Role.TAG)
+    return (is_personal or (is_attached and not is_addressed)) and _differ(difference, Role.TAG)
+
+
+def _differ(difference: Difference, *roles: int) -> bool:
+    olds, news = (
+        {word.key for word in side.words[:_MOST_ORNAMENTS] if word.role in roles}
+        for side in difference
+    )
+    return bool(olds - news and news - olds)
 
 
 def _splits(dropped: Span, at: int) -> bool:

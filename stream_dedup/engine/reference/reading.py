@@ -30,6 +30,7 @@ from stream_dedup.sketch.wording import WORD, Mark, Print, Role, Trait
 _QUESTION = re.compile(r"(?<![ ?])\?|(?<!\?)\?(?!\?)")  # " ??" is what a lost emoji leaves
 _SMILEY = re.compile(r"[:;=]'?-?(?:\)|\((?=[ \n(]|\Z))")
 _MARKS = {"?": Kind.HEDGE, ":)": Kind.STATUS, ":(": Kind.STATUS}
+_MARKED = re.compile(r"(?:[ ($]\.|[0-9]/)[0-9]|..[A-D]{1,3}-[ .,)]")
 _ANCHOR = re.compile(r"[^#]*#(\w[\w-]*+)(?!=)", re.ASCII)
 _SLUG = re.compile(r"[A-Z]{5,}-(?:[A-Z][a-z]|[^\0-\x7f])")  # as in "FOREX-Dollar falls"
 _LONGEST_WORD = 64  # letters; a longer one is only ever equal
@@ -160,12 +161,15 @@ def read_text(text: str, recipe: Recipe) -> Reading:
         waiting |= Break(token.gap)
         if last and between == "-" and _SLUG.match(spelled.shapes, last.start):
             waiting |= Break.DASH
+        if between in ("-", "_") and token.weight < WORD and last:
+            waiting |= Break.DASH  # as in "标题_新浪网"
         result.is_attributed |= Break.QUOTE in waiting
         if token.role == Role.LINK and not token.is_weak and lists_links:
             anchor = _ANCHOR.match(spelled.folded, token.start, token.end)
             result.links.append(Link(token.hash, anchor[1] if anchor else "", written))
         if (are_links_words or token.role != Role.LINK) and not token.is_aside:
             result.add(_word(token, written, waiting))
+            result.words[-1].key ^= _has_lost_mark(spelled.shapes, token)
             result.figures += result.words[-1:] * token.is_figure
             waiting = Break.NONE
     result.end = waiting | Break.STOP
@@ -218,6 +222,14 @@ def _marks_in(between: str) -> list[Word]:
     if smiley := _SMILEY.search(between):
         marks.append(":" + smiley[0][-1])
     return [Word(ord(m[-1]), Role.SIGN, Break.NONE, _MARKS[m], written=m, weight=0) for m in marks]
+
+
+def _has_lost_mark(shapes: str, token: Token) -> bool:
+    """Normalising drops the marks of ".5", "1/2" and "AA-", which make other values."""
+    around = (
+        shapes[max(token.start - 2, 0) : token.start].rjust(2) + shapes[token.start : token.end + 2]
+    )
+    return bool(_MARKED.match(around + "  "))
 
 
 def _plain(cell: Cell) -> str:

@@ -2,7 +2,7 @@
 
 from stream_dedup.engine import glossary
 from stream_dedup.engine.glossary import Kind
-from stream_dedup.engine.reference.reading import Reading, Word
+from stream_dedup.engine.reference.reading import CASELESS, Reading, Word
 from stream_dedup.sketch.wording import Role
 
 _SHORTEST_SLIP, _SHORTEST_IN_NAME = 4, 7  # letters
@@ -22,7 +22,7 @@ class Speller:
         return not (a.accents and b.accents) and not glossary.is_common(a.letters, 0)
 
     def are_same(self, a: Word, b: Word) -> bool:
-        if a.key == b.key:
+        if a.key == b.key or a.letters == b.letters:
             return self.are_equal(a, b)
         return bool(a.letters and b.letters) and (
             _usual(a.letters) == _usual(b.letters) or _is_typo(a, b)
@@ -30,11 +30,11 @@ class Speller:
 
     def is_joined(self, whole: Word, parts: list[Word]) -> bool:
         """Such as "email" and "e-mail", but not "resign" and "re-sign", or "12" and "1-2"."""
-        if not all(word.letters for word in [whole, *parts]) or parts[0].letters == "re":
+        if not all(word.letters for word in [whole, *parts]) or parts[0].letters in ("re", "a"):
             return False
         if sum(_has_digit(part.letters) for part in parts) > 1:
             return False
-        if Kind.HEDGE not in whole.kind and any(Kind.HEDGE in part.kind for part in parts):
+        if (Kind.HEDGE in whole.kind) != any(Kind.HEDGE in part.kind for part in parts):
             return False
         return _usual(whole.letters) == _usual("".join(part.letters for part in parts))
 
@@ -64,7 +64,9 @@ def _is_typo(a: Word, b: Word) -> bool:
             short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
         )
         is_slip = is_plain or short[at + 1 :] == long[at + 1 :]
-    # A letter that is doubled, or two that are swapped, seldom make another name.
+    # A letter that is doubled, or two that are swapped, seldom make another name. Any other slip
+    # makes another word in a script that writes few vowels.
+    is_slip &= is_plain or short < CASELESS
     if a.is_capital and b.is_capital:
         is_slip &= is_plain and len(short) >= _SHORTEST_IN_NAME
     if is_slip and at == len(long) - 1:

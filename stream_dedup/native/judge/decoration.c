@@ -1,7 +1,7 @@
 #include "decoration.h"
 
 enum { LONGEST_PUBLISHER = 6 * ONE_WORD, LONGEST_NAMING = 4 * ONE_WORD,
-       LONGEST_COMMENT = 4 * ONE_WORD, LONGEST_CASELESS = 2 * ONE_WORD };
+       LONGEST_COMMENT = 4 * ONE_WORD, LONGEST_CASELESS = 2 * ONE_WORD, PARTICLE = 5 };
 
 static size_t weight_said(Stretch s) {
     size_t total = 0;
@@ -16,12 +16,13 @@ bool has_fact(Stretch s) {
     return kinds_of(s) & (TURNS | PARTICIPLE);
 }
 
-static bool fits_name(const Reading *text, size_t at) {
+static bool fits_name(const Reading *text, size_t at, bool may_be_particle) {
     const Word *word = text->words + at;
     if (word->is_capital || word->role == NUMBER || kind_at(text, at) & (PUBLISHER | REMARK)) return true;
     Spelling own;
     spell_word(text, at, &own);
-    return own.length && (own.points[0] >= CASELESS || !is_known(text->glossary, hash_of_spelling(&own), word->accents));
+    return own.length && (own.points[0] >= CASELESS || (may_be_particle && own.length <= PARTICLE) ||
+                          !is_known(text->glossary, hash_of_spelling(&own), word->accents));
 }
 
 static bool is_name(Stretch said, bool is_in_title) {
@@ -52,7 +53,7 @@ static bool is_version(const Reading *text, size_t at) {
     return own.length && own.points[last] - '0' < 10 && (!last || has_start(&own, last, "v") || has_start(&own, last, "update"));
 }
 
-static Part part_of(Stretch part, unsigned separator) {
+static Part part_of(Stretch part, unsigned separator, bool is_alone) {
     const Reading *text = part.text;
     unsigned kinds = kinds_of(part);
     if (kinds & TURNS) return CONTENT;
@@ -61,10 +62,11 @@ static Part part_of(Stretch part, unsigned separator) {
     while (count_of(said) && !says_something(text, said.end - 1)) said.end--;
     if (!count_of(said)) return AN_ORNAMENT;
     bool is_bracketed = opening(part) & closing(part) & BRACKET;
-    if (separator == (BRACKET | PAUSE) && !is_bracketed) separator = 0;
+    if (separator == (BRACKET | PAUSE) && is_alone && !is_bracketed) separator = 0;
     if (is_version(text, said.end - 1)) {
         if (count_of(said) == 1 && is_bracketed) return A_NAME;
         said.end -= (kind_at(text, said.start) & LABEL) > 0;
+        while (count_of(said) && !says_something(text, said.end - 1)) said.end--;
     }
     bool is_label = true;
     EACH_WORD(at, said) is_label &= !says_something(text, at) || kind_at(text, at) & (separator ? LABEL | REMARK | SOURCE : LABEL);
@@ -72,7 +74,10 @@ static Part part_of(Stretch part, unsigned separator) {
 
     bool is_source = kind_at(text, said.start) & SOURCE;
     if (weight_said(said) > LONGEST_PUBLISHER) return CONTENT;
-    EACH_WORD(at, said) if (!is_source && says_something(text, at) && !fits_name(text, at)) return CONTENT;
+    EACH_WORD(at, said) {
+        bool is_within = kinds & PUBLISHER && at > said.start && at + 1 < said.end;
+        if (!is_source && says_something(text, at) && !fits_name(text, at, is_within)) return CONTENT;
+    }
     bool is_set_off = is_source ? separator & SEPARATORS || text->words[part.end - 1].is_mention : separator & (DASH | BRACKET | QUOTE);
     if (kinds & PUBLISHER && (is_set_off || is_source || separator & PAUSE)) return A_PUBLISHER;
     Spelling first;
@@ -89,8 +94,8 @@ typedef struct {
     bool has_fact, has_publisher;
 } Worst;
 
-static void note(Worst *worst, Stretch part, unsigned separator, bool may_comment) {
-    Part sort = part_of(part, separator);
+static void note(Worst *worst, Stretch whole, Stretch part, unsigned separator, bool may_comment) {
+    Part sort = part_of(part, separator, count_of(part) == count_of(whole));
     if (!may_comment || sort <= A_COMMENT) {
         worst->others = MAX(worst->others, sort), worst->names += sort == A_NAME;
         worst->has_publisher |= sort == A_PUBLISHER;
@@ -110,7 +115,7 @@ Part part_at_start(Stretch s) {
     size_t quote = s.end;
     while (quote > s.start && !(s.text->words[quote].before & QUOTE)) quote--;
     Worst worst = {0};
-    EACH_PART(part, s, SEPARATORS) if (worst.others < CONTENT) note(&worst, part, closing(part), part.start < quote);
+    EACH_PART(part, s, SEPARATORS) if (worst.others < CONTENT) note(&worst, s, part, closing(part), part.start < quote);
     return worst_of(worst);
 }
 
@@ -119,7 +124,7 @@ Part part_at_end(Stretch s) {
     bool may_comment = false;
     EACH_PART(part, s, SEPARATORS | COMMA) {
         may_comment |= s.text->is_attributed && opening(part) & PAUSE && !(opening(part) & closing(part) & BRACKET);
-        if (worst.others < CONTENT) note(&worst, part, opening(part), may_comment);
+        if (worst.others < CONTENT) note(&worst, s, part, opening(part), may_comment);
     }
     return worst_of(worst);
 }

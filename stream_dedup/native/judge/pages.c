@@ -3,17 +3,21 @@
 #include "decoration.h"
 #include "spelling.h"
 
-enum { LONG_RUN = 32, RUN = 6, NEARBY = 256, PHRASE = 3 * ONE_WORD, CREDIT = 4 * ONE_WORD,
-       LONGEST_APPEAL = 20 * ONE_WORD, LEAD_IN = 8 * ONE_WORD, FEW_SENTENCES = 2 };
+enum { LONG_RUN = 32, RUN = 6, NEARBY = 256, FEW_SENTENCES = 2, FEW_WORDS = 3 };
+enum { PHRASE = 3 * ONE_WORD, BUTTON = 4 * ONE_WORD, LEAD_IN = 8 * ONE_WORD, CREDIT = 10 * ONE_WORD, LONGEST_APPEAL = 20 * ONE_WORD };
 
 static bool is_boilerplate(Stretch line) {
+    Stretch credit = last_of(line, PERIOD | BRACKET);
+    bool is_apart = opening(credit) & BRACKET || !(closing(line) & PERIOD);
+    if (is_apart && weight_of(credit) <= CREDIT && kinds_of(credit) & HINT) return true;
     unsigned kinds = kinds_of(line);
-    if (kinds & BOILERPLATE || (kinds & HINT && weight_of(line) <= (kinds & READER ? LONGEST_APPEAL : CREDIT))) return true;
+    if (kinds & REPORT) return false;
+    if (kinds & BOILERPLATE || (kinds & HINT && weight_of(line) <= (kinds & READER ? LONGEST_APPEAL : BUTTON))) return true;
     EACH_WORD(at, line) {
         const Word *word = line.text->words + at;
-        if (kind_at(line.text, at) & APPEAL && word->before & ENDS_SENTENCE && (word->before & (PAUSE | BRACKET)) != PAUSE) return true;
-        bool is_named = word->is_capital && !is_all_upper(line.text, at) && !(word->before & ENDS_SENTENCE);
-        if (kind_at(line.text, at) & HINT && (is_named || word[1].before & DASH)) return true;
+        unsigned kind = kind_at(line.text, at);
+        bool is_quoted = (word->before & (PAUSE | BRACKET)) == PAUSE;
+        if ((kind & HINT && word[1].before & DASH) || (kind & APPEAL && word->before & ENDS_SENTENCE && !is_quoted)) return true;
     }
     return false;
 }
@@ -24,13 +28,15 @@ static bool is_prose(Stretch line) {
     size_t capitals = 0;
     EACH_WORD(at, line) capitals += line.text->words[at].is_capital && !is_all_upper(line.text, at);
     bool has_stop = closing(line) & PERIOD || !(!line.start || line.text->has_lines);
-    return has_stop && line.text->words[line.end - 1].weight && weight_of(line) >= PHRASE && 4 * capitals <= 3 * count_of(line);
+    return has_stop && line.text->words[line.end - 1].weight && weight_of(line) > ONE_WORD && 4 * capitals <= 3 * count_of(line);
 }
 
 static bool is_notice(Stretch line) {
     Stretch label = first_of(line, SEPARATORS);
     if (weight_of(label) > PHRASE || !(closing(label) & (DASH | PERIOD))) return false;
-    return kinds_of(label) & (DENIAL | STATUS) || (kinds_of(label) & LABEL && is_prose(line));
+    size_t plain = 0;
+    EACH_WORD(at, line) plain += line.text->words[at].role == WORD && !line.text->words[at].is_capital;
+    return kinds_of(label) & (DENIAL | STATUS) || (kinds_of(label) & LABEL && (plain >= FEW_WORDS || is_prose(line)));
 }
 
 static bool is_story(Stretch block, const Reading *original, bool is_first) {
@@ -49,11 +55,15 @@ static bool is_story(Stretch block, const Reading *original, bool is_first) {
     return true;
 }
 
-static bool is_plain_line(Stretch s) { return first_of(s, LINE).end == s.end && !has_hint(s) && part_at_start(s) > A_COMMENT; }
+static bool is_line(Stretch s) { return count_of(s) && first_of(s, LINE).end == s.end; }
+static bool is_plain(Stretch line) { return !has_hint(line) && part_at_start(line) > A_COMMENT; }
 
 static bool replaces_line(Difference d) {
-    return MAX(count_of(d.old), count_of(d.new)) <= 2 * MIN(count_of(d.old), count_of(d.new)) && is_plain_line(d.old) &&
-           is_plain_line(d.new);
+    if (!is_line(d.old) || !is_line(d.new)) return false;
+    size_t old = count_of(d.old), new = count_of(d.new);
+    if (old > 1 && d.old.text->words[d.old.start].key == d.new.text->words[d.new.start].key && !(kind_at(d.old.text, d.old.start) & FILLER))
+        return true;
+    return MAX(old, new) <= 2 * MIN(old, new) && is_plain(d.old) && is_plain(d.new);
 }
 
 static bool is_label(Difference d, bool is_first, bool is_last) {
@@ -61,15 +71,26 @@ static bool is_label(Difference d, bool is_first, bool is_last) {
     return is_last && part_at_end(d.new) < A_NAME && opening(d.new) & SEPARATORS;
 }
 
-static bool runs_in(Stretch new, bool is_first, bool is_last) {
-    bool joins_last = !is_first && !(opening(new) & ENDS_SENTENCE), joins_next = !is_last && !(closing(new) & (ENDS_SENTENCE | DASH));
+static bool runs_in(Stretch s) {
+    bool joins_last = s.start && !(opening(s) & ENDS_SENTENCE);
+    bool joins_next = s.end < s.text->count && !(closing(s) & (ENDS_SENTENCE | DASH));
     if (!joins_last && !joins_next) return false;
-    const Word *words = new.text->words, *word = words + (joins_last ? new.start : new.end);
-    bool is_plain = false;
-    for (size_t at = (size_t)(word - words), end = MIN(at + NEARBY, new.text->count); at < end; at++)
-        is_plain |= words[at].key == word->key && !words[at].is_capital;
-    bool is_long = !joins_last && weight_of(new) > LEAD_IN && !(closing(new) & COMMA);
-    return !(word->is_capital && (is_plain || is_long || is_boilerplate(new)));
+    const Word *words = s.text->words;
+    size_t at = joins_last ? s.start : s.end;
+    bool is_no_name = false;
+    for (size_t other = at; other < MIN(at + NEARBY, s.text->count); other++)
+        is_no_name |= words[other].key == words[at].key && !words[other].is_capital;
+    bool is_long = !joins_last && weight_of(s) > LEAD_IN && !(closing(s) & COMMA);
+    return !(words[at].is_capital && (is_no_name || is_long || is_boilerplate(s)));
+}
+
+static bool cuts_turn(Difference d, bool is_first) {
+    if (is_first) {
+        Stretch cut = last_of(d.old, ENDS_SENTENCE);
+        return (!(closing(d.old) & ENDS_SENTENCE) || weight_of(cut) <= PHRASE) && kinds_of(cut) & DENIAL;
+    }
+    unsigned turns = (opening(d.new) & (PERIOD | PAUSE)) == PERIOD ? DENIAL | HEDGE : DENIAL;
+    return !(opening(d.old) & ENDS_SENTENCE) && kinds_of(first_of(d.old, ENDS_SENTENCE)) & turns;
 }
 
 static bool breaks_off(Stretch new, Stretch old) {
@@ -86,13 +107,10 @@ static bool is_change(Difference d) {
     bool opens = is_first || (opening(old) | opening(new)) & ENDS_SENTENCE;
     bool closes = is_last || (closing(old) | closing(new)) & ENDS_SENTENCE;
     if (is_last && count_of(new) == 1 && (new.text->is_cut || breaks_off(new, old))) return false;
-    if (!count_of(new)) { /* `old` may be long, so it is read last */
-        Stretch cut = is_first ? last_of(old, ENDS_SENTENCE) : first_of(old, ENDS_SENTENCE);
-        bool is_within = !((is_first ? closing(old) : opening(old)) & ENDS_SENTENCE);
-        bool denies = (is_within || (is_first && weight_of(cut) <= PHRASE)) && kinds_of(cut) & DENIAL;
-        return (!(opens && closes) || denies) && !is_aside(old);
-    }
-    if (!(opens && closes) || runs_in(new, is_first, is_last)) return !is_label(d, is_first, is_last);
+    bool is_torn = count_of(old) && !is_first && !is_last && runs_in(old);
+    if (!count_of(new)) /* `old` may be long, so it is read last */
+        return (is_torn || !(opens && closes) || cuts_turn(d, is_first)) && !is_aside(old);
+    if (is_torn || !(opens && closes) || runs_in(new)) return !is_label(d, is_first, is_last);
     return replaces_line(d) || is_story(new, old.text, is_first);
 }
 

@@ -45,7 +45,7 @@ static bool cuts_turn(Stretch sentence, Stretch clause, unsigned separator) {
 
 static bool changes_body(Difference d) {
     if (says_nothing(d.old) && says_nothing(d.new)) return false;
-    if (d.new.text->is_short || swaps_ornaments(d, false)) return true;
+    if (d.new.text->is_short || swaps_ornaments(d, !((opening(d.new) | closing(d.new)) & SEPARATORS))) return true;
     if (is_aside(d.old) && is_aside(d.new)) return !(is_ornament(d.old) || is_ornament(d.new));
     if (opening(d.old) & ENDS_SENTENCE && closing(d.old) & ENDS_SENTENCE) return !is_aside(d.new) || takes_back(d.old);
     return count_of(d.new) || !d.new.text->is_attributed || takes_back(d.old) || splits(d.old, d.old.start) ||
@@ -62,16 +62,25 @@ static bool has_name(const Ends *ends) { return part_at_start(ends->head.old) ==
 static bool adds(Difference edge, Part (*part_at)(Stretch), const Ends *ends, bool is_attached) {
     if (says_nothing(edge.new)) return false;
     Part new = part_at(edge.new);
+    if ((new == A_LABEL || new == A_PUBLISHER) && count_of(edge.old) && is_brief(edge.old) &&
+        part_at(edge.old) >= (new == A_LABEL ? A_NAME : CONTENT))
+        return true;
     return new == CONTENT || ((new == A_NAME || is_attached) && part_at(edge.old) == CONTENT) ||
            (new == A_NAME && has_name(ends)) || (edge.new.text->is_short && !is_ornament(edge.new)) ||
            swaps_ornaments(edge, is_attached);
+}
+
+static bool is_small(const Reading *text, size_t at) {
+    Spelling word;
+    spell_word(text, at, &word);
+    return !text->words[at].is_capital && (!word.length || word.points[0] < CASELESS);
 }
 
 static bool changes_start(const Ends *ends) {
     Stretch old = ends->head.old, new = ends->head.new, clause = last_of(old, SEPARATORS | COMMA);
     if (adds(ends->head, part_at_start, ends, !((closing(old) | closing(new)) & SEPARATORS))) return true;
     if (cuts_turn(last_of(old, ENDS_SENTENCE), clause, closing(old))) return true;
-    bool is_qualifier = !closing(old) && weight_of(clause) <= PHRASE && !new.text->is_attributed;
+    bool is_qualifier = !closing(old) && !new.text->is_attributed && !(weight_of(clause) > PHRASE && is_small(new.text, new.end));
     return (is_qualifier || splits(old, old.end)) && part_at_start(clause) == CONTENT;
 }
 
@@ -112,7 +121,7 @@ static bool changes_end(const Ends *ends) {
     bool is_attached = !((opening(old) | opening(new)) & SEPARATORS);
     if (count_of(old) && count_of(new) && (breaks_off(new, old) || breaks_off(old, new)))
         old.start++, new.start++, is_attached = false;
-    else if (is_attached && !is_ornament(new) && !is_ornament(old))
+    else if (is_attached && !is_ornament(old))
         return true;
     new = without_echo(new, ends->head.new.end);
     if (old.text->is_cut && part_at_end(old) == AN_ORNAMENT && goes_on(new)) return false;
@@ -144,6 +153,8 @@ bool changes_post(Pair *pair, bool needs_whole) {
     if (first) narrow(&ends.head, false);
     if (last < runs) narrow(&ends.tail, true);
     if (changes_start(&ends) || changes_end(&ends)) return true;
+    if (differ((Difference){ends.head.old, ends.tail.new}, 1u << SIGN) || differ((Difference){ends.tail.old, ends.head.new}, 1u << SIGN))
+        return true;
     for (size_t n = first + 1; needs_whole && n < last; n++)
         if (!is_aside(found[n].old)) return true;
     return needs_whole && (part_at_start(ends.head.old) == CONTENT || part_at_end(ends.tail.old) == CONTENT);

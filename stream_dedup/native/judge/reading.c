@@ -100,6 +100,20 @@ static bool is_slug(Text text, const Token *last, const Token *token) {
            last->end - last->start >= SHORTEST_SLUG && are_upper(text, last->start, last->end);
 }
 
+static bool parts_characters(Text text, Span between, const Token *token) {
+    Shape mark = text.shapes[between.start];
+    return between.end == between.start + 1 && (mark == '-' || mark == '_') && token->weight < ONE_WORD;
+}
+
+static inline Shape or_space(Shape shape) { return shape && shape != '\n' ? shape : ' '; }
+
+static inline bool has_lost_mark(const Shape *s) {
+    if (is_digit(*s)) return s[-1] == '/' ? is_digit(s[-2]) : s[-1] == '.' && strchr(" ($", or_space(s[-2]));
+    size_t length = 0;
+    while (length < 3 && (unsigned)s[length] - 'A' < 4) length++;
+    return length && s[length] == '-' && strchr(" .,)", or_space(s[length + 1]));
+}
+
 static void add_link(Reading *reading, const Token *token) {
     if (reading->link_count == MOST_LINKS_READ) {
         reading->links[MOST_LINKS_READ - 1].key += token->hash;
@@ -150,16 +164,17 @@ Status read_words(Reading *reading, const Shingling *how, Utf8 source) {
             if (last && last->role != URL) add_marks(reading, between);
             bool is_dot = between.end == between.start + 1 && text.shapes[between.start] == '.' && token < end;
             waiting |= is_dot ? 0 : breaks_in(text, between, last && last->is_mention);
-            waiting |= last && token < end && is_slug(text, last, token) ? DASH : 0;
+            waiting |= last && token < end && (is_slug(text, last, token) || parts_characters(text, between, token)) ? DASH : 0;
         }
         if (token == end) break;
         all |= waiting |= token->gap;
         if (token->role == URL && !token->is_weak && (how->match_links || !how->keep_links)) add_link(reading, token);
         if (token->role == URL ? !are_links_words : token->role == FRAGMENT && token->use == STUB) continue;
-        add_word(reading, (Word){.key = token->hash, .start = token->start, .end = token->role == URL ? token->start : token->end,
+        uint64_t key = token->hash ^ has_lost_mark(text.shapes + token->start);
+        add_word(reading, (Word){.key = key, .start = token->start, .end = token->role == URL ? token->start : token->end,
                                  .accents = token->accents, .role = token->role, .before = (uint8_t)waiting,
                                  .weight = token->weight, .is_capital = token->is_capital, .is_mention = token->is_mention});
-        if (token->is_figure) reading->figures[reading->figure_count++] = token->hash;
+        if (token->is_figure) reading->figures[reading->figure_count++] = key;
         waiting = 0;
     }
     reading->is_attributed = scan.is_attributed || all & QUOTE;

@@ -43,7 +43,7 @@ static bool is_typo(const Glossary *glossary, const Word *a, const Spelling *fir
         is_slip = is_plain || end_alike(small, at + 1, large, at + 1);
     }
     bool is_long = is_plain && small->length >= SHORTEST_IN_NAME;
-    if (!is_slip || (a->is_capital && b->is_capital && !is_long)) return false;
+    if (!is_slip || (!is_plain && *x >= CASELESS) || (a->is_capital && b->is_capital && !is_long)) return false;
     if (at == large->length - 1) return is_long && (y[at] == 'l' || y[at] == 't');
     return is_known(glossary, hash_of_spelling(first), a->accents) != is_known(glossary, hash_of_spelling(second), b->accents);
 }
@@ -52,9 +52,13 @@ bool are_same(const Reading *old, size_t a, const Reading *new, size_t b) {
     if (old->words[a].key == new->words[b].key) return are_equal(old, a, new, b);
     Spelling first, second;
     spell_word(old, a, &first), spell_word(new, b, &second);
-    return first.length && second.length &&
+    return first.length && second.length && !(first.length == second.length && starts(&first, &second)) &&
            (usual(old->glossary, hash_of_spelling(&first)) == usual(old->glossary, hash_of_spelling(&second)) ||
             is_typo(old->glossary, old->words + a, &first, new->words + b, &second));
+}
+
+static bool is_prefix(const Spelling *word) {
+    return word->length == 1 ? word->points[0] == 'a' : word->length == 2 && word->points[0] == 'r' && word->points[1] == 'e';
 }
 
 bool is_joined(const Reading *text, size_t whole, Stretch parts) {
@@ -63,13 +67,13 @@ bool is_joined(const Reading *text, size_t whole, Stretch parts) {
     size_t numbers = 0;
     EACH_WORD(at, parts) {
         spell_word(parts.text, at, &word);
-        if (!word.length || (at == parts.start && word.length == 2 && word.points[0] == 'r' && word.points[1] == 'e')) return false;
+        if (!word.length || (at == parts.start && is_prefix(&word))) return false;
         joined = spell_from(joined, &word, 0), numbers += has_digit(&word);
     }
     spell_word(text, whole, &word);
     return word.length && numbers <= 1 &&
            usual(text->glossary, hash_of_spelling(&word)) == usual(text->glossary, digested(joined)) &&
-           (kind_at(text, whole) & HEDGE || !(kinds_of(parts) & HEDGE));
+           (kind_at(text, whole) & HEDGE) == (kinds_of(parts) & HEDGE);
 }
 
 bool starts(const Spelling *part, const Spelling *whole) {
