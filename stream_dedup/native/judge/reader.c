@@ -1,3 +1,5 @@
+#define _GNU_SOURCE /* for memmem */
+
 #include "reader.h"
 
 /* As the sketch saw it. */
@@ -37,6 +39,17 @@ Pair *read_pair(Reader *reader, const Record *message, const Record *original) {
     }
     if (pair->status == OK) pair->status = read_one(reader, original, &pair->old);
     return pair->status == OK ? pair : NULL;
+}
+
+bool is_verbatim(Reader *reader, const Record *message, const Record *original) {
+    Utf8 whole = {message->parts[TEXT], message->lengths[TEXT]}, part;
+    if (message->lengths[READING] || original->lengths[READING] || original->lengths[TEXT] >= whole.length) return false;
+    if (text_of(reader, *original, &part) != OK || !part.length) return false; /* the reading reports it */
+    const uint8_t *start = memmem(whole.bytes, whole.length, part.bytes, part.length), *end = whole.bytes + whole.length;
+    if (!start || (start > whole.bytes && start[-1] != ' ')) return false;
+    for (const uint8_t *at = start + part.length; at < end; at++)
+        if (at == start + part.length ? *at != ' ' : *at >= ASCII || strchr("?()&", *at)) return false;
+    return true;
 }
 
 void free_reader(Reader *reader) {

@@ -26,6 +26,10 @@ typedef struct {
 /* NULL after a failure, which the pair's `status` names. The message must not move between calls. */
 Pair *read_pair(Reader *reader, const Record *message, const Record *original);
 
+/* Whether the message's text is the original's, with nothing around it that could be a mark. Of two
+   texts with the same tokens, this spares a plain repost the reading. */
+bool is_verbatim(Reader *reader, const Record *message, const Record *original);
+
 void free_reader(Reader *reader);
 
 #endif

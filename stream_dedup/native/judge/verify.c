@@ -157,7 +157,9 @@ Match match_of(const Rule *rule, const Record *message, const Record *original) 
 bool is_copy(const Rule *rule, Reader *reader, Match match, const Record *message, const Record *original) {
     if (!(rule->checks & (CHECK_WORDS | CHECK_NUMBERS))) return true;
     const Header *new = message->header, *old = original->header;
-    if (match.reason == EXACT && (!(new->flags & old->flags & HAS_TEXT) || new->spelling == old->spelling)) return true;
+    if (match.reason == EXACT &&
+        (!(new->flags & old->flags & HAS_TEXT) || new->spelling == old->spelling || is_verbatim(reader, message, original)))
+        return true;
     Pair *pair = read_pair(reader, message, original);
     return pair && !is_changed(pair, rule->checks, match.is_loose);
 }
