@@ -55,6 +55,11 @@ def families(count, seed):
         first = n - n % 8
         length = rng.choice([4, 9, 14, 30, 90, 200])
         texts.append(kin(rng.choice(texts[first:]), rng) if n > first else new_text(rng, length))
+    brief = new_text(rng, 10)  # so short that the smallest sample shows its wrapping
+    texts[:2] = (
+        brief,
+        f"{brief} (Bay News) - Harbour Daily Herald - Port City Radio News - Sea Times",
+    )
     ids = (n - rng.randrange(3) if rng.random() < 0.1 else n for n in range(count))
     return [Message(text, str(id)) for text, id in zip(texts, ids, strict=True)]
 

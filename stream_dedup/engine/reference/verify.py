@@ -15,6 +15,7 @@ from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.reference.shingles import shingle
 
 _MOST_DECORATION = 16  # shingles
+_compare = lru_cache(16)(compare)  # a message that copies no match is read again, for `changed`
 
 
 class Miss(Enum):
@@ -81,7 +82,7 @@ def is_copy(verifier: Verifier, match: Match, message: Record, original: Record)
 
 def finding_of(verifier: Verifier, message: Record, original: Record) -> Finding:
     new, old = _readings(verifier.recipe, message, original)
-    return compare(new, old, verifier.rule.checks)
+    return _compare(new, old, verifier.rule.checks)
 
 
 def repeats_links(verifier: Verifier, message: Record, original: Record) -> bool:
@@ -170,7 +171,7 @@ def _readings(recipe: Recipe, *pair: Record) -> list[Reading]:
     return [_read(recipe, each.text, tuple(each.facts), by_prints) for each in pair]
 
 
-@lru_cache(256)  # an original meets many messages
+@lru_cache(2048)  # an original meets many messages
 def _read(recipe: Recipe, text: str | None, facts: tuple[int, ...], by_prints: bool) -> Reading:
     if text is None:
         return read_wording(facts, recipe.hash_seed)
