@@ -11,7 +11,7 @@ _I64: TypeAlias = NDArray[np.int64]
 _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
 
 _Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64], Any, tuple[Any, ...] | None]
-# Tables, the floor, forgotten ids, and renewable originals with the times of their last copies.
+# Tables, the floor, forgotten ids, and originals with the times of their last copies.
 _Index: TypeAlias = tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64], tuple[_I64, _I64]]
 # Texts, details and readings: each for every message, or empty.
 _Texts: TypeAlias = tuple[tuple[str | bytes, ...], ...]
@@ -45,6 +45,11 @@ def shingle(
 
 def measure_texts(texts: tuple[str | bytes, ...], lengths: _I64, /) -> None:
     """In bytes of UTF-8. Raises UnicodeEncodeError for a lone surrogate."""
+
+def templates(
+    lines: tuple[str | bytes, ...], cues: NDArray[np.void], keeps_names: bool, /
+) -> list[str]:
+    """Raises UnicodeEncodeError for a lone surrogate."""
 
 def minhash(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...
 def one_permutation(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from stream_dedup.analysis.overlap import Overlap
-from stream_dedup.sketch.features.disguises import undisguised
 from stream_dedup.sketch.features.markup import page_text
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.reference.shingles import shingle
@@ -40,7 +39,7 @@ def texts_of(first: str, second: str, recipe: Recipe) -> Texts:
 
 
 def _read(text: str, recipe: Recipe) -> _Reading:
-    text = page_text(text) if recipe.markup else undisguised(text) if recipe.disguises else text
+    text = page_text(text) if recipe.markup else text
     # Shingles are kept by hash, so one that a collision hides takes another seed to show.
     usual, other = (shingle(text, replace(recipe, seed=recipe.seed ^ flip)) for flip in (0, 1))
     shingles = dict.fromkeys([*usual.shingles.values(), *other.shingles.values()])

@@ -9,15 +9,16 @@ from uuid import UUID
 import numpy as np
 
 from stream_dedup.api.columns import plain
-from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR
+from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, joined_values
 from stream_dedup.errors import InputError
 from stream_dedup.formats.links import Links, bounded
-from stream_dedup.formats.scalars import as_id, as_scope, spelled
+from stream_dedup.formats.scalars import as_id, as_scope, as_watched, spelled
 from stream_dedup.formats.times import to_epoch_ms
 
 Id = str | int | bytes | UUID
 Time = date | np.datetime64 | float | str
 Scope = Id | tuple[Id | None, ...]
+Watched = Id | float | tuple[Id | float | None, ...]
 GivenLinks = Id | Iterable[Id | None]
 
 LARGEST_EXACT_FLOAT = 2**53 - 1  # the next also stands for its neighbour
@@ -39,6 +40,12 @@ def read_scope(scope: Scope | None) -> bytes:
     if isinstance(given, (tuple, list)):
         return SCOPE_SEPARATOR.join(as_scope(_plain(part)) for part in given)
     return as_scope(given)
+
+
+def read_watched(watch: Watched | None) -> bytes:
+    """A tuple stands for several --watch fields."""
+    values = watch if isinstance(watch, tuple) else [watch]
+    return joined_values([as_watched(_plain(value)) for value in values])
 
 
 def read_time_ms(time: Time | None) -> int:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from stream_dedup.api.arguments import read_id, read_links, read_scope, read_time_ms
+from stream_dedup.api.arguments import read_id, read_links, read_scope, read_time_ms, read_watched
 from stream_dedup.api.columns import column, plain, plain_throughout
 from stream_dedup.api.positions import Place, read_position
 from stream_dedup.engine.batch import Batch, Content
@@ -25,6 +25,7 @@ class Call(NamedTuple):
     scopes: Any
     links: Any
     positions: Any
+    watches: Any
 
     @classmethod
     def of_one(cls, text: Content, *others: object) -> Self:
@@ -50,6 +51,9 @@ class CallReader:
         times_ms = np.array(column("times", call.times, count, read_time_ms), np.int64)
         scopes = column("scopes", call.scopes, count, read_scope)
         links = [] if call.links is None else self._links(call.links, count)
+        watched = (
+            [] if call.watches is None else column("watches", call.watches, count, read_watched)
+        )
         places: list[Place] = []
         if call.positions is not None:
             places = column("positions", call.positions, count, read_position, takes_rows=True)
@@ -59,7 +63,7 @@ class CallReader:
 
         def batch(at: slice) -> Batch:
             made = Batch(contents[at], names[at], times_ms[at], scopes[at])
-            made.links = unless_empty(links[at])
+            made.links, made.watched = unless_empty(links[at]), watched[at] or None
             if places:
                 made.sources = np.array([place.source for place in places[at]], np.uint32)
                 made.offsets = np.array([place.offset for place in places[at]], np.int64)

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Self
 
-from stream_dedup.api.arguments import GivenLinks, Id, Scope, Time, read_id
+from stream_dedup.api.arguments import GivenLinks, Id, Scope, Time, Watched, read_id
 from stream_dedup.api.calls import Call, CallReader
 from stream_dedup.api.positions import Position
 from stream_dedup.engine.batch import Content
@@ -31,7 +31,7 @@ class Deduplicator:
     a time, none expires. Messages match only within one scope. An original that is met again at
     its own position, `(topic, partition, offset)`, is unique. A message without an id is named
     by its position, or else `#<its place in the stream>`. Under `features` settings, a text is a
-    mapping of fields.
+    mapping of fields. A message whose `watch` differs from its original's is no copy.
     """
 
     def __init__(
@@ -56,9 +56,10 @@ class Deduplicator:
         scope: Scope | None = None,
         links: GivenLinks | None = None,
         position: Position | None = None,
+        watch: Watched | None = None,
     ) -> Verdict:
         """Judges a text, and remembers it if it is unique."""
-        return self._judge(Call.of_one(text, id, time, scope, links, position))[0]
+        return self._judge(Call.of_one(text, id, time, scope, links, position, watch))[0]
 
     def check_many(
         self,
@@ -69,11 +70,12 @@ class Deduplicator:
         scopes: Iterable[Scope | None] | None = None,
         links: Iterable[GivenLinks | None] | None = None,
         positions: Iterable[Position | None] | None = None,
+        watches: Iterable[Watched | None] | None = None,
     ) -> list[Verdict]:
         """The same as `check` on each in turn, and much faster. On an InputError none is stored."""
         if isinstance(texts, str | bytes | Mapping):
             raise InputError("check_many takes a list of texts; use check for one")
-        return self._judge(Call(texts, ids, times, scopes, links, positions))
+        return self._judge(Call(texts, ids, times, scopes, links, positions, watches))
 
     def query(
         self,
@@ -84,11 +86,12 @@ class Deduplicator:
         scope: Scope | None = None,
         links: GivenLinks | None = None,
         position: Position | None = None,
+        watch: Watched | None = None,
     ) -> Verdict:
         """The verdict that `check` would give. Changes nothing."""
         with self._turn():
             engine = self._open_engine()
-            call = Call.of_one(text, id, time, scope, links, position)
+            call = Call.of_one(text, id, time, scope, links, position, watch)
             [batch] = self._reader.batches(call, engine.ledger.messages)
             return engine.query(engine.prepare(batch)).to_list()[0]
 

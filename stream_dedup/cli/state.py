@@ -177,12 +177,13 @@ def export(state: Existing) -> None:
 
 def _exported(original: Original, scope_parts: int) -> bytes:
     row: dict[str, Any] = {"id": original.id, "text": original.text}
-    links, scope, author = astuple(original.details)
+    links, scope, author, watched = astuple(original.details)
     if original.time_ms != NO_TIME:
         row["time"] = original.time_ms
     if scope:
-        parts = [_text_of(part) for part in scope.split(SCOPE_SEPARATOR, scope_parts - 1)]
-        row["scope"] = parts if len(parts) > 1 else parts[0]
+        row["scope"] = _one_or_all(scope.split(SCOPE_SEPARATOR, scope_parts - 1))
+    if watched:
+        row["watch"] = _one_or_all(watched.split(SCOPE_SEPARATOR))
     if author:
         row["author"] = _text_of(author)
     if links:
@@ -191,6 +192,10 @@ def _exported(original: Original, scope_parts: int) -> bytes:
         return msgspec.json.encode(row) + b"\n"
     except UnicodeEncodeError:  # a lone surrogate, which JSON can only escape
         return json.dumps(row).encode() + b"\n"
+
+
+def _one_or_all(parts: list[bytes]) -> str | list[str]:
+    return list(map(_text_of, parts)) if len(parts) > 1 else _text_of(parts[0])
 
 
 def _text_of(value: bytes) -> str:

@@ -1,8 +1,8 @@
 """Messages as the engine takes them: in columns, in the order to be judged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import xxhash
@@ -38,6 +38,31 @@ class Batch:
     authors: NDArray[np.object_] | None = None  # strings; an empty one is none
     # Nobody saw these, so they may count as copies but never become originals.
     is_unshown: NDArray[np.bool_] | None = None
+    watched: Sequence[bytes] | None = None  # values that a copy has too, joined as a scope's are
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def only(self, rows: Sequence[int]) -> Self:
+        places = np.array(rows, np.intp)
+        columns: dict[str, Any] = {
+            name: column[places] if isinstance(column, np.ndarray) else [column[n] for n in rows]
+            for name, column in vars(self).items()
+            if column is not None
+        }
+        return type(self)(**columns)
+
+    def blanked(self, rows: Sequence[int]) -> Self:
+        """Those rows keep only their ids, times, scopes and positions."""
+        columns: dict[str, Any] = {}
+        for name, blank in ("contents", ""), ("links", ()), ("authors", ""), ("watched", b""):
+            if (column := getattr(self, name)) is not None:
+                columns[name] = column.copy() if isinstance(column, np.ndarray) else list(column)
+                for row in rows:
+                    columns[name][row] = blank
+        return replace(self, **columns)
+
+
+def joined_values(values: Sequence[bytes]) -> bytes:
+    """For `Batch.watched`."""
+    return SCOPE_SEPARATOR.join(values) if any(values) else b""

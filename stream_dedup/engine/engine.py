@@ -16,7 +16,7 @@ from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.expiry.ledger import TICK, Limits
 from stream_dedup.engine.expiry.warnings import LossLog
 from stream_dedup.engine.groups import counting
-from stream_dedup.engine.groups.counting import load_renewals
+from stream_dedup.engine.groups.counting import load_copy_times
 from stream_dedup.engine.groups.summaries import Summary, summarise, sweep
 from stream_dedup.engine.groups.tally import encoded
 from stream_dedup.engine.index.forgotten import Forgotten
@@ -218,8 +218,10 @@ class Engine:
 
     def _judging(self, batch: Prepared, lookup: Lookup) -> Judging:
         judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=self._counts)
-        if self._rule.renewal_ms:
-            load_renewals(judging, self._index.tallies.get, self.ledger, is_whole=lookup.is_whole)
+        if self._rule.needs_copy_times:
+            met = load_copy_times(judging, self._index.tallies.get, self.ledger)
+            if self._rule.renewal_ms:
+                judging.allow_renewals(met if lookup.is_whole else None)
         return judging
 
     def _parts(

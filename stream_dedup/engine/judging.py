@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stream_dedup import _native
 from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.interface import TextPlace
-from stream_dedup.engine.index.records import KEY_CAP
+from stream_dedup.engine.index.records import FIRST_KEY, KEY_CAP, LARGEST_RECORD
 from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.packing import Prepared
 from stream_dedup.engine.rule import Verifier
@@ -42,7 +42,7 @@ class Judging:
         self.reasons = np.empty(rows, np.uint8)
         self.sizes = np.empty(rows, np.uint32)
         self.origins = np.empty(rows if finds_origins else 0, _ORIGIN)
-        self.renewable = _NOTHING, _NOTHING
+        self.copy_times = _NOTHING, _NOTHING
         self.record_bytes = batch.most_record_bytes
         self.renewal_bytes = 0  # the most that a row may store of another's record
         self.postings = np.empty(batch.most_postings, np.uint64)
@@ -53,10 +53,12 @@ class Judging:
         self._similarities = np.empty(rows)
         self._originals: list[bytes] = []
 
-    def allow_renewals(self, record_bytes: int, postings: int) -> None:
-        """Each row may store a record of that size, with so many keys. Before any is judged."""
-        self.renewal_bytes = record_bytes
-        self.postings = np.empty(len(self.postings) + len(self.reasons) * postings, np.uint64)
+    def allow_renewals(self, met: Listing | None) -> None:
+        """Each row may store one of these again, or any if None. Before any is judged."""
+        met = met or Listing(_NOTHING, LARGEST_RECORD, self.batch.keys.shape[1] + FIRST_KEY + 1)
+        self.renewal_bytes = int(self.batch.most_bytes_each.max(initial=met.largest_record))
+        most = len(self.postings) + len(self.reasons) * met.longest_trailer
+        self.postings = np.empty(most, np.uint64)
 
     def judge(
         self, verifier: Verifier, start: int, end: int, floor: int, texts: TextPlace, *, store: bool
@@ -69,7 +71,7 @@ class Judging:
             start,
             end,
             store,
-            _index(self.tables, floor, self._forgotten, self.renewable),
+            _index(self.tables, floor, self._forgotten, self.copy_times),
             texts,
             self.reasons,
             self._similarities,
@@ -118,6 +120,6 @@ def originals_under(keys: NDArray[np.uint64], tables: list[Table], floor: int) -
     return found
 
 
-def _index(tables: list[Table], floor: int, forgotten: Forgotten, renewable: Any) -> Any:
+def _index(tables: list[Table], floor: int, forgotten: Forgotten, copy_times: Any) -> Any:
     natives = [table.native for table in tables]
-    return natives, floor, (forgotten.hashes, forgotten.before), renewable
+    return natives, floor, (forgotten.hashes, forgotten.before), copy_times

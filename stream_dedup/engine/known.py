@@ -8,7 +8,7 @@ import xxhash
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.interface import TextPlace
-from stream_dedup.engine.index.records import scope_hashes, toggle_scopes
+from stream_dedup.engine.index.records import HAS_FIELDS, KEY_MASK, scope_hashes, toggle_scopes
 from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.judging import Judging
 from stream_dedup.engine.packing import Prepared, pack
@@ -16,7 +16,7 @@ from stream_dedup.engine.rule import Rule, Verifier
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 
-_ID_KEY = 1  # its column among the keys
+_EXACT_KEY, _ID_KEY = 0, 1  # their columns among the keys
 
 
 class KnownList:
@@ -62,6 +62,8 @@ class KnownList:
         headers["id_hash"] = headers["scope"] = headers["source"] = keys[:, _ID_KEY] = 0
         if batch.scopes is not None:
             toggle_scopes(keys, scope_hashes(batch.scopes))
+        headers["flags"] &= ~np.uint8(HAS_FIELDS)  # a known text is known whatever is beside it
+        keys[:, _EXACT_KEY] = headers["fingerprint"] & KEY_MASK
         judging = self._judging(batch._replace(headers=headers, keys=keys))
         judging.judge(self._verifier, 0, len(headers), 0, TextPlace(), store=False)
         verdicts = judging.verdicts(None)

@@ -14,6 +14,7 @@ from stream_dedup.engine.batch import NO_TIME, Batch, Content
 from stream_dedup.engine.index.records import (
     APPENDIX,
     FIRST_KEY,
+    HAS_FIELDS,
     HAS_SCOPE_KEY,
     HAS_TEXT,
     HEADER,
@@ -36,7 +37,8 @@ from stream_dedup.sketch.ragged import Ragged, lengths_of
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 
-_SCOPE_KEY = np.uint64(xxhash.xxh3_64_intdigest(b"latest"))  # every original of a scope has it
+_SCOPE_KEY = np.uint64(xxhash.xxh3_64_intdigest(b"latest"))  # all that a scope has stored have it
+_NO_DETAILS = msgspec.structs.astuple(Details())
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -57,6 +59,7 @@ class Messages(NamedTuple):
     links: Sequence[Sequence[str]] | None
     scopes: Sequence[bytes] | None
     authors: Sequence[bytes] | None
+    watched: Sequence[bytes] | None
     trailers: NDArray[np.uint64]  # the words before the keys; each header says how many count
 
 
@@ -100,6 +103,12 @@ class Prepared(NamedTuple):
 
 
 def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = False) -> Prepared:
+    exempt_rows = np.empty(0, np.intp)
+    if batch.is_exempt is not None and batch.is_exempt.any():
+        rows = np.flatnonzero(batch.is_exempt)
+        exempt, batch = batch.only(rows.tolist()), batch.blanked(rows.tolist())
+        texts = sketcher.readable(sketcher.masks.masked(exempt.contents), exempt.links)
+        exempt_rows = rows[sketcher(texts).sizes > 0]
     ids, contents = list(map(str.encode, batch.ids)), tuple(batch.contents)
     headers = np.zeros(len(batch), HEADER)
     # First, as it leaves each text's UTF-8 cached.
@@ -119,17 +128,13 @@ def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = Fal
     headers["trailer_length"] = FIRST_KEY if rule.renewal_ms else authors is not None
 
     masked = sketcher.masks.masked(contents)
-    messages = Messages(
-        headers, Ragged.of_bytes(ids), masked, batch.links, batch.scopes, authors, trailers
-    )
+    details = batch.links, batch.scopes, authors, batch.watched
+    messages = Messages(headers, Ragged.of_bytes(ids), masked, *details, trailers)
     prepared = sketched(messages, sketcher, keeps_text=keeps_text)
     if batch.is_unshown is not None:
         headers["flags"][batch.is_unshown] |= IS_UNSHOWN
-    if batch.is_exempt is not None:
-        rows = np.flatnonzero(batch.is_exempt & (headers["size"] > 0))
-        headers["size"][rows] = prepared.keys[rows] = 0
-        prepared = prepared._replace(exempt_rows=rows)
-    return prepared._replace(authors=None if authors is None else trailers[:, 0])
+    hashed_authors = None if authors is None else trailers[:, 0]
+    return prepared._replace(exempt_rows=exempt_rows, authors=hashed_authors)
 
 
 def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Prepared:
@@ -153,11 +158,12 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     headers["sample_length"] = sketches.sample_lengths
     headers["fact_count"] = sets.facts.lengths
 
-    keys = _keys(messages, sketches.keys)
-    trailers = _trailers(messages, keys)
+    fields = _fields(messages, sketcher)
+    keys = _keys(messages, sketches.keys, fields)
+    trailers = _trailers(messages, keys, fields)
     headers["trailer_length"] = trailers.lengths
-    flags = headers["flags"] & ~np.uint8(IS_CUT) | HAS_TEXT
-    headers["flags"] = flags * has_text | sets.is_cut
+    flags = headers["flags"] & ~np.uint8(IS_CUT | HAS_FIELDS) | HAS_TEXT
+    headers["flags"] = flags * has_text | sets.is_cut | np.uint8(HAS_FIELDS) * (fields != 0)
 
     words = sketches.sample_lengths + sets.facts.lengths + 2 * trailers.lengths
     sizes = HEADER.itemsize + 3 + 4 * words + ids.lengths
@@ -208,37 +214,53 @@ def _shingled(
 
 def _details(messages: Messages) -> list[bytes]:
     """Empty if no message has any."""
-    links, scopes, authors = messages.links, messages.scopes, messages.authors
-    if not (links or any(scopes or ()) or any(authors or ())):
+    columns = messages.links, messages.scopes, messages.authors, messages.watched
+    if not any(any(column or ()) for column in columns):
         return []
-    rows = zip(links or repeat(()), scopes or repeat(b""), authors or repeat(b""), strict=False)
-    return [_encode(Details(*row)) if any(row) else b"" for row in rows]
+    filled = (column or repeat(none) for column, none in zip(columns, _NO_DETAILS, strict=True))
+    return [_encode(Details(*row)) if any(row) else b"" for row in zip(*filled, strict=False)]
 
 
-def _keys(messages: Messages, sketched: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Also puts the scopes in the headers."""
+def _fields(messages: Messages, sketcher: Sketcher) -> NDArray[np.uint64]:
+    """The word of HAS_FIELDS. Each half is 0 for a message that has nothing there."""
+    fields = np.zeros(len(messages.headers), np.uint64)
+    if messages.watched:
+        hashes = (hashes_of(messages.watched) | 1) << 32
+        fields[:] = np.where(lengths_of(messages.watched), hashes, 0)
+    if messages.links and sketcher.hash_links:
+        fields |= sketcher.hash_links(messages.links)
+    return fields
+
+
+def _keys(
+    messages: Messages, sketched: NDArray[np.uint64], fields: NDArray[np.uint64]
+) -> NDArray[np.uint64]:
+    """Also puts the scopes in the headers. An empty message has no key but its scope's."""
     headers = messages.headers
     has_scope_key = headers["flags"] & HAS_SCOPE_KEY
     last = [np.where(has_scope_key, _SCOPE_KEY, np.uint64(0))] if has_scope_key.any() else []
-    keys = np.column_stack([headers["fingerprint"], headers["id_hash"], sketched, *last])
+    # One text may have more watched values than a key has places.
+    exact = headers["fingerprint"] ^ fields >> 32 << 32
+    keys = np.column_stack([exact, headers["id_hash"], sketched, *last])
+    keys[headers["size"] == 0, : 2 + sketched.shape[1]] = 0
     if messages.scopes is not None:
         scopes = scope_hashes(messages.scopes)
         headers["scope"] = scopes.astype(np.uint32)
         toggle_scopes(keys, scopes)
     keys &= KEY_MASK
-    keys[headers["size"] == 0] = 0
     return keys
 
 
-def _trailers(messages: Messages, keys: NDArray[np.uint64]) -> Ragged:
+def _trailers(messages: Messages, keys: NDArray[np.uint64], fields: NDArray[np.uint64]) -> Ragged:
     """Most policies need none. One that has the time of storing also gets the keys."""
     lengths = messages.headers["trailer_length"][:, None]
-    if not lengths.any():
+    if not (lengths.any() or fields.any()):
         return Ragged.empty(len(keys), np.uint64)
-    words, is_kept = messages.trailers, np.arange(FIRST_KEY) < lengths
+    words, are_kept = [messages.trailers], [np.arange(FIRST_KEY) < lengths]
     if (is_renewable := lengths >= FIRST_KEY).any():
-        words, is_kept = np.hstack([words, keys]), np.hstack([is_kept, is_renewable & (keys != 0)])
-    return Ragged.of_lengths(words[is_kept], is_kept.sum(axis=1))
+        words, are_kept = [*words, keys], [*are_kept, is_renewable & (keys != 0)]
+    is_kept = np.column_stack([*are_kept, fields != 0])
+    return Ragged.of_lengths(np.column_stack([*words, fields])[is_kept], is_kept.sum(axis=1))
 
 
 def _spellings(contents: Sequence[Content]) -> NDArray[np.uint32]:

@@ -13,6 +13,7 @@ from stream_dedup import _native
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.index.records import (
+    HAS_FIELDS,
     HAS_TEXT,
     HAS_VERSION_KEY,
     Unpacked,
@@ -73,9 +74,9 @@ class Rehasher:
     def _derived(self, stored: Unpacked, written_with: Recipe) -> tuple[Ragged, NDArray[np.uint64]]:
         """The records, and a row of keys for each."""
         headers, details, recipe = stored.headers, stored.details, self._sketcher.recipe
-        links = scopes = authors = None
+        links = scopes = authors = watched = None
         if details:
-            links, scopes, authors = zip(*map(astuple, details), strict=True)
+            links, scopes, authors, watched = zip(*map(astuple, details), strict=True)
         texts: Sequence[str | bytes] = stored.texts
         if any(links or ()) or not self._sketcher.takes_utf8:
             # A mask that is applied twice may take out more than it did.
@@ -84,7 +85,10 @@ class Rehasher:
         else:
             links = None
         has_version_key = headers["flags"] & HAS_VERSION_KEY
-        messages = Messages(headers, stored.ids, texts, links, scopes, authors, stored.trailers)
+        headers["trailer_length"] -= headers["flags"] & HAS_FIELDS > 0
+        messages = Messages(
+            headers, stored.ids, texts, links, scopes, authors, watched, stored.trailers
+        )
         prepared = sketched(messages, self._sketcher, keeps_text=self._keeps_text)
         has_name_key = headers["scope"] | (headers["size"] == 0)  # a new mask may leave it no other
         further = (

@@ -23,6 +23,7 @@ class Checks(IntFlag):
     NUMBERS = 8
     LINKS = 16  # the same links make a duplicate
     EDITS = 32  # the new text of an id may copy another id's
+    TEMPLATES = 64  # what a preset masks is no edit
 
 
 class Rule(NamedTuple):
@@ -46,7 +47,11 @@ class Rule(NamedTuple):
     # With more than 0, each copy renews its original's window, and has it stored again if it was
     # last stored longer ago than this.
     renewal_ms: int = 0
-    against_latest: bool = False  # only the newest original of a scope counts
+    against_latest: bool = False  # only the latest message of a scope counts
+
+    @property
+    def needs_copy_times(self) -> bool:
+        return self.renewal_ms > 0 or self.against_latest
 
     @property
     def retention_ms(self) -> int:
@@ -63,7 +68,7 @@ class Policy(NamedTuple):
     min_words: int = 0
 
     def keeps_times(self, rule: Rule) -> bool:
-        return self.summarises or rule.renewal_ms > 0
+        return self.summarises or rule.needs_copy_times
 
     def counts(self, rule: Rule) -> bool:
         """Whether originals have tallies."""

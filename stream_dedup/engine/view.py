@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.groups import counting
-from stream_dedup.engine.groups.counting import load_renewals
+from stream_dedup.engine.groups.counting import load_copy_times
 from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.interface import Changes, Index
@@ -72,8 +72,8 @@ class View:
         keys, prefilter = batch.keys.reshape(-1), Prefilter(self._verifier, batch)
         with self._index.texts.reading() as texts, self._tables_for(keys, prefilter) as tables:
             judging = Judging(batch, tables, self._forgotten, finds_origins=counts)
-            if self._rule.renewal_ms:
-                load_renewals(judging, tallies, self._ledger)
+            if self._rule.needs_copy_times:
+                load_copy_times(judging, tallies, self._ledger)
             floor = max(self._ledger.floor, self._index.ledger.floor)  # by which texts are dropped
             judging.judge(self._verifier, 0, len(batch.headers), floor, texts, store=False)
         if not counts:
@@ -92,6 +92,7 @@ class View:
                 for table in tables
                 if (header := table.header_of(number)) is not None
                 and header["id_hash"] == hashed
+                and header["size"]
                 and not self._forgotten.covers(hashed, number)
             }
         if not held:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import chain, product
 from typing import Any, cast
 
-import numpy as np
 import xxhash
 
 from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
@@ -195,10 +194,11 @@ class RowReader:
         ids, links = _ids(name, chunk, decoded), unless_empty(decoded.links)
         batch = Batch(decoded.contents, ids, decoded.times_ms, decoded.scopes, links=links)
         batch.is_exempt, batch.authors = decoded.is_exempt, decoded.authors
+        batch.watched = decoded.watched
         valid: Sequence[int] = range(len(batch))
         if chunk.errors:
             valid = [row for row in valid if row not in chunk.errors]
-            batch = _only(batch, valid)
+            batch = batch.only(valid)
             extras = {path: [values[row] for row in valid] for path, values in extras.items()}
         for row in (row for row, cause in chunk.errors.items() if cause == NOT_UTF8):
             chunk.errors[row] = self._encoding_cause()
@@ -241,16 +241,3 @@ def _digest(content: Content, links: Links) -> str:
     if links:
         text = "\n".join((text, *links))
     return xxhash.xxh3_64_hexdigest(text.encode(errors="surrogatepass"))[:8]
-
-
-def _only(batch: Batch, rows: Sequence[int]) -> Batch:
-    places = np.array(rows, np.intp)
-    return Batch(
-        contents=[batch.contents[row] for row in rows],
-        ids=[batch.ids[row] for row in rows],
-        times_ms=None if batch.times_ms is None else batch.times_ms[places],
-        scopes=None if batch.scopes is None else [batch.scopes[row] for row in rows],
-        links=None if batch.links is None else unless_empty([batch.links[row] for row in rows]),
-        is_exempt=None if batch.is_exempt is None else batch.is_exempt[places],
-        authors=None if batch.authors is None else batch.authors[places],
-    )

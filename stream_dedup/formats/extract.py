@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, Content
+from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, Content, joined_values
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.documents import MISSING, Columns
@@ -20,7 +20,7 @@ from stream_dedup.formats.link_fields import LinkReader
 from stream_dedup.formats.links import Links
 from stream_dedup.formats.markup import html_to_text
 from stream_dedup.formats.paths import FieldPath, has_any
-from stream_dedup.formats.scalars import as_id, as_label, as_scope, as_text, as_time
+from stream_dedup.formats.scalars import as_id, as_label, as_scope, as_text, as_time, as_watched
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import whole_numbers_to_epoch_ms
 from stream_dedup.settings.config import Config
@@ -44,6 +44,7 @@ class Decoded:
     is_exempt: NDArray[np.bool_] | None = None
     authors: NDArray[np.object_] | None = None
     labels: list[str] | None = None
+    watched: list[bytes] | None = None
     is_deletion: NDArray[np.bool_] | None = None  # only of rows that name an id
 
     def deletions(self, rows: Sequence[int] | NDArray[np.intp]) -> frozenset[int]:
@@ -69,6 +70,7 @@ class Extractor:
         self.id = FieldPath(fields.id_field)
         self.time = FieldPath(fields.time_field) if fields.time_field else None
         self.scopes = list(map(FieldPath, config.scope_fields))
+        self.watched = list(map(FieldPath, fields.watch))
         self.exemptions = Exemptions(fields.pass_)
         self.author = None if author is None else FieldPath(author)
         self.label = None if label is None else FieldPath(label)
@@ -83,7 +85,8 @@ class Extractor:
     def field_paths(self) -> list[FieldPath]:
         """Those that any post may be expected to have."""
         single = filter(None, (self.id, self.time, self.author, self.label))
-        return [*self.content, *single, *self.scopes, *self._links.paths, *self.exemptions.paths]
+        several = *self.scopes, *self.watched, *self._links.paths, *self.exemptions.paths
+        return [*self.content, *single, *several]
 
     def extract(
         self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
@@ -121,6 +124,9 @@ class Extractor:
         times_ms = self._times(self.time, columns, errors) if self.time else None
         decoded = Decoded(contents, ids, times_ms, self._scopes(columns, errors), errors, links)
         decoded.is_exempt = self.exemptions.read(columns)
+        if self.watched:
+            values = (map(as_watched, path.pick(columns)) for path in self.watched)
+            decoded.watched = list(map(joined_values, zip(*values, strict=True)))
         if self.author:
             decoded.authors = np.array(labels_at(self.author, columns), object)
         if self.label:
@@ -133,6 +139,9 @@ class Extractor:
         single += [("--author-field", self.author)] if self.author else []
         single += [("--metric-label", self.label)] if self.label else []
         unused = [(flag, path) for flag, path in single if not any(labels_at(path, columns))]
+        unused += [
+            ("--watch", p) for p in self.watched if not any(map(as_watched, p.pick(columns)))
+        ]
         unused += [("--pass", path) for path in self.exemptions.unused_paths(columns)]
         return [(flag, path.written) for flag, path in unused]
 

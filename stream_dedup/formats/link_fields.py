@@ -13,6 +13,7 @@ from stream_dedup.formats.links import (
     Links,
     bounded,
     links_in,
+    reads_anchors,
     stand_in_for,
     unless_empty,
     why_links_go_unread,
@@ -20,6 +21,7 @@ from stream_dedup.formats.links import (
 from stream_dedup.formats.paths import FieldPath
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
+from stream_dedup.settings.presets import PRESETS
 
 
 class LinkReader:
@@ -30,11 +32,12 @@ class LinkReader:
         obstacle = why_links_go_unread(config)
         if self.paths and obstacle:
             raise SettingsError(f"--link-field cannot be used: {obstacle}")
-        if config.match_links and config.preset == "logs" and not self.paths:
+        if config.match_links and PRESETS[config.preset].recipe.log_masks and not self.paths:
             raise SettingsError(
-                "the preset logs masks links, so --match-links needs a --link-field"
+                f"the preset {config.preset} reads no link in a text, "
+                "so --match-links needs a --link-field"
             )
-        self._reads_hrefs = fields.strip_html and not obstacle
+        self._reads_hrefs = fields.strip_html and reads_anchors(config)
         self._placeholders = frozenset(fields.placeholder)
 
     def read(

@@ -12,6 +12,7 @@ from stream_dedup.formats.scalars import spelled
 from stream_dedup.formats.steps import Items, is_array, items_of
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.settings.config import Config
+from stream_dedup.settings.presets import PRESETS
 
 Links = tuple[str, ...]
 L = TypeVar("L", bound=Sequence[str])
@@ -25,6 +26,12 @@ def why_links_go_unread(config: Config) -> str | None:
     if config.feature_fields:
         return "features name all that is compared, so list the links as a feature of the kind set"
     return None
+
+
+def reads_anchors(config: Config) -> bool:
+    """Those of HTML are links in the text, which a preset that reads no words ignores."""
+    is_read = PRESETS[config.preset].recipe.wording or config.match_links
+    return is_read and not config.features
 
 
 def links_in(value: Any) -> Iterator[str]:

@@ -1,10 +1,13 @@
 """What one field's value means as a text, an id, a time or a scope. Each raises InputError."""
 
 import io
+import json
 import re
 from typing import Any
 
-from stream_dedup.engine.batch import LONGEST_ID, NO_TIME
+import xxhash
+
+from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
 from stream_dedup.formats.documents import MISSING
@@ -12,7 +15,9 @@ from stream_dedup.formats.lenient import Number
 from stream_dedup.formats.steps import Items, is_array, items_of, step_into
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.formats.times import to_epoch_ms
+from stream_dedup.formats.unparsed import Unparsed, parsed
 
+_LARGEST_PARSED = 2**16  # bytes of a watched value; a larger one is compared as it is written
 _CONTROL_BYTE = re.compile(rb"[\x00-\x1f]")
 
 
@@ -45,6 +50,28 @@ def as_id(value: Any) -> str | None:
 def as_scope(value: Any) -> bytes:
     """The number 7 and the string "7" are one scope, so that CSV and JSON agree."""
     return spelled(value).encode(errors="surrogatepass")
+
+
+def as_watched(value: Any) -> bytes:
+    """A long value, an object or an array becomes a hash. The order of members does not count."""
+    if type(value) is Items:
+        digest = xxhash.xxh3_128()
+        for item in value:
+            digest.update(as_watched(item) + SCOPE_SEPARATOR)
+        return b"hash-" + digest.hexdigest().encode()
+    if (label := as_label(value)) is not None:
+        written = label.encode(errors="surrogatepass")
+        if len(written) <= LONGEST_ID:
+            return written
+    elif type(value) is Unparsed and len(value.written) > _LARGEST_PARSED:
+        written = bytes(value.written)
+    else:
+        written = json.dumps(parsed(value), sort_keys=True, default=_written).encode()
+    return b"hash-" + xxhash.xxh3_128_hexdigest(written).encode()
+
+
+def _written(value: Any) -> str:
+    return bytes(value.written).hex() if type(value) is Unparsed else repr(value)
 
 
 def as_label(value: Any) -> str | None:

@@ -41,6 +41,11 @@ static inline uint64_t mix(uint64_t x) {
 /* Into the second cache, which can wait for more lines at once than the first. */
 static inline void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
 
+typedef struct {
+    const uint8_t *bytes;
+    size_t length;
+} Utf8;
+
 /* Rows of differing lengths: row i is data[offsets[i]] up to data[offsets[i + 1]]. */
 typedef struct {
     const void *data;

@@ -14,7 +14,7 @@ class Criteria(Section, frozen=True, kw_only=True):
     """The part of `Config` that `matching.resolve` reads. `Config` checks it."""
 
     preset: Annotated[
-        Literal["social", "article", "html", "spam", "logs", "altavista", "bing"],
+        Literal["social", "article", "html", "spam", "logs", "alerts", "altavista", "bing"],
         about("The kind of content. Sets the defaults of the matching settings."),
     ] = "social"
     shingle: Annotated[
@@ -49,7 +49,7 @@ class Criteria(Section, frozen=True, kw_only=True):
     ] = "first"
     against: Annotated[
         Literal["all", "latest"],
-        about("With latest, only the most recent original of a scope counts."),
+        about("With latest, only the latest message of a scope counts."),
     ] = "all"
     scope: Annotated[
         str | tuple[str, ...],

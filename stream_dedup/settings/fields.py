@@ -39,6 +39,12 @@ class Fields(Section, frozen=True, kw_only=True):
             "PATH",
         ),
     ] = ()
+    watch: Annotated[
+        tuple[str, ...],
+        about(
+            "A message whose value here differs from its original's is news. Repeatable.", "PATH"
+        ),
+    ] = ()
     pass_: Annotated[
         tuple[str, ...],
         about(

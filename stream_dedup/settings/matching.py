@@ -34,15 +34,15 @@ def resolve(config: Criteria, version: int = RECIPE_VERSION) -> tuple[Recipe, Ru
     recipe = _recipe(config, preset, threshold)
     if recipe.log_masks and recipe.distinct_numbers:
         raise SettingsError(
-            "the preset logs masks numbers, so distinct_numbers would find none. "
-            "To keep a status or a code apart, make its field a scope"
+            f"the preset {config.preset} masks numbers, so distinct_numbers would miss them. "
+            "To show each change of a field, use --watch"
         )
     return recipe, _rule(config, _suited(preset, recipe), threshold)
 
 
 def _preset(config: Criteria, version: int) -> Preset:
     preset = (RECIPE_1_PRESETS if version == 1 else PRESETS).get(config.preset)
-    if preset is None:
+    if preset is None or (preset.recipe.keeps_names and version < 3):
         raise SettingsError(f"its recipe has no preset {config.preset}")
     preset = dataclasses.replace(preset, recipe=replace(preset.recipe, version=version))
     if version == 2 and preset.recipe.disguises:  # it had no keys that find a padded copy
@@ -70,7 +70,7 @@ def _checks(config: Criteria, preset: Preset) -> Checks:
     if preset.checks == Checks.RECIPE1_FACTS:
         return preset.checks
     reads_words = preset.recipe.wording and not config.ignore_changes
-    checks = preset.checks if reads_words else preset.checks & Checks.EDITS
+    checks = preset.checks if reads_words else preset.checks & ~(Checks.WORDS | Checks.PAGES)
     return checks | Checks.NUMBERS * config.distinct_numbers | Checks.LINKS * config.match_links
 
 

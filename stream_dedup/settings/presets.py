@@ -24,6 +24,8 @@ _ARTICLE = Recipe(shingle="word:3", k=2, s=24, m=1, sampler="one-permutation")
 _HTML = Recipe(
     shingle="word:6", k=3, s=16, m=1, sampler="one-permutation", markup=True, keep_links=True
 )
+# Shingles that are long enough for equal sets to mean the same words in the same order.
+_LOGS = Recipe(shingle="word:32", k=4, s=1, m=1, log_masks=True)
 # These two verify nothing, so their threshold only says where their curves rise.
 _PUBLISHED = {
     "altavista": Preset(Recipe(shingle="word:6", k=14, s=6, m=2, verify="none"), threshold=0.9),
@@ -58,8 +60,10 @@ PRESETS = {
         wrapping=0.95,
         checks=Checks.EDITS,
     ),
-    # Shingles that are long enough for equal sets to mean the same words in the same order.
-    "logs": Preset(Recipe(shingle="word:32", k=4, s=1, m=1, log_masks=True), threshold=1.0),
+    "logs": Preset(_LOGS, threshold=1.0, checks=Checks.TEMPLATES),
+    "alerts": Preset(
+        msgspec.structs.replace(_LOGS, keeps_names=True), threshold=1.0, checks=Checks.TEMPLATES
+    ),
     **_PUBLISHED,
 }
 

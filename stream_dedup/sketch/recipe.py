@@ -57,6 +57,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     disguises: bool = False  # sees through them
     masks: tuple[str, ...] = ()  # the user's patterns
     log_masks: bool = False
+    keeps_names: bool = False  # under log_masks; since recipe 3
 
     @property
     def hash_seed(self) -> int:

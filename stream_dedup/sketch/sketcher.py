@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.sketch.bands import Bands
 from stream_dedup.sketch.features.base import Features, FeatureSets
-from stream_dedup.sketch.features.links import with_links
+from stream_dedup.sketch.features.links import LinkHasher, with_links
 from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.masks.mask import Masks, masks_of
 from stream_dedup.sketch.ragged import Ragged
@@ -37,6 +37,7 @@ class Sketcher:
         # Features apply their own masks.
         self.masks = Masks(None, None) if recipe.features else masks_of(recipe)
         self._reads_links = recipe.version > 1 and not recipe.features
+        self.hash_links = LinkHasher(recipe) if self._reads_links and not recipe.wording else None
         self.texts = None if recipe.features else TextShingles(recipe)
         self.takes_utf8 = not any(self.masks) and not (recipe.markup or recipe.disguises)
         self.features: Features = self.texts or _combined(recipe)

@@ -12,7 +12,6 @@ from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.groups.tally import Tally, decoded
 from stream_dedup.engine.index.interface import GetTallies
-from stream_dedup.engine.index.records import FIRST_KEY, LARGEST_RECORD
 from stream_dedup.engine.judging import Judging, Listing, originals_under
 from stream_dedup.engine.rule import Policy
 from stream_dedup.engine.verdict import Reason, Verdicts
@@ -74,21 +73,13 @@ def _counted(tallies: Iterable[Tally]) -> list[int]:
     return numbers
 
 
-def load_renewals(
-    judging: Judging, stored: GetTallies, ledger: Ledger, *, is_whole: bool = True
-) -> None:
-    """Tells the judge when the originals that a batch may meet were last copied.
-
-    Also raises the batch's room, since any copy may have its original stored again.
-    """
+def load_copy_times(judging: Judging, stored: GetTallies, ledger: Ledger) -> Listing:
+    """Tells the judge when the originals that a batch may meet were last copied. Returns those."""
     met = originals_under(judging.batch.keys.reshape(-1), judging.tables, ledger.floor)
     rows = len(judging.reasons)
     numbers = np.append(met.numbers, np.arange(ledger.next_number, ledger.next_number + rows))
     last_ms = np.full(len(numbers), NO_TIME)
     tallies = decoded(stored(set(met.numbers.tolist())))
     last_ms[numbers.searchsorted(list(tallies))] = [tally.last_ms for tally in tallies.values()]
-    judging.renewable = numbers, last_ms
-    if not is_whole:  # the records are blank
-        met = Listing(met.numbers, LARGEST_RECORD, judging.batch.keys.shape[1] + FIRST_KEY + 1)
-    largest = int(judging.batch.most_bytes_each.max(initial=met.largest_record))
-    judging.allow_renewals(largest, met.longest_trailer)
+    judging.copy_times = numbers, last_ms
+    return met

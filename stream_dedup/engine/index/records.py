@@ -29,7 +29,7 @@ HEADER = np.dtype(
         ("flags", "u1"),
     ]
 )
-IS_CUT = 1  # the only flag of a record without text
+IS_CUT = 1  # this and HAS_FIELDS are the only flags of a record without text
 # Three parts then follow the trailer, and their lengths the header: the text, its `Details`, and
 # its reading, which is the text as the sketch sees it if that is another. It then has no facts.
 HAS_TEXT = 2
@@ -37,6 +37,7 @@ APPENDIX = b"\xff"  # starts a reading that is the text and then these further b
 HAS_VERSION_KEY, HAS_SCOPE_KEY = 4, 8  # what a text cannot tell of its keys
 IS_UNSHOWN = 16  # of a message that is not to be stored
 IS_APART = 32  # the three parts are in a text file, and the record ends with their place there
+HAS_FIELDS = 64  # the trailer ends with a word of hashes: the watched values' over the links'
 PLACE = np.dtype([("file", "<u4"), ("checksum", "<u4"), ("offset", "<u8")])
 LENGTHS = np.dtype([("text", "<u4"), ("details", "<u4"), ("reading", "<u4")])
 LONGEST_TEXT = 2**18  # bytes, with its details; a long article has a tenth of that
@@ -61,6 +62,7 @@ class Details(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     links: Sequence[str] = ()
     scope: bytes = b""
     author: bytes = b""
+    watched: bytes = b""
 
 
 class Unpacked(NamedTuple):

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,16 +11,22 @@ from stream_dedup.engine.index.records import KEY_CAP
 from stream_dedup.engine.reference.record import Record
 from stream_dedup.engine.reference.verify import (
     Match,
+    differs_in_fields,
     is_copy,
     match_of,
     repeats_links,
     resemblance,
 )
-from stream_dedup.engine.rule import Checks, Verifier
+from stream_dedup.engine.rule import Checks, Rule, Verifier
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict
 
 MOST_READ = 4  # of a message's matches, which bounds its work in a flood from one template
 _EXACT = Match(Reason.EXACT, 1.0)
+
+
+class Latest(NamedTuple):
+    number: int | None  # of the one original that counts
+    since_ms: float  # an earlier message is late
 
 
 class Judge:
@@ -44,10 +52,10 @@ class Judge:
     def check(self, message: Record) -> Verdict:
         """Only originals are stored, so matches do not chain."""
         verdict = self.query(message)
-        if message.size and not (verdict.is_duplicate or message.is_unshown):
+        if verdict.is_duplicate:
+            self._note_copy(self._originals[self.named], message.time_ms)
+        elif not message.is_unshown and self._is_kept(message):
             self._store(message, message.time_ms)
-        elif verdict.is_duplicate and self._rule.renewal_ms:
-            self._renew(self._originals[self.named], message.time_ms)
         return verdict
 
     def forget(self, id: str) -> None:
@@ -68,7 +76,7 @@ class Judge:
         usual = UNIQUE[Reason.NEW]
         if in_reach := self._in_reach(message, versions):
             latest, usual = max(in_reach), UNIQUE[Reason.EDIT]
-            if not readings and _has_same_text(message, versions[latest]):
+            if not readings and self._has_same_text(message, versions[latest]):
                 return self._copy(message, {latest: _EXACT}) or usual
             if readings or Checks.EDITS not in self._rule.checks:
                 return usual
@@ -111,11 +119,17 @@ class Judge:
             self._numbers_by_key[key].append(len(self._originals))
         self._originals.append(replace(original, stored_ms=time_ms, last_ms=time_ms))
 
-    def _renew(self, original: Record, time_ms: int | None) -> None:
-        """Originals expire oldest first, so one that has aged is stored again."""
+    def _is_kept(self, message: Record) -> bool:
+        """The latest message of a scope is kept even if it is empty, and a late one is not."""
+        if not self._rule.against_latest:
+            return message.size > 0
+        return message.time_ms is None or message.time_ms >= self._latest(message).since_ms
+
+    def _note_copy(self, original: Record, time_ms: int | None) -> None:
+        """Originals expire oldest first, so one that is renewed and has aged is stored again."""
         if time_ms is not None and original.stored_ms is not None and original.last_ms is not None:
             original.last_ms = max(original.last_ms, time_ms)
-            if time_ms - original.stored_ms > self._rule.renewal_ms:
+            if 0 < self._rule.renewal_ms < time_ms - original.stored_ms:
                 self._store(original, time_ms)
 
     def _look_up(self, keys: list[int]) -> dict[int, Record]:
@@ -128,41 +142,63 @@ class Judge:
             n: original
             for n, original in originals.items()
             if original.scope == message.scope
-            and _is_within(self._rule.window_ms, message, original)
+            and _is_within(self._rule, message, original)
             and not _is_yet_to_come(message, original)
             and n >= self._forgotten_below.get(original.id, 0)
         }
 
     def _is_replaced(self, message: Record, number: int) -> bool:
         """By another text of its id, or by its renewal. KEY_CAP later versions may hide one."""
-        if self._rule.against_latest and number != self._latest(message):
+        if self._rule.against_latest and number != self._latest(message).number:
             return True
         original = self._originals[number]
         found = self._look_up([original.id_key])
         later = [each for n, each in found.items() if n > number and _has_same_id(each, original)]
         return len(later) == KEY_CAP or any(
             each.time_ms == original.time_ms and each.stored_ms != each.time_ms
-            if _has_same_text(each, original)
+            if self._has_same_text(each, original)
             else not _is_yet_to_come(message, each)
             for each in later
         )
 
-    def _latest(self, message: Record) -> int | None:
-        found = self._look_up(message.band_keys[-1:]).items()
-        own = (n for n, each in found if each.scope == message.scope)
-        return max(
-            (n for n in own if not _is_yet_to_come(message, self._originals[n])), default=None
-        )
+    def _latest(self, message: Record) -> Latest:
+        """A message from amid a run of repeats ends that run, and does not become the latest."""
+        found = {
+            n: each
+            for n, each in self._look_up(message.band_keys[-1:]).items()
+            if each.scope == message.scope and not _is_yet_to_come(message, each)
+        }
+        if not found:
+            return Latest(None, -inf)
+        newest = found[max(found)]
+        if newest.time_ms is None:
+            return Latest(max(found), -inf)
+        # One wrong clock must not make every later message late.
+        horizon_ms = inf if message.time_ms is None else message.time_ms + self._rule.window_ms
+        ends_ms = [
+            each.last_ms
+            for each in found.values()
+            if each.time_ms is not None and each.last_ms is not None
+            if each.time_ms <= horizon_ms and not _is_stored_again(each, newest)
+        ]
+        if (end_ms := max(ends_ms, default=-inf)) <= newest.time_ms <= horizon_ms:
+            return Latest(max(found), newest.time_ms)
+        return Latest(None, end_ms)
+
+    def _has_same_text(self, a: Record, b: Record) -> bool:
+        is_spelt_alike = a.spelling == b.spelling or Checks.TEMPLATES in self._rule.checks
+        return a.fingerprint == b.fingerprint and is_spelt_alike and not differs_in_fields(a, b)
 
     def _others(self, message: Record, originals: dict[int, Record]) -> dict[int, Record]:
         in_reach = self._in_reach(message, originals).items()
         return {n: each for n, each in in_reach if each.id != message.id}
 
     def _closest(self, message: Record, matches: dict[int, Match]) -> list[int]:
-        """The stronger reason first, then the closer and the earlier."""
+        """Those with its fields first, then the stronger reason, the closer and the earlier."""
         ranked = sorted(
-            (match.is_loose, match.reason, -match.similarity, n)
+            (is_other, match.is_loose, match.reason, -match.similarity, n)
             for n, match in matches.items()
+            for is_other in [differs_in_fields(message, self._originals[n])]
             if not match.miss and not self._is_replaced(message, n)
         )
         return [n for *_, n in ranked[:MOST_READ]]
@@ -198,14 +234,16 @@ def _has_same_id(a: Record, b: Record) -> bool:
     return a.id == b.id and a.scope == b.scope
 
 
-def _has_same_text(a: Record, b: Record) -> bool:
-    return a.fingerprint == b.fingerprint and a.spelling == b.spelling
+def _is_stored_again(a: Record, b: Record) -> bool:
+    """By a renewal or a replay."""
+    return (a.id, a.fingerprint, a.time_ms) == (b.id, b.fingerprint, b.time_ms)
 
 
-def _is_within(window_ms: int, message: Record, original: Record) -> bool:
-    if message.time_ms is None or original.time_ms is None or original.last_ms is None:
+def _is_within(rule: Rule, message: Record, original: Record) -> bool:
+    last_ms = original.last_ms if rule.renewal_ms else original.time_ms
+    if message.time_ms is None or original.time_ms is None or last_ms is None:
         return True
-    return original.time_ms - window_ms <= message.time_ms <= original.last_ms + window_ms
+    return original.time_ms - rule.window_ms <= message.time_ms <= last_ms + rule.window_ms
 
 
 def _shares_log(a: Record, b: Record) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from stream_dedup.engine.batch import NO_TIME
-from stream_dedup.engine.index.records import APPENDIX, HAS_TEXT, IS_CUT, IS_UNSHOWN
+from stream_dedup.engine.index.records import APPENDIX, HAS_FIELDS, HAS_TEXT, IS_CUT, IS_UNSHOWN
 from stream_dedup.engine.packing import Prepared, Texts
 from stream_dedup.sketch.features.entities import utf8
 
@@ -26,6 +26,8 @@ class Record:
     id_key: int
     band_keys: list[int]  # under `against_latest`, the last is the scope's
     text: str | None = None  # as the sketch read it, if it is kept in place of the wording
+    watched: int = 0  # a hash, or 0 for none
+    links: int = 0  # the same of those from fields, if no words are read
     is_exempt: bool = False
     is_unshown: bool = False
     # Of a stored original: the time of the message that had it stored, and of its last copy.
@@ -53,11 +55,17 @@ def records_of(batch: Prepared) -> list[Record]:
             id_key=keys[1],
             band_keys=keys[2:],
             text=_text(batch.texts, row) if header["flags"] & HAS_TEXT else None,
+            watched=_fields(batch, row) >> 32,
+            links=_fields(batch, row) % 2**32,
             is_exempt=row in batch.exempt_rows,
             is_unshown=bool(header["flags"] & IS_UNSHOWN),
         )
         for row, (header, keys) in enumerate(zip(headers, batch.keys.tolist(), strict=True))
     ]
+
+
+def _fields(batch: Prepared, row: int) -> int:
+    return int(batch.trailers.row(row)[-1]) if batch.headers["flags"][row] & HAS_FIELDS else 0
 
 
 def _text(texts: Texts, row: int) -> str:

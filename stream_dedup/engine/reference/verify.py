@@ -71,6 +71,8 @@ def match_of(verifier: Verifier, message: Record, original: Record) -> Match:
 
 def is_copy(verifier: Verifier, match: Match, message: Record, original: Record) -> bool:
     """Of a pair that matches. Texts that are equal after normalising may differ in a mark."""
+    if differs_in_fields(message, original):
+        return False
     if not verifier.rule.checks & (Checks.WORDS | Checks.NUMBERS):
         return True
     lacks_text = None in (message.text, original.text)
@@ -78,6 +80,10 @@ def is_copy(verifier: Verifier, match: Match, message: Record, original: Record)
         return True
     finding = finding_of(verifier, message, original)
     return not finding.changes and (finding.is_whole or not match.is_loose)
+
+
+def differs_in_fields(a: Record, b: Record) -> bool:
+    return a.watched != b.watched or (0 not in (a.links, b.links) and a.links != b.links)
 
 
 def finding_of(verifier: Verifier, message: Record, original: Record) -> Finding:
@@ -95,7 +101,7 @@ def repeats_links(verifier: Verifier, message: Record, original: Record) -> bool
         {(link.key, "" if is_related else link.anchor) for link in each.links}
         for each in _readings(verifier.recipe, message, original)
     )
-    return bool(new) and new <= old
+    return bool(new) and new <= old and message.watched == original.watched
 
 
 def resemblance(verifier: Verifier, message: Record, original: Record) -> float:

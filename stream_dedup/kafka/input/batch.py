@@ -100,6 +100,7 @@ class InputBatch:
             is_exempt=None if decoded.is_exempt is None else decoded.is_exempt[rows],
             authors=None if decoded.authors is None else decoded.authors[rows],
             is_unshown=None if self.is_unshown is None else self.is_unshown[rows],
+            watched=None if decoded.watched is None else pick(decoded.watched, rows),
         )
 
     def _with_keys(self, scopes: list[bytes] | None) -> list[bytes]:

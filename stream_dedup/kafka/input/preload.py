@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -46,23 +46,27 @@ def read_preload(job: Job) -> Iterator[Preloaded]:
 def share_of(preloaded: Preloaded, task: int, tasks: int) -> Preloaded:
     """Under --tasks. The rows of other tasks store nothing here, but their deletions count."""
     batch, deletions = preloaded
-    is_exempt = tasks_of(list(batch.scopes or ()), tasks) != task
-    is_exempt |= False if batch.is_exempt is None else batch.is_exempt
-    return replace(batch, is_exempt=is_exempt), deletions
+    return replace(batch, is_unshown=tasks_of(list(batch.scopes or ()), tasks) != task), deletions
 
 
 def _with_exported_members(job: Job) -> tuple[Config, Fields, str | None]:
     """A row without one of the stream's fields may have the member that `state export` writes."""
-    config, paths, author = job.config, job.config.scope_fields, job.kafka.author_field
-    members = [f"scope.{place}" for place in range(len(paths))] if len(paths) > 1 else ["scope"]
-    scopes = [f"field:{or_else(in_files(p) or m, m)}" for p, m in zip(paths, members, strict=False)]
+    config, author = job.config, job.kafka.author_field
+    scopes = [f"field:{path}" for path in _or_member(config.scope_fields, "scope")]
     fields = file_fields(job.fields, has_features=bool(config.features))
+    fields = structs.replace(fields, watch=_or_member(job.fields.watch, "watch"))
     if (job.fields.link_field or fields.strip_html) and not config.features:
         fields = structs.replace(fields, link_field=(*fields.link_field, "links?"))
     if fields.time_field == "time" and fields.time_unit != "ms":
         fields = structs.replace(fields, time_unit="auto")
     author = author and or_else(in_files(author) or "author", "author")
     return structs.replace(config, scope=tuple(scopes)), fields, author
+
+
+def _or_member(paths: Sequence[str], name: str) -> tuple[str, ...]:
+    """The member is an array if there are several."""
+    members = [f"{name}.{place}" for place in range(len(paths))] if len(paths) > 1 else [name]
+    return tuple(or_else(in_files(p) or m, m) for p, m in zip(paths, members, strict=False))
 
 
 def _read(

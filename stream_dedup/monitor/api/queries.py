@@ -8,14 +8,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch, Content
+from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch, Content, joined_values
 from stream_dedup.errors import InputError
 from stream_dedup.formats.anchors import hrefs_in
 from stream_dedup.formats.causes import printable
 from stream_dedup.formats.features import FeatureReader
-from stream_dedup.formats.links import Links, bounded, links_in, unless_empty
+from stream_dedup.formats.links import Links, bounded, links_in, reads_anchors, unless_empty
 from stream_dedup.formats.markup import html_to_text
-from stream_dedup.formats.scalars import as_id, as_scope, as_time
+from stream_dedup.formats.scalars import as_id, as_scope, as_time, as_watched
 from stream_dedup.monitor.api.index import Refusal, TooLarge
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
@@ -38,12 +38,13 @@ class Query(msgspec.Struct, forbid_unknown_fields=True):
     time: int | float | str | None = None
     scope: _Part | list[_Part] = None
     links: list[_Name] | None = None
+    watch: Any = None
 
 
 class QueryReader:
     def __init__(self, config: Config, fields: Fields) -> None:
         self.scopes = [*config.scope_fields, *["key"] * config.is_keyed]
-        self._fields = fields
+        self._fields, self._reads_hrefs = fields, reads_anchors(config)
         self._features = FeatureReader(config, fields.strip_html) if config.features else None
 
     def read(self, body: bytes) -> tuple[Batch, bool]:
@@ -60,13 +61,13 @@ class QueryReader:
             for document in documents:
                 query = msgspec.convert(document, Query)
                 id, scope = as_id(query.id) or "", self._scope(query.scope)
-                rows.append((*self._content(query), id, self._time_ms(query.time), scope))
+                watched = self._watched(query.watch)
+                rows.append((*self._content(query), id, self._time_ms(query.time), scope, watched))
         except (ValueError, msgspec.ValidationError) as error:
             raise Refusal(f"query {len(rows)}: " * is_array + printable(str(error))) from None
-        contents, links, ids, times_ms, scopes = ([row[n] for row in rows] for n in range(5))
-        batch = Batch(
-            contents, ids, np.array(times_ms, np.int64), scopes, links=unless_empty(links)
-        )
+        contents, links, ids, times_ms, scopes, values = ([r[n] for r in rows] for n in range(6))
+        batch = Batch(contents, ids, np.array(times_ms, np.int64), scopes)
+        batch.links, batch.watched = unless_empty(links), values
         return batch, is_array
 
     def _content(self, query: Query) -> tuple[Content, Links]:
@@ -78,13 +79,24 @@ class QueryReader:
         if not isinstance(text, str):
             raise InputError("`text` must be a string")
         if self._fields.strip_html:
-            return html_to_text(text), bounded(chain(links, hrefs_in(text)))
+            hrefs = hrefs_in(text) if self._reads_hrefs else ()
+            return html_to_text(text), bounded(chain(links, hrefs))
         return text, bounded(links)
 
     def _time_ms(self, given: object) -> int:
         """Without one it is now, as for a record that is produced now."""
         time_ms = as_time(given, self._fields.time_unit)
         return time.time_ns() // 10**6 if time_ms == NO_TIME else time_ms
+
+    def _watched(self, given: Any) -> bytes:
+        paths = self._fields.watch
+        if given is None or not paths:
+            return b""
+        values = given if len(paths) > 1 else [given]
+        if not isinstance(values, list) or len(values) != len(paths):
+            names = ", ".join(paths)
+            raise InputError(f"`watch` must have a value for each of these, in order: {names}")
+        return joined_values(list(map(as_watched, values)))
 
     def _scope(self, given: object) -> bytes:
         if not self.scopes:

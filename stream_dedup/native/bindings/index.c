@@ -282,20 +282,20 @@ static Table borrow_table(Loans *loans, PyObject *object) {
 }
 
 static void borrow_index(Loans *loans, PyObject *object, Index *index) {
-    PyObject *tables, *hashes_in, *before_in, *renewable_in, *last_in;
+    PyObject *tables, *hashes_in, *before_in, *timed_in, *last_in;
     long long floor;
     if (!parse(loans, object, "O!L(OO)(OO)", &PyList_Type, &tables, &floor, &hashes_in, &before_in,
-               &renewable_in, &last_in))
+               &timed_in, &last_in))
         return;
     Array hashes = borrow(loans, hashes_in, sizeof(uint64_t));
     Array before = borrow(loans, before_in, sizeof(int64_t));
-    Array renewable = borrow(loans, renewable_in, sizeof(int64_t));
+    Array timed = borrow(loans, timed_in, sizeof(int64_t));
     Array last = borrow_writable(loans, last_in, sizeof(int64_t));
     *index = (Index){.table_count = (size_t)PyList_Size(tables), .floor = floor,
                      .forgotten = hashes.data, .forgotten_before = before.data,
                      .forgotten_count = MIN(hashes.count, before.count),
-                     .renewable = renewable.data, .last_ms = last.data,
-                     .renewable_count = MIN(renewable.count, last.count)};
+                     .timed = timed.data, .last_ms = last.data,
+                     .timed_count = MIN(timed.count, last.count)};
     require(loans, index->table_count > 0 && index->table_count <= MOST_TABLES, "1 to 16 tables");
     for (size_t i = 0; i < index->table_count && !loans->failed; i++)
         index->tables[i] = borrow_table(loans, PyList_GetItem(tables, (Py_ssize_t)i));

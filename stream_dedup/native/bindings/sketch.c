@@ -1,5 +1,6 @@
 /* Python's entry to the sketching loops. _native.pyi documents the arguments. */
 #include "arguments.h"
+#include "../logs/templates.h"
 #include "../text/minhash.h"
 #include "../recipe1/shingles.h"
 #include "../text/shingles.h"
@@ -66,6 +67,27 @@ static PyObject *call_measure_texts(PyObject *Py_UNUSED(module), PyObject *args)
     return finish(&loans, Py_NewRef(Py_None));
 }
 
+static PyObject *call_templates(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *lines_in, *table_in;
+    int keeps_names;
+    if (!PyArg_ParseTuple(args, "O!Op", &PyTuple_Type, &lines_in, &table_in, &keeps_names)) return NULL;
+    OPEN_LOANS(loans);
+    size_t count = (size_t)PyTuple_Size(lines_in), *ends = malloc(count * sizeof *ends + 1);
+    Utf8 *lines = borrow_texts(&loans, lines_in, 0, count);
+    Array table = borrow(&loans, table_in, sizeof(CueEntry));
+    Scratch out = {0};
+    Status status = NO_MEMORY;
+    if (require(&loans, table.count == CUE_SLOTS, "the cues") && ends)
+        WITHOUT_GIL(status = write_templates(table.data, keeps_names, lines, count, &out, ends));
+    PyObject *templates = require_ok(&loans, status) ? PyList_New((Py_ssize_t)count) : NULL;
+    for (size_t row = 0, start = 0; templates && row < count; start = ends[row++]) {
+        PyObject *each = PyUnicode_DecodeUTF8((char *)out.data + start, (Py_ssize_t)(ends[row] - start), "surrogatepass");
+        if (!each || PyList_SetItem(templates, (Py_ssize_t)row, each) < 0) Py_CLEAR(templates);
+    }
+    free(lines), free(ends), free(out.data);
+    return finish(&loans, templates);
+}
+
 static PyObject *sample(PyObject *args, void (*sampler)(Ragged, uint64_t, size_t, uint32_t *)) {
     PyObject *sets_in, *signatures;
     unsigned long long seed;
@@ -109,6 +131,7 @@ static PyObject *call_hash_groups(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef sketch_functions[] = {
     {"shingle", call_shingle, METH_VARARGS, NULL},
     {"measure_texts", call_measure_texts, METH_VARARGS, NULL},
+    {"templates", call_templates, METH_VARARGS, NULL},
     {"minhash", call_minhash, METH_VARARGS, NULL},
     {"one_permutation", call_one_permutation, METH_VARARGS, NULL},
     {"hash_groups", call_hash_groups, METH_VARARGS, NULL},

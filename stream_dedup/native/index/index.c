@@ -10,10 +10,10 @@ bool is_forgotten(const Index *index, uint64_t id_hash, int64_t number) {
 }
 
 int64_t *last_copy_ms(const Index *index, int64_t number) {
-    for (size_t first = 0, end = index->renewable_count; first < end;) {
+    for (size_t first = 0, end = index->timed_count; first < end;) {
         size_t middle = first + (end - first) / 2;
-        if (index->renewable[middle] == number) return &index->last_ms[middle];
-        if (index->renewable[middle] < number) first = middle + 1;
+        if (index->timed[middle] == number) return &index->last_ms[middle];
+        if (index->timed[middle] < number) first = middle + 1;
         else end = middle;
     }
     return NULL;

@@ -28,9 +28,9 @@ typedef struct {
     const int64_t *forgotten_before;
     size_t forgotten_count;
     /* From engine/groups/counting.py: rising numbers, and the time of each one's last copy. */
-    const int64_t *renewable;
+    const int64_t *timed;
     int64_t *last_ms;
-    size_t renewable_count;
+    size_t timed_count;
     TextFiles files;
 } Index;
 
@@ -69,7 +69,7 @@ static inline size_t find_newest(const Index *index, uint64_t key, Candidate *ne
 
 bool is_forgotten(const Index *index, uint64_t id_hash, int64_t number);
 
-/* NULL if the original is not among the renewable ones. */
+/* NULL if the original is not among those. */
 int64_t *last_copy_ms(const Index *index, int64_t number);
 
 typedef struct {

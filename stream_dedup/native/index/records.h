@@ -17,7 +17,8 @@ typedef struct __attribute__((packed, aligned(4))) {
     uint8_t fact_count, flags;
 } Header;
 
-enum { IS_CUT_SHORT = 1, HAS_TEXT = 2, HAS_VERSION_KEY = 4, HAS_SCOPE_KEY = 8, IS_UNSHOWN = 16, IS_APART = 32 };
+enum { IS_CUT_SHORT = 1, HAS_TEXT = 2, HAS_VERSION_KEY = 4, HAS_SCOPE_KEY = 8, IS_UNSHOWN = 16, IS_APART = 32,
+       HAS_FIELDS = 64 };
 
 enum { TEXT, DETAILS, READING, TEXT_PARTS };
 enum { APPENDIX = 0xFF }; /* starts a reading that is the text and then these further bytes */
@@ -29,7 +30,8 @@ typedef struct __attribute__((packed, aligned(4))) {
 
 #define NO_TIME INT64_MIN
 
-/* A trailer has as many of these words as the policy needs, and usually none. */
+/* A trailer has as many of these words as the policy needs, and usually none. Under HAS_FIELDS one more
+   ends it, with the hash of the watched values over that of the links. */
 enum { AUTHOR, STORED_MS, FIRST_KEY };
 typedef uint64_t __attribute__((aligned(4))) TrailerWord;
 
@@ -41,6 +43,14 @@ typedef struct {
     const uint8_t *parts[TEXT_PARTS]; /* under IS_APART, the first is its Place */
     uint32_t lengths[TEXT_PARTS];
 } Record;
+
+static inline size_t policy_words(const Header *header) {
+    return header->trailer_length - (size_t)(header->flags & HAS_FIELDS && header->trailer_length);
+}
+
+static inline uint64_t fields_of(const Record *record) {
+    return policy_words(record->header) < record->header->trailer_length ? record->trailer[policy_words(record->header)] : 0;
+}
 
 static inline size_t padded(size_t length) { return (length + 3) / 4 * 4; }
 

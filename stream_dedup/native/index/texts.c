@@ -103,7 +103,8 @@ Status copy_records(TextFiles *files, const uint8_t *bytes, size_t length, bool 
         Header header = *record.header;
         if (strips && header.flags & HAS_TEXT) {
             header.fingerprint = header.size = header.sample_length = header.fact_count = 0;
-            header.trailer_length = MIN(header.trailer_length, FIRST_KEY);
+            header.trailer_length = (uint16_t)MIN(policy_words(&header), FIRST_KEY);
+            header.flags &= (uint8_t)~HAS_FIELDS;
             header.flags &= (uint8_t)~IS_CUT_SHORT;
             record.header = &header, record.lengths[READING] = 0;
         }

@@ -5,7 +5,8 @@
 #include "alignment.h"
 
 /* Mirrored in engine/rule.py. */
-enum { CHECK_RECIPE1_FACTS = 1, CHECK_WORDS = 2, CHECK_PAGES = 4, CHECK_NUMBERS = 8, CHECK_LINKS = 16, CHECK_EDITS = 32 };
+enum { CHECK_RECIPE1_FACTS = 1, CHECK_WORDS = 2, CHECK_PAGES = 4, CHECK_NUMBERS = 8, CHECK_LINKS = 16, CHECK_EDITS = 32,
+       CHECK_TEMPLATES = 64 };
 
 /* With `needs_whole`, a piece of the original is a change too. */
 bool is_changed(Pair *pair, unsigned checks, bool needs_whole);

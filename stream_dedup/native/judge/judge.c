@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Match match;
     Candidate original;
+    bool has_other_fields;
 } Finding;
 
 /* The matches whose words are read, the best first. */
@@ -55,15 +56,18 @@ static void gather(const Trial *trial, const uint64_t *keys, size_t count, Bitma
     }
 }
 
-/* The stronger reason, then the higher similarity, then the earlier original. */
+/* The message's own fields, then the stronger reason, the higher similarity and the earlier original. */
 static bool is_better(Finding a, Finding b) {
-    return a.match.is_loose != b.match.is_loose ? b.match.is_loose
+    return a.has_other_fields != b.has_other_fields ? b.has_other_fields
+        : a.match.is_loose != b.match.is_loose ? b.match.is_loose
         : a.match.reason != b.match.reason ? a.match.reason < b.match.reason
         : a.match.similarity != b.match.similarity ? a.match.similarity > b.match.similarity
         : a.original.number < b.original.number;
 }
 
-static void consider(const Trial *trial, Closest *closest, Finding finding) {
+static void consider(const Trial *trial, Closest *closest, const Record *message, Match match, Candidate candidate) {
+    Record original = read_record(candidate.bytes);
+    Finding finding = {match, candidate, differs_in_fields(message, &original)};
     size_t at = closest->count;
     while (at && is_better(finding, closest->items[at - 1])) at--;
     if (at == MOST_READ || is_replaced(trial, finding.original)) return;
@@ -80,7 +84,7 @@ static Finding read_closest(const Rule *rule, Reader *reader, const Record *mess
         if (is_copy(rule, reader, each->match, message, &original)) {
             if (!is_replay) return *each;
         } else if (changed.match.reason == NEW && !each->match.is_loose) {
-            changed = (Finding){{CHANGED, each->match.similarity, false}, each->original};
+            changed = (Finding){{CHANGED, each->match.similarity, false}, each->original, false};
         }
     }
     return changed;
@@ -110,7 +114,7 @@ static Finding find_exact(const Trial *trial, Reader *reader, const Record *mess
     closest.count = 0;
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++)
         if (((const Header *)candidate->bytes)->fingerprint == trial->message->fingerprint && is_other(trial, *candidate))
-            consider(trial, &closest, (Finding){{EXACT, 1, false}, *candidate});
+            consider(trial, &closest, message, (Match){EXACT, 1, false}, *candidate);
     return read_closest(trial->rule, reader, message, &closest, false);
 }
 
@@ -124,7 +128,7 @@ static Finding find_near(const Trial *trial, Reader *reader, const Record *messa
         if (!is_other(trial, *candidate) || (candidate->number >= first_reading && !shares_log(message->header, original.header)))
             continue;
         Match match = match_of(trial->rule, message, &original);
-        if (match.reason != NEW) consider(trial, &closest, (Finding){match, *candidate});
+        if (match.reason != NEW) consider(trial, &closest, message, match, *candidate);
         ++*checked;
     }
     return read_closest(trial->rule, reader, message, &closest, first_reading != NOT_READ);
@@ -135,7 +139,7 @@ static Finding find_link(const Trial *trial, Reader *reader, const Record *messa
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         if (!is_other(trial, *candidate)) continue;
         Record original = read_record(candidate->bytes);
-        Finding link = {{LINK, match_of(trial->rule, message, &original).similarity, false}, *candidate};
+        Finding link = {{LINK, match_of(trial->rule, message, &original).similarity, false}, *candidate, false};
         if ((best.match.reason != LINK || is_better(link, best)) && repeats_links(reader, link.match, message, &original) &&
             !is_replaced(trial, *candidate))
             best = link;
@@ -144,11 +148,10 @@ static Finding find_link(const Trial *trial, Reader *reader, const Record *messa
     return best;
 }
 
-static Finding judge_one(const Rule *rule, const Index *index, Reader *reader, const Record *message,
-                         const uint64_t *keys, size_t key_count, Candidates *found, size_t *checked, bool *has_versions) {
+static Finding judge_one(Trial trial, Reader *reader, const Record *message, const uint64_t *keys, size_t key_count,
+                         Candidates *found, size_t *checked, bool *has_versions) {
     if (!message->header->size) return (Finding){.match.reason = EMPTY};
-    Trial trial = {rule, index, message->header, -1};
-    if (rule->against_latest) trial.latest = find_latest(index, message->header, keys[key_count - 1]);
+    const Rule *rule = trial.rule;
     found->count = 0, found->stamp++;
     gather(&trial, keys, FIRST_BAND_KEY, UNKNOWN_BITMAP, found);
     History history = recall(&trial, found);
@@ -157,8 +160,8 @@ static Finding judge_one(const Rule *rule, const Index *index, Reader *reader, c
     const Finding edit = {.match.reason = EDIT};
     bool is_replay = history.first_reading != NOT_READ;
     if (history.latest.bytes) {
-        if (!is_replay && has_same_text(message->header, (const Header *)history.latest.bytes))
-            return is_replaced(&trial, history.latest) ? edit : (Finding){{EXACT, 1, false}, history.latest};
+        if (!is_replay && has_same_text(rule, message, history.latest))
+            return is_replaced(&trial, history.latest) ? edit : (Finding){{EXACT, 1, false}, history.latest, false};
         if (is_replay || !(rule->checks & CHECK_EDITS)) return edit;
     } else if (!is_replay && history.versions_to_come >= KEY_CAP) {
         return edit; /* they may hide its first reading */
@@ -171,6 +174,13 @@ static Finding judge_one(const Rule *rule, const Index *index, Reader *reader, c
     best = find_near(&trial, reader, message, found, history.first_reading, checked);
     if (best.match.reason < EXACT && rule->checks & CHECK_LINKS && !is_replay) best = find_link(&trial, reader, message, found, best);
     return best.match.reason < EXACT && history.latest.bytes ? edit : best;
+}
+
+/* The latest message of a scope is kept even if it is empty, and a late one is not. A known text has no keys. */
+static bool is_kept(const Rule *rule, const Header *message, uint64_t last_key, Latest latest) {
+    if (message->flags & IS_UNSHOWN) return false;
+    if (!rule->against_latest) return message->size;
+    return last_key && (message->time_ms == NO_TIME || message->time_ms >= latest.since_ms);
 }
 
 static void post(Table *table, uint64_t key, Outcome *outcome) {
@@ -206,17 +216,15 @@ static Status store_original(Index *index, Record stored, const TrailerWord *key
     return OK;
 }
 
-/* Notes a copy's time. Originals expire oldest first, so one that has aged is stored again. */
-static Status renew(const Rule *rule, Index *index, Candidate candidate, int64_t now_ms, Outcome *outcome,
-                    size_t row) {
+/* Notes its time. Originals expire oldest first, so one that is renewed and has aged is stored again. */
+static Status note_copy(const Rule *rule, Index *index, Candidate candidate, int64_t now_ms, Outcome *outcome, size_t row) {
     Record original = read_record(candidate.bytes);
-    if (!is_renewable(original.header)) return OK;
     int64_t *copied_ms = last_copy_ms(index, outcome->origins[row].number);
     if (copied_ms) *copied_ms = MAX(*copied_ms, now_ms);
-    if (is_within(stored_ms(candidate), now_ms, rule->renewal_ms)) return OK;
+    if (!rule->renewal_ms || !is_renewable(original.header) || is_within(stored_ms(candidate), now_ms, rule->renewal_ms)) return OK;
 
     Table *table = &index->tables[0];
-    size_t at = table->rows, key_count = original.header->trailer_length - (size_t)FIRST_KEY;
+    size_t at = table->rows, key_count = policy_words(original.header) - FIRST_KEY;
     Status status = store_original(index, original, original.trailer + FIRST_KEY, key_count, true, outcome,
                                    outcome->sizes + row);
     if (status != OK) return status;
@@ -234,7 +242,7 @@ static Origin origin_of(const Trial *trial, const Candidates *found, Candidate c
             is_in_reach(trial, *other) && !has_successor(trial, *other))
             candidate = *other;
     Record original = read_record(candidate.bytes);
-    uint64_t author = original.header->trailer_length ? original.trailer[AUTHOR] : 0;
+    uint64_t author = policy_words(original.header) ? original.trailer[AUTHOR] : 0;
     return (Origin){candidate.number, 0, original.header->time_ms, author};
 }
 
@@ -276,20 +284,23 @@ Status judge(const Rule *rule, const Language *language, const Messages *message
             break;
         }
         bool has_versions = false;
-        Finding best = judge_one(rule, index, &reader, &message, keys, key_count, found, &outcome->checked, &has_versions);
+        Latest latest = {-1, NO_TIME};
+        if (rule->against_latest) latest = find_latest(rule, index, message.header, keys[key_count - 1]);
+        Trial trial = {rule, index, message.header, latest.number};
+        Finding best = judge_one(trial, &reader, &message, keys, key_count, found, &outcome->checked, &has_versions);
         if ((status = reader.pair.status) != OK) break;
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
         if (best.match.reason >= CHANGED) status = note_original(outcome, read_record(best.original.bytes));
         if (best.match.reason >= EXACT && outcome->origins)
-            outcome->origins[row] = origin_of(&(Trial){rule, index, message.header, -1}, found, best.original);
-        if (status != OK || !store || best.match.reason == EMPTY) continue;
-        if (best.match.reason < EXACT && !(message.header->flags & IS_UNSHOWN))
+            outcome->origins[row] = origin_of(&trial, found, best.original);
+        if (status != OK || !store) continue;
+        if (best.match.reason < EXACT && is_kept(rule, message.header, keys[key_count - 1], latest))
             status = store_original(index, message, keys, key_count, has_versions, outcome,
                                     outcome->sizes + row);
-        else if (best.match.reason >= EXACT && rule->renewal_ms && outcome->origins)
-            status = renew(rule, index, best.original, message.header->time_ms, outcome, row);
+        else if (best.match.reason >= EXACT && outcome->origins)
+            status = note_copy(rule, index, best.original, message.header->time_ms, outcome, row);
     }
     if (status == OK) status = flush_texts(&index->files);
     int cause = errno;

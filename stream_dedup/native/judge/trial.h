@@ -31,12 +31,14 @@ static inline bool has_same_id(const Header *a, const Header *b) {
     return a->id_hash == b->id_hash && a->scope == b->scope;
 }
 
-static inline bool has_same_text(const Header *a, const Header *b) {
-    return a->fingerprint == b->fingerprint && a->spelling == b->spelling;
+static inline bool has_same_text(const Rule *rule, const Record *a, Candidate other) {
+    Record b = read_record(other.bytes);
+    return a->header->fingerprint == b.header->fingerprint && !differs_in_fields(a, &b) &&
+           (a->header->spelling == b.header->spelling || rule->checks & CHECK_TEMPLATES);
 }
 
 static inline bool is_renewable(const Header *original) {
-    return original->trailer_length > FIRST_KEY && original->time_ms != NO_TIME;
+    return policy_words(original) > FIRST_KEY && original->time_ms != NO_TIME;
 }
 
 /* The time of the message that had it stored: its own, or for a renewal a copy's. */
@@ -49,14 +51,17 @@ static inline bool is_within(int64_t earlier_ms, int64_t later_ms, int64_t most_
     return later_ms <= earlier_ms || (uint64_t)later_ms - (uint64_t)earlier_ms <= (uint64_t)most_ms;
 }
 
+/* Its own time, or its last copy's. */
+static inline int64_t last_seen_ms(const Index *index, Candidate candidate) {
+    const int64_t *copied_ms = last_copy_ms(index, candidate.number);
+    return MAX(stored_ms(candidate), copied_ms ? *copied_ms : NO_TIME);
+}
+
 static inline bool is_in_window(const Trial *trial, Candidate candidate) {
     const Header *original = (const Header *)candidate.bytes;
     int64_t now_ms = trial->message->time_ms, last_ms = original->time_ms, window_ms = trial->rule->window_ms;
     if (now_ms == NO_TIME || original->time_ms == NO_TIME) return true;
-    if (trial->rule->renewal_ms && is_renewable(original)) {
-        const int64_t *copied_ms = last_copy_ms(trial->index, candidate.number);
-        last_ms = MAX(stored_ms(candidate), copied_ms ? *copied_ms : NO_TIME);
-    }
+    if (trial->rule->renewal_ms && is_renewable(original)) last_ms = last_seen_ms(trial->index, candidate);
     return is_within(now_ms, original->time_ms, window_ms) && is_within(last_ms, now_ms, window_ms);
 }
 
@@ -81,7 +86,8 @@ static inline bool has_successor(const Trial *trial, Candidate candidate) {
     for (size_t i = 0; i < count; i++) {
         const Header *version = (const Header *)versions[i].bytes;
         if (versions[i].number <= candidate.number || !has_same_id(version, original)) continue;
-        if (!has_same_text(version, original)) {
+        Record record = read_record(candidate.bytes);
+        if (!has_same_text(trial->rule, &record, versions[i])) {
             if (!is_yet_to_come(trial->message, version)) return true;
         } else if (version->time_ms == original->time_ms && stored_ms(versions[i]) != version->time_ms) {
             return true;
@@ -95,16 +101,32 @@ static inline bool is_replaced(const Trial *trial, Candidate candidate) {
     return (trial->rule->against_latest && candidate.number != trial->latest) || has_successor(trial, candidate);
 }
 
-/* -1 if the scope has none. */
-static inline int64_t find_latest(const Index *index, const Header *message, uint64_t scope_key) {
-    Candidate newest[KEY_CAP];
-    int64_t latest = -1;
-    for (size_t i = find_newest(index, key_of(scope_key), newest); i--;) {
-        const Header *original = (const Header *)newest[i].bytes;
-        if (original->scope == message->scope && !is_yet_to_come(message, original))
-            latest = MAX(latest, newest[i].number);
+typedef struct {
+    int64_t number;   /* of the one original that counts, or -1 */
+    int64_t since_ms; /* an earlier message is late */
+} Latest;
+
+static inline Latest find_latest(const Rule *rule, const Index *index, const Header *message, uint64_t scope_key) {
+    Candidate found[KEY_CAP], newest = {.number = -1};
+    size_t count = 0;
+    for (size_t i = 0, all = find_newest(index, key_of(scope_key), found); i < all; i++) {
+        const Header *original = (const Header *)found[i].bytes;
+        if (original->scope != message->scope || is_yet_to_come(message, original)) continue;
+        if (found[i].number > newest.number) newest = found[i];
+        found[count++] = found[i];
     }
-    return latest;
+    const Header *last = (const Header *)newest.bytes;
+    if (!last || last->time_ms == NO_TIME) return (Latest){newest.number, NO_TIME};
+    int64_t now_ms = message->time_ms == NO_TIME ? INT64_MAX : message->time_ms, end_ms = NO_TIME;
+    for (size_t i = 0; i < count; i++) {
+        const Header *each = (const Header *)found[i].bytes;
+        bool is_stored_again = each->id_hash == last->id_hash && each->fingerprint == last->fingerprint && each->time_ms == last->time_ms;
+        if (each->time_ms == NO_TIME || is_stored_again || !is_within(now_ms, each->time_ms, rule->window_ms)) continue;
+        int64_t seen_ms = last_seen_ms(index, found[i]);
+        end_ms = MAX(end_ms, seen_ms);
+    }
+    bool counts = end_ms <= last->time_ms && is_within(now_ms, last->time_ms, rule->window_ms);
+    return counts ? (Latest){newest.number, last->time_ms} : (Latest){-1, end_ms};
 }
 
 #endif

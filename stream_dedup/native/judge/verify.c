@@ -155,6 +155,7 @@ Match match_of(const Rule *rule, const Record *message, const Record *original) 
 }
 
 bool is_copy(const Rule *rule, Reader *reader, Match match, const Record *message, const Record *original) {
+    if (differs_in_fields(message, original)) return false;
     if (!(rule->checks & (CHECK_WORDS | CHECK_NUMBERS))) return true;
     const Header *new = message->header, *old = original->header;
     if (match.reason == EXACT &&
@@ -165,6 +166,7 @@ bool is_copy(const Rule *rule, Reader *reader, Match match, const Record *messag
 }
 
 bool repeats_links(Reader *reader, Match match, const Record *message, const Record *original) {
+    if ((fields_of(message) ^ fields_of(original)) >> 32) return false;
     Pair *pair = read_pair(reader, message, original);
     return pair && pair->new.link_count && has_links(&pair->old, &pair->new, match.similarity <= 0);
 }

@@ -33,6 +33,11 @@ typedef struct {
 /* By what they share, before their words are read. */
 Match match_of(const Rule *rule, const Record *message, const Record *original);
 
+static inline bool differs_in_fields(const Record *a, const Record *b) {
+    uint64_t first = fields_of(a), second = fields_of(b);
+    return (first ^ second) >> 32 || ((uint32_t)first && (uint32_t)second && first != second);
+}
+
 /* Of a pair that matches. */
 bool is_copy(const Rule *rule, Reader *reader, Match match, const Record *message, const Record *original);
 

@@ -20,11 +20,6 @@ typedef struct {
     size_t length; /* takes in the index and the first block */
 } UnicodeTable;
 
-typedef struct {
-    const uint8_t *bytes;
-    size_t length;
-} Utf8;
-
 /* Python encoded the text, so this only has to stay in bounds. Surrogates pass. */
 static inline uint32_t next_point(Utf8 text, size_t *at) {
     uint32_t lead = text.bytes[(*at)++];

@@ -79,8 +79,8 @@ def _plain_way(recipe: Recipe) -> Callable[[str], Reading] | None:
 
         # Lines tell a menu from a story. They would change the wordings of an older recipe.
         return partial(page_utf8, between_blocks=b"\n") if recipe.version > 2 else page_utf8
-    if recipe.disguises:
-        from stream_dedup.sketch.features.disguises import undisguised
+    if recipe.disguises and recipe.version == 2:  # which takes off the links from fields too
+        from stream_dedup.sketch.masks.disguises import undisguised
 
         return undisguised
     return None

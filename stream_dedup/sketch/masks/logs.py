@@ -1,112 +1,112 @@
-"""A log line without the parts that vary from one occurrence of its event to the next.
+"""The masks of the presets logs and alerts, on the compiled path. Hashes depend on this.
 
-Its patterns know ASCII alone, so that no version of Unicode changes them.
+sketch/reference/log_templates.py is the definition. The words here tell it what a number or an id
+beside them is.
 """
 
-import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Sequence
+from enum import IntFlag, auto
+from functools import cache
 
-from stream_dedup.sketch.pieces import pieces
+import numpy as np
+from numpy.typing import NDArray
 
-_MASKED = "0"  # which no word that is left can be
-_BOUNDARY = re.compile(r"\W", re.ASCII)
-_ZEROS = str.maketrans("123456789", "0" * 9)
-_NUMBER = re.compile("[0-9]+")
-_LONGEST_CACHED = 500  # characters
-
-_MONTHS = "january february march april may june july august september october november december"
-_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_CALENDAR = {name[:cut] for name in f"{_MONTHS} {_DAYS} sept".split() for cut in (3, None)}
-_AFTER_NUMBER = re.compile(  # a unit, or a byte in hexadecimal
-    "[kmgt]?i?b(?:ps)?|bytes?|[num]?s|[µμ]|(?:milli|micro|nano)?sec(?:ond)?s?"
-    "|(?:min|minute|hour|day|week)s?|h|[ap]m|[a-f]{2}"
-)
-# The common ones. To take any two letters would hide user.login.ok.
-_DOMAINS = (
-    "com|net|org|edu|gov|mil|biz|io|local|internal|ar|at|au|br|ca|ch|cn|co|cz|de|dk|es|eu|fi|fr"
-    "|hk|il|ir|it|jp|kr|mx|nl|nz|pl|pt|ro|ru|se|sg|tr|tw|ua|uk|us|vn|za"
-)
-_OPERATORS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
-
-_ESCAPE = re.compile(
-    r"""
-      (?P<path> (?: (?<!\w) [A-Za-z]:\\ | (?<![\w\\]) \\\\ ) [^\s"]*+ )  # whose \n is no escape
-    | (?: \x1b | \\u001[bB] | \\x1[bB] | \\033 ) \[ [0-9;]*+ [A-Za-z]    # a colour
-    | \\u (?P<code> [0-9a-fA-F]{4} )
-    | \\[nrt"]
-    """,
-    re.ASCII | re.VERBOSE,
-)
-# Each branch looks behind it, so that it is tried once for each run, and time is linear.
-_TOKEN = re.compile(
-    rf"""
-      (?P<variable>
-          (?<![\w.+-]) [a-z][\w.+-]*+ :// [^\s"'<>\])|,;]*+                  # a URL
-        | (?<![\w.+-]) [\w.+-]++ @ (?:[\w-]++\.)++ (?:{_DOMAINS}) (?!\w)     # an e-mail address
-        | (?<![\w:]) (?=[0-9a-f]*+::[0-9a-f]|(?:[0-9a-f]*+:){{3}})           # IPv6 or MAC
-          [0-9a-f]{{0,4}} (?: :[0-9a-f]{{0,4}} )++ (?!\w)
-        | (?: (?<![\w/\\.~]) (?: [a-z]: | \.\.? | ~ )? [/\\]++ [\w.~%$*]     # a path
-            | (?<![\w/\\.-]) [\w.-]++ [/\\] [\w-]*+ [/\\.] \w )              # a relative one
-          (?: [\w.+~%$*/\\?&=@\#-]++ | :(?![a-z]) )*+
-      )
-    | (?P<word> \w++ (?: (?: [.+-] | [-_]- ) \w++ )*+
-              | [!<>=]= | (?<=[ ])[<>](?=[ ]) | [^\x00-\x7f]++ )
-    """,
-    re.ASCII | re.IGNORECASE | re.VERBOSE,
-)
-_HOST = re.compile(rf".*\.(?:{_DOMAINS})", re.IGNORECASE)
-_PARTS = re.compile("[A-Za-z0-9]+")
-# A digit, or letters that are hexadecimal or, as in the name of a pod, cannot be spoken.
-_VARIES = re.compile("[0-9]|^[a-fA-F]{8,}$|-[b-df-hj-np-tv-xz]{5}$")
-# In a name that varies and ends in one of them, as job_17_failed and S3UploadFailed do, these tell.
-_TELLS = re.compile(
-    r"""(?i: ok | up ) | [A-Z][a-z]* [0-9]{1,3} (?: [A-Z][a-z]{3,} )+
-    | (?= .*? [aeiouyAEIOUY] ) (?! [a-fA-F]{8} )
-      (?: [A-Z]{3,} | (?: [A-Z]* [a-z]{2,}+ ){2,}+ | [A-Za-z][a-z]{2,} )""",
-    re.VERBOSE,
-)
+from stream_dedup import _native
+from stream_dedup.sketch.features.entities import utf8
 
 
-def template(line: str) -> str:
-    """A line of nothing but such parts loses its numbers alone."""
-    if "\\" in line or "\x1b" in line:
-        line = "".join(_ESCAPE.sub(_unescaped, piece) for piece in pieces(line, _BOUNDARY))
-    plain = _recent(line.translate(_ZEROS)) if len(line) <= _LONGEST_CACHED else _template(line)
-    return plain if plain.strip(_MASKED + " ") else _NUMBER.sub(_MASKED, line)
+class Cue(IntFlag):
+    """Mirrored in native/logs/cues.h."""
+
+    NONE = 0
+    SEVERITY = auto()
+    LEVEL = auto()  # a number after it is a severity
+    CODE = auto()  # a status or an exit code
+    ANSWER = auto()  # the same, unless it counts something
+    FAILURE = auto()  # a count of failures, on either side of it
+    METHOD = auto()  # of HTTP
+    QUANTITY = auto()
+    LEAD = auto()  # a number after it measures something
+    NAME = auto()  # a number or an id after it says which one
+    PLACE = auto()  # an id after it says where
+    ID = auto()  # what follows is new each time
+    FILLER = auto()  # may stand between any of these and the number
+    DURATION = auto()
+    UNIT = auto()
+    CALENDAR = auto()
+    DOMAIN = auto()
+    BUNDLE = auto()  # ends a file whose name has a hash of its content
 
 
-def _unescaped(match: re.Match[str]) -> str:
-    return match["path"] or (chr(int(match["code"], 16)) if match["code"] else " ")
+_CALENDAR = """january february march april may june july august september sept october november
+    december monday tuesday wednesday thursday friday saturday sunday"""
+_WORDS = {
+    Cue.SEVERITY: """trace debug info notice warn warning err error severe crit critical alert emerg
+        emergency fatal panic minor major""",
+    Cue.LEVEL: "level lvl loglevel levelno severity sev priority prio pri urgency",
+    Cue.CODE: """status code statuscode httpstatus httpcode responsecode exit exited exitcode
+        exitstatus returncode retcode retval rc errno errcode errorcode hresult http""",
+    Cue.ANSWER: """error err result ret return returned returns returning response resp responded
+        responding answered replied reply got received failed completed""",
+    Cue.FAILURE: "failed failing failure failures errors down",
+    Cue.METHOD: "get post put patch delete head options connect http",
+    Cue.QUANTITY: """age amount attempt attempts average avg backlog bytes connections count current
+        delay depth duration elapsed entries errors events failures files firing free instances
+        items jobs lag latency len length limit load max mean messages min nodes hosts pending pods
+        queries rate records remaining replicas requests restarts retries retry rows rt score sent
+        sessions size tasks temp temperature tests threads threshold time timeout timeouts times
+        took total uptime usage used users utilization value warnings""",
+    Cue.LEAD: """is are was were at to of by from for in above below over under than exceeds has
+        have had with about only now currently after got found last""",
+    Cue.NAME: """account broker channel cluster device host hostname instance leader line machine
+        node partition port rack replica server shard slot tenant user version vlan vm volume worker
+        zone""",
+    Cue.PLACE: "on",
+    Cue.ID: """request req trace span session txn transaction correlation pid tid uuid nonce hash
+        fingerprint token""",
+    Cue.FILLER: """is was of with a an to from changed raised set now non zero number num no id
+        value""",
+    Cue.DURATION: """ns us µs μs ms s m h d w sec secs second seconds msec usec nsec millis
+        millisecond milliseconds microsecond microseconds nanosecond nanoseconds min mins minute
+        minutes hr hrs hour hours day days week weeks am pm""",
+    Cue.UNIT: """b k g t kb mb gb tb ki mi gi ti kib mib gib tib byte bytes bps kbps mbps gbps
+        percent pct rps qps tps iops rpm x e ° °c °f""",
+    Cue.CALENDAR: " ".join(name[:cut] for name in _CALENDAR.split() for cut in (3, None)),
+    # The common ones. To take any two letters would hide user.login.ok.
+    Cue.DOMAIN: """com net org edu gov mil biz io local internal ar at au br ca ch cn co cz de dk es
+        eu fi fr hk il ir it jp kr mx nl nz pl pt ro ru se sg tr tw ua uk us vn za""",
+    Cue.BUNDLE: "js mjs css",
+}
+_SLOTS = 2048
+_ENTRY = np.dtype([("word", "S12"), ("cues", "<u4")])
 
 
-def _template(line: str) -> str:
-    return " ".join(" ".join(_kept(piece)) for piece in pieces(line, _BOUNDARY))
+@cache
+def cues() -> dict[bytes, Cue]:
+    found: dict[bytes, Cue] = {}
+    for cue, words in _WORDS.items():
+        for word in words.encode().split():
+            found[word] = found.get(word, Cue.NONE) | cue
+    return found
 
 
-# No pattern tells one digit from another, and most lines differ from a recent one in no more.
-_recent = lru_cache(2048)(_template)
+@cache
+def cue_table() -> NDArray[np.void]:
+    """As native/logs/tokens.c searches it."""
+    slots = [(b"", 0)] * _SLOTS
+    for word, cue in cues().items():
+        assert len(word) <= _ENTRY["word"].itemsize
+        at = 0
+        for letter in word:
+            at = (31 * at + letter) % _SLOTS
+        while slots[at][0]:
+            at = (at + 1) % _SLOTS
+        slots[at] = word, cue
+    return np.array(slots, _ENTRY)
 
 
-def _kept(text: str) -> Iterator[str]:
-    """Masked parts that follow each other are one, so that a list may have any length."""
-    words, last = [part for _, word in _TOKEN.findall(text) for part in _parts(word)], ""
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        is_date = word in _CALENDAR and (_MASKED in (last, following) or following in _CALENDAR)
-        is_unit = last == _MASKED and _AFTER_NUMBER.fullmatch(word)
-        is_masked = is_date or is_unit or word == _MASKED
-        if not is_masked or last != _MASKED:
-            yield (last := _MASKED if is_masked else word)
-
-
-def _parts(word: str) -> list[str]:
-    if not word.isascii():
-        return [word]
-    if not word or _HOST.fullmatch(word):
-        return [_MASKED]
-    if not _VARIES.search(word):
-        return [_OPERATORS.get(word) or word.lower()]
-    parts = _PARTS.findall(word)
-    if not _TELLS.fullmatch(parts[-1]):  # an id, such as blk_17
-        return [_MASKED]
-    return [_NUMBER.sub("", each).lower() if _TELLS.fullmatch(each) else _MASKED for each in parts]
+def templates(lines: Sequence[str], *, keeps_names: bool) -> list[str]:
+    try:
+        return _native.templates(tuple(lines), cue_table(), keeps_names)
+    except UnicodeEncodeError:  # a lone surrogate
+        return _native.templates(tuple(map(utf8, lines)), cue_table(), keeps_names)
