@@ -101,6 +101,8 @@ components:
           description: Links or media ids from outside the text.
           type: [array, "null"]
           items: {type: [string, integer, "null"]}
+        watch:
+          description: The value of the field of --watch, or an array with one for each such field.
     ScopePart:
       description: A Kafka key that is not text is an object, with its bytes in hexadecimal.
       type: [string, integer, boolean, object, "null"]

@@ -18,6 +18,7 @@ from stream_dedup.formats.anchors import html_links
 from stream_dedup.formats.causes import printable
 from stream_dedup.formats.documents import parse_object
 from stream_dedup.formats.features import FeatureReader
+from stream_dedup.formats.links import reads_anchors
 from stream_dedup.formats.markup import html_to_text
 from stream_dedup.formats.paths import VALUE
 from stream_dedup.formats.structure import flaws
@@ -45,12 +46,12 @@ def command(sources: Sources, texts: tuple[str, str], files: bool, as_json: bool
       stream-dedup compare --preset html --files old.html new.html
     """
     config, strip_html = terminal.config_to_study(sources), sources.section(Fields).strip_html
-    contents, links = [], []
+    contents, links, reads_links = [], [], strip_html and reads_anchors(config)
     for name, text in zip(IDS, texts, strict=True):
         try:
             raw = _read(text) if files else os.fsencode(text)
             contents.append(_content(raw, config, strip_html))
-            links.append(html_links(raw.decode(errors="replace")) if strip_html else ())
+            links.append(html_links(raw.decode(errors="replace")) if reads_links else ())
         except InputError as error:
             raise InputError(f"the {name} text: {error}") from None
     result = compare(contents[0], contents[1], config, links)

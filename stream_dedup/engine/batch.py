@@ -50,6 +50,8 @@ class Batch:
             for name, column in vars(self).items()
             if column is not None
         }
+        if not any(columns.get("links", ())):
+            columns["links"] = None  # which costs the engine nothing
         return type(self)(**columns)
 
     def blanked(self, rows: Sequence[int]) -> Self:

@@ -24,6 +24,7 @@ from stream_dedup.engine.index.records import (
     LENGTHS,
     LONGEST_TEXT,
     Details,
+    distinct_from_scopes,
     hashes_of,
     scope_hashes,
     toggle_scopes,
@@ -159,7 +160,7 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     headers["fact_count"] = sets.facts.lengths
 
     fields = _fields(messages, sketcher)
-    keys = _keys(messages, sketches.keys, fields)
+    keys = _keys(messages, sketches.keys, fields, sketcher.recipe.version)
     trailers = _trailers(messages, keys, fields)
     headers["trailer_length"] = trailers.lengths
     flags = headers["flags"] & ~np.uint8(IS_CUT | HAS_FIELDS) | HAS_TEXT
@@ -233,7 +234,7 @@ def _fields(messages: Messages, sketcher: Sketcher) -> NDArray[np.uint64]:
 
 
 def _keys(
-    messages: Messages, sketched: NDArray[np.uint64], fields: NDArray[np.uint64]
+    messages: Messages, sketched: NDArray[np.uint64], fields: NDArray[np.uint64], version: int
 ) -> NDArray[np.uint64]:
     """Also puts the scopes in the headers. An empty message has no key but its scope's."""
     headers = messages.headers
@@ -246,6 +247,8 @@ def _keys(
     if messages.scopes is not None:
         scopes = scope_hashes(messages.scopes)
         headers["scope"] = scopes.astype(np.uint32)
+        if version > 2:
+            keys[:, 1] = distinct_from_scopes(keys[:, 1], scopes)
         toggle_scopes(keys, scopes)
     keys &= KEY_MASK
     return keys

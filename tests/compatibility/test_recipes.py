@@ -76,7 +76,8 @@ def test_new_originals_get_the_same_hashes_and_are_found(case, tmp_path, monkeyp
     monkeypatch.setattr(store_open, "RECIPE_VERSION", case["recipe"])
     with Deduplicator(Config(store=store, **case["settings"]), tmp_path / "new") as dedup:
         for row in case["rows"]:
-            dedup.check(**row)
+            if dedup.query(**row).reason != "empty":  # no release stored those
+                dedup.check(**row)
         assert_as_released(verdicts_of(dedup, case), case)
     added = [name_postings] if case["recipe"] == 1 else []
     recipe, records, postings = stored_in(tmp_path / "old", *added)

@@ -8,7 +8,7 @@ from tests.kafka.harness import statuses
 from tests.monitor.commands import stream_dedup
 
 PAGE, EXAMPLES = "use-cases.md", DOCS.parent / "examples"
-NAMES = ["feed", "spam-wave", "logs"]
+NAMES = ["feed", "spam-wave", "logs", "alerts", "alertmanager"]
 
 
 def test_the_settings_shown_are_those_of_the_files():
@@ -18,14 +18,28 @@ def test_the_settings_shown_are_those_of_the_files():
 def test_each_command_gives_the_rows_of_its_table():
     commands = [each for each in examples(PAGE, "sh") if each.startswith("stream-dedup tag")]
     output = "".join(stream_dedup(*shlex.split(c)[1:], cwd=DOCS.parent).stdout for c in commands)
-    for shown, row in zip(rows(PAGE, "id"), map(json.loads, output.splitlines()), strict=True):
+    tables = [*rows(PAGE, "id"), *rows(PAGE, "check"), *rows(PAGE, "alerts")]
+    for shown, row in zip(tables, map(json.loads, output.splitlines()), strict=True):
         row |= row["dedup"]
         row["original"] = row["duplicate_of"] or row.get("similar_to", "")
-        assert shown == {name: str(row.get(name, "")) for name in shown}
+        row["alerts"] = ", ".join(map(in_brief, row.get("alerts", ())))
+        assert {name: cell.strip("`") for name, cell in shown.items()} == {
+            name: str(row.get(name, "")) for name in shown
+        }
+
+
+def in_brief(alert):
+    return f"{alert['labels']['instance']} {alert['status']} since {alert['startsAt'][11:16]}"
 
 
 @pytest.mark.parametrize(
-    ("name", "sent", "copies"), [("feed", "udduuuu", [2]), ("logs", "uduudu", [1, 1])]
+    ("name", "sent", "copies"),
+    [
+        ("feed", "udduuuu", [2]),
+        ("logs", "uduuduu", [1, 1]),
+        ("alerts", "uduuuud", [1]),
+        ("alertmanager", "uduuuu", [1]),
+    ],
 )
 def test_a_file_runs_on_kafka(pipeline, name, sent, copies):
     summaries = run(pipeline, name)
@@ -36,7 +50,7 @@ def test_a_file_runs_on_kafka(pipeline, name, sent, copies):
 def test_the_wave_is_held_and_summed_up_as_shown(pipeline):
     pipeline.create_topic(held := f"{pipeline.output}-held")
     summaries = run(pipeline, "spam-wave", "--duplicates-topic", held)
-    assert (statuses(pipeline.read()), statuses(pipeline.read(held))) == ("uu", "dd")
+    assert (statuses(pipeline.read()), statuses(pipeline.read(held))) == ("uuuu", "dd")
     assert summaries == {b"1": examples(PAGE, "json")[0].strip().encode()}
 
 

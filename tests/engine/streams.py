@@ -30,6 +30,7 @@ class Message(NamedTuple):
     is_exempt: bool = False
     author: int | None = None
     is_unshown: bool = False
+    watched: bytes = b""
 
 
 def new_text(rng, words=14):
@@ -90,6 +91,7 @@ def batch_of(messages):
         is_exempt=np.array([message.is_exempt for message in messages], np.bool_),
         authors=np.array(authors, object) if any(authors) else None,
         is_unshown=np.array([message.is_unshown for message in messages], np.bool_),
+        watched=[message.watched for message in messages],
     )
 
 

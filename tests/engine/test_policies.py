@@ -46,7 +46,10 @@ def waves(count, seed):
         if rng.random() < 0.15:
             text = posts[int(len(posts) * rng.random() ** 8)].text
             message = message._replace(text=reworded(text, rng), scope=b"")
-        feed[n] = message
+        elif n and rng.random() < (0.6 if feed[n - 1].text.endswith("#news") else 0.02):
+            last = feed[n - 1]
+            message = message._replace(text=f"{last.text} #news", scope=last.scope)
+        feed[n] = message._replace(watched=rng.choice([b""] * 9 + [b"open"]))
     return [each for each in feed if abs(each.time_ms - START_MS) < 10**8]  # none expires early
 
 

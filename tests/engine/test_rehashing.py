@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from stream_dedup import Config
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.index.records import (
+    HAS_FIELDS,
     HAS_TEXT,
     HEADER,
     IS_CUT,
@@ -40,8 +41,11 @@ ODD = [
 
 
 def decided(driver):
-    """Changes with edits, scopes, links, authors, renewals and texts that are too long."""
-    feed = [each._replace(author=n % 3) for n, each in enumerate(busy_feed(600, 3))]
+    """Changes with edits, scopes, links, authors, watches, renewals and texts that are too long."""
+    feed = [
+        each._replace(author=n % 3, watched=b"up" * (n % 2))
+        for n, each in enumerate(busy_feed(600, 3))
+    ]
     batch = batch_of([*feed[:300], *map(Message, ODD, "abcde"), *feed[300:]])
     batch.links = [
         ("https://example.org/a", "media")[: 0 if 300 <= n < 305 else n % 3]
@@ -64,9 +68,10 @@ def plainly_stripped(record):
     )
     after_id = id + -(-int(header["id_length"][0]) // 4) * 4
     said = record[after_id + 8 * trailer :][: text + details]
+    words = min(trailer - bool(header["flags"][0] & HAS_FIELDS), 2)
     header[["fingerprint", "size", "sample_length", "fact_count"]], lengths["reading"] = 0, 0
-    header["trailer_length"], header["flags"] = min(trailer, 2), header["flags"] & (255 - IS_CUT)
-    kept = record[id : after_id + 8 * min(trailer, 2)]
+    header["trailer_length"], header["flags"] = words, header["flags"] & (255 - IS_CUT - HAS_FIELDS)
+    kept = record[id : after_id + 8 * words]
     return header.tobytes() + lengths.tobytes() + kept + said + bytes(-len(said) % 4)
 
 

@@ -111,7 +111,7 @@ def test_variables_and_files_give_lists_without_cutting_a_pattern_or_a_name(tmp_
         ({"mask": "\udcff"}, "mask is not valid UTF-8"),
         ({"mask": "a", "features": [Feature("a", "set")]}, "no feature is of that kind"),
         ({"min_words": 2, "features": [Feature("a")]}, "features have none"),
-        ({"preset": "logs", "distinct_numbers": True}, "make its field a scope"),
+        ({"preset": "logs", "distinct_numbers": True}, "use --watch"),
     ],
 )
 def test_settings_that_make_no_sense_are_refused_with_the_reason(settings, cause):

@@ -102,6 +102,14 @@ def test_scopes_are_named_part_by_part():
         assert client.original("1").status == 200
 
 
+def test_watched_values_are_named_as_scopes_are():
+    with monitor_with_index(POST, fields=Fields(watch=("code", "level"))) as served:
+        client = Client(port_of(served))
+        assert client.verdict(POST) == client.verdict(POST, watch=[None, ""]) == ("exact", "1")
+        assert client.verdict(POST, watch=[500, None]) == ("changed", None)
+        assert "code, level" in client.query({"text": POST, "watch": 500}).body["error"]
+
+
 def test_a_binary_key_and_half_an_emoji_can_be_asked_about():
     with monitor_with_index(POST, scopes=[b"\0\xc8"], scope="key") as served:
         client = Client(port_of(served))

@@ -9,6 +9,7 @@
 #include "judge/changes.h"
 #include "judge/judge.h"
 #include "json/lines.h"
+#include "logs/templates.h"
 #include "text/minhash.h"
 #include "recipe1/shingles.h"
 #include "json/screen.h"
@@ -24,6 +25,7 @@ static UnicodeTable unicode, recipe1_unicode;
 static const Lexicon *lexicon;
 static Entities entities;
 static Glossary glossary;
+static const CueEntry *cues;
 
 static void *copy_of(const void *bytes, size_t length) { return memcpy(malloc(length), bytes, length); }
 
@@ -48,6 +50,7 @@ static UnicodeTable words_in(const char *name) {
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     (void)argc, (void)argv;
     unicode = words_in("unicode.bin"), recipe1_unicode = words_in("recipe1-unicode.bin");
+    cues = (const CueEntry *)words_in("cues.bin").words;
     lexicon = (const Lexicon *)words_in("lexicon.bin").words;
     UnicodeTable names = words_in("entities.bin"), common = words_in("common.bin");
     entities = (Entities){(const Entity *)names.words, 4 * names.length / sizeof(Entity)};
@@ -251,6 +254,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_records(data, size);
     fuzz_postings(data, size);
     screen(data, size);
+    Scratch template = {0};
+    assert(write_templates(cues, data[0] & 1, &(Utf8){data + 1, size - 1}, 1, &template, &(size_t){0}) == OK);
+    free(template.data);
     uint8_t *aligned = copy_of(data, size);
     find_record(aligned, size, data[0] % 4, &(size_t){0});
     free(aligned);

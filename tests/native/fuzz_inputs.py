@@ -10,8 +10,9 @@ from stream_dedup.engine.index.records import HAS_TEXT, HEADER, LENGTHS
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.features.entities import entity_table
 from stream_dedup.sketch.lexicon_table import lexicon_table
+from stream_dedup.sketch.masks.logs import cue_table
 from stream_dedup.sketch.recipe import RECIPE_VERSION
-from tests.sketch.texts import PHRASES, PIECES, awkward_text
+from tests.sketch.texts import PHRASES, PIECES, awkward_line, awkward_text
 
 
 def utf8(text):
@@ -22,6 +23,7 @@ if __name__ == "__main__":
     Path("unicode.bin").write_bytes(unicode.table(RECIPE_VERSION).tobytes())
     Path("recipe1-unicode.bin").write_bytes(unicode.table(1).tobytes())
     Path("lexicon.bin").write_bytes(lexicon_table(RECIPE_VERSION, seed=1))
+    Path("cues.bin").write_bytes(cue_table().tobytes())
     Path("entities.bin").write_bytes(entity_table())
     Path("glossary.bin").write_bytes(glossary.glossary_table(seed=1))
     Path("common.bin").write_bytes(glossary.common_words())
@@ -31,7 +33,7 @@ if __name__ == "__main__":
     rng = random.Random(1)
     for number in range(200):
         first = utf8(awkward_text(rng, rng.choice([20, 40, 300])))
-        second = utf8(awkward_text(rng, 5))
+        second = utf8(awkward_text(rng, 5) if number % 4 else awkward_line(rng))
         texts = b"\xff".join([first, first + second, second, first])
         Path("corpus", str(number)).write_bytes(rng.randbytes(3) + texts)
     header = np.zeros(1, HEADER)

@@ -82,7 +82,7 @@ status=0
 # Recipe 2 runs the code of recipe 3 on other tables.
 sanitized -m pytest -q --capture=sys -p no:cacheprovider -k "not recipe2" \
     tests/native tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py \
-    tests/engine/test_compiled_changes.py || status=$?
+    tests/sketch/test_log_templates.py tests/engine/test_compiled_changes.py || status=$?
 wait $beside || status=$?
 cat beside.log
 exit $status

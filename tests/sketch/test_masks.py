@@ -1,4 +1,4 @@
-"""The user's masks, the preset logs and the count of words, through the library."""
+"""The user's masks and the count of words, through the library."""
 
 import subprocess
 import sys
@@ -6,9 +6,8 @@ import sys
 import pytest
 
 from stream_dedup import Config, Deduplicator, Feature, SettingsError
-from stream_dedup.sketch.masks.logs import template
 from stream_dedup.sketch.masks.patterns import Patterns
-from tests.files.helpers import PATIENCE, PROCESS, STORM
+from tests.files.helpers import PATIENCE, PROCESS
 
 
 def reasons(texts, links=None, **settings):
@@ -64,75 +63,16 @@ def test_masks_are_part_of_the_recipe(tmp_path):
 
 def test_patterns_and_lines_that_would_take_a_backtracking_search_for_ever_end():
     program = """if True:
-        from stream_dedup.sketch.masks.logs import template
+        from stream_dedup.sketch.masks.logs import templates
+        from stream_dedup.sketch.masks.recipe2 import template
         from stream_dedup.sketch.masks.patterns import Patterns
         Patterns(["(a+)+b", "a*b|a"])("a" * 400_000)
-        for unit in "a a. / a/ a: a@ a- a1_ . a+ aB a@a. 1-a".split():
+        for unit in "a a. / a/ a: a@ a- a1_ . a+ aB a@a. 1-a 1: 1. -. a@a GET/200/".split():
             template(unit * 30_000)
+            for keeps_names in False, True:
+                templates([unit * 1_000_000], keeps_names=keeps_names)
     """
     subprocess.run([sys.executable, "-c", program], check=True, timeout=PATIENCE, **PROCESS)
-
-
-@pytest.mark.parametrize(
-    ("form", "first", "second"),
-    [
-        ("{} job finished", "Mon Mar  3 09:00:01 2031", "Tue Apr 15 23:10:44 2031"),
-        ("{} job finished", "2031-03-01T10:00:01.113Z", "2031-04-11T00:00:09+02:00"),
-        ("request {} timed out", "7f3a9c21-44be-4d10", "deadbeef"),
-        ("no route to {}", "192.0.2.14:80", "fe80::a:b:c"),
-        ("no route to {}", "mail.example.com", "www.example.co.uk"),
-        ("lease for {} ended", "aa:bb:cc:dd:ee:ff", "00:1b:44:11:3a:b7"),
-        ("cannot open {}", "/var/log/app.log", r"C:\Users\ada\notes.txt"),
-        ("cannot open {}", "src/main.py", "https://example.org/a?b=c"),
-        ("mail to {} bounced", "ada@example.org", "grace.h@example.net"),
-        ("sent {} in total", "403 bytes", "1.2 MB"),
-        ("deleting {} now", "blk_-1", "blk_2 blk_3, blk_4"),
-        ("no route to {}", "fe80::abcd", "API.EXAMPLE.COM"),
-        ("pod {} evicted", "fluentd-xkqzp", "shop-7d9f8b6c5d-2bvwq"),
-        ("charge for {} failed", "cus_Nf3Kab", "cus_x81Qm"),
-        ("took {}", "12µs", "3 milliseconds"),
-        ("{} /health 200", "10:00:01 10.0.0.1", "23:59:59 10.0.0.77"),
-        (r'{{"log":"cannot open {}\n"}}', r"C:\\temp\\new", "/tmp/a"),
-        ("用户{}登录失败", "12", "34567"),
-    ],
-)
-def test_log_lines_that_differ_in_a_variable_are_copies(form, first, second):
-    assert reasons([form.format(first), form.format(second)], preset="logs") == ["new", "exact"]
-
-
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        (f"{STORM} 1 started", f"{STORM} 1 stopped"),
-        ("node 3 is ready", "node 3 is not ready"),
-        ("job 1: com.shop.s3.UploadFailed", "job 1: com.shop.s3.AccessDenied"),
-        ("code=oauth2_token_expired", "code=oauth2_token_revoked"),
-        ("got S3UploadFailed", "got S3DeleteFailed"),
-        ("retry=3 ok=true", "retry=3 ok=false"),
-        ("load 5 > limit 4", "load 3 < limit 4"),
-        ("read/write error on 1", "read/seek error on 1"),
-        ("this may block", "this block"),
-        ("用户12登录失败", "用户12登录成功"),
-        (r'{"log":"database is up\r\n"}', r'{"log":"database is down\r\n"}'),
-        (r"Traceback\n\tKeyError", r"Traceback\n\tValueError"),
-        (r"got \u0434\u0430", r"got \u043d\u043e"),
-        ("check \x1b[32mPASSED\x1b[0m", "check \x1b[31mFAILED\x1b[0m"),
-        (r"check \u001b[32mPASSED", r"check \u001b[31mFAILED"),
-        ("evt=oauth2-login-ok", "evt=oauth2-login-failed"),
-        ("k8s.pod.started", "k8s.pod.killed"),
-        ("saw node_17_added", "saw node_17_dead"),
-        ("x|https://a.example/x|OK", "x|https://a.example/x|ERROR"),
-        ("/dev/sda1:PASSED smart", "/dev/sda1:FAILED smart"),
-        ("event=user.login.ok", "event=user.logout.ok"),
-        ("failed postgresql@main.service", "failed openvpn@client.service"),
-        ("assert x >= y", "assert x <= y"),
-        ("1 up 2 up 3 down 4 up 5 up 6 up", "1 up 2 up 3 up 4 down 5 up 6 up"),
-        ("ORA-00600", "/etc/hosts"),
-    ],
-)
-def test_log_lines_that_differ_in_a_word_are_not(first, second):
-    assert template(first) != template(second)
-    assert reasons([first, second], preset="logs") == ["new", "new"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Awkward texts: the pieces that the tokeniser has rules for, in any order."""
 
+import re
+from pathlib import Path
+
 PIECES = [
     *"abcxyzhHABZ0129     \n\t.,:;!?#@/'\"-_()$&=<>…\\^`",
     *["RT", "rt ", "RT ", "MT", "via ", "h/t ", "QT:", "@name", "@Name_2:", "@名字：", "//", "//@"],
@@ -45,3 +48,26 @@ REPEATED = [
     *["… ", " - News", "aа ", "<", "C+", "a. B ", "@1."],
     *["中", "#中", "中#", "_#", "[中", "ก", "\u0301", "\u200b", "👩\u200d", "🇺", "㍿", "\ud83d"],
 ]
+
+
+def _log_pairs():
+    for line in Path(__file__).with_name("log_lines.txt").read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            wanted, form = line.split(" ", 1)
+            yield wanted, *(re.sub(r"\{([^{}|]*)\|([^{}|]*)\}", rf"\{n}", form) for n in (1, 2))
+
+
+LOG_PAIRS = list(_log_pairs())
+_LOG_LINES = [re.findall(r"\w+|.", line) for _, *pair in LOG_PAIRS for line in pair]
+_LOG_PIECES = [piece for line in _LOG_LINES for piece in line] + 60 * [
+    *"\\:./-_@~%\n\0é",
+    *(r"\u00e9", r"\ud83d", r"\u001b[3m", "\x1b[0;1m", "C:\\", r"\n", "@a.com", "::"),
+]
+
+
+def awkward_line(rng):
+    pieces = rng.choice(_LOG_LINES).copy()
+    for _ in range(rng.randrange(1, 9)):
+        at = rng.randrange(len(pieces) + 1)
+        pieces[at : at + rng.randrange(3)] = rng.choices(_LOG_PIECES, k=rng.randrange(4))
+    return "".join(pieces)

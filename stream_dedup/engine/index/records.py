@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.sketch.ragged import Ragged, ranges
+from stream_dedup.sketch.reference.hashing import mix
 
 # A record is this header, the sample, the facts, the id padded to 4 bytes, and the trailer.
 HEADER = np.dtype(
@@ -134,7 +135,15 @@ def id_hash(id: str | bytes) -> int:
 
 
 def id_key(id: str, scope: bytes) -> int:
-    return int((id_hash(id) ^ scope_hashes([scope])[0]) & KEY_MASK)
+    hashes, scopes = np.array([id_hash(id)], np.uint64), scope_hashes([scope])
+    return int((distinct_from_scopes(hashes, scopes) ^ scopes)[0] & KEY_MASK)
+
+
+def distinct_from_scopes(
+    id_hashes: NDArray[np.uint64], scopes: NDArray[np.uint64]
+) -> NDArray[np.uint64]:
+    """Since recipe 3. Or every id that is its own scope would cancel out, and all have one key."""
+    return np.where(id_hashes == scopes ^ _NO_SCOPE, mix(id_hashes), id_hashes)
 
 
 def hashes_of(values: Sequence[bytes]) -> NDArray[np.uint64]:

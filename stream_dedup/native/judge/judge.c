@@ -198,7 +198,8 @@ static Status store_original(Index *index, Record stored, const TrailerWord *key
     Status status = place_text(&index->files, &stored);
     if (status != OK) return status;
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record);
-    size_t postings = key_count + has_versions + (record->header->scope != 0);
+    bool has_name_key = record->header->scope || !record->header->size;
+    size_t postings = key_count + has_versions + has_name_key;
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
         table->taken + postings >= BUCKET_SLOTS * table->slots.buckets ||
         outcome->posting_count + postings > outcome->posting_capacity)
@@ -209,7 +210,7 @@ static Status store_original(Index *index, Record stored, const TrailerWord *key
     size_t posted_before = outcome->posting_count;
     for (size_t i = 0; i < key_count; i++) post(table, key_of(keys[i]), outcome);
     if (has_versions) post(table, version_key(record->header), outcome);
-    if (record->header->scope) post(table, name_key(record->header), outcome);
+    if (has_name_key) post(table, name_key(record->header), outcome);
     table->bitmaps[table->rows] = bitmap_of(record);
     table->starts[++table->rows] = (int64_t)end;
     *size = (uint32_t)(whole_size(record) + POSTING_BYTES * (outcome->posting_count - posted_before));

@@ -67,10 +67,11 @@ static bool counts(const LogToken *token) { return has_unit(token) || is_plural(
 
 static Sense grade_of(const LogToken *token, unsigned key) {
     Utf8 text = token->text, noun = noun_of(token)->text;
-    if (token->kind != WHOLE || byte_at(token->following, 0) == '%') return NO_NUMBER;
+    if ((token->kind != WHOLE && token->kind != DECIMAL) || byte_at(token->following, 0) == '%') return NO_NUMBER;
     if (from_end(token->gap, 1) == '<' && byte_at(token->following, 0) == '>' && text.length <= 3)
         return is_all(text, DIGIT) ? A_PRIORITY : NO_NUMBER;
     if (key & CUE_LEVEL && text.length <= 4) return A_LEVEL;
+    if (token->kind == DECIMAL) return NO_NUMBER;
     bool is_answer = key & CUE_ANSWER && !counts(token);
     if (is_status(token) && (key & CUE_CODE || is_answer || spells(noun, "error") || spells(noun, "response") || spells(noun, "status")))
         return A_STATUS;
@@ -89,7 +90,7 @@ static Sense sense_of(Line *line, const LogToken *token, unsigned key) {
     }
     bool is_year = text.length == 4 && (before->kind == TIME || is_month(token - 2));
     if (is_year || is_month(before) || is_month(noun) || key & CUE_ID) return A_TIME;
-    if (key & CUE_NAME || from_end(gap, 1) == '#') return A_NAME;
+    if (key & CUE_NAME || from_end(gap, 1) == '#' || (token->kind == WHOLE && noun->cues & CUE_VERB)) return A_NAME;
     if (token->kind == WHOLE && (text.length >= 10 || (equals(gap, "[") && equals(token->following, "]:")))) return A_TIME;
     bool is_alone = before->kind != PLAIN_WORD || !is_spaces(gap);
     if (key & CUE_FAILURE || (noun->cues & CUE_FAILURE && (is_alone || key & CUE_LEAD))) return FAILURES;
@@ -108,9 +109,11 @@ static void place_statuses(Line *line) {
         if (!is_due && memchr(token->gap.bytes, '\n', token->gap.length)) early = NULL, is_found = false;
         is_due |= !is_found && is_request(token);
         unsigned key;
-        if (is_status(token) && !counts(token) && !((key = log_key(line->table, line->first, token)) & NO_STATUS)) {
+        bool follows_path = token[-1].kind == PATH;
+        if (is_status(token) && !(is_due && follows_path ? has_unit : counts)(token) &&
+            !((key = log_key(line->table, line->first, token)) & NO_STATUS)) {
             bool is_keyed = has_among(token->gap, "=:");
-            if (is_due || (token[-1].kind == PATH && !is_found)) {
+            if (is_due || (follows_path && !is_found)) {
                 *sense_at(line, token) = A_STATUS;
                 if (is_keyed && !(key & (CUE_CODE | CUE_ANSWER))) continue;
             } else if (!early && !is_keyed && !equals(token->gap, "[")) {
@@ -132,8 +135,10 @@ static bool is_zero(Utf8 number) {
     return true;
 }
 
-static void keep_number(Utf8 text, Sense sense, bool keeps_names, Template *out) {
-    if (sense == A_PRIORITY) keep_part(out, "n", (Utf8){(uint8_t[]){(uint8_t)('0' + value_of(text) % 8)}, 1});
+static void keep_number(const LogToken *token, Sense sense, bool keeps_names, Template *out) {
+    Utf8 text = token->text;
+    if (sense == A_LEVEL && from_end(rest_of(token->gap, 1), 1) == '-') keep_part(out, "m", text);
+    else if (sense == A_PRIORITY) keep_part(out, "n", (Utf8){(uint8_t[]){(uint8_t)('0' + value_of(text) % 8)}, 1});
     else if (sense == A_LEVEL || (keeps_names && (sense == A_NAME || sense == A_STATUS || sense == A_CODE))) keep_part(out, "n", text);
     else if (sense == A_STATUS) keep_part(out, "n", (Utf8){(uint8_t[]){*text.bytes, 'x', 'x'}, 3});
     else if ((sense == A_CODE || sense == FAILURES || (keeps_names && sense == A_MEASURE)) && is_zero(text)) keep_part(out, "n0", nothing.text);
@@ -148,13 +153,18 @@ static bool is_unit(Line *line, const LogToken *token) {
 }
 
 static bool is_klog(const LogToken *token) {
-    return token[1].kind == TIME && (token->text.length == 5 || token->text.length == 9) &&
+    return (token->text.length == 5 || token->text.length == 9) &&
            is_among(*token->text.bytes, "DIWEF") && is_all(rest_of(token->text, 1), DIGIT);
 }
 
 static const char *operator_name(Utf8 text) {
     return *text.bytes == '=' ? "eq" : *text.bytes == '!' ? "ne"
          : *text.bytes == '<' ? (text.length > 1 ? "le" : "lt") : text.length > 1 ? "ge" : "gt";
+}
+
+static unsigned key_of_name(const Line *line, const LogToken *token) {
+    bool is_subject = (token == line->first && !token->gap.length) || noun_of(token)->cues & CUE_VERB;
+    return log_key(line->table, line->first, token) | (is_subject ? CUE_NAME : 0);
 }
 
 static void keep_line(Line *line, bool keeps_names, Template *out) {
@@ -166,12 +176,12 @@ static void keep_line(Line *line, bool keeps_names, Template *out) {
     place_statuses(line);
     for (const LogToken *token = line->first; token < line->end; token++) {
         Utf8 text = token->text;
-        if (token->kind >= WHOLE) keep_number(text, *sense_at(line, token), keeps_names, out);
+        if (token->kind >= WHOLE) keep_number(token, *sense_at(line, token), keeps_names, out);
         else if (token->kind == OPERATOR) keep_part(out, operator_name(text), nothing.text);
         else if (token->kind == TIME || (is_month(token) && (is_timed(token - 1) || is_timed(token + 1))) || is_unit(line, token)) mask_part(out);
         else if (token->kind == FOREIGN) keep_part(out, "", text);
-        else if (is_klog(token)) keep_part(out, "", start_of(text, 1));
-        else if (keeps_names) keep_with_names(line->table, token, token > line->first ? log_key(line->table, line->first, token) : CUE_NAME, out);
+        else if (is_klog(token) && (token[1].kind == TIME || !keeps_names)) keep_part(out, "", start_of(text, 1));
+        else if (keeps_names) keep_with_names(line->table, token, key_of_name(line, token), out);
         else if (text.length == 2 && *sense_at(line, token - 1) && is_all(text, LOWER) && is_all(text, HEX)) mask_part(out);
         else keep_without_names(line->table, line->first, token, out);
     }

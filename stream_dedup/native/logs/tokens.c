@@ -162,6 +162,7 @@ static size_t token_length(const CueEntry *table, Utf8 text, uint8_t before, Log
     if ((length = time_length(text))) return *kind = TIME, length;
     if ((length = path_length(text, before))) return *kind = PATH, length;
     if ((length = word_length(text))) return *kind = PLAIN_WORD, length;
+    if (c > 127 && (starts_with(text, "µ") || starts_with(text, "μ")) && (byte_at(text, 2) | 32) == 's') return *kind = FOREIGN, 3;
     if ((length = run_of(text, HIGH))) return *kind = FOREIGN, length;
     *kind = OPERATOR;
     return next == '=' ? 2 * is_among(c, "!<>=") : (c == '<' || c == '>') && before == ' ' && next == ' ';
@@ -185,11 +186,12 @@ static LogKind kind_of(const CueEntry *table, Utf8 word) {
 
 /* Such as SEV1. */
 static size_t joined_key_length(const CueEntry *table, Utf8 word) {
-    if (!is_of(from_end(word, 1), DIGIT)) return 0;
-    size_t letters = run_of(word, LETTER);
-    Utf8 number = rest_of(word, letters + is_of(byte_at(word, letters), HYPHEN | UNDERSCORE));
-    bool fits = number.length <= 4 && is_all(number, DIGIT);
-    return fits && cues_of(table, start_of(word, letters)) & (CUE_LEVEL | CUE_CODE | CUE_ANSWER) ? letters : 0;
+    size_t digits = 0, letters = 0;
+    while (is_of(from_end(word, digits + 1), DIGIT)) digits++;
+    if (!digits || digits > 4) return 0;
+    Utf8 key = start_of(word, word.length - digits - is_of(from_end(word, digits + 1), HYPHEN | UNDERSCORE | DOT));
+    while (is_of(from_end(key, letters + 1), LETTER)) letters++;
+    return cues_of(table, rest_of(key, key.length - letters)) & (CUE_LEVEL | CUE_CODE | CUE_ANSWER) ? key.length : 0;
 }
 
 bool next_log_token(LogScanner *scanner, LogToken *token) {

@@ -111,9 +111,10 @@ void keep_without_names(const CueEntry *table, const LogToken *first, const LogT
 
 static bool is_random(Utf8 part, unsigned key) {
     if (is_all(part, LETTER)) return is_scrambled(randomness(part), key);
-    if (is_all(part, DIGIT)) return part.length >= 10;
     size_t switches = 0;
     for (size_t i = 1; i < part.length; i++) switches += is_of(part.bytes[i], DIGIT) != is_of(part.bytes[i - 1], DIGIT);
+    if (key & CUE_ID && part.length >= 5 && (switches > 1 || is_all(part, HEX))) return true;
+    if (is_all(part, DIGIT)) return part.length >= 10;
     if (is_all(part, HEX)) return part.length >= 12 || (part.length >= 7 && (switches > 3 || run_of(part, LETTER) < 2));
     bool has_both_cases = has_any(part, LOWER) && has_any(part, UPPER) && !is_numbered_name(part);
     return part.length >= 8 && switches >= 2 && (has_both_cases || part.length >= 15);
@@ -127,10 +128,6 @@ static bool starts_uuid(Utf8 part, Utf8 rest) {
 void keep_with_names(const CueEntry *table, const LogToken *token, unsigned key, Template *out) {
     size_t name = bundle_length(table, token->text);
     Utf8 rest = name ? start_of(token->text, name) : token->text;
-    if (key & CUE_ID && token->kind == PLAIN_WORD && has_any(rest, DIGIT)) {
-        mask_part(out);
-        return;
-    }
     bool is_name = key & (CUE_NAME | CUE_PLACE) && !(key & CUE_ID), is_id = false;
     for (Utf8 part; (part = next_part(&rest)).length;) {
         is_id = (is_id && (is_all(part, HEX) || is_pod_ending(part))) || starts_uuid(part, rest) || is_random(part, key);

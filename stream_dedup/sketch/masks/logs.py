@@ -36,6 +36,7 @@ class Cue(IntFlag):
     CALENDAR = auto()
     DOMAIN = auto()
     BUNDLE = auto()  # ends a file whose name has a hash of its content
+    VERB = auto()  # what stands before it is a name
 
 
 _CALENDAR = """january february march april may june july august september sept october november
@@ -45,10 +46,11 @@ _WORDS = {
         emergency fatal panic minor major""",
     Cue.LEVEL: "level lvl loglevel levelno severity sev priority prio pri urgency",
     Cue.CODE: """status code statuscode httpstatus httpcode responsecode exit exited exitcode
-        exitstatus returncode retcode retval rc errno errcode errorcode hresult http""",
+        exitstatus returncode retcode retval rc errno errcode errorcode hresult sqlstate signal
+        http""",
     Cue.ANSWER: """error err result ret return returned returns returning response resp responded
-        responding answered replied reply got received failed completed""",
-    Cue.FAILURE: "failed failing failure failures errors down",
+        responding answered replied reply gave got received failed completed""",
+    Cue.FAILURE: "failed failing failure failures errors down unreachable unhealthy",
     Cue.METHOD: "get post put patch delete head options connect http",
     Cue.QUANTITY: """age amount attempt attempts average avg backlog bytes connections count current
         delay depth duration elapsed entries errors events failures files firing free instances
@@ -56,8 +58,8 @@ _WORDS = {
         queries rate records remaining replicas requests restarts retries retry rows rt score sent
         sessions size tasks temp temperature tests threads threshold time timeout timeouts times
         took total uptime usage used users utilization value warnings""",
-    Cue.LEAD: """is are was were at to of by from for in above below over under than exceeds has
-        have had with about only now currently after got found last""",
+    Cue.LEAD: """is are was were at by above below over under than exceeds has have had holds about
+        only now currently after got found last rose fell grew""",
     Cue.NAME: """account broker channel cluster device host hostname instance leader line machine
         node partition port rack replica server shard slot tenant user version vlan vm volume worker
         zone""",
@@ -69,13 +71,14 @@ _WORDS = {
     Cue.DURATION: """ns us µs μs ms s m h d w sec secs second seconds msec usec nsec millis
         millisecond milliseconds microsecond microseconds nanosecond nanoseconds min mins minute
         minutes hr hrs hour hours day days week weeks am pm""",
-    Cue.UNIT: """b k g t kb mb gb tb ki mi gi ti kib mib gib tib byte bytes bps kbps mbps gbps
-        percent pct rps qps tps iops rpm x e ° °c °f""",
+    Cue.UNIT: """k g t kb mb gb tb ki mi gi ti kib mib gib tib byte bytes bps kbps mbps gbps
+        percent pct rps qps tps iops rpm x e °""",
     Cue.CALENDAR: " ".join(name[:cut] for name in _CALENDAR.split() for cut in (3, None)),
     # The common ones. To take any two letters would hide user.login.ok.
     Cue.DOMAIN: """com net org edu gov mil biz io local internal ar at au br ca ch cn co cz de dk es
         eu fi fr hk il ir it jp kr mx nl nz pl pt ro ru se sg tr tw ua uk us vn za""",
     Cue.BUNDLE: "js mjs css",
+    Cue.VERB: "is was has",
 }
 _SLOTS = 2048
 _ENTRY = np.dtype([("word", "S12"), ("cues", "<u4")])

@@ -64,20 +64,23 @@ class _Line:
     def kept(self, keeps_names: bool) -> Iterator[bytes]:
         for at, token in self._tokens.items():
             if at in self._senses:
-                yield _number(token.text, self._senses[at], keeps_names)
+                yield _number(token, self._senses[at], keeps_names)
             elif token.kind == Kind.OPERATOR:
                 yield _OPERATORS[token.text]
             elif token.kind == Kind.TIME or self._is_date(at) or self._is_unit(at):
                 yield MASK
             elif token.kind == Kind.FOREIGN:
                 yield token.text
-            elif _KLOG.fullmatch(token.text) and self[at + 1].kind == Kind.TIME:
+            elif _KLOG.fullmatch(token.text) and (
+                self[at + 1].kind == Kind.TIME or not keeps_names
+            ):
                 yield token.text[:1]
             elif not keeps_names:
                 is_byte = re.fullmatch(b"[a-f]{2}", token.text) and at - 1 in self._senses
                 yield from [MASK] if is_byte else without_names(token, self._key(at))
-            else:  # what an alert starts with is what it is about
-                yield from with_names(token, self._key(at) if at else Cue.NAME)
+            else:
+                is_subject = not (at or token.gap) or Cue.VERB in self._noun(at).cues
+                yield from with_names(token, self._key(at) | Cue.NAME * is_subject)
 
     def _key(self, at: int) -> Cue:
         """What the words before it say, as far back as the first that is no filler."""
@@ -123,12 +126,14 @@ class _Line:
     def _grade(self, at: int) -> Sense | None:
         """If its key or its brackets say how bad it is."""
         token, key = self[at], self._key(at)
-        if token.kind != Kind.WHOLE or token.following[:1] == b"%":
+        if token.kind not in (Kind.WHOLE, Kind.DECIMAL) or token.following[:1] == b"%":
             return None
         if token.gap.endswith(b"<") and token.following[:1] == b">" and len(token.text) <= 3:
             return Sense.PRIORITY if token.text.isdigit() else None
         if Cue.LEVEL in key and len(token.text) <= 4:
             return Sense.LEVEL
+        if token.kind == Kind.DECIMAL:
+            return None
         is_answer = Cue.ANSWER in key and not self._counts(at)
         if _is_status(token) and (Cue.CODE in key or is_answer):
             return Sense.STATUS
@@ -153,7 +158,7 @@ class _Line:
         is_year = size == 4 and (before.kind == Kind.TIME or _is_month(self[at - 2]))
         if is_year or _is_month(before) or _is_month(noun) or Cue.ID in key:
             return Sense.TIME
-        if Cue.NAME in key or token.gap.endswith(b"#"):
+        if Cue.NAME in key or token.gap.endswith(b"#") or (is_whole and Cue.VERB in noun.cues):
             return Sense.NAME
         if is_whole and (size >= 10 or (token.gap == b"[" and token.following == b"]:")):
             return Sense.TIME  # since 1970, or a process's id
@@ -179,8 +184,10 @@ class _Line:
                 early, is_found = None, False
             is_due |= not is_found and _is_request(token)
             key, is_keyed = self._key(at), not set(token.gap).isdisjoint(b"=:")
-            if _is_status(token) and not self._counts(at) and not key & _NO_STATUS:
-                if is_due or (self[at - 1].kind == Kind.PATH and not is_found):
+            follows_path = self[at - 1].kind == Kind.PATH
+            counts = self._has_unit(at) if is_due and follows_path else self._counts(at)
+            if _is_status(token) and not counts and not key & _NO_STATUS:
+                if is_due or (follows_path and not is_found):
                     self._senses[at] = Sense.STATUS
                     if is_keyed and not key & (Cue.CODE | Cue.ANSWER):
                         continue  # its key is unknown, so the status may be yet to come
@@ -195,7 +202,10 @@ class _Line:
 _NO_STATUS = Cue.QUANTITY | Cue.NAME | Cue.ID | Cue.LEVEL | Cue.UNIT | Cue.DURATION
 
 
-def _number(text: bytes, sense: Sense, keeps_names: bool) -> bytes:
+def _number(token: Token, sense: Sense, keeps_names: bool) -> bytes:
+    text = token.text
+    if sense == Sense.LEVEL and token.gap[1:].endswith(b"-"):  # negative
+        return b"m" + text
     if sense == Sense.PRIORITY:
         return b"n%d" % (int(text) % 8)
     if sense == Sense.LEVEL or (keeps_names and sense in (Sense.NAME, Sense.STATUS, Sense.CODE)):

@@ -35,12 +35,12 @@ _TOKEN = re.compile(
                 (?: [\w.+~%%$*/\\?&=@\#-]++ | :(?![a-z]) )*+ )
     | (?P<WORD> \w++ (?: (?: [.+-] | --(?=\d) ) \w++ )*+ )
     | (?P<OPERATOR> [!<>=]= | (?<=[ ])[<>](?=[ ]) )
-    | (?P<FOREIGN> [\x80-\xff]++ )
+    | (?P<FOREIGN> (?: \xc2\xb5 | \xce\xbc ) s | [\x80-\xff]++ )  # the micro sign
     """
     % (_DOMAINS, _CLOCK, _CLOCK),
     re.IGNORECASE | re.VERBOSE,
 )
-_KEY_WITH_NUMBER = re.compile(rb"([A-Za-z]++)([-_]?)(\d{1,4})")
+_KEY_WITH_NUMBER = re.compile(rb"((?:.*[^A-Za-z])?([A-Za-z]++))([-_.]?)(\d{1,4})")
 _AMOUNTS = re.compile(rb"(?:\d++(?:\.\d++)?+[A-Za-z]*+[+-]?+)++")
 _LETTERS = re.compile(rb"[A-Za-z]+")
 _HEXADECIMAL = re.compile(rb"0[xX][0-9a-fA-F]+")
@@ -91,10 +91,10 @@ def tokens_of(line: bytes) -> Iterator[Token]:
     for match in _TOKEN.finditer(line):
         kind, text, gap = Kind[match.lastgroup or ""], match[0], line[end : match.start()]
         end = match.end()
-        joined = _KEY_WITH_NUMBER.fullmatch(text)
-        if joined and cues_of(joined[1]) & (Cue.LEVEL | Cue.CODE | Cue.ANSWER):  # such as SEV1
+        joined = kind == Kind.WORD and _KEY_WITH_NUMBER.fullmatch(text)
+        if joined and cues_of(joined[2]) & (Cue.LEVEL | Cue.CODE | Cue.ANSWER):  # such as SEV1
             yield Token(kind, joined[1], gap, line[match.start() + joined.end(1) :][:2])
-            gap, text = joined[2], joined[3]
+            gap, text = joined[3], joined[4]
         yield Token(_kind_of(text) if kind == Kind.WORD else kind, text, gap, line[end : end + 2])
 
 

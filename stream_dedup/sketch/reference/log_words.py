@@ -54,9 +54,6 @@ def without_names(token: Token, key: Cue) -> Iterator[bytes]:
 def with_names(token: Token, key: Cue) -> Iterator[bytes]:
     """For alerts. Only what is random is masked, unless it is said to be a name."""
     text = _bundle_of(token.text) or token.text
-    if Cue.ID in key and token.kind == Kind.WORD and _DIGIT.search(text):
-        yield MASK
-        return
     is_name, follows_id = key & (Cue.NAME | Cue.PLACE) and Cue.ID not in key, False
     for match in _PARTS.finditer(text):
         part = match[0]
@@ -103,9 +100,11 @@ def _is_random(part: bytes, key: Cue) -> bool:
     """Hosts and devices have such names as dc01db02 and nvme0n1p2."""
     if part.isalpha():
         return _is_scrambled(part, key)
+    switches, is_like_name = len(_SWITCH.findall(part)), part[:2].isalpha()
+    if Cue.ID in key and len(part) >= 5 and (switches > 1 or _HEXADECIMAL.fullmatch(part)):
+        return True
     if part.isdigit():
         return len(part) >= 10
-    switches, is_like_name = len(_SWITCH.findall(part)), part[:2].isalpha()
     if _HEXADECIMAL.fullmatch(part):
         return len(part) >= 12 or (len(part) >= 7 and (switches > 3 or not is_like_name))
     has_both_cases = not (part.islower() or part.isupper() or _NUMBERED_NAME.fullmatch(part))
