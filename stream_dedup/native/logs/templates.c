@@ -82,6 +82,8 @@ static Sense sense_of(Line *line, const LogToken *token, unsigned key) {
     const LogToken *before = token - 1, *noun = noun_of(token);
     Utf8 text = token->text, gap = token->gap;
     if (token->kind == DURATION || noun->cues & CUE_DURATION) return A_TIME;
+    bool is_terse = token->kind == AMOUNT && text.length <= 3 && run_of(text, DIGIT) == text.length - 1;
+    if (is_terse && !(key & (CUE_QUANTITY | CUE_LEAD))) return A_NAME;
     if (token->kind == AMOUNT || has_unit(token)) return A_MEASURE;
     if (gap.length == 1 && has_among(gap, "/:,") && is_of(from_end(before->text, 1), DIGIT) && before->kind != TIME) {
         bool is_passing = *gap.bytes == ':' && text.length == 5 && is_all(text, DIGIT) && value_of(text) >= FIRST_EPHEMERAL_PORT;

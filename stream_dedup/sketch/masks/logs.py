@@ -71,7 +71,7 @@ _WORDS = {
     Cue.DURATION: """ns us µs μs ms s m h d w sec secs second seconds msec usec nsec millis
         millisecond milliseconds microsecond microseconds nanosecond nanoseconds min mins minute
         minutes hr hrs hour hours day days week weeks am pm""",
-    Cue.UNIT: """k g t kb mb gb tb ki mi gi ti kib mib gib tib byte bytes bps kbps mbps gbps
+    Cue.UNIT: """b k g t kb mb gb tb ki mi gi ti kib mib gib tib byte bytes bps kbps mbps gbps
         percent pct rps qps tps iops rpm x e °""",
     Cue.CALENDAR: " ".join(name[:cut] for name in _CALENDAR.split() for cut in (3, None)),
     # The common ones. To take any two letters would hide user.login.ok.

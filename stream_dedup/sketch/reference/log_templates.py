@@ -147,6 +147,9 @@ class _Line:
         is_whole, size = token.kind == Kind.WHOLE, len(token.text)
         if token.kind == Kind.DURATION or Cue.DURATION in noun.cues:
             return Sense.TIME
+        is_terse = token.kind == Kind.AMOUNT and size <= 3 and token.text[:-1].isdigit()
+        if is_terse and not key & (Cue.QUANTITY | Cue.LEAD):
+            return Sense.NAME  # such as a room, 3B
         if token.kind == Kind.AMOUNT or self._has_unit(at):
             return Sense.MEASURE
         is_joined = token.gap in (b"/", b":", b",") and before.text[-1:].isdigit()
