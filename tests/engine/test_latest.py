@@ -33,7 +33,7 @@ def noisy_alerts(count, seed):
         if rng.random() < 0.2 or host not in states:
             states[host] = rng.choice(["up", "down", "slow", ""]), rng.choice([b"", b"a", b"b"])
         state, watched = states[host]
-        lateness = rng.choice([0] * 12 + [3, 20, 90, 1500, -1500])
+        lateness = rng.choice([0] * 12 + [3, 20, 90, 950, 1500, -1500])
         text = state and f"Host is {state} for {rng.randrange(99)} s"
         id, time_ms = rng.choice([str(n), str(host)]), START_MS + 1000 * (n - lateness)
         message = Message(text, id, time_ms, b"%d" % host * bool(host), n, watched=watched)
@@ -53,6 +53,7 @@ def noisy_alerts(count, seed):
         ("passed@5 down@0 down@30", "uuu"),
         ("down@5 passed@0 down@6", "uud"),
         ("down@5 down@4", "ud"),
+        ("down@990 up@0 down@1 down@90", "uuud"),
         (f"up@50 {'down@1 ' * 20} down@60", "u" * 22),
         ("up@0 up@10 down@5 down@30", "uduu"),
         (f"up@0 up@10 {'down@5 ' * 20} down@30 down@31", "ud" + "u" * 21 + "d"),

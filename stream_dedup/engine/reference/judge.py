@@ -21,6 +21,8 @@ from stream_dedup.engine.rule import Checks, Rule, Verifier
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict
 
 MOST_READ = 4  # of a message's matches, which bounds its work in a flood from one template
+# A message that seems later than this may be on time, and the latest original's clock be in another zone.
+_DISORDER_MS = 15 * 60_000
 _EXACT = Match(Reason.EXACT, 1.0)
 
 
@@ -182,7 +184,8 @@ class Judge:
             if each.time_ms <= horizon_ms and not _is_stored_again(each, newest)
         ]
         if (end_ms := max(ends_ms, default=-inf)) <= newest.time_ms <= horizon_ms:
-            return Latest(max(found), newest.time_ms)
+            is_near = message.time_ms is None or message.time_ms >= newest.time_ms - _DISORDER_MS
+            return Latest(max(found) if is_near else None, newest.time_ms)
         return Latest(None, end_ms)
 
     def _has_same_text(self, a: Record, b: Record) -> bool:

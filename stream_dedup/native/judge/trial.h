@@ -101,6 +101,8 @@ static inline bool is_replaced(const Trial *trial, Candidate candidate) {
     return (trial->rule->against_latest && candidate.number != trial->latest) || has_successor(trial, candidate);
 }
 
+enum { DISORDER_MS = 15 * 60 * 1000 };
+
 typedef struct {
     int64_t number;   /* of the one original that counts, or -1 */
     int64_t since_ms; /* an earlier message is late */
@@ -126,7 +128,7 @@ static inline Latest find_latest(const Rule *rule, const Index *index, const Hea
         end_ms = MAX(end_ms, seen_ms);
     }
     bool counts = end_ms <= last->time_ms && is_within(now_ms, last->time_ms, rule->window_ms);
-    return counts ? (Latest){newest.number, last->time_ms} : (Latest){-1, end_ms};
+    return counts ? (Latest){is_within(now_ms, last->time_ms, DISORDER_MS) ? newest.number : -1, last->time_ms} : (Latest){-1, end_ms};
 }
 
 #endif

@@ -46,7 +46,8 @@ static bool is_status(const LogToken *token) {
 }
 
 static bool is_request(const LogToken *token) {
-    return (token->cues & CUE_METHOD && is_all(token->text, UPPER)) || token->kind == URL || equals(start_of(token->text, 5), "HTTP/");
+    return (token->cues & CUE_METHOD && is_all(token->text, UPPER)) || token->kind == URL ||
+           spells(token->text, "request") || equals(start_of(token->text, 5), "HTTP/");
 }
 
 static bool is_plural(Utf8 word) {
@@ -72,7 +73,7 @@ static Sense grade_of(const LogToken *token, unsigned key) {
         return is_all(text, DIGIT) ? A_PRIORITY : NO_NUMBER;
     if (key & CUE_LEVEL && text.length <= 4) return A_LEVEL;
     if (token->kind == DECIMAL) return NO_NUMBER;
-    bool is_answer = key & CUE_ANSWER && !counts(token);
+    bool is_answer = key & CUE_ANSWER && !(key & CUE_QUANTITY && !equals(token->gap, " ")) && !counts(token);
     if (is_status(token) && (key & CUE_CODE || is_answer || spells(noun, "error") || spells(noun, "response") || spells(noun, "status")))
         return A_STATUS;
     return key & CUE_CODE || (is_answer && !(key & CUE_FAILURE)) ? A_CODE : NO_NUMBER;
@@ -86,7 +87,8 @@ static Sense sense_of(Line *line, const LogToken *token, unsigned key) {
     if (is_terse && !(key & (CUE_QUANTITY | CUE_LEAD))) return A_NAME;
     if (token->kind == AMOUNT || has_unit(token)) return A_MEASURE;
     if (gap.length == 1 && has_among(gap, "/:,") && is_of(from_end(before->text, 1), DIGIT) && before->kind != TIME) {
-        bool is_passing = *gap.bytes == ':' && text.length == 5 && is_all(text, DIGIT) && value_of(text) >= FIRST_EPHEMERAL_PORT;
+        bool is_passing = *gap.bytes == ':' && text.length == 5 && is_all(text, DIGIT) && value_of(text) >= FIRST_EPHEMERAL_PORT &&
+                          equals(token[-2].text, "from");
         Sense first = *sense_at(line, before);
         return (first == NO_NUMBER || first == A_NAME) && !is_passing ? A_NAME : A_TIME;
     }
@@ -99,7 +101,7 @@ static Sense sense_of(Line *line, const LogToken *token, unsigned key) {
     if (noun->cues & CUE_QUANTITY && is_plural(noun->text)) return noun->cues & CUE_FAILURE ? FAILURES : A_MEASURE;
     if (key & CUE_DURATION) return A_TIME;
     bool opens = token == line->first || has_among(gap, ",;($");
-    bool is_count = byte_at(token->following, 0) == '/' || equals(noun->text, "of") ||
+    bool is_count = (byte_at(token->following, 0) == '/' && is_alone) || equals(noun->text, "of") ||
                     (opens && (noun->kind == PLAIN_WORD || from_end(gap, 1) == '$'));
     return key & (CUE_QUANTITY | CUE_LEAD | CUE_UNIT) || is_count || token->kind != WHOLE ? A_MEASURE : A_NAME;
 }
@@ -118,13 +120,22 @@ static void place_statuses(Line *line) {
             if (is_due || (follows_path && !is_found)) {
                 *sense_at(line, token) = A_STATUS;
                 if (is_keyed && !(key & (CUE_CODE | CUE_ANSWER))) continue;
-            } else if (!early && !is_keyed && !equals(token->gap, "[")) {
+            } else if ((!early || equals(token->gap, "/")) && !is_keyed && !equals(token->gap, "[")) {
                 early = token;
             }
         }
         if (*sense_at(line, token) == A_STATUS) is_due = false, is_found = true;
     }
     if (is_due && early) *sense_at(line, early) = A_STATUS;
+}
+
+static void place_code(Line *line) {
+    const LogToken *last = line->end - 1;
+    if (last->kind != WHOLE || has_unit(last) || log_key(line->table, line->first, last) & NO_STATUS) return;
+    unsigned cues = 0;
+    for (const LogToken *token = line->first; token < line->end; cues |= token++->cues)
+        if (*sense_at(line, token) >= A_LEVEL) return;
+    if (cues & CUE_CODE) *sense_at(line, last) = is_status(last) ? A_STATUS : A_CODE;
 }
 
 static bool is_zero(Utf8 number) {
@@ -176,6 +187,7 @@ static void keep_line(Line *line, bool keeps_names, Template *out) {
         *sense_at(line, token) = grade || token->kind < WHOLE ? grade : sense_of(line, token, key);
     }
     place_statuses(line);
+    place_code(line);
     for (const LogToken *token = line->first; token < line->end; token++) {
         Utf8 text = token->text;
         if (token->kind >= WHOLE) keep_number(token, *sense_at(line, token), keeps_names, out);

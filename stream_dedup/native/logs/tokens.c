@@ -241,8 +241,8 @@ unsigned log_key(const CueEntry *table, const LogToken *first, const LogToken *t
             Utf8 word = rest_of(before->text, before->text.length - MIN(before->text.length, LONGEST_KEY));
             for (Utf8 hump; (hump = last_hump(&word)).length;) {
                 unsigned cues = cues_of(table, hump);
-                found |= cues | (hump.length > 5 && equals(rest_of(hump, hump.length - 2), "ed") ? CUE_LEAD : 0);
-                if (!(cues & CUE_FILLER)) return found;
+                found |= cues;
+                if (!(cues & CUE_FILLER)) return found | (hump.length > 5 && equals(rest_of(hump, hump.length - 2), "ed") ? CUE_LEAD : 0);
             }
         } else if (before->kind != WHOLE || !equals(after->text, "to")) {
             break;

@@ -1,6 +1,6 @@
 #include "words.h"
 
-enum { RANDOM = 7, RANDOM_WHERE_DUE = 2, SHORTEST_SCRAMBLED = 8, HASH_LENGTH = 8 };
+enum { RANDOM = 7, RANDOM_WHERE_DUE = 2, SHORTEST_SCRAMBLED = 8, HASH_LENGTH = 8, LONGEST_KIND = 7 };
 
 /* Takes it off. */
 static inline Utf8 next_part(Utf8 *rest) {
@@ -35,28 +35,29 @@ static bool is_numbered_name(Utf8 part) {
     return false;
 }
 
-/* Of a part without a digit. A hexadecimal one has all that it takes. */
 static int64_t randomness(Utf8 part) {
     static const int8_t weights[26] = {-1, 1, 0, 0, -1, 1, 0, 1, -1, 2, 1, 0, 0, -1, -1, 0, 2, -1, -1, -1, 0, 1, 1, 2, 0, 2};
-    if (part.length < SHORTEST_SCRAMBLED) return 0;
-    if (is_all(part, HEX)) return RANDOM;
     int64_t score = 0;
     bool is_open = false; /* a capital has come, and no vowel with a letter after it yet */
     for (size_t i = 0; i < part.length; i++) {
         uint8_t c = part.bytes[i], before = byte_at(part, i - 1);
-        score += weights[(c | 32) - 'a'];
-        if (is_of(c, UPPER)) score += 3 * is_of(before, LOWER), is_open = true;
+        score += is_of(c, DIGIT) ? 0 : weights[(c | 32) - 'a'];
+        if (is_of(c, DIGIT)) is_open = false;
+        else if (is_of(c, UPPER)) score += 3 * is_of(before, LOWER), is_open = true;
         else if (is_open && is_vowel(before)) score -= 3, is_open = false;
     }
     return score;
 }
+
+/* Of letters alone. Hexadecimal ones have all that it takes. */
+static int64_t scrambling(Utf8 part) { return part.length < SHORTEST_SCRAMBLED ? 0 : is_all(part, HEX) ? RANDOM : randomness(part); }
 
 static bool is_scrambled(int64_t score, unsigned key) { return score >= (key & CUE_ID ? RANDOM_WHERE_DUE : RANDOM); }
 
 static bool tells(Utf8 part, unsigned key) {
     if (spells(part, "ok") || spells(part, "up") || is_numbered_name(part)) return true;
     return part.length > 2 && is_all(part, LETTER) && count_vowels(part) &&
-           (is_all(part, UPPER) || is_all(rest_of(part, part.length - 2), LOWER)) && !is_scrambled(randomness(part), key);
+           (is_all(part, UPPER) || is_all(rest_of(part, part.length - 2), LOWER)) && !is_scrambled(scrambling(part), key);
 }
 
 /* Of its name without the hash, or 0. */
@@ -89,7 +90,7 @@ void keep_without_names(const CueEntry *table, const LogToken *first, const LogT
     size_t parts = 0;
     for (; part.length; last = part, part = next_part(&rest), parts++)
         if (is_all(part, LETTER)) {
-            int64_t score = randomness(part);
+            int64_t score = scrambling(part);
             most = MAX(most, score);
         }
     bool ends_whole = last.bytes + last.length == text.bytes + text.length;
@@ -110,14 +111,15 @@ void keep_without_names(const CueEntry *table, const LogToken *first, const LogT
 }
 
 static bool is_random(Utf8 part, unsigned key) {
-    if (is_all(part, LETTER)) return is_scrambled(randomness(part), key);
+    if (is_all(part, LETTER)) return is_scrambled(scrambling(part), key);
     size_t switches = 0;
     for (size_t i = 1; i < part.length; i++) switches += is_of(part.bytes[i], DIGIT) != is_of(part.bytes[i - 1], DIGIT);
     if (key & CUE_ID && part.length >= 5 && (switches > 1 || is_all(part, HEX))) return true;
     if (is_all(part, DIGIT)) return part.length >= 10;
-    if (is_all(part, HEX)) return part.length >= 12 || (part.length >= 7 && (switches > 3 || run_of(part, LETTER) < 2));
+    if (is_all(part, HEX)) return part.length >= 12 || (part.length >= 7 && switches > (run_of(part, LETTER) < 2 ? 1 : 3));
     bool has_both_cases = has_any(part, LOWER) && has_any(part, UPPER) && !is_numbered_name(part);
-    return part.length >= 8 && switches >= 2 && (has_both_cases || part.length >= 15);
+    return part.length >= 8 && switches >= 2 && (has_both_cases || part.length >= 15) &&
+           randomness(part) + 2 * (int64_t)switches >= RANDOM;
 }
 
 static bool starts_uuid(Utf8 part, Utf8 rest) {
@@ -128,6 +130,9 @@ static bool starts_uuid(Utf8 part, Utf8 rest) {
 void keep_with_names(const CueEntry *table, const LogToken *token, unsigned key, Template *out) {
     size_t name = bundle_length(table, token->text);
     Utf8 rest = name ? start_of(token->text, name) : token->text;
+    Utf8 kind = start_of(rest, run_of(rest, LETTER)), after = rest_of(rest, kind.length + 1);
+    if (kind.length && kind.length <= LONGEST_KIND && byte_at(rest, kind.length) == '-' && !starts_uuid(start_of(after, 8), rest_of(after, 8)))
+        key |= cues_of(table, kind) & CUE_ID ? CUE_ID : CUE_NAME;
     bool is_name = key & (CUE_NAME | CUE_PLACE) && !(key & CUE_ID), is_id = false;
     for (Utf8 part; (part = next_part(&rest)).length;) {
         is_id = (is_id && (is_all(part, HEX) || is_pod_ending(part))) || starts_uuid(part, rest) || is_random(part, key);

@@ -49,20 +49,21 @@ _WORDS = {
         exitstatus returncode retcode retval rc errno errcode errorcode hresult sqlstate signal
         http""",
     Cue.ANSWER: """error err result ret return returned returns returning response resp responded
-        responding answered replied reply gave got received failed completed""",
+        responding answered replied reply gave got received sent failed completed exiting
+        terminated""",
     Cue.FAILURE: "failed failing failure failures errors down unreachable unhealthy",
     Cue.METHOD: "get post put patch delete head options connect http",
     Cue.QUANTITY: """age amount attempt attempts average avg backlog bytes connections count current
         delay depth duration elapsed entries errors events failures files firing free instances
         items jobs lag latency len length limit load max mean messages min nodes hosts pending pods
-        queries rate records remaining replicas requests restarts retries retry rows rt score sent
-        sessions size tasks temp temperature tests threads threshold time timeout timeouts times
-        took total uptime usage used users utilization value warnings""",
-    Cue.LEAD: """is are was were at by above below over under than exceeds has have had holds about
-        only now currently after got found last rose fell grew""",
-    Cue.NAME: """account broker channel cluster device host hostname instance leader line machine
-        node partition port rack replica server shard slot tenant user version vlan vm volume worker
-        zone""",
+        processes queries rate received records remaining replicas requests restarts retries retry
+        rows rt score sent sessions size tasks temp temperature tests threads threshold time timeout
+        timeouts times took total uptime usage used users utilization value warnings""",
+    Cue.LEAD: """are were at by above below over under than exceeds has have had holds about only
+        high low currently after got found last rose fell grew""",
+    Cue.NAME: """account broker channel cluster container device disk host hostname instance leader
+        line machine mode node partition pod port rack replica server shard slot state tenant user
+        version vlan vm volume worker zone""",
     Cue.PLACE: "on",
     Cue.ID: """request req trace span session txn transaction correlation pid tid uuid nonce hash
         fingerprint token""",
@@ -71,7 +72,7 @@ _WORDS = {
     Cue.DURATION: """ns us µs μs ms s m h d w sec secs second seconds msec usec nsec millis
         millisecond milliseconds microsecond microseconds nanosecond nanoseconds min mins minute
         minutes hr hrs hour hours day days week weeks am pm""",
-    Cue.UNIT: """b k g t kb mb gb tb ki mi gi ti kib mib gib tib byte bytes bps kbps mbps gbps
+    Cue.UNIT: """b c k g t kb mb gb tb ki mi gi ti kib mib gib tib byte bytes bps kbps mbps gbps
         percent pct rps qps tps iops rpm x e °""",
     Cue.CALENDAR: " ".join(name[:cut] for name in _CALENDAR.split() for cut in (3, None)),
     # The common ones. To take any two letters would hide user.login.ok.

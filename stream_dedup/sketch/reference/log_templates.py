@@ -23,6 +23,7 @@ _KLOG = re.compile(rb"[DIWEF]\d{4}(?:\d{4})?")
 _PLURAL = re.compile(rb"[a-z]{2,}[^isu]s")
 _NOT_ZERO = re.compile(rb"[1-9]|0x.*[a-f]", re.IGNORECASE)
 _STATUSES = {*range(100, 104), *range(200, 227), *range(300, 309), *range(400, 600)} - {443}
+_NO_STATUS = Cue.QUANTITY | Cue.NAME | Cue.ID | Cue.LEVEL | Cue.UNIT | Cue.DURATION
 _FIRST_EPHEMERAL_PORT = 32768
 
 
@@ -57,6 +58,7 @@ class _Line:
         for at in (at for at, token in enumerate(tokens) if token.kind in _NUMBERS):
             self._senses[at] = self._grade(at) or self._sense(at)
         self._place_statuses()
+        self._place_code(len(tokens) - 1)
 
     def __getitem__(self, at: int) -> Token:
         return self._tokens.get(at, _NOTHING)
@@ -93,9 +95,9 @@ class _Line:
                 found |= Cue.LEAD
             elif token.kind == Kind.WORD:
                 for hump in reversed(_HUMPS.findall(token.text[-32:])):
-                    found |= cues_of(hump) | Cue.LEAD * (len(hump) > 5 and hump.endswith(b"ed"))
+                    found |= cues_of(hump)
                     if Cue.FILLER not in cues_of(hump):
-                        return found
+                        return found | Cue.LEAD * (len(hump) > 5 and hump.endswith(b"ed"))
             elif token.kind != Kind.WHOLE or after.text != b"to":  # as in "from 200 to 500"
                 break
         return found
@@ -134,7 +136,8 @@ class _Line:
             return Sense.LEVEL
         if token.kind == Kind.DECIMAL:
             return None
-        is_answer = Cue.ANSWER in key and not self._counts(at)
+        is_size = Cue.QUANTITY in key and token.gap != b" "  # as in bytes_sent=500
+        is_answer = Cue.ANSWER in key and not (is_size or self._counts(at))
         if _is_status(token) and (Cue.CODE in key or is_answer):
             return Sense.STATUS
         if _is_status(token) and self._noun(at).text.lower() in (b"error", b"response", b"status"):
@@ -155,7 +158,8 @@ class _Line:
         is_joined = token.gap in (b"/", b":", b",") and before.text[-1:].isdigit()
         if is_joined and before.kind != Kind.TIME:  # 2/3, or a port
             is_port = token.gap == b":" and token.text.isdigit() and size == 5
-            is_passing = is_port and int(token.text) >= _FIRST_EPHEMERAL_PORT
+            is_client = is_port and self[at - 2].text == b"from"
+            is_passing = is_client and int(token.text) >= _FIRST_EPHEMERAL_PORT
             is_of_name = self._senses.get(at - 1, Sense.NAME) == Sense.NAME
             return Sense.NAME if is_of_name and not is_passing else Sense.TIME
         is_year = size == 4 and (before.kind == Kind.TIME or _is_month(self[at - 2]))
@@ -172,7 +176,7 @@ class _Line:
             return Sense.FAILURES if Cue.FAILURE in noun.cues else Sense.MEASURE
         if Cue.DURATION in key:
             return Sense.TIME
-        is_share = token.following[:1] == b"/" or noun.text == b"of"
+        is_share = (token.following[:1] == b"/" and is_alone) or noun.text == b"of"
         opens = at == 0 or not set(token.gap).isdisjoint(b",;($")
         is_count = is_share or (opens and (noun.kind == Kind.WORD or token.gap.endswith(b"$")))
         is_said = key & (Cue.QUANTITY | Cue.LEAD | Cue.UNIT)
@@ -194,15 +198,20 @@ class _Line:
                     self._senses[at] = Sense.STATUS
                     if is_keyed and not key & (Cue.CODE | Cue.ANSWER):
                         continue  # its key is unknown, so the status may be yet to come
-                elif early is None and not is_keyed and token.gap != b"[":
+                elif (early is None or token.gap == b"/") and not is_keyed and token.gap != b"[":
                     early = at
             if self._senses.get(at) == Sense.STATUS:
                 is_due, is_found = False, True
         if is_due and early is not None:
             self._senses[early] = Sense.STATUS
 
-
-_NO_STATUS = Cue.QUANTITY | Cue.NAME | Cue.ID | Cue.LEVEL | Cue.UNIT | Cue.DURATION
+    def _place_code(self, last: int) -> None:
+        """As in "the exit code of job 7 was 0", whose key is far from its number."""
+        is_named = any(Cue.CODE in token.cues for token in self._tokens.values())
+        is_open = {Sense.STATUS, Sense.CODE, Sense.LEVEL}.isdisjoint(self._senses.values())
+        is_free = self[last].kind == Kind.WHOLE and not self._key(last) & _NO_STATUS
+        if is_named and is_open and is_free and not self._has_unit(last):
+            self._senses[last] = Sense.STATUS if _is_status(self[last]) else Sense.CODE
 
 
 def _number(token: Token, sense: Sense, keeps_names: bool) -> bytes:
@@ -230,4 +239,5 @@ def _is_status(token: Token) -> bool:
 
 def _is_request(token: Token) -> bool:
     is_method = token.text.isupper() and Cue.METHOD in token.cues
-    return is_method or token.kind == Kind.URL or token.text.startswith(b"HTTP/")
+    is_named = token.kind == Kind.URL or token.text.lower() == b"request"
+    return is_method or is_named or token.text.startswith(b"HTTP/")

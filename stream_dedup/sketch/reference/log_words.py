@@ -16,6 +16,7 @@ _NUMBERED_NAME = re.compile(rb"[A-Z][a-z]*\d{1,3}(?:[A-Z][a-z]{3,})+")  # S3Uplo
 _VOWEL = re.compile(rb"[aeiouy]", re.IGNORECASE)
 _POD = re.compile(rb"[b-df-hj-np-tv-xz0-9]{5}")  # the ending of its name cannot be spoken
 _UUID = re.compile(rb"[0-9a-f]{8}-[0-9a-f]{4}-", re.IGNORECASE)
+_KIND = re.compile(rb"([A-Za-z]{1,7})-")  # of a resource, as in i-0a1b2c3d or api-7d9f8b6c5d-xk2qz
 _SWITCH = re.compile(rb"(?=\d[A-Za-z]|[A-Za-z]\d)")
 _BUNDLE = re.compile(rb"(.+)[-.](?=[^.]*[A-Z0-9])[\w-]{8}\.([a-z]+)")
 # How much each says that letters are drawn at random, and not words.
@@ -54,6 +55,8 @@ def without_names(token: Token, key: Cue) -> Iterator[bytes]:
 def with_names(token: Token, key: Cue) -> Iterator[bytes]:
     """For alerts. Only what is random is masked, unless it is said to be a name."""
     text = _bundle_of(token.text) or token.text
+    if (kind := _KIND.match(text)) and not _UUID.match(text, kind.end()):
+        key |= cues_of(kind[1]) & Cue.ID or Cue.NAME
     is_name, follows_id = key & (Cue.NAME | Cue.PLACE) and Cue.ID not in key, False
     for match in _PARTS.finditer(text):
         part = match[0]
@@ -91,13 +94,16 @@ def _tells(part: bytes, key: Cue) -> bool:
 def _is_scrambled(letters: bytes, key: Cue) -> bool:
     if len(letters) < 8:
         return False
-    score = sum(weight * len(sign.findall(letters)) for sign, weight in _SIGNS)
     least = _RANDOM_WHERE_DUE if Cue.ID in key else _RANDOM
-    return score >= least or bool(_HEXADECIMAL.fullmatch(letters))
+    return _randomness(letters) >= least or bool(_HEXADECIMAL.fullmatch(letters))
+
+
+def _randomness(part: bytes) -> int:
+    return sum(weight * len(sign.findall(part)) for sign, weight in _SIGNS)
 
 
 def _is_random(part: bytes, key: Cue) -> bool:
-    """Hosts and devices have such names as dc01db02 and nvme0n1p2."""
+    """Hosts and devices have such names as dc01db02, nvme0n1p2 and web01Prod."""
     if part.isalpha():
         return _is_scrambled(part, key)
     switches, is_like_name = len(_SWITCH.findall(part)), part[:2].isalpha()
@@ -106,6 +112,7 @@ def _is_random(part: bytes, key: Cue) -> bool:
     if part.isdigit():
         return len(part) >= 10
     if _HEXADECIMAL.fullmatch(part):
-        return len(part) >= 12 or (len(part) >= 7 and (switches > 3 or not is_like_name))
+        return len(part) >= 12 or (len(part) >= 7 and switches > (3 if is_like_name else 1))
     has_both_cases = not (part.islower() or part.isupper() or _NUMBERED_NAME.fullmatch(part))
-    return len(part) >= 8 and switches >= 2 and (has_both_cases or len(part) >= 15)
+    is_mixed = len(part) >= 8 and switches >= 2 and (has_both_cases or len(part) >= 15)
+    return is_mixed and _randomness(part) + 2 * switches >= _RANDOM
