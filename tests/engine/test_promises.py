@@ -3,6 +3,7 @@
 import random
 import tempfile
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -91,12 +92,19 @@ def test_edits_replays_forgets_scopes_and_odd_times_follow_the_model(messages, b
         assert driver.check(messages, batch_size) == model.verdicts_of(messages, CONFIG)
 
 
+@cache
+def modelled(seed):
+    """The model takes twenty times as long as the engine, so a feed serves several examples."""
+    feed = busy_feed(6500, seed)
+    return feed, model.verdicts_of(feed, CONFIG)
+
+
 @seeded(8)
 @given(SEEDS, BUDGETS)
 def test_batches_restarts_expiry_and_memory_leave_the_verdicts_of_the_model(seed, budget):
-    feed = busy_feed(6500, seed)
+    feed, wanted = modelled(seed % 2)
     with fresh(CONFIG, budget) as driver:
-        assert check_disturbed(driver, feed, seed) == model.verdicts_of(feed, CONFIG)
+        assert check_disturbed(driver, feed, seed) == wanted
         assert driver.engine.ledger.floor > 0
 
 

@@ -197,6 +197,7 @@ class Pipeline:
     def delete_topic(self, name):
         self.admin.delete_topics([name])[name].result()
         wait_until(lambda: name not in self.admin.list_topics().topics)
+        self.use_producer()  # the last one's sequence numbers and leaders belong to that topic
 
     def send(self, values, topic=None, partitions=1, is_keyed=False, **record):
         """Deals the values over the first `partitions`. A keyed one's key is its partition."""

@@ -156,7 +156,8 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
     assert(judge(&rule, &(Language){*how, *how, glossary}, &messages, 0, 1, true, index, &outcome) == OK);
     assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
     assert(reason < CHANGED || *(uint8_t *)outcome.originals.data < id);
-    assert((size > 0) == (reason >= EXACT ? origin.renewed_number > 0 : reason != EMPTY));
+    bool is_kept = is_against_latest ? keys[KEYS - 1] != 0 : reason != EMPTY;
+    assert((size > 0) == (reason >= EXACT ? origin.renewed_number > 0 : is_kept));
     free(outcome.originals.data);
     free(outcome.displaced.data);
     return reason;

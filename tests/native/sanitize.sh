@@ -35,10 +35,11 @@ steady=(setarch "$(uname -m)" --addr-no-randomize)
 
 runtime=$("$clang" -print-file-name=libclang_rt.asan.so)
 [ -f "$runtime" ] || runtime=$("$clang" -print-file-name="libclang_rt.asan-$(uname -m).so")
-# Python frees little at exit, so finding leaks is left to the fuzzer. To record who allocated
-# each of Python's objects is slow, and a fault is found and traced without it.
+# Python frees little at exit, so finding leaks is left to the fuzzer. So is reading past a short
+# text: with each of Python's small objects guarded, the references would take twice as long.
+# A fault is found and traced without a record of who allocated what, which is slow too.
 sanitized() {
-    "${steady[@]}" env LD_PRELOAD="$runtime" PYTHONMALLOC=malloc \
+    "${steady[@]}" env LD_PRELOAD="$runtime" \
         ASAN_OPTIONS="detect_leaks=0:malloc_context_size=0:${ASAN_OPTIONS:-}" "$python" "$@"
 }
 export UBSAN_OPTIONS=print_stacktrace=1

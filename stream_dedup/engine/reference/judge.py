@@ -21,7 +21,7 @@ from stream_dedup.engine.rule import Checks, Rule, Verifier
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict
 
 MOST_READ = 4  # of a message's matches, which bounds its work in a flood from one template
-# A message that seems later than this may be on time, and the latest original's clock be in another zone.
+# A message that seems later than this may be on time, and the original's clock in another zone.
 _DISORDER_MS = 15 * 60_000
 _EXACT = Match(Reason.EXACT, 1.0)
 
