@@ -42,7 +42,7 @@ def resolve(config: Criteria, version: int = RECIPE_VERSION) -> tuple[Recipe, Ru
 
 def _preset(config: Criteria, version: int) -> Preset:
     preset = (RECIPE_1_PRESETS if version == 1 else PRESETS).get(config.preset)
-    if preset is None or (preset.recipe.keeps_names and version < 3):
+    if preset is None or (config.preset == "alerts" and version < 3):
         raise SettingsError(f"its recipe has no preset {config.preset}")
     preset = dataclasses.replace(preset, recipe=replace(preset.recipe, version=version))
     if version == 2 and preset.recipe.disguises:  # it had no keys that find a padded copy

@@ -62,7 +62,7 @@ PRESETS = {
     ),
     "logs": Preset(_LOGS, threshold=1.0, checks=Checks.TEMPLATES),
     "alerts": Preset(
-        msgspec.structs.replace(_LOGS, keeps_names=True), threshold=1.0, checks=Checks.TEMPLATES
+        msgspec.structs.replace(_LOGS, log_masks="alerts"), threshold=1.0, checks=Checks.TEMPLATES
     ),
     **_PUBLISHED,
 }

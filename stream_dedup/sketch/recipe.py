@@ -1,5 +1,7 @@
 """Everything that affects hashes. It is stored with them."""
 
+from typing import Literal
+
 import msgspec
 import xxhash
 
@@ -32,7 +34,7 @@ class Feature(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Persisted. A field added later needs a default that keeps the earlier hashes."""
+    """Persisted. Format 2 refuses a field that it does not know, also in a rolling upgrade."""
 
     version: int = RECIPE_VERSION
     shingle: str
@@ -56,8 +58,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     match_links: bool = False
     disguises: bool = False  # sees through them
     masks: tuple[str, ...] = ()  # the user's patterns
-    log_masks: bool = False
-    keeps_names: bool = False  # under log_masks; since recipe 3
+    log_masks: bool | Literal["alerts"] = False  # the latter since recipe 3
 
     @property
     def hash_seed(self) -> int:

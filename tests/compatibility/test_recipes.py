@@ -11,8 +11,10 @@ import pytest
 
 from stream_dedup import Config, Deduplicator
 from stream_dedup.engine.index.records import KEY_MASK
+from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.reference.hashing import mix
 from stream_dedup.store import open as store_open
+from stream_dedup.store.disk.directory import MANIFEST
 from stream_dedup.store.inspect import Existing
 from tests.compatibility import make_recipe_1, make_recipe_2
 
@@ -69,6 +71,11 @@ def test_a_released_directory_opens_with_no_flag_and_finds_its_originals(case, t
         dedup.check_state()
         assert dedup.info().recipe == case["recipe"]
         assert_as_released(verdicts_of(dedup, case), case)
+
+
+def test_a_recipe_has_no_field_that_workers_of_format_2_would_refuse(released):
+    manifest = json.loads((released / "2" / "logs" / MANIFEST).read_text())
+    assert manifest["recipe"].keys() == set(Recipe.__struct_fields__)
 
 
 @pytest.mark.parametrize("store", ["hashes", "text"])

@@ -40,7 +40,7 @@ def _of_preset(recipe: Recipe) -> Mask | None:
     if recipe.log_masks and recipe.version > 2:
         from stream_dedup.sketch.masks.logs import templates
 
-        return partial(templates, keeps_names=recipe.keeps_names)
+        return partial(templates, keeps_names=recipe.log_masks == "alerts")
     if recipe.log_masks:
         from stream_dedup.sketch.masks.recipe2 import template
 
