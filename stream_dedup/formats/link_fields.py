@@ -14,11 +14,11 @@ from stream_dedup.formats.links import (
     bounded,
     links_in,
     reads_anchors,
-    stand_in_for,
     unless_empty,
     why_links_go_unread,
 )
 from stream_dedup.formats.paths import FieldPath
+from stream_dedup.formats.scalars import stand_in_for
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.presets import PRESETS

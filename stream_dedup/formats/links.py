@@ -8,7 +8,7 @@ import xxhash
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
 from stream_dedup.formats.documents import MISSING
-from stream_dedup.formats.scalars import spelled
+from stream_dedup.formats.scalars import spelled, stand_in, stand_in_for
 from stream_dedup.formats.steps import Items, is_array, items_of
 from stream_dedup.formats.structure import is_utf8
 from stream_dedup.settings.config import Config
@@ -60,18 +60,9 @@ def bounded(links: Iterable[str]) -> Links:
             kept[name] = None
         elif name not in kept:
             rest += xxhash.xxh3_128_intdigest(written)
-    return (*kept, _stand_in(rest)) if rest else tuple(kept)
+    return (*kept, stand_in(rest)) if rest else tuple(kept)
 
 
 def unless_empty(column: list[L] | None) -> list[L] | None:
     """A batch without any links has None, and so costs the engine nothing."""
     return column if column and any(column) else None
-
-
-def stand_in_for(data: bytes) -> str:
-    return _stand_in(xxhash.xxh3_128_intdigest(data))
-
-
-def _stand_in(digest: int) -> str:
-    """Looks like a media id, which is compared as it is."""
-    return f"hash-{digest % 2**128:032x}"

@@ -58,7 +58,7 @@ def as_watched(value: Any) -> bytes:
         digest = xxhash.xxh3_128()
         for item in value:
             digest.update(as_watched(item) + SCOPE_SEPARATOR)
-        return b"hash-" + digest.hexdigest().encode()
+        return stand_in(digest.intdigest()).encode()
     if (label := as_label(value)) is not None:
         written = label.encode(errors="surrogatepass")
         if len(written) <= LONGEST_ID:
@@ -67,7 +67,16 @@ def as_watched(value: Any) -> bytes:
         written = bytes(value.written)
     else:
         written = json.dumps(parsed(value), sort_keys=True, default=_written).encode()
-    return b"hash-" + xxhash.xxh3_128_hexdigest(written).encode()
+    return stand_in_for(written).encode()
+
+
+def stand_in_for(data: bytes) -> str:
+    return stand_in(xxhash.xxh3_128_intdigest(data))
+
+
+def stand_in(digest: int) -> str:
+    """For a value that is too large to keep. As a link it is a media id, compared as it is."""
+    return f"hash-{digest % 2**128:032x}"
 
 
 def _written(value: Any) -> str:

@@ -12,7 +12,7 @@ from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.groups.counting import Copies
 from stream_dedup.engine.groups.tally import Authors, decoded
 from stream_dedup.engine.index.interface import Index
-from stream_dedup.engine.index.records import id_key
+from stream_dedup.engine.index.records import id_keys
 from stream_dedup.engine.judging import Judging, originals_under
 
 # More than any batch can begin, so that a backlog of them shrinks.
@@ -47,12 +47,15 @@ def summarise(copies: Copies, judging: Judging) -> list[Summary]:
 
     summaries = []
     last_places = dict(zip(map(id, copies.tallies), range(len(originals)), strict=True))
-    for place in sorted(last_places.values()):
-        tally, original = copies.tallies[place], originals[place]
-        scope = batch.scopes[copies.rows[place]] if batch.scopes else b""
+    places = sorted(last_places.values())
+    ids = [originals[place] for place in places]
+    scopes = [batch.scopes[copies.rows[place]] if batch.scopes else b"" for place in places]
+    keys = id_keys(ids, scopes).tolist()
+    for place, original, scope, key in zip(places, ids, scopes, keys, strict=True):
+        tally = copies.tallies[place]
         if not tally.name:
             tally.name = f"{original}@{xxhash.xxh3_64_hexdigest(scope)}" if scope else original
-            tally.id_key = id_key(original, scope)
+            tally.id_key = key
         authors = None if batch.authors is None or not tally.authors else round(tally.authors.count)
         times = _known(copies.origins["time_ms"].item(place)), _known(tally.last_ms)
         summaries.append(Summary(tally.name, original, scope, tally.copies, authors, *times))

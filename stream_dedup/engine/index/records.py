@@ -134,9 +134,9 @@ def id_hash(id: str | bytes) -> int:
     return xxhash.xxh3_64_intdigest(id.encode() if isinstance(id, str) else id)
 
 
-def id_key(id: str, scope: bytes) -> int:
-    hashes, scopes = np.array([id_hash(id)], np.uint64), scope_hashes([scope])
-    return int((distinct_from_scopes(hashes, scopes) ^ scopes)[0] & KEY_MASK)
+def id_keys(ids: Sequence[str], scopes: Sequence[bytes]) -> NDArray[np.uint64]:
+    hashes, salts = hashes_of(list(map(str.encode, ids))), scope_hashes(scopes)
+    return (distinct_from_scopes(hashes, salts) ^ salts) & KEY_MASK
 
 
 def distinct_from_scopes(

@@ -104,8 +104,7 @@ Status copy_records(TextFiles *files, const uint8_t *bytes, size_t length, bool 
         if (strips && header.flags & HAS_TEXT) {
             header.fingerprint = header.size = header.sample_length = header.fact_count = 0;
             header.trailer_length = (uint16_t)MIN(policy_words(&header), FIRST_KEY);
-            header.flags &= (uint8_t)~HAS_FIELDS;
-            header.flags &= (uint8_t)~IS_CUT_SHORT;
+            header.flags &= (uint8_t)~(IS_CUT_SHORT | HAS_FIELDS);
             record.header = &header, record.lengths[READING] = 0;
         }
         if (!reserve(out, *used + record_size(&record))) return NO_MEMORY;

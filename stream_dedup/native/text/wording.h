@@ -27,7 +27,6 @@ static inline Role role_of(Item item) { return item >> ROLE_SHIFT; }
 static inline uint32_t print_of(Item item) { return item & ((1u << PRINT_BITS) - 1); }
 static inline uint32_t initial_of(Item item) { return item >> 19 & 31; }
 static inline uint32_t length_of(Item item) { return item >> 15 & 15; }
-static inline uint32_t total_of(Item item) { return item >> 5 & 1023; }
 
 static inline uint32_t make_print(uint32_t initial, size_t length, uint32_t total, uint64_t hash) {
     return initial % 32 << 19 | (uint32_t)MIN(length, LONGEST) << 15 | total % 1024 << 5 | (uint32_t)(hash >> 59);
