@@ -51,7 +51,10 @@ class Sources:
 def _over_feed(values: dict[str, Any], feed: dict[str, Any]) -> dict[str, Any]:
     if values.get("features"):  # they name all that is compared
         feed = {key: feed[key] for key in feed.keys() - {"text_field", "link_field"}}
-    if values.get("preset") == "spam" and "match_links" not in values:  # a wave rotates its links
+    matches_links = _convert(
+        "match_links", values.get("match_links", False), _known()["match_links"]
+    )
+    if values.get("preset") == "spam" and not matches_links:  # a wave rotates its links
         feed = {key: feed[key] for key in feed.keys() - {"link_field"}}
     # An empty flag, as in --link-field '', takes the feed's setting away.
     dropped = {key for key in feed if values.get(key) in ("", ("",))}

@@ -112,3 +112,9 @@ def test_spam_still_sees_through_the_links_of_its_markup_and_of_a_feed(reasons):
     assert reasons(rows, Config(preset="spam"), strip_html=True) == "new exact"
     assert Sources({"feed": "bluesky"}, {}).section(Fields).link_field
     assert not Sources({"feed": "bluesky", "preset": "spam"}, {}).section(Fields).link_field
+
+
+@pytest.mark.parametrize(("given", "has_links"), [("true", True), ("false", False)])
+def test_under_spam_a_feed_has_its_links_only_if_they_are_matched(given, has_links):
+    sources = Sources({"feed": "bluesky", "preset": "spam"}, {"STREAM_DEDUP_MATCH_LINKS": given})
+    assert bool(sources.section(Fields).link_field) == has_links
