@@ -9,6 +9,8 @@ import subprocess
 
 import pytest
 
+from stream_dedup.kafka.cluster.clients import READS_TEXT
+from stream_dedup.kafka.cluster.groups import describe
 from tests.compatibility.releases import FORMAT_1, FORMAT_2, command_of
 from tests.kafka.harness import feed, tagged_by_file, verdict_of, wait_until
 
@@ -25,6 +27,11 @@ def in_rooms(values):
     return [
         json.dumps(json.loads(each) | {"room": n % 7}).encode() for n, each in enumerate(values)
     ]
+
+
+def older_members(pipeline):
+    members = describe(pipeline.admin, pipeline.group).members
+    return sum(not each.client_id.endswith(READS_TEXT) for each in members)
 
 
 def assert_as_tagged(pipeline, values, *options):
@@ -57,6 +64,8 @@ def test_a_rolling_upgrade_stops_no_worker_and_changes_no_verdict(pipeline, divi
         with pipeline.trickle(next(parts), per_second=4000):
             workers[number].stop()
             workers[number] = pipeline.start(*options, state=str(number))
+        # A stopped worker can stay a member for a while, and no text is stored until it has gone.
+        wait_until(lambda left=2 - number: older_members(pipeline) <= left)
         process_a_part()
     wait_until(lambda: len(pipeline.read()) == len(values))
     logs = [each.stop() for each in workers]
