@@ -13,12 +13,13 @@ _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
 _Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64], Any, tuple[Any, ...] | None]
 # Tables, the floor, forgotten ids, and originals with the times of their last copies.
 _Index: TypeAlias = tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64], tuple[_I64, _I64]]
-# Texts, details and readings: each for every message, or empty.
+# Texts, details, readings and stories: each for every message, or empty.
 _Texts: TypeAlias = tuple[tuple[str | bytes, ...], ...]
 # A folder, the file that takes long texts, and its size. With file 0 they stay in their records.
 _TextFiles: TypeAlias = tuple[bytes | None, int, int]
 
 POSTING_BYTES: int
+LARGEST_STORY: int
 SHORTEST_APART: int
 
 def instruction_set() -> str: ...
@@ -42,6 +43,16 @@ def shingle(
     /,
 ) -> bool:
     """A summary is a fingerprint, a cut flag and the anchors. False if an output is too short."""
+
+def find_terms(
+    texts: tuple[str | bytes, ...],
+    shingling: tuple[Any, ...],
+    rarities: _U32,
+    terms: _Ragged,
+    keys: _U64,
+    /,
+) -> None:
+    """Raises UnicodeEncodeError for a lone surrogate."""
 
 def measure_texts(texts: tuple[str | bytes, ...], lengths: _I64, /) -> None:
     """In bytes of UTF-8. Raises UnicodeEncodeError for a lone surrogate."""
@@ -92,10 +103,12 @@ def sift(
     messages: tuple[Any, ...],
     slots: _U64,
     bitmaps: _U64,
+    numbers: _I64,
+    is_newest: NDArray[np.bool_],
     is_needed: NDArray[np.bool_],
     /,
 ) -> None:
-    """The rows of the postings in `slots` are places in the last two."""
+    """The rows of the postings in `slots` are places in the last four."""
 
 def judge(
     verifier: _Verifier,
@@ -104,6 +117,7 @@ def judge(
     first: int,
     end: int,
     store: bool,
+    lists_hosts: bool,
     index: _Index,
     files: _TextFiles,
     reasons: NDArray[np.uint8],
@@ -112,8 +126,8 @@ def judge(
     origins: NDArray[Any],
     postings: _U64,
     /,
-) -> tuple[bytes, bytes, int, int, int, int, int]:
-    """Returns the originals' ids and the postings that it has overwritten.
+) -> tuple[bytes, bytes, bytes, bytes, int, int, int, int, int]:
+    """Returns the originals' ids, the stories' ids, the hosts and the postings that it overwrote.
 
     Then come counts of candidates, postings, table rows and slots, and the text file's size.
     """

@@ -20,7 +20,7 @@ from stream_dedup.files.known import read_known
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.store.audit import audit
-from stream_dedup.store.inspect import StateInfo, describe, forgetting
+from stream_dedup.store.inspect import StateInfo, describe
 from stream_dedup.store.open import LocalIndex
 
 
@@ -103,8 +103,7 @@ class Deduplicator:
         with self._turn():
             engine = self._open_engine()
             with self._closed_on_failure():
-                if engine.worth_forgetting([name]):
-                    engine.apply(forgetting(engine.ledger, [name]), b"")
+                engine.commit(engine.forget([name]).changes)
 
     def info(self) -> StateInfo:
         """Counts and sizes, without reading the index."""

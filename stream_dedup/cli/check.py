@@ -66,7 +66,7 @@ def command(sources: Sources) -> None:
     fields, monitoring, job = sources.section(Fields), sources.section(Monitoring), None
     if kafka.input_topic or kafka.output_topic:
         job = Job(config, fields, output, kafka, monitoring)
-    ValueDecoder(fields, config, kafka.author_field, monitoring.metric_label)  # refuses bad paths
+    ValueDecoder(fields, config, monitoring.metric_label)  # refuses bad paths
     properties = given_properties(kafka, os.environ)
     _check_properties(kafka, properties)
     findings = chain(_known_list(config, fields), examine(kafka, properties, job))

@@ -32,7 +32,7 @@ from stream_dedup.settings.load import Sources
 from stream_dedup.settings.output import Output
 from stream_dedup.store.audit import audit
 from stream_dedup.store.export import Original, live_originals
-from stream_dedup.store.inspect import Existing, count_originals, describe, forgetting
+from stream_dedup.store.inspect import Existing, count_originals, describe, forgetting_members
 
 _IF_INCOMPLETE = (
     "If a restore was stopped, start `run` to finish it, and check again. If the originals are "
@@ -230,7 +230,7 @@ def forget(state: Existing, ids: tuple[str, ...]) -> None:
         held = [name for name in names if counts[name]]
         if held:
             state.upgrade()
-            index.commit(forgetting(index.ledger, held), index.head.checkpoint)
+            index.commit(forgetting_members(index, held), index.head.checkpoint)
     for name in held:
         click.echo(f"forgot {counts[name]} original(s) with the id {shown(name)}")
     if unknown := [name for name in names if not counts[name]]:

@@ -18,6 +18,7 @@ from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.json.writer import JsonWriter
 from stream_dedup.files.known import read_known
+from stream_dedup.files.other import optional_fields
 from stream_dedup.files.pipeline import Writer, tag_rows
 from stream_dedup.files.report import Report
 from stream_dedup.files.rows import STDIN, RowReader, Rows
@@ -59,6 +60,7 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
     paths = files or (STDIN,)
     report = Report(paths)
     fields = sources.section(Fields)
+    fields.require_authors(config.prefer)
     reader = RowReader(config, fields, tagging, notify=report.note)
     writer = _writer(tagging, output, config, paths, report)
     _check_output(paths)
@@ -102,7 +104,7 @@ def _writer(
     if tagging.output_format == "csv":
         from stream_dedup.files.csv.writer import CsvWriter
 
-        return CsvWriter(output.drop_duplicates, counts=config.count)
+        return CsvWriter(output.drop_duplicates, optional_fields(config))
     if output.state_dir:
         raise SettingsError(
             "--output-format parquet cannot go with --state-dir: Parquet is unreadable until its "
@@ -116,7 +118,7 @@ def _writer(
     except ImportError:
         raise SettingsError(needs_extra("--output-format parquet", "parquet")) from None
     return ParquetWriter(
-        output.drop_duplicates, paths, config.memory_bytes, report.note, counts=config.count
+        output.drop_duplicates, paths, config.memory_bytes, report.note, optional_fields(config)
     )
 
 

@@ -2,10 +2,10 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,6 +17,9 @@ from stream_dedup.engine.expiry.ledger import TICK, Limits
 from stream_dedup.engine.expiry.warnings import LossLog
 from stream_dedup.engine.groups import counting
 from stream_dedup.engine.groups.counting import load_copy_times
+from stream_dedup.engine.groups.draft import Draft, Layer
+from stream_dedup.engine.groups.enrolling import Enrolment
+from stream_dedup.engine.groups.roster import Roster
 from stream_dedup.engine.groups.summaries import Summary, summarise, sweep
 from stream_dedup.engine.groups.tally import encoded
 from stream_dedup.engine.index.forgotten import Forgotten
@@ -36,7 +39,7 @@ from stream_dedup.sketch.words import Shortness
 
 log = logging.getLogger(__name__)
 
-_RENEWAL_ROOM = 2**25  # bytes, that are set aside at a time for originals to be stored again
+_BORROWED_ROOM = 2**25  # bytes, that are set aside at a time for stories and renewals
 
 
 @dataclass
@@ -70,7 +73,9 @@ class Engine:
         self._are_short = Shortness(policy.min_words, recipe) if policy.min_words else None
         self._verifier = Verifier.of(recipe, rule, self._sketch)
         self._rule, self._policy = rule, policy
-        self._counts = policy.counts(rule)
+        self._counts, self._lists = policy.counts(rule), policy.lists_members(rule)
+        self._uncommitted: tuple[Layer, ...] = ()
+        self._layers_lock = threading.Lock()
         self._index, self._known = index, known
         self._limits = Limits(rule.retention_ms, size_limit)
         forgets = index.forgets()
@@ -100,10 +105,14 @@ class Engine:
         """As the committed index would judge each message next. Any thread may call it."""
         return self.committed.query(batch)
 
-    def worth_forgetting(self, ids: Sequence[str]) -> list[str]:
-        """Without those that have no original left to forget."""
-        hashes = np.array(list(map(id_hash, ids)), np.uint64)
-        return list(compress(ids, self._may_hold(hashes))) if ids else []
+    def forget(self, ids: Sequence[str]) -> Decision:
+        """As `decide`, for no messages."""
+        return self.decide(self.prepare(Batch([], [])), forget_before=[(0, id) for id in ids])
+
+    def with_summaries(self, names: Iterable[str]) -> set[str]:
+        """Those that are the names of groups whose members it lists, and that have summaries."""
+        roster = self._roster()
+        return {name for name in names if (group := roster.group(name)) and group.has_summary}
 
     def decide(
         self,
@@ -117,19 +126,22 @@ class Engine:
         `forget_before` has further ids to forget, each with the row that comes next. Those are
         no messages and move no floor. An id that the index does not hold leaves no trace.
         """
-        swept, first_number = self.ledger.tally_floor, self.ledger.next_number
+        swept, first_number = self.ledger.swept, self.ledger.next_number
         self.ledger = replace(self.ledger.fitted(self._limits.size), unswept=None)
         table = self._index.table_for(first_number, batch.most_record_bytes, batch.most_postings)
         lookup, first_row = lookup or self.look_up(batch), table.rows
-        judging = self._judging(batch, lookup)
-        due = self._due(batch, forget_rows, forget_before)
-        forgets = list(map(self._forget, due.pop(0, ())))
+        judging, roster, enrolment = self._judging(batch, lookup), self._roster(), None
+        if self._lists:
+            keeps = self._policy.keeps_copies
+            enrolment = Enrolment(roster, judging, self.ledger.messages, keeps_copies=keeps)
+        due = self._due(batch, forget_rows, forget_before, roster)
+        forgets = self._forget(due.pop(0, []), roster)
         with self.committed.tables_lock:
             table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
         for start, end, found in self._parts(batch, lookup, 0):
             judging.tables = found.tables()
             with self.committed.tables_lock:
-                forgets += self._judge(judging, start, end, due)
+                forgets += self._judge(judging, start, end, due, roster, enrolment)
                 if judging.displaced:
                     self.committed.keep(table, judging.displaced)
                     judging.displaced = bytearray()
@@ -139,9 +151,11 @@ class Engine:
         postings = judging.postings[: judging.posted]
         postings -= np.uint64(first_row)
         changes = Changes(first_number, records, postings.tobytes(), forgets, self.ledger)
-        if not self._counts:
-            return Decision(judging.verdicts(None), changes)
-        return self._with_tallies(judging, changes, swept)
+        if self._counts:
+            decision = self._with_tallies(judging, changes)
+        else:
+            decision = Decision(judging.verdicts(None), changes)
+        return self._with_members(decision, roster, swept)
 
     def take_in(self, changes: Changes) -> Changes:
         """As `decide`, for changes that were made elsewhere. Fits them to this one's size limit.
@@ -156,8 +170,8 @@ class Engine:
         for forget in changes.forgets:
             self._forgotten.add(*forget, self.ledger.floor)
         self.ledger = changes.ledger.fitted(self._limits.size, self.ledger.floor)
-        if self._policy.summarises and changes.ledger.tally_floor < self.ledger.floor:
-            self.ledger = replace(self.ledger, unswept=changes.ledger.tally_floor)
+        if self._policy.summarises and changes.ledger.swept < self.ledger.floor:
+            self.ledger = replace(self.ledger, unswept=changes.ledger.swept)
         self._losses.skip(changes.ledger)  # whoever made them has warned of those
         return replace(changes, ledger=self.ledger)
 
@@ -175,6 +189,10 @@ class Engine:
 
     def commit(self, changes: Changes, checkpoint: bytes = b"") -> None:
         self._index.commit(changes, checkpoint)
+        if changes.members:
+            with self._layers_lock:
+                left = (each for each in self._uncommitted if each.rows is not changes.members)
+                self._uncommitted = tuple(left)
         self.committed.advance(changes)
         self._losses.note(changes.ledger)
 
@@ -182,12 +200,21 @@ class Engine:
         with self.committed.tables_lock:  # throughout, as nobody keeps what it displaces
             self.commit(self.take_in(changes), checkpoint)
 
-    def _forget(self, hashed_id: int) -> tuple[int, int]:
-        self._forgotten.add(hashed_id, self.ledger.next_number, self.ledger.floor)
-        return hashed_id, self.ledger.next_number
+    def _roster(self) -> Roster:
+        return Roster(Draft(self._index.members, self._uncommitted), self.ledger.members_from)
+
+    def _forget(self, hashed_ids: list[int], roster: Roster) -> list[tuple[int, int]]:
+        for hashed_id in hashed_ids:
+            self._forgotten.add(hashed_id, self.ledger.next_number, self.ledger.floor)
+            roster.forget(hashed_id)
+        return [(hashed_id, self.ledger.next_number) for hashed_id in hashed_ids]
 
     def _due(
-        self, batch: Prepared, rows: frozenset[int], further: Sequence[tuple[int, str]]
+        self,
+        batch: Prepared,
+        rows: frozenset[int],
+        further: Sequence[tuple[int, str]],
+        roster: Roster,
     ) -> dict[int, list[int]]:
         """The hashes of the ids to forget, by the row that comes next."""
         if not rows and not further:
@@ -196,6 +223,7 @@ class Engine:
         hashes = np.append(own[places], np.array([id_hash(id) for _, id in further], np.uint64))
         places = np.append(places + 1, np.array([row for row, _ in further], np.int64))
         is_due = self._may_hold(hashes) | np.isin(hashes, own[batch.headers["size"] > 0])
+        is_due |= np.array(list(map(bool, map(roster.keys_of, hashes.tolist()))))
         due: dict[int, list[int]] = {}
         for row, hashed_id in zip(places[is_due].tolist(), hashes[is_due].tolist(), strict=True):
             due.setdefault(row, []).append(hashed_id)
@@ -217,7 +245,8 @@ class Engine:
         return is_held
 
     def _judging(self, batch: Prepared, lookup: Lookup) -> Judging:
-        judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=self._counts)
+        finds_origins = self._counts or self._lists
+        judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=finds_origins)
         if self._rule.needs_copy_times:
             met = load_copy_times(judging, self._index.tallies.get, self.ledger)
             if self._rule.renewal_ms:
@@ -237,44 +266,71 @@ class Engine:
             yield from self._parts(half, self.look_up(half), start + first)
 
     def _judge(
-        self, judging: Judging, start: int, last: int, due: dict[int, list[int]]
+        self,
+        judging: Judging,
+        start: int,
+        last: int,
+        due: dict[int, list[int]],
+        roster: Roster,
+        enrolment: Enrolment | None,
     ) -> list[tuple[int, int]]:
         """Stores the originals up to row `last`, moves the ledger, and forgets what is due."""
         forgets: list[tuple[int, int]] = []
-        times_ms, renewed = judging.batch.headers["time_ms"], judging.renewal_bytes
+        times_ms, borrowed = judging.batch.headers["time_ms"], judging.borrowed_bytes
         stops = {last, *(row for row in due if start < row < last)}
-        if renewed:
-            stops.update(range(start, last, _RENEWAL_ROOM // renewed))
+        if borrowed:
+            stops.update(range(start, last, _BORROWED_ROOM // borrowed))
         # Stop at the ticks only if one may expire something: each stop waits for the GIL.
-        most_size = judging.record_bytes + renewed * (last - start)
+        most_size = judging.record_bytes + borrowed * (last - start)
         most_size += _native.POSTING_BYTES * len(judging.postings)
-        if not self.ledger.keeps_floor(times_ms[start:last], most_size, self._limits):
+        has_members = enrolment or roster.lowest is not None
+        if has_members or not self.ledger.keeps_floor(
+            times_ms[start:last], most_size, self._limits
+        ):
             stops.update(range(start + self.ledger.until_tick, last, TICK))
         for end in sorted(stops - {start}):
-            if renewed:
-                judging.tables[0].reserve(0, renewed * (end - start), 0)
+            if borrowed:
+                own = int(judging.batch.most_bytes_each[start:end].sum())
+                judging.tables[0].reserve(0, own + borrowed * (end - start), 0)
             with self._index.texts.writing(
                 judging.tables[0], judging.batch.long_text_bytes
             ) as texts:
                 judging.judge(self._verifier, start, end, self.ledger.floor, texts, store=True)
+            if enrolment:
+                size = self.ledger.open_size + enrolment.take(start, end, self.ledger.next_number)
+                self.ledger = replace(self.ledger, open_size=size)
             sizes = judging.sizes[start:end]
             self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
-            forgets += map(self._forget, due.get(end, ()))
+            if self.ledger.until_tick == TICK:
+                roster.expire(self.ledger.floor)
+            forgets += self._forget(due.get(end, []), roster)
             start = end
         return forgets
 
-    def _with_tallies(self, judging: Judging, changes: Changes, swept: int) -> Decision:
-        stored, summarises = self._index.tallies, self._policy.summarises
+    def _with_tallies(self, judging: Judging, changes: Changes) -> Decision:
+        stored, summarises = self._index.tallies, self._policy.summarises_tallies(self._rule)
         copies = counting.copies_in(judging, stored.get)
         verdicts = counting.count(copies, judging, self._policy)
         if self._policy.keeps_times(self._rule):
             counting.note_times(copies, judging)
         summaries = summarise(copies, judging) if summarises else []
         stored.put(tallies := encoded(copies.by_number))
-        ended, unswept = sweep(self._index, swept, self.ledger) if summarises else ([], None)
-        self.ledger = replace(self.ledger, unswept=unswept)
-        changes = replace(changes, ledger=self.ledger, tallies=tallies)
-        return Decision(verdicts, changes, summaries, ended)
+        return Decision(verdicts, replace(changes, tallies=tallies), summaries)
+
+    def _with_members(self, decision: Decision, roster: Roster, swept: int) -> Decision:
+        """Also ends summaries, those of either kind, since the settings may have changed."""
+        summarises = self._policy.summarises
+        preferred = self._policy.preferred if summarises and self._lists else None
+        summaries, ended = roster.finish(preferred)
+        if (layer := roster.draft.layer).rows:
+            with self._layers_lock:
+                self._uncommitted = *self._uncommitted, layer
+        expired, unswept = sweep(self._index, swept, self.ledger) if summarises else ([], None)
+        self.ledger = replace(self.ledger, unswept=unswept, members_from=roster.lowest)
+        carried = self.with_summaries(expired) if roster.lowest is not None else set()
+        ended += (name for name in expired if name not in carried)
+        changes = replace(decision.changes, ledger=self.ledger, members=layer.rows)
+        return Decision(decision.verdicts, changes, decision.summaries + summaries, ended)
 
 
 @cache

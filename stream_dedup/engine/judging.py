@@ -16,7 +16,8 @@ from stream_dedup.engine.packing import Prepared
 from stream_dedup.engine.rule import Verifier
 from stream_dedup.engine.verdict import Reason, Verdicts
 
-# Of a copy's original. Mirrored in native/judge/judge.h.
+# Of a message's host: a copy's original, or the member of a story that it joined.
+# Mirrored in native/judge/judge.h.
 _ORIGIN = np.dtype(
     [("number", "i8"), ("renewed_number", "i8"), ("time_ms", "i8"), ("author", "u8")]
 )
@@ -41,22 +42,25 @@ class Judging:
         self.batch = batch
         self.reasons = np.empty(rows, np.uint8)
         self.sizes = np.empty(rows, np.uint32)
-        self.origins = np.empty(rows if finds_origins else 0, _ORIGIN)
+        self.origins = np.empty(rows if finds_origins or batch.has_story_keys else 0, _ORIGIN)
+        self.stories: list[str | None] = []
+        self.hosts: bytes | None = None  # unless None, the records of the last rows' hosts
         self.copy_times = _NOTHING, _NOTHING
         self.record_bytes = batch.most_record_bytes
-        self.renewal_bytes = 0  # the most that a row may store of another's record
+        # The most that a row may store of another's record: its story, or all of it to renew it.
+        self.borrowed_bytes = _native.LARGEST_STORY * batch.has_story_keys
         self.postings = np.empty(batch.most_postings, np.uint64)
         self.posted = self._checked = 0
         self.displaced = bytearray()  # postings of the newest table, whose keys were full
         self.tables = tables
         self._forgotten = forgotten
-        self._similarities = np.empty(rows)
+        self.similarities = np.empty(rows)
         self._originals: list[bytes] = []
 
     def allow_renewals(self, met: Listing | None) -> None:
         """Each row may store one of these again, or any if None. Before any is judged."""
         met = met or Listing(_NOTHING, LARGEST_RECORD, self.batch.keys.shape[1] + FIRST_KEY + 1)
-        self.renewal_bytes = int(self.batch.most_bytes_each.max(initial=met.largest_record))
+        self.borrowed_bytes += int(self.batch.most_bytes_each.max(initial=met.largest_record))
         most = len(self.postings) + len(self.reasons) * met.longest_trailer
         self.postings = np.empty(most, np.uint64)
 
@@ -64,21 +68,25 @@ class Judging:
         self, verifier: Verifier, start: int, end: int, floor: int, texts: TextPlace, *, store: bool
     ) -> None:
         newest = self.tables[0]
-        originals, displaced, checked, posted, newest.rows, newest.taken, size = _native.judge(
+        originals, stories, hosts, displaced, *counts = _native.judge(
             verifier,
             self.batch.native,
             self.batch.texts,
             start,
             end,
             store,
+            self.hosts is not None,
             _index(self.tables, floor, self._forgotten, self.copy_times),
             texts,
             self.reasons,
-            self._similarities,
+            self.similarities,
             self.sizes,
             self.origins,
             self.postings[self.posted :],
         )
+        checked, posted, newest.rows, newest.taken, size = counts
+        self.stories += [id or None for id in _ids(stories)]
+        self.hosts = None if self.hosts is None else hosts
         newest.text_bytes += size - texts.size
         self._originals.append(originals)
         self.displaced += displaced
@@ -91,10 +99,14 @@ class Judging:
         ids, is_copy = self._named, self.reasons[rows] >= Reason.EXACT
         similar = zip(rows[~is_copy].tolist(), compress(ids, (~is_copy).tolist()), strict=True)
         copies, originals = rows[is_copy], list(compress(ids, is_copy.tolist()))
-        closeness = self._similarities[copies].round(4)
+        closeness = self.similarities[copies].round(4)
         verdicts = Verdicts(
             self.reasons, copies, originals, closeness, self._checked, dict(similar), copy_numbers
         )
+        if self.stories:
+            has_no_host = (self.origins["number"] < 0).tolist()
+            verdicts.stories = self.stories
+            verdicts.stories_opened = sum(map(bool, compress(self.stories, has_no_host)))
         return verdicts.with_known(self.batch.known) if self.batch.known else verdicts
 
     def copied(self) -> list[str]:
@@ -105,7 +117,7 @@ class Judging:
     @cached_property
     def _named(self) -> list[str]:
         """Once all are judged."""
-        return list(map(bytes.decode, b"".join(self._originals).split(b"\xff")[:-1]))
+        return _ids(b"".join(self._originals))
 
 
 def originals_under(keys: NDArray[np.uint64], tables: list[Table], floor: int) -> Listing:
@@ -118,6 +130,10 @@ def originals_under(keys: NDArray[np.uint64], tables: list[Table], floor: int) -
         count, *sizes = _native.list_originals(index, part, numbers)
         found = Listing(np.union1d(found.numbers, numbers[:count]), *map(max, found[1:], sizes))
     return found
+
+
+def _ids(joined: bytes) -> list[str]:
+    return joined.decode(errors="surrogateescape").split("\udcff")[:-1]
 
 
 def _index(tables: list[Table], floor: int, forgotten: Forgotten, copy_times: Any) -> Any:

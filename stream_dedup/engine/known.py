@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 import xxhash
+from msgspec import UNSET
+from msgspec.structs import replace
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.index.forgotten import Forgotten
@@ -12,7 +14,7 @@ from stream_dedup.engine.index.records import HAS_FIELDS, KEY_MASK, scope_hashes
 from stream_dedup.engine.index.table import Table
 from stream_dedup.engine.judging import Judging
 from stream_dedup.engine.packing import Prepared, pack
-from stream_dedup.engine.rule import Rule, Verifier
+from stream_dedup.engine.rule import Checks, Rule, Verifier
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 
@@ -23,8 +25,10 @@ class KnownList:
     """Once it is filled, any thread may use it at any time."""
 
     def __init__(self, recipe: Recipe, rule: Rule) -> None:
-        self._rule = rule._replace(renewal_ms=0, against_latest=False)
-        self._sketch = Sketcher(recipe)
+        self._rule = rule._replace(
+            renewal_ms=0, against_latest=False, checks=rule.checks & ~Checks.STORIES
+        )
+        self._sketch = Sketcher(replace(recipe, stories=UNSET))
         self._verifier = Verifier.of(recipe, self._rule, self._sketch)
         self._table, self._forgotten = Table(0), Forgotten([])
         self._given = 0

@@ -29,14 +29,14 @@ from stream_dedup.engine.index.records import (
     scope_hashes,
     toggle_scopes,
 )
+from stream_dedup.engine.index.versions import followers_keys
 from stream_dedup.engine.rule import Rule
 from stream_dedup.engine.verdict import Verdicts
-from stream_dedup.sketch.features.base import FeatureSets
 from stream_dedup.sketch.features.entities import utf8
-from stream_dedup.sketch.features.text import Reading, TextShingles
+from stream_dedup.sketch.features.text import Reading
 from stream_dedup.sketch.ragged import Ragged, lengths_of
-from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
+from stream_dedup.sketch.terms import TERM_KEYS, terms_of
 
 _SCOPE_KEY = np.uint64(xxhash.xxh3_64_intdigest(b"latest"))  # all that a scope has stored have it
 _NO_DETAILS = msgspec.structs.astuple(Details())
@@ -49,6 +49,7 @@ class Texts(NamedTuple):
     texts: tuple[Reading, ...] = ()
     details: tuple[bytes, ...] = ()
     readings: tuple[bytes, ...] = ()
+    stories: tuple[bytes, ...] = ()  # of originals that are hashed again
 
 
 class Messages(NamedTuple):
@@ -68,7 +69,9 @@ class Prepared(NamedTuple):
     """A batch that is sketched and ready to be judged. Row i has the parts of its record."""
 
     headers: NDArray[Any]
-    keys: NDArray[np.uint64]  # the exact key, the id key, and then the sketch's; 0 is no key
+    keys: NDArray[
+        np.uint64
+    ]  # the exact key, the id key, the sketch's and any for stories; 0 is none
     samples: Ragged
     facts: Ragged
     ids: Ragged
@@ -81,10 +84,16 @@ class Prepared(NamedTuple):
     scopes: Sequence[bytes] | None = None
     authors: NDArray[np.uint64] | None = None
     known: Verdicts | None = None  # against the known list; its duplicates are empty to the judge
+    has_story_keys: bool = False  # native/judge/messages.h says which
 
     @property
     def native(self) -> tuple[Any, ...]:
-        return self.headers, self.keys, self.samples, self.facts, self.ids, self.trailers
+        parts = self.samples, self.facts, self.ids, self.trailers
+        return self.headers, self.keys, *parts, self.has_story_keys
+
+    @property
+    def term_keys(self) -> NDArray[np.uint64]:
+        return self.keys[:, -TERM_KEYS - 1 : -1] if self.has_story_keys else self.keys[:, :0]
 
     @property
     def most_record_bytes(self) -> int:
@@ -100,7 +109,8 @@ class Prepared(NamedTuple):
         whole = self.samples, self.facts, self.ids, self.trailers
         cut = [Ragged(each.data, each.offsets[start : end + 1]) for each in whole]
         columns: list[Any] = [*cut, self.most_bytes_each[start:end]]
-        return type(self)(self.headers[start:end], self.keys[start:end], *columns)
+        headers, keys = self.headers[start:end], self.keys[start:end]
+        return type(self)(headers, keys, *columns)._replace(has_story_keys=self.has_story_keys)
 
 
 def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = False) -> Prepared:
@@ -142,10 +152,17 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     """Derives the rest of their records, and their keys. Completes their headers in place."""
     headers, readable = messages.headers, sketcher.readable(messages.masked, messages.links)
     texts, text_bytes = Texts(), np.zeros(len(headers), np.int64)
+    term_keys = np.zeros((len(headers), TERM_KEYS * sketcher.recipe.has_stories), np.uint64)
     if keeps_text and sketcher.texts:
         texts, text_bytes = _texts(messages)
         has_text, readings = text_bytes <= LONGEST_TEXT, sketcher.texts.readings(readable)
-        sets = _shingled(tuple(readings), has_text, sketcher.texts, sketcher.recipe)
+        sets = sketcher.texts.shingle(tuple(readings), skips_wording=True)
+        if sketcher.recipe.has_stories:
+            sets.facts, term_keys = terms_of(readings)
+            term_keys[~has_text] = 0
+        if sketcher.recipe.version > 1 and not has_text.all():  # only those need their wording
+            worded = sketcher.texts.shingle(tuple(compress(readings, ~has_text)))
+            sets.facts = sets.facts.chosen(worded.facts, ~has_text)
         if sketcher.recipe.reads_words and readings is not messages.masked:
             texts = texts._replace(readings=tuple(map(_kept_reading, messages.masked, readings)))
             text_bytes += lengths_of(texts.readings)
@@ -160,8 +177,10 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     headers["fact_count"] = sets.facts.lengths
 
     fields = _fields(messages, sketcher)
-    keys = _keys(messages, sketches.keys, fields, sketcher.recipe.version)
+    keys = _keys(messages, sketches.keys, term_keys, fields, sketcher.recipe.version)
     trailers = _trailers(messages, keys, fields)
+    if sketcher.recipe.has_stories:
+        keys = np.column_stack([keys, followers_keys(ids, headers["scope"])])
     headers["trailer_length"] = trailers.lengths
     flags = headers["flags"] & ~np.uint8(IS_CUT | HAS_FIELDS) | HAS_TEXT
     headers["flags"] = flags * has_text | sets.is_cut | np.uint8(HAS_FIELDS) * (fields != 0)
@@ -171,7 +190,8 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
     sizes += (LENGTHS.itemsize + 3 + text_bytes) * has_text
     long_bytes = int(text_bytes.sum(where=has_text & (text_bytes >= _native.SHORTEST_APART)))
     parts = sketches.samples, sets.facts, ids, trailers
-    return Prepared(headers, keys, *parts, sizes, texts, long_bytes, scopes=messages.scopes)
+    prepared = Prepared(headers, keys, *parts, sizes, texts, long_bytes, scopes=messages.scopes)
+    return prepared._replace(has_story_keys=sketcher.recipe.has_stories)
 
 
 def _texts(messages: Messages) -> tuple[Texts, NDArray[np.int64]]:
@@ -196,23 +216,6 @@ def _kept_reading(text: Reading, reading: Reading) -> bytes:
     return b"" if read == whole else APPENDIX + read[len(whole) :]
 
 
-def _shingled(
-    readings: tuple[Reading, ...],
-    has_text: NDArray[np.bool_],
-    shingles: TextShingles,
-    recipe: Recipe,
-) -> FeatureSets:
-    """Only a text that is not stored needs its wording."""
-    sets = shingles.shingle(readings, skips_wording=True)
-    is_lacking = ~has_text
-    if recipe.reads_words and is_lacking.any():
-        more = shingles.shingle(tuple(compress(readings, is_lacking))).facts
-        rows = np.where(is_lacking, len(readings) + is_lacking.cumsum() - 1, range(len(readings)))
-        both = Ragged.stacked([sets.facts, more])
-        sets.facts = Ragged.of_lengths(both.take(rows), both.lengths[rows])
-    return sets
-
-
 def _details(messages: Messages) -> list[bytes]:
     """Empty if no message has any."""
     columns = messages.links, messages.scopes, messages.authors, messages.watched
@@ -234,7 +237,11 @@ def _fields(messages: Messages, sketcher: Sketcher) -> NDArray[np.uint64]:
 
 
 def _keys(
-    messages: Messages, sketched: NDArray[np.uint64], fields: NDArray[np.uint64], version: int
+    messages: Messages,
+    sketched: NDArray[np.uint64],
+    term_keys: NDArray[np.uint64],
+    fields: NDArray[np.uint64],
+    version: int,
 ) -> NDArray[np.uint64]:
     """Also puts the scopes in the headers. An empty message has no key but its scope's."""
     headers = messages.headers
@@ -242,8 +249,9 @@ def _keys(
     last = [np.where(has_scope_key, _SCOPE_KEY, np.uint64(0))] if has_scope_key.any() else []
     # One text may have more watched values than a key has places.
     exact = headers["fingerprint"] ^ fields >> 32 << 32
-    keys = np.column_stack([exact, headers["id_hash"], sketched, *last])
+    keys = np.column_stack([exact, headers["id_hash"], sketched, *last, term_keys])
     keys[headers["size"] == 0, : 2 + sketched.shape[1]] = 0
+    keys[headers["size"] == 0, keys.shape[1] - term_keys.shape[1] :] = 0
     if messages.scopes is not None:
         scopes = scope_hashes(messages.scopes)
         headers["scope"] = scopes.astype(np.uint32)

@@ -91,13 +91,19 @@ class Rehasher:
         )
         prepared = sketched(messages, self._sketcher, keeps_text=self._keeps_text)
         has_name_key = headers["scope"] | (headers["size"] == 0)  # a new mask may leave it no other
-        further = (
+        further = [
             np.where(has_version_key, version_keys(headers), np.uint64(0)),
             np.where(has_name_key, name_keys(headers["id_hash"]), np.uint64(0)),
-        )
-        out = np.empty(prepared.most_record_bytes // 4 + 1, np.uint32)
-        size = _native.write_records(prepared.native, prepared.texts, out)
-        return located(out[: size // 4], len(headers)), np.column_stack([prepared.keys, *further])
+        ]
+        stories = stored.stories if self._keeps_text else []
+        if stories:  # each starts with its key
+            further.append(np.frombuffer(b"".join(s[:8].ljust(8, b"\0") for s in stories), "<u8"))
+        room = prepared.most_record_bytes + sum(map(len, stories)) + 8 * len(stories)
+        out = np.empty(room // 4 + 1, np.uint32)
+        parts = prepared.texts._replace(stories=tuple(stories))
+        size = _native.write_records(prepared.native, parts, out)
+        keys = prepared.keys[:, : prepared.keys.shape[1] - prepared.has_story_keys]
+        return located(out[: size // 4], len(headers)), np.column_stack([keys, *further])
 
 
 def decoded(texts: Sequence[bytes]) -> list[str]:

@@ -24,6 +24,7 @@ class Checks(IntFlag):
     LINKS = 16  # the same links make a duplicate
     EDITS = 32  # the new text of an id may copy another id's
     TEMPLATES = 64  # what a preset masks is no edit
+    STORIES = 128  # each original joins a story, or opens one
 
 
 class Rule(NamedTuple):
@@ -48,6 +49,7 @@ class Rule(NamedTuple):
     # last stored longer ago than this.
     renewal_ms: int = 0
     against_latest: bool = False  # only the latest message of a scope counts
+    story_threshold: float = 0.0  # the least cosine to a story of one message
 
     @property
     def needs_copy_times(self) -> bool:
@@ -66,9 +68,18 @@ class Policy(NamedTuple):
     allow: int = 1  # of an original and its copies, this many pass
     summarises: bool = False
     min_words: int = 0
+    keeps_copies: bool = False
+    preferred: tuple[str, ...] = ()  # authors, the best first
+
+    def lists_members(self, rule: Rule) -> bool:
+        """Then summaries come from the members, and not from the tallies."""
+        return self.keeps_copies or (self.summarises and Checks.STORIES in rule.checks)
+
+    def summarises_tallies(self, rule: Rule) -> bool:
+        return self.summarises and not self.lists_members(rule)
 
     def keeps_times(self, rule: Rule) -> bool:
-        return self.summarises or rule.needs_copy_times
+        return self.summarises_tallies(rule) or rule.needs_copy_times
 
     def counts(self, rule: Rule) -> bool:
         """Whether originals have tallies."""

@@ -40,7 +40,8 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
     """`duplicate_of` and `similarity` are None for a unique message.
 
     `similar_to` names the original of a `changed` or `allowed` message. Under `count`, `copy` says
-    which of its original's copies a duplicate is, from 1.
+    which of its original's copies a duplicate is, from 1. Under `stories`, `story` is the id of
+    the first message of its story.
     """
 
     status: Literal["unique", "duplicate"]
@@ -49,6 +50,7 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
     similarity: float | None = None
     similar_to: str | None = None
     copy: int | None = None
+    story: str | None = None
 
     @property
     def is_duplicate(self) -> bool:
@@ -67,6 +69,7 @@ class JsonVerdict(msgspec.Struct, omit_defaults=True, gc=False):
     similarity: float | None
     similar_to: str | None = None
     copy: int | None = None
+    story: str | None = None
 
     @classmethod
     def of(cls, verdict: Verdict) -> Self:
@@ -75,6 +78,7 @@ class JsonVerdict(msgspec.Struct, omit_defaults=True, gc=False):
 
 _NAMES = [reason.name.lower() for reason in Reason]
 _NAMED = np.array(_NAMES, object)
+_STATUSES = np.array([reason.status for reason in Reason], object)
 UNIQUE = [Verdict("unique", name) for name in _NAMES]  # by Reason
 
 
@@ -90,6 +94,8 @@ class Verdicts:
     candidates_checked: int = 0
     similar_to: dict[int, str] = field(default_factory=dict)  # by row, for changed and allowed
     copy_numbers: NDArray[np.int64] | None = None  # for each duplicate, if wanted; 0 is none
+    stories: list[str | None] | None = None  # for each row, if wanted
+    stories_opened: int = 0
 
     @classmethod
     def none(cls) -> Self:
@@ -121,17 +127,27 @@ class Verdicts:
             return fields
         return [*fields, [None] * count, [number or None for number in self.copy_numbers.tolist()]]
 
-    def duplicates(self) -> Iterator[tuple[int, Verdict]]:
-        verdicts = map(Verdict, *self.duplicate_fields())
-        return zip(self.duplicate_rows.tolist(), verdicts, strict=True)
+    def fields(self) -> list[list[Any]]:
+        """A column for each field of every row's verdict."""
+        columns = np.full((len(Verdict.__struct_fields__), len(self.reasons)), None, object)
+        of_duplicates = self.duplicate_fields()
+        for column, values in zip(columns[2:], of_duplicates[2:], strict=False):
+            column[self.duplicate_rows] = values
+        columns[0], columns[1] = _STATUSES[self.reasons], _NAMED[self.reasons]
+        columns[4, list(self.similar_to)] = list(self.similar_to.values())
+        return [*columns[:-1].tolist(), self.stories or columns[-1].tolist()]
 
     def similar(self) -> Iterator[tuple[int, Verdict]]:
-        """The unique messages that name an original."""
+        """The unique messages that name an original, without their stories."""
         for row, original in self.similar_to.items():
             yield row, Verdict("unique", _NAMES[self.reasons[row]], similar_to=original)
 
     def to_list(self) -> list[Verdict]:
+        if self.stories:
+            return list(map(Verdict, *self.fields()))
         verdicts = [UNIQUE[reason] for reason in self.reasons.tolist()]
-        for row, verdict in chain(self.duplicates(), self.similar()):
+        duplicates = map(Verdict, *self.duplicate_fields())
+        rows = zip(self.duplicate_rows.tolist(), duplicates, strict=True)
+        for row, verdict in chain(rows, self.similar()):
             verdicts[row] = verdict
         return verdicts

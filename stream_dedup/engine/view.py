@@ -69,7 +69,7 @@ class View:
     def query(self, batch: Prepared) -> Verdicts:
         """Judges each message as if it came next, and stores none."""
         tallies, counts = self._index.tallies.get_committed, self._policy.counts(self._rule)
-        keys, prefilter = batch.keys.reshape(-1), Prefilter(self._verifier, batch)
+        keys, prefilter = batch.keys.reshape(-1), Prefilter(self._verifier, batch, is_query=True)
         with self._index.texts.reading() as texts, self._tables_for(keys, prefilter) as tables:
             judging = Judging(batch, tables, self._forgotten, finds_origins=counts)
             if self._rule.needs_copy_times:

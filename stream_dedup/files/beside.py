@@ -39,6 +39,7 @@ def file_fields(fields: Fields, *, has_features: bool) -> Fields:
         id_field=or_else(in_files(fields.id_field) or "id", "id"),
         time_field=in_files(fields.time_field),
         link_field=tuple(filter(in_files, fields.link_field)),
+        author_field=None,
         watch=(),
         pass_=tuple(rule for rule in fields.pass_ if in_files(rule.partition("=")[0])),
         value_format="auto",

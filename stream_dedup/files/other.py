@@ -6,15 +6,25 @@ from itertools import chain
 
 from stream_dedup.formats.splice import MEMBER, Written, encode_string, unclosed
 from stream_dedup.formats.unparsed import value_of
+from stream_dedup.settings.config import Config
 
 OTHER = f"{MEMBER}.other"
 # It has no column, since programs count on the columns that they know.
 SIMILAR_TO = f"{MEMBER}.similar_to"
 VERDICT_FIELDS = ("status", "reason", "duplicate_of", "similarity")
 # The names under which a row may hold an earlier verdict.
-REPLACED = {MEMBER, SIMILAR_TO, *(f"{MEMBER}.{name}" for name in (*VERDICT_FIELDS, "copy"))}
+REPLACED = {
+    MEMBER,
+    SIMILAR_TO,
+    *(f"{MEMBER}.{name}" for name in (*VERDICT_FIELDS, "copy", "story")),
+}
 
 _LEADING_SIMILAR_TO = re.compile(rf'\{{"{re.escape(SIMILAR_TO)}":"(?:[^"\\]|\\.)*+",?')
+
+
+def optional_fields(config: Config) -> list[str]:
+    """The columns of a verdict that only a setting brings."""
+    return ["copy"] * config.count + ["story"] * config.stories
 
 
 def other_cell(

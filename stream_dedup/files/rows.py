@@ -71,11 +71,10 @@ class RowReader:
         tagging: Tagging,
         extra: Sequence[str] = (),
         notify: Callable[[str], object] = lambda note: None,
-        author: str | None = None,
         guesses_tables: bool = True,
     ) -> None:
         self._tagging, self._notify, self._guesses_tables = tagging, notify, guesses_tables
-        self._extractor = Extractor(fields, config, author)
+        self._extractor = Extractor(fields, config)
         self._extras = [FieldPath(path) for path in extra]
         self._fields, self._routes = fields, routes_of(fields.rows)
         paths = [*self._extractor.paths, *self._extras]

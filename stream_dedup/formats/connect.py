@@ -21,6 +21,7 @@ _VERDICT_TYPES = {
     "similarity": "double",
     "similar_to": "string",
     "copy": "int64",
+    "story": "string",
 }
 # The same for every verdict, so that a sink sees one schema. A sink's table can gain only a column
 # that is optional.

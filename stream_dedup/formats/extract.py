@@ -55,9 +55,7 @@ class Decoded:
 
 
 class Extractor:
-    def __init__(
-        self, fields: Fields, config: Config, author: str | None = None, label: str | None = None
-    ) -> None:
+    def __init__(self, fields: Fields, config: Config, label: str | None = None) -> None:
         self._fields = fields
         self._features = None
         if config.feature_fields:
@@ -72,7 +70,7 @@ class Extractor:
         self.scopes = list(map(FieldPath, config.scope_fields))
         self.watched = list(map(FieldPath, fields.watch))
         self.exemptions = Exemptions(fields.pass_)
-        self.author = None if author is None else FieldPath(author)
+        self.author = None if fields.author_field is None else FieldPath(fields.author_field)
         self.label = None if label is None else FieldPath(label)
         self._links = LinkReader(fields, config)
         self._envelopes, self._events = Envelopes(fields.envelope), Events(fields)

@@ -21,10 +21,8 @@ __all__ = ["Decoded", "Headers", "ValueDecoder"]
 class ValueDecoder:
     """Raises SettingsError if a field path or the registry's address cannot work."""
 
-    def __init__(
-        self, fields: Fields, config: Config, author: str | None = None, label: str | None = None
-    ) -> None:
-        self._extractor = Extractor(fields, config, author, label)
+    def __init__(self, fields: Fields, config: Config, label: str | None = None) -> None:
+        self._extractor = Extractor(fields, config, label)
         keys = {key for path in self._extractor.paths for key in path.keys}
         self._record_parts = set(filter(is_record_part, keys))
         self._takes_any_bytes = VALUE in config.feature_fields

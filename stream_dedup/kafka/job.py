@@ -34,8 +34,7 @@ class Job:
             raise SettingsError(
                 "--forget-tombstones needs --id-field @key: a tombstone has no more"
             )
-        if self.kafka.author_field and not (self.kafka.counts_topic or self.monitoring.address):
-            raise SettingsError("--author-field needs --counts-topic or --http to show the authors")
+        self.fields.require_authors(self.config.prefer)
         if self.monitoring.metric_label and not self.monitoring.address:
             raise SettingsError("--metric-label needs --http, which serves the metrics")
         if self.monitoring.api_token and not self.monitoring.address:
@@ -52,7 +51,12 @@ class Job:
     def division(self) -> Division:
         return Division.of(self.config, self.kafka)
 
+    @property
+    def summarises(self) -> bool:
+        """For the counts topic, or for the page."""
+        is_shown = self.monitoring.address and (self.fields.author_field or self.config.stories)
+        return bool(self.kafka.counts_topic or is_shown)
+
     def decoder(self) -> ValueDecoder:
         """Raises SettingsError if a field cannot be read."""
-        paths = self.kafka.author_field, self.monitoring.metric_label
-        return ValueDecoder(self.fields, self.config, *paths)
+        return ValueDecoder(self.fields, self.config, self.monitoring.metric_label)

@@ -9,6 +9,7 @@ from typing import Any
 from stream_dedup.engine.verdict import Reason
 from stream_dedup.monitor.observer import BatchReport
 from stream_dedup.monitor.reposts import Reposts
+from stream_dedup.monitor.stories import TopStories
 from stream_dedup.monitor.texts import RecentTexts, shortened
 from stream_dedup.monitor.totals import Totals
 
@@ -26,6 +27,7 @@ class Live:
         self._texts = RecentTexts() if shows_text else None
         self._reposts = Reposts()
         self._known_reposts = Reposts()  # apart, since a known row may have an original's id
+        self.stories = TopStories(self._texts.get if self._texts else None)
         self._samples: deque[dict[str, float]] = deque(maxlen=_SAMPLES)
         self._recent: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
         self._changed: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
@@ -42,9 +44,11 @@ class Live:
         originals = compress(verdicts.duplicate_of, (~is_known).tolist())
         self._reposts.add(chain(originals, allowed), self._clock())
         self._known_reposts.add(compress(verdicts.duplicate_of, is_known.tolist()), self._clock())
-        self._reposts.note_authors({each.id: each.authors for each in report.summaries})
+        if not verdicts.stories:  # else the authors are a whole story's
+            self._reposts.note_authors({each.id: each.authors for each in report.summaries})
         if self._texts:
             self._texts.add(batch, verdicts)
+        self.stories.batch_done(report, self._clock())
         for place in range(len(verdicts.duplicate_of))[-_SHOWN:]:
             row, original = int(verdicts.duplicate_rows[place]), verdicts.duplicate_of[place]
             similarity = float(verdicts.similarities[place])
@@ -74,6 +78,7 @@ class Live:
         self._view = {
             "samples": list(self._samples),
             "leaders": sorted(self._leaders + known, key=lambda each: -each["reposts"])[:_SHOWN],
+            "stories": self.stories.shown(_SHOWN, now_s) if self.stories.are_told else None,
             "recent": list(self._recent),
             "changed": list(self._changed),
         }

@@ -12,6 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from stream_dedup import _native
+from stream_dedup.engine.groups.summaries import Summary
 from stream_dedup.engine.verdict import Reason
 from stream_dedup.monitor.histogram import Histogram
 from stream_dedup.monitor.labels import LabelCounts
@@ -51,9 +52,17 @@ class Metrics(Collector):
                 self._by_label.add(report.labels, report.verdicts)
             self.dead_letters.update(report.dead_letter_stages)
             self._totals["candidates"] += report.verdicts.candidates_checked
+            if stories := report.verdicts.stories:
+                opened = report.verdicts.stories_opened
+                self._totals.update(
+                    opened=opened, joined=len(stories) - stories.count(None) - opened
+                )
             self._similarity.observe(report.verdicts.similarities)
             self._batch_seconds.observe(report.duration_s)
             self._latency_seconds.observe((time.time() - stamps_s).clip(min=0))
+
+    def forgot(self, summaries: Sequence[Summary], ended: Sequence[str]) -> None:
+        """No metric shows it."""
 
     def update(self, status: Status) -> None:
         # A ledger's counts outlive the process, so only what an active task adds is ours.
@@ -119,6 +128,8 @@ class Metrics(Collector):
         )
         answers = {(f"{code:d}",): count for code, count in dict(self.api_answers).items()}
         yield _labelled(CounterMetricFamily, "api_requests", "Under /v1.", ("code",), answers)
+        yield counter("stories_opened", "Messages that were the first of their story.", "opened")
+        yield counter("stories_joined", "Messages that joined a story, copies too.", "joined")
         yield counter("candidates_checked", "Originals verified against a message.", "candidates")
         yield counter("evicted_originals", "Originals dropped by --max-state-size.", "evicted")
         yield counter("misdated_originals", "Originals dropped early for their times.", "expired")

@@ -1,8 +1,10 @@
 """The Observer that the commands use: it feeds the metrics, the probes, the page and the log."""
 
 import threading
+from collections.abc import Sequence
 from typing import Self
 
+from stream_dedup.engine.groups import summaries as groups
 from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.health import Health
 from stream_dedup.monitor.live import Live
@@ -47,6 +49,10 @@ class Monitor(Metrics):
         super().batch_done(report)
         if self._live:
             self._live.batch_done(report)
+
+    def forgot(self, summaries: Sequence[groups.Summary], ended: Sequence[str]) -> None:
+        if self._live:
+            self._live.stories.revise(summaries, ended)
 
     def update(self, status: Status) -> None:
         super().update(status)

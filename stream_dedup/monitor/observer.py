@@ -27,6 +27,7 @@ class BatchReport:
     duration_s: float
     summaries: Sequence[Summary] = ()
     labels: list[str] | None = None  # for each message, under --metric-label
+    ended: Sequence[str] = ()  # the names of summaries
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ class Observer(Protocol):
     """Called from the processing loop, so each method must be quick."""
 
     def batch_done(self, report: BatchReport) -> None: ...
+
+    def forgot(self, summaries: Sequence[Summary], ended: Sequence[str]) -> None:
+        """What a request to forget has changed."""
 
     def update(self, status: Status) -> None:
         """Called several times a second for as long as the loop advances."""

@@ -16,6 +16,7 @@ from stream_dedup.settings.units import duration_ms, size_bytes
 SMALLEST_MEMORY = 256 * 10**6
 SMALLEST_STATE = 10**6
 _MOST_MIN_WORDS = 10_000
+_NEED_TEXT = ("stories", "keep_copies")
 
 
 class Config(Criteria, frozen=True, kw_only=True):
@@ -32,6 +33,16 @@ class Config(Criteria, frozen=True, kw_only=True):
     known: Annotated[
         tuple[str, ...], about("A file of texts that always match. Repeatable.", "FILE")
     ] = ()
+    keep_copies: Annotated[
+        bool, about("Keep each duplicate too, as a member of its group in summaries.")
+    ] = False
+    prefer: Annotated[
+        tuple[str, ...],
+        about(
+            "A value of --author-field that leads its group. Repeat it, the best first.",
+            "VALUE",
+        ),
+    ] = ()
     store: Annotated[
         Literal["text", "hashes"],
         about("What the index keeps of an original. Only text can be hashed again or exported."),
@@ -45,11 +56,12 @@ class Config(Criteria, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self._check_choices()
-        for name in ("distinct_numbers", "ignore_changes", "match_links", "count"):
+        for name in ("distinct_numbers", "ignore_changes", "match_links", "count", *_NEED_TEXT):
             if not isinstance(value := getattr(self, name), bool):
                 raise SettingsError(f"{name} must be true or false, not {value!r}")
         force_setattr(self, "features", read_features(self.features))
         force_setattr(self, "mask", _strings("mask", self.mask))
+        force_setattr(self, "prefer", _strings("prefer", self.prefer))
         force_setattr(self, "known", _paths("known", self.known))
         force_setattr(self, "scope", _read_scope(_strings("scope", self.scope)))
         resolve(self)
@@ -57,6 +69,11 @@ class Config(Criteria, frozen=True, kw_only=True):
         check_whole("min_words", self.min_words, 0, _MOST_MIN_WORDS)
         if self.min_words and self.features:
             raise SettingsError("min_words counts the words of one text, and features have none")
+        for name in (name for name in _NEED_TEXT if getattr(self, name) and not self.keeps_text):
+            cause = "features are none" if self.features else "store is hashes"
+            raise SettingsError(f"{name} needs the stored text, and {cause}")
+        if self.prefer and not (self.stories or self.keep_copies):
+            raise SettingsError("prefer chooses the lead of a group: add stories or keep_copies")
         if self.memory_bytes < SMALLEST_MEMORY:
             raise SettingsError(f"memory must be at least 256MB, not {self.memory!r}")
         if (self.max_state_bytes or SMALLEST_STATE) < SMALLEST_STATE:

@@ -59,6 +59,12 @@ class Criteria(Section, frozen=True, kw_only=True):
             separator=r",\s*(?=field:|(?:key|global)(?:,|$))",
         ),
     ] = "global"
+    stories: Annotated[
+        bool, about("Give each message a story, which it shares with those about the same event.")
+    ] = False
+    story_threshold: Annotated[
+        float, about("How alike two messages must be to start a story together.", "0..1")
+    ] = 0.3
     k: Annotated[int | None, about("Min-hashes in a supershingle.", "N")] = None
     s: Annotated[int | None, about("Supershingles in a signature.", "N")] = None
     m: Annotated[int | None, about("Supershingles that must agree. 1 is plain bands.", "N")] = None

@@ -31,6 +31,9 @@ class Fields(Section, frozen=True, kw_only=True):
         str, about("The field with the id. On Kafka also @key or @header:NAME.", "PATH")
     ] = "id"
     time_field: Annotated[str | None, about("The field with the event time.", "PATH")] = None
+    author_field: Annotated[
+        str | None, about("The field with the author or the source, for summaries.", "PATH")
+    ] = None
     link_field: Annotated[
         tuple[str, ...],
         about(
@@ -94,6 +97,10 @@ class Fields(Section, frozen=True, kw_only=True):
             raise SettingsError(
                 "plain text has no schema: drop --schema-registry or --value-format"
             )
+
+    def require_authors(self, preferred: tuple[str, ...]) -> None:
+        if preferred and not self.author_field:
+            raise SettingsError("--prefer names values of --author-field, which is not set")
 
     @property
     def names_text_field(self) -> bool:

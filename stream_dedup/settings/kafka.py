@@ -34,10 +34,8 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
         str | None, about("Send duplicates here instead of to the output topic.", "TOPIC")
     ] = None
     counts_topic: Annotated[
-        str | None, about("Keep a summary of each original's copies in this topic.", "TOPIC")
-    ] = None
-    author_field: Annotated[
-        str | None, about("Count the distinct values of this field in summaries.", "PATH")
+        str | None,
+        about("Keep a summary of each original's copies, or of each story, here.", "TOPIC"),
     ] = None
     group: Annotated[
         str | None, about("The consumer group. Default: stream-dedup-<output topic>.", "NAME")
@@ -128,10 +126,6 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
     @property
     def verdict_topics(self) -> list[str]:
         return [topic for topic in (self.output_topic, self.duplicates_topic) if topic]
-
-    @property
-    def summarises(self) -> bool:
-        return bool(self.counts_topic or self.author_field)
 
     @property
     def group_id(self) -> str:

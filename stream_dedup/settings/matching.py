@@ -3,6 +3,7 @@
 import dataclasses
 from math import comb
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from stream_dedup.engine.rule import Checks, Rule
@@ -47,8 +48,8 @@ def _preset(config: Criteria, version: int) -> Preset:
     preset = dataclasses.replace(preset, recipe=replace(preset.recipe, version=version))
     if version == 2 and preset.recipe.disguises:  # it had no keys that find a padded copy
         preset = dataclasses.replace(preset, recipe=replace(preset.recipe, passages=0), wrapping=0)
-    for name in ("match_links", "mask"):
-        if getattr(config, name) and version == 1:
+    for name, since in ("match_links", 2), ("mask", 2), ("stories", 3):
+        if getattr(config, name) and version < since:
             raise SettingsError(f"its recipe has no {name}")
     if preset.checked_shares and not config.ignore_changes:
         containment, wrapping = preset.checked_shares
@@ -71,6 +72,7 @@ def _checks(config: Criteria, preset: Preset) -> Checks:
         return preset.checks
     reads_words = preset.recipe.wording and not config.ignore_changes
     checks = preset.checks if reads_words else preset.checks & ~(Checks.WORDS | Checks.PAGES)
+    checks |= Checks.STORIES * config.stories
     return checks | Checks.NUMBERS * config.distinct_numbers | Checks.LINKS * config.match_links
 
 
@@ -80,6 +82,8 @@ def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
         containment = _tightened(preset.containment, preset.threshold, threshold)
     elif not isinstance(containment, int | float) or not 0 <= containment <= 1:
         raise SettingsError(f"containment must be from 0 to 1, not {containment!r}")
+    if not isinstance(alike := config.story_threshold, int | float) or not 0 <= alike <= 1:
+        raise SettingsError(f"story_threshold must be from 0 to 1, not {alike!r}")
     rule = Rule(
         threshold=threshold,
         containment=containment,
@@ -88,6 +92,7 @@ def _rule(config: Criteria, preset: Preset, threshold: float) -> Rule:
         checks=_checks(config, preset),
         renewal_ms=-(-config.window_ms // _RENEWALS) if config.window_from == "last" else 0,
         against_latest=config.against == "latest",
+        story_threshold=alike,
     )
     if preset.recipe.disguises:
         return rule._replace(least_wrapped=_PITCH, most_growth=_PADDING)
@@ -125,6 +130,7 @@ def _recipe(config: Criteria, preset: Preset, threshold: float) -> Recipe:
         seed=config.seed,
         scope=" and ".join(config.scopes),
         masks=config.mask,
+        stories=config.stories or UNSET,
         distinct_numbers=config.distinct_numbers,
         features=read_features(config.features),
         **overrides,

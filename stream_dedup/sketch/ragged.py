@@ -1,6 +1,7 @@
 """Rows of differing lengths in one flat array."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -52,6 +53,17 @@ class Ragged(NamedTuple):
 
     def row(self, number: int) -> NDArray[Any]:
         return self.data[self.offsets[number] : self.offsets[number + 1]]
+
+    def as_bytes(self) -> list[bytes]:
+        """Of rows of bytes."""
+        data = self.data.tobytes()
+        return [data[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def chosen(self, others: Self, is_other: NDArray[np.bool_]) -> Self:
+        """With the rows of `others`, in order, in place of those that are marked."""
+        rows = np.where(is_other, self.rows + is_other.cumsum() - 1, range(self.rows))
+        both = self.stacked([self, others])
+        return self.of_lengths(both.take(rows), both.lengths[rows])
 
     def take(self, rows: NDArray[Any]) -> NDArray[Any]:
         """Those rows, one after another."""

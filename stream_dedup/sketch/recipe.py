@@ -59,6 +59,12 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     disguises: bool = False  # sees through them
     masks: tuple[str, ...] = ()  # the user's patterns
     log_masks: bool | Literal["alerts"] = False  # the latter since recipe 3
+    # Since recipe 3. Unset, it is not written, so that format 2 can read the rest.
+    stories: Literal[True] | msgspec.UnsetType = msgspec.UNSET
+
+    @property
+    def has_stories(self) -> bool:
+        return self.stories is True
 
     @property
     def hash_seed(self) -> int:
@@ -86,9 +92,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     def differences(self, stored: "Recipe") -> dict[str, str]:
         """In words, by the name of each field that differs."""
-        pairs = (
-            (name, getattr(stored, name), getattr(self, name)) for name in self.__struct_fields__
-        )
+        read = {name: name for name in self.__struct_fields__} | {"stories": "has_stories"}
+        pairs = ((name, getattr(stored, to), getattr(self, to)) for name, to in read.items())
         return {
             name: f"{name} is {there!r} there and {here!r} here"
             for name, there, here in pairs

@@ -48,6 +48,8 @@ def _faults(index: BandIndex) -> Iterator[str]:
     ledger, layout = index.ledger, index.sealed.layout
     for _ in index.database.scan(b"", b"\xff"):  # the journal, which RAM would answer for
         pass
+    for _ in index.members.scan(b"", b"\xff"):
+        pass
     reached = max(index.floor, index.first_number)
     bitmaps = {segment: np.empty(segment.rows, np.uint64) for segment in layout.segments}
     for segment, stored in bitmaps.items():

@@ -66,6 +66,7 @@ class BandIndex:
             self.texts = self.sealed.texts
             resources.callback(self.sealed.filters.close)
             self.tallies = TallyStore(self._database, self._journal)
+            self.members = self._database.members
             # Newest first. All but that one await sealing.
             self._tables = [self._journal.table(self._sizing.most_slots)]
             self.texts.keep_only(self.sealed.layout.text_files, self._tables[0])
@@ -136,7 +137,7 @@ class BandIndex:
     ) -> Lookup:
         with self.searching(floor) as (search, in_ram):
             found, is_whole = (
-                gather(search, keys, prefilter, most_bytes) if search else (None, True)
+                gather(search, keys, prefilter, most_bytes, in_ram) if search else (None, True)
             )
             return in_ram._replace(found=found, is_whole=is_whole)
 
@@ -249,6 +250,8 @@ class BandIndex:
 
     def _store(self, changes: Changes, checkpoint: bytes) -> None:
         if not self._durable:
+            if changes.members:
+                self._database.write((), members=changes.members)
             return
         if not checkpoint:  # else a changelog has the texts that a power cut may take
             self.texts.sync()
@@ -258,7 +261,12 @@ class BandIndex:
             with reserve.released(self._sizing.most_reserve_bytes):
                 self._journal.append(changes, checkpoint)
                 self.sealed.drop_expired(changes.ledger.floor)
-        elif self._defers and self._has_committed and changes.count and not changes.tallies:
+        elif (
+            self._defers
+            and self._has_committed
+            and changes.count
+            and not (changes.tallies or changes.members)
+        ):
             records = self._tables[0].last_records(len(changes.records))
             self._journal.defer(replace(changes, records=records), checkpoint)
         else:

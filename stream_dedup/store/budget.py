@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 from weakref import WeakSet
 
-from rocksdict import WriteBufferManager
+import rocksdict
 
 from stream_dedup.engine.expiry.ledger import TICK, Ledger
 from stream_dedup.engine.index.table import FULLEST, Table
@@ -68,7 +68,8 @@ class Budget:
         self.has_spare_file = files > LEAST_FILES
         files = min(max(files, LEAST_FILES), _MOST_FILES)
         self.table_files = files - _STANDING_FILES - self.has_spare_file
-        self.write_buffers = WriteBufferManager(2 * self.write_buffer_bytes, False)
+        self.write_buffers = rocksdict.WriteBufferManager(2 * self.write_buffer_bytes, False)
+        self.member_cache = rocksdict.Cache(self._spare // 32)
         # Each takes memory and descriptors while it lasts, so the indexes take turns.
         self.sealing = threading.Semaphore(_SEALS_AT_ONCE)
         self.merging = threading.Lock()

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_dedup.engine.index.interface import Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
 from stream_dedup.engine.index.records import HEADER, KEY_CAP
 from stream_dedup.engine.index.table import Table
@@ -45,16 +46,28 @@ class Source(Protocol):
 
 
 def gather(
-    source: Source, keys: NDArray[np.uint64], prefilter: Prefilter | None, most_bytes: int | None
+    source: Source,
+    keys: NDArray[np.uint64],
+    prefilter: Prefilter | None,
+    most_bytes: int | None,
+    in_ram: Lookup,
 ) -> tuple[Table | None, bool]:
     """A table of each key's newest originals and of their ids' versions, and whether it is whole.
 
     If their records take more than `most_bytes`, it has blank ones.
     """
-    found = source.candidates(distinct(keys))
+    keys = distinct(keys)
+    newer = prefilter.newer(in_ram.tables()[1:]) if prefilter else keys[:0]
+    found = source.candidates(keys[_counts(newer, keys) < KEY_CAP] if len(newer) else keys)
     needed = found.numbers
     if prefilter and len(needed):
-        is_needed = prefilter.needs(found.keys, found.bitmaps)
+        is_newest = np.append(found.keys[1:] != found.keys[:-1], True)
+        if len(newer):
+            later = found.keys.searchsorted(found.keys, "right") - np.arange(len(needed)) - 1
+            later += _counts(newer, found.keys)
+            found, is_newest = found.only(later < KEY_CAP), later[later < KEY_CAP] == 0
+            needed = found.numbers
+        is_needed = prefilter.needs(*found, is_newest)
         needed, found = needed[is_needed], found.only(_from_oldest_needed(found.keys, is_needed))
     if not len(needed):
         return None, True
@@ -97,6 +110,10 @@ def distinct(values: NDArray[T]) -> NDArray[T]:
     is_first = np.ones(len(values), np.bool_)
     is_first[1:] = values[1:] != values[:-1]
     return values[is_first]
+
+
+def _counts(ordered: NDArray[np.uint64], keys: NDArray[np.uint64]) -> NDArray[np.intp]:
+    return ordered.searchsorted(keys, "right") - ordered.searchsorted(keys)
 
 
 def _add(

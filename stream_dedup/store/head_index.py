@@ -63,8 +63,9 @@ class HeadIndex(BandIndex):
         assert self._shards is not None
         oldest = self._recent[-1]
         shards = self._shards(floor, oldest.first_number)
-        found, is_whole = gather(shards, keys, prefilter, most_bytes)
-        return Lookup(found, oldest.first_number, oldest, is_whole)
+        in_ram = Lookup(None, oldest.first_number, oldest)
+        found, is_whole = gather(shards, keys, prefilter, most_bytes, in_ram)
+        return in_ram._replace(found=found, is_whole=is_whole)
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         end = changes.ledger.next_number

@@ -8,10 +8,13 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.groups.draft import Draft
+from stream_dedup.engine.groups.roster import Roster
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.records import id_hash
 from stream_dedup.errors import DamagedStateError, StateError
@@ -50,6 +53,15 @@ def forgetting(ledger: Ledger, ids: list[str]) -> Changes:
     """Unlike a message, these changes leave the ledger alone, so they need no window."""
     forgets = [(id_hash(id), ledger.next_number) for id in ids]
     return Changes(ledger.next_number, b"", b"", forgets, ledger)
+
+
+def forgetting_members(index: BandIndex, ids: list[str]) -> Changes:
+    """As `forgetting`, for an index without an engine. They also leave their groups."""
+    roster = Roster(Draft(index.members, ()), index.ledger.members_from)
+    for id in ids:
+        roster.forget(id_hash(id))
+    roster.finish(None)
+    return replace(forgetting(index.ledger, ids), members=roster.draft.layer.rows)
 
 
 def count_originals(index: BandIndex, ids: list[str]) -> list[int]:

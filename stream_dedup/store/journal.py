@@ -90,7 +90,7 @@ class Journal:
     def append(self, changes: Changes, checkpoint: bytes) -> None:
         with self._lock:
             self.write_deferred()
-            self._database.write(_puts(changes, checkpoint))
+            self._database.write(_puts(changes, checkpoint), members=changes.members)
             self._written = changes.ledger
 
     def defer(self, changes: Changes, checkpoint: bytes) -> None:

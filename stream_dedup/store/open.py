@@ -47,7 +47,9 @@ def engine_on(
     limit = config.max_state_bytes
     if limit:
         index.limit_disk(limit // tasks)
-    policy = Policy(config.count, config.allow, summarises, config.min_words)
+    policy = Policy(
+        config.count, config.allow, summarises, config.min_words, config.keep_copies, config.prefer
+    )
     live_limit = int(limit * _LIVE_SHARE / tasks) if limit else None
     return Engine(
         *resolve(config, version), policy, index, live_limit, known, keeps_text=config.keeps_text

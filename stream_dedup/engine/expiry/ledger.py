@@ -42,6 +42,7 @@ class Ledger(Clock, frozen=True):
     size_limit: int | None = 0  # that it was last fitted to; format 1 did not say
     unswept: int | None = None  # the expired originals from here on may have summaries to end
     texts_from: int | None = None  # all from here on have their texts; None if the newest has none
+    members_from: int | None = None  # no listed member expires before this one; None if none is
     jump: Jump | None = None
     epochs: tuple[Epoch, ...] = ()
     open_size: int = 0
@@ -55,9 +56,14 @@ class Ledger(Clock, frozen=True):
         return self.next_number - self.floor
 
     @property
-    def tally_floor(self) -> int:
-        """The tallies below it are needed no more."""
+    def swept(self) -> int:
+        """The summaries of the tallies below it have been ended."""
         return self.floor if self.unswept is None else self.unswept
+
+    @property
+    def tally_floor(self) -> int:
+        """The tallies below it are needed no more, and nor are the changes that came with them."""
+        return self.swept if self.members_from is None else min(self.swept, self.members_from)
 
     @property
     def textless_end(self) -> int:
@@ -132,7 +138,10 @@ class Ledger(Clock, frozen=True):
 
     def emptied(self) -> "Ledger":
         """Every original has expired, and the clock has yet to start."""
-        return Ledger(messages=self.messages, next_number=self.next_number, floor=self.next_number)
+        ledger = Ledger(
+            messages=self.messages, next_number=self.next_number, floor=self.next_number
+        )
+        return replace(ledger, members_from=self.members_from)
 
     def keeps_floor(self, times_ms: NDArray[np.int64], most_size: int, limits: Limits) -> bool:
         """True only if these messages cannot move the floor, whichever of them are stored."""

@@ -1,1 +1,1 @@
-"""An original with its copies: their tally, and its summary."""
+"""An original with its copies, or a story: their tally, their members and their summary."""

@@ -19,6 +19,16 @@ from stream_dedup.engine.judging import Judging, originals_under
 MOST_ENDS = 2**15
 
 
+MOST_MEMBERS = 20  # that a summary names
+
+
+class Member(msgspec.Struct, array_like=True, gc=False):
+    """Persisted."""
+
+    id: str
+    author: bytes
+
+
 class Summary(msgspec.Struct, gc=False):
     name: str  # the same for all that one id says in one scope
     id: str
@@ -27,6 +37,9 @@ class Summary(msgspec.Struct, gc=False):
     authors: int | None  # with the original's own
     first_ms: int | None
     last_ms: int | None
+    # These two come from engine/groups/roster.py alone.
+    messages: int | None = None
+    members: list[Member] = []  # the lead first
 
 
 class Sweep(NamedTuple):
@@ -54,10 +67,9 @@ def summarise(copies: Copies, judging: Judging) -> list[Summary]:
     for place, original, scope, key in zip(places, ids, scopes, keys, strict=True):
         tally = copies.tallies[place]
         if not tally.name:
-            tally.name = f"{original}@{xxhash.xxh3_64_hexdigest(scope)}" if scope else original
-            tally.id_key = key
+            tally.name, tally.id_key = name_of(original, scope), key
         authors = None if batch.authors is None or not tally.authors else round(tally.authors.count)
-        times = _known(copies.origins["time_ms"].item(place)), _known(tally.last_ms)
+        times = known_time(copies.origins["time_ms"].item(place)), known_time(tally.last_ms)
         summaries.append(Summary(tally.name, original, scope, tally.copies, authors, *times))
     return summaries
 
@@ -82,5 +94,9 @@ def names_under(keys: NDArray[np.uint64], index: Index, floor: int) -> set[str]:
     return {tally.name for tally in decoded(index.tallies.get(set(numbers.tolist()))).values()}
 
 
-def _known(time_ms: int) -> int | None:
+def name_of(id: str, scope: bytes) -> str:
+    return f"{id}@{xxhash.xxh3_64_hexdigest(scope)}" if scope else id
+
+
+def known_time(time_ms: int) -> int | None:
     return None if time_ms == NO_TIME else time_ms

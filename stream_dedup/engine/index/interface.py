@@ -1,6 +1,6 @@
 """What the engine needs of the place where originals are kept, and what a batch adds there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -22,6 +22,7 @@ class Changes(msgspec.Struct, frozen=True, omit_defaults=True):
     forgets: list[tuple[int, int]]  # an id's hash, and the number below which it is forgotten
     ledger: Ledger  # as it stands after the batch
     tallies: dict[int, bytes] = {}  # that it changed, whole, by their originals' numbers
+    members: dict[bytes, bytes | None] = {}  # rows of engine/groups/roster.py; None deletes one
 
     @property
     def count(self) -> int:
@@ -65,6 +66,14 @@ class Tallies(Protocol):
         """Holds a batch's in RAM, until changes with this very dict are committed."""
 
 
+class Rows(Protocol):
+    """Values by their keys, which are in order. Any thread may read."""
+
+    def get(self, keys: list[bytes]) -> list[bytes | None]: ...
+
+    def scan(self, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]: ...
+
+
 class TextPlace(NamedTuple):
     """Where the compiled loops find the texts that lie apart, and where they put new ones."""
 
@@ -95,6 +104,10 @@ class Index(Protocol):
 
     @property
     def tallies(self) -> Tallies: ...
+
+    @property
+    def members(self) -> Rows:
+        """As last committed."""
 
     @property
     def ledger(self) -> Ledger:

@@ -32,13 +32,14 @@ HEADER = np.dtype(
 )
 IS_CUT = 1  # this and HAS_FIELDS are the only flags of a record without text
 # Three parts then follow the trailer, and their lengths the header: the text, its `Details`, and
-# its reading, which is the text as the sketch sees it if that is another. It then has no facts.
+# its reading, which is the text as the sketch sees it if that is another. Its facts are terms.
 HAS_TEXT = 2
 APPENDIX = b"\xff"  # starts a reading that is the text and then these further bytes
 HAS_VERSION_KEY, HAS_SCOPE_KEY = 4, 8  # what a text cannot tell of its keys
 IS_UNSHOWN = 16  # of a message that is not to be stored
 IS_APART = 32  # the three parts are in a text file, and the record ends with their place there
 HAS_FIELDS = 64  # the trailer ends with a word of hashes: the watched values' over the links'
+HAS_STORY = 128  # a fourth length, and that much after the trailer; see native/judge/story.h
 PLACE = np.dtype([("file", "<u4"), ("checksum", "<u4"), ("offset", "<u8")])
 LENGTHS = np.dtype([("text", "<u4"), ("details", "<u4"), ("reading", "<u4")])
 LONGEST_TEXT = 2**18  # bytes, with its details; a long article has a tenth of that
@@ -74,9 +75,14 @@ class Unpacked(NamedTuple):
     texts: list[bytes]
     details: list[Details] | None  # None if no record has any
     trailers: NDArray[np.uint64]  # the words before the keys, which only a long enough one has
+    stories: list[bytes]  # empty if no record has one
 
 
 _decode_details = msgspec.msgpack.Decoder(Details).decode
+
+
+def details_of(stored: bytes) -> Details:
+    return _decode_details(stored) if stored else Details()
 
 
 def located(records: bytes | NDArray[np.uint32], count: int) -> Ragged:
@@ -99,11 +105,15 @@ def unpacked(records: bytes, count: int) -> Unpacked:
     has_text = (headers["flags"] & HAS_TEXT).astype(np.bool_)
     lengths = np.zeros(count, LENGTHS)
     lengths[has_text] = items_at(records, starts[has_text] + HEADER.itemsize, LENGTHS)
-    words = headers["sample_length"].astype(np.int64) + headers["fact_count"]
+    has_story = has_text & (headers["flags"] & HAS_STORY > 0)
+    story_lengths, after_lengths = np.zeros(count, np.int64), HEADER.itemsize + LENGTHS.itemsize
+    story_lengths[has_story] = items_at(records, starts[has_story] + after_lengths, np.dtype("<u4"))
+    words = headers["sample_length"].astype(np.int64) + headers["fact_count"] + has_story
     id_starts = starts + HEADER.itemsize + LENGTHS.itemsize * has_text + 4 * words
     id_lengths = headers["id_length"].astype(np.int64)
     trailer_starts = id_starts + (id_lengths + 3) // 4 * 4
-    text_starts = trailer_starts + 8 * headers["trailer_length"].astype(np.int64)
+    story_starts = trailer_starts + 8 * headers["trailer_length"].astype(np.int64)
+    text_starts = story_starts + (story_lengths + 3) // 4 * 4
 
     trailers = np.zeros((count, FIRST_KEY), np.uint64)
     for word in range(min(headers["trailer_length"].max(initial=0), FIRST_KEY)):
@@ -112,11 +122,13 @@ def unpacked(records: bytes, count: int) -> Unpacked:
     details = None
     if lengths["details"].any():
         stored = _cut(records, text_starts + lengths["text"], lengths["details"])
-        details = [_decode_details(each) if each else Details() for each in stored]
+        details = [details_of(each) for each in stored]
     ids = Ragged.of_lengths(
         np.frombuffer(records, np.uint8)[ranges(id_starts, id_lengths)], id_lengths
     )
-    return Unpacked(headers, ids, _cut(records, text_starts, lengths["text"]), details, trailers)
+    texts = _cut(records, text_starts, lengths["text"])
+    stories = _cut(records, story_starts, story_lengths) if has_story.any() else []
+    return Unpacked(headers, ids, texts, details, trailers, stories)
 
 
 def items_at(data: Any, starts: NDArray[np.int64], kind: np.dtype[Any]) -> NDArray[Any]:

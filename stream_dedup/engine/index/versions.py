@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.index.interface import Changes
+from stream_dedup import _native
 from stream_dedup.engine.index.records import KEY_MASK, headers_of, rows_of
+from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.reference.hashing import mix
 
 
@@ -24,13 +25,20 @@ def name_keys(id_hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return mix(~id_hashes) & KEY_MASK
 
 
-def has_versions(changes: Changes) -> bool:
-    """Whether any of its originals has the version key."""
-    postings = np.frombuffer(changes.postings, np.uint64)
-    own = version_keys(headers_of(changes.records, changes.count))
+def has_versions(records: bytes, count: int, posted: bytes) -> bool:
+    """Whether any of these originals has the version key."""
+    postings = np.frombuffer(posted, np.uint64)
+    own = version_keys(headers_of(records, count))
     return bool((own[rows_of(postings)] == postings & KEY_MASK).any())
 
 
 def keys_of_ids(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Their id keys without a scope, and then their name keys."""
     return np.append(hashes & KEY_MASK, name_keys(hashes))
+
+
+def followers_keys(ids: Ragged, scopes: NDArray[np.uint32]) -> NDArray[np.uint64]:
+    """The members of a story with that id have this key, but for its first."""
+    hashes = np.empty(ids.rows, np.uint32)
+    _native.hash_spellings(tuple(ids.as_bytes()), hashes)
+    return mix(hashes.astype(np.uint64) << np.uint64(32) | scopes) & KEY_MASK

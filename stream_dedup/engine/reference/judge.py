@@ -1,14 +1,18 @@
 """The verdict on each message of a stream, given the originals before it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from stream_dedup.engine.index.records import KEY_CAP
 from stream_dedup.engine.reference.record import Record
+from stream_dedup.engine.reference.story import PROBED_ALONE, Story
 from stream_dedup.engine.reference.verify import (
     Match,
     differs_in_fields,
@@ -44,6 +48,7 @@ class Judge:
         self.named = 0  # the number of the original in the last verdict that had one
         self._originals: list[Record] = []
         self._numbers_by_key: dict[int, list[int]] = defaultdict(list)
+        self._followers: dict[tuple[str, int], list[int]] = defaultdict(list)  # of each story
         self._forgotten_below: dict[str, int] = {}
 
     @property
@@ -53,11 +58,11 @@ class Judge:
 
     def check(self, message: Record) -> Verdict:
         """Only originals are stored, so matches do not chain."""
-        verdict = self.query(message)
+        verdict, story = self._judged(message)
         if verdict.is_duplicate:
             self._note_copy(self._originals[self.named], message.time_ms)
-        elif not message.is_unshown and self._is_kept(message):
-            self._store(message, message.time_ms)
+        elif self._is_kept(message):
+            self._store(replace(message, story=story), message.time_ms)
         return verdict
 
     def forget(self, id: str) -> None:
@@ -65,6 +70,48 @@ class Judge:
         self._forgotten_below[id] = len(self._originals)
 
     def query(self, message: Record) -> Verdict:
+        return self._judged(message)[0]
+
+    def _judged(self, message: Record) -> tuple[Verdict, Story | None]:
+        verdict, story = self._verdict(message), None
+        if Checks.STORIES in self._rule.checks and verdict.is_duplicate:
+            story = self._originals[self.named].story
+        elif Checks.STORIES in self._rule.checks and message.size and self._is_kept(message):
+            story = self._story(message)
+        return structs.replace(verdict, story=story and story.id), story
+
+    def _story(self, message: Record) -> Story:
+        if message.text is None:
+            return Story(message.id, [])
+        known = self._look_up([message.exact_key, message.id_key])
+        if readings := [n for n, each in known.items() if _is_same_record(message, each)]:
+            return _story_of(known[min(readings)])
+
+        # The candidates share two terms with it, or are the last to have had one of its heaviest.
+        found = [self._look_up([key]) for key in message.term_keys]
+        numbers = {n for n, keys in Counter(chain(*found)).items() if keys > 1}
+        numbers.update(max(each) for each in found[:PROBED_ALONE] if each)
+        threshold = self._rule.story_threshold
+        pulls = [
+            (_story_of(each).pull(message.facts, threshold), n)
+            for n, each in self._live(message, numbers).items()
+        ]
+        pull, number = max(pulls, default=(0, 0))
+        if pull:
+            return _story_of(self._originals[number]).joined(message.facts)
+
+        # An id that is edited away from the story that it opened cannot give its name to another.
+        followers = self._followers.get((message.id, message.scope), [])[-KEY_CAP:]
+        others = self._live(message, (n for n in followers if n >= self.floor)).values()
+        is_taken = any(each.id != message.id for each in others)
+        suffix = f"#{message.spelling:08x}" if is_taken else ""
+        return Story.opened(message.id + suffix, message.facts)
+
+    def _live(self, message: Record, numbers: Iterable[int]) -> dict[int, Record]:
+        in_reach = self._in_reach(message, {n: self._originals[n] for n in numbers})
+        return {n: each for n, each in in_reach.items() if not self._has_successor(message, n)}
+
+    def _verdict(self, message: Record) -> Verdict:
         # 1. An empty text matches nothing, and nor does an exempt one.
         if not message.size:
             return UNIQUE[Reason.EXEMPT if message.is_exempt else Reason.EMPTY]
@@ -117,12 +164,17 @@ class Judge:
         return usual
 
     def _store(self, original: Record, time_ms: int | None) -> None:
-        for key in {original.exact_key, original.id_key, *original.band_keys} - {0}:
+        keys = original.exact_key, original.id_key, *original.band_keys, *original.term_keys
+        for key in set(keys) - {0}:
             self._numbers_by_key[key].append(len(self._originals))
+        if (story := original.story) and (story.size > 1 or story.id != original.id):
+            self._followers[story.id, original.scope].append(len(self._originals))
         self._originals.append(replace(original, stored_ms=time_ms, last_ms=time_ms))
 
     def _is_kept(self, message: Record) -> bool:
         """The latest message of a scope is kept even if it is empty, and a late one is not."""
+        if message.is_unshown:
+            return False
         if not self._rule.against_latest:
             return message.size > 0
         return message.time_ms is None or message.time_ms >= self._latest(message).since_ms
@@ -150,9 +202,11 @@ class Judge:
         }
 
     def _is_replaced(self, message: Record, number: int) -> bool:
-        """By another text of its id, or by its renewal. KEY_CAP later versions may hide one."""
-        if self._rule.against_latest and number != self._latest(message).number:
-            return True
+        is_earlier = self._rule.against_latest and number != self._latest(message).number
+        return is_earlier or self._has_successor(message, number)
+
+    def _has_successor(self, message: Record, number: int) -> bool:
+        """Another text of its id, or its renewal. KEY_CAP later versions may hide one."""
         original = self._originals[number]
         found = self._look_up([original.id_key])
         later = [each for n, each in found.items() if n > number and _has_same_id(each, original)]
@@ -231,6 +285,11 @@ class Judge:
         return Verdict(
             "duplicate", match.reason.name.lower(), self._originals[number].id, similarity
         )
+
+
+def _story_of(original: Record) -> Story:
+    assert original.story is not None
+    return original.story
 
 
 def _has_same_id(a: Record, b: Record) -> bool:

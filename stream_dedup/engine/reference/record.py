@@ -1,10 +1,11 @@
 """A sketched message as a plain object."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.index.records import APPENDIX, HAS_FIELDS, HAS_TEXT, IS_CUT, IS_UNSHOWN
 from stream_dedup.engine.packing import Prepared, Texts
+from stream_dedup.engine.reference.story import Story
 from stream_dedup.sketch.features.entities import utf8
 
 
@@ -28,16 +29,19 @@ class Record:
     text: str | None = None  # as the sketch read it, if it is kept in place of the wording
     watched: int = 0  # a hash, or 0 for none
     links: int = 0  # the same of those from fields, if no words are read
+    term_keys: list[int] = field(default_factory=list)  # under stories; `facts` are then terms
     is_exempt: bool = False
     is_unshown: bool = False
     # Of a stored original: the time of the message that had it stored, and of its last copy.
     stored_ms: int | None = None
     last_ms: int | None = None
+    story: Story | None = None
 
 
 def records_of(batch: Prepared) -> list[Record]:
     names = batch.headers.dtype.names or ()
     headers = (dict(zip(names, values, strict=True)) for values in batch.headers.tolist())
+    own = batch.keys.shape[1] - batch.term_keys.shape[1] - batch.has_story_keys
     return [
         Record(
             id=batch.ids.row(row).tobytes().decode(),
@@ -53,7 +57,8 @@ def records_of(batch: Prepared) -> list[Record]:
             facts=batch.facts.row(row)[: header["fact_count"]].tolist(),
             exact_key=keys[0],
             id_key=keys[1],
-            band_keys=keys[2:],
+            band_keys=keys[2:own],
+            term_keys=keys[own:-1],
             text=_text(batch.texts, row) if header["flags"] & HAS_TEXT else None,
             watched=_fields(batch, row) >> 32,
             links=_fields(batch, row) % 2**32,

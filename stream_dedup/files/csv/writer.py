@@ -1,7 +1,7 @@
 """Writes rows as CSV whose cells a spreadsheet takes as text, never as formulas."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
 from typing import Any
@@ -33,8 +33,8 @@ def as_text_cell(text: str) -> str:
 class CsvWriter:
     """Quotes every cell, so that it stays whole where the spreadsheet's delimiter is ; or a tab."""
 
-    def __init__(self, drop_duplicates: bool, *, counts: bool = False) -> None:
-        self._fields = [*VERDICT_FIELDS, "copy"] if counts else VERDICT_FIELDS
+    def __init__(self, drop_duplicates: bool, optional: Sequence[str] = ()) -> None:
+        self._fields = [*VERDICT_FIELDS, *optional]
         self._cells_of = attrgetter(*self._fields)
         self._drop_duplicates = drop_duplicates
         self._columns: dict[str, None] | None = None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, repeat
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -26,7 +27,11 @@ class JsonWriter:
         self._drop_duplicates = drop_duplicates
 
     def render(self, rows: Rows, verdicts: Verdicts) -> Iterator[Written]:
-        ids = chain(verdicts.duplicate_of, verdicts.similar_to.values())
+        ids = chain(
+            verdicts.duplicate_of,
+            verdicts.similar_to.values(),
+            filter(None, verdicts.stories or ()),
+        )
         size = rows.chunk.size + 6 * sum(map(len, ids))  # were all escaped
         if size > _MOST_AT_ONCE:
             return self._row_by_row(rows, verdicts)
@@ -76,15 +81,21 @@ class JsonWriter:
         return b"".join(parts)
 
 
-def _endings(rows: Rows, verdicts: Verdicts) -> list[bytes]:
-    every, copies = _UNIQUE_ENDINGS[verdicts.reasons], verdicts.duplicate_rows
-    columns = verdicts.duplicate_fields()
-    # All in one call, and then cut apart: JSON has no line end but those between its documents.
+def _encoded(columns: list[list[Any]]) -> list[bytes]:
+    """All in one call, and then cut apart: JSON has no line end but those between its documents."""
     lines = _encode_lines(list(map(JsonVerdict, *columns))).replace(b"\n", b"}\n" + _OPENING)
-    every[copies] = (_OPENING + lines).splitlines(keepends=True)[:-1]
-    endings: list[bytes] = every.tolist()
-    for row, verdict in verdicts.similar():
-        endings[row] = _ENDING % encode(JsonVerdict.of(verdict))
+    return (_OPENING + lines).splitlines(keepends=True)[:-1]
+
+
+def _endings(rows: Rows, verdicts: Verdicts) -> list[bytes]:
+    if verdicts.stories:
+        endings = _encoded(verdicts.fields())
+    else:
+        every = _UNIQUE_ENDINGS[verdicts.reasons]
+        every[verdicts.duplicate_rows] = _encoded(verdicts.duplicate_fields())
+        endings = every.tolist()
+        for row, verdict in verdicts.similar():
+            endings[row] = _ENDING % encode(JsonVerdict.of(verdict))
     errors = rows.chunk.errors
     if not errors:
         return endings

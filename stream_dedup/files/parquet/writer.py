@@ -24,7 +24,7 @@ _SAMPLE_BYTES = 2**21  # the first rows of JSON, which give the columns
 _TEXT, _COUNT = pa.string(), pa.int64()
 _VERDICT = {
     **{"status": _TEXT, "reason": _TEXT, "duplicate_of": _TEXT, "similarity": pa.float64()},
-    **{"similar_to": _TEXT, "copy": _COUNT},
+    **{"similar_to": _TEXT, "copy": _COUNT, "story": _TEXT},
     **{"cause": _TEXT, "file": _TEXT, "line": _COUNT, "raw": _TEXT},
 }
 # Others, such as Spark's, list the columns and would hide the verdict.
@@ -47,11 +47,11 @@ class ParquetWriter:
         paths: Sequence[str],
         memory_bytes: int,
         notify: Callable[[str], object],
-        *,
-        counts: bool = False,
+        optional: Sequence[str] = (),
     ) -> None:
         self._drop_duplicates, self._paths, self._notify = drop_duplicates, paths, notify
-        self._verdict = pa.struct({k: v for k, v in _VERDICT.items() if counts or k != "copy"})
+        unused = {"copy", "story"}.difference(optional)
+        self._verdict = pa.struct({k: v for k, v in _VERDICT.items() if k not in unused})
         self._memory_bytes = memory_bytes
         self._schemas = list(_schemas(paths))
         self._sample: list[_Part] = []

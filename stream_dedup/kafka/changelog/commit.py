@@ -42,6 +42,7 @@ class Delta(NamedTuple):
     forgets: list[tuple[int, int]]
     moves: list[tuple[int, int]]  # a partition's place among the positions, and its new offset
     tallies: dict[int, bytes] = {}  # noqa: RUF012 (never changed in place)
+    members: dict[bytes, bytes | None] = {}  # noqa: RUF012 (since format 3)
 
     def applied(self, before: Commit) -> Commit:
         ledger, positions = before.changes.ledger, before.positions
@@ -53,7 +54,7 @@ class Delta(NamedTuple):
             pending=ledger.pending + self.pending,
         )
         stored = self.records, self.postings, self.forgets
-        changes = Changes(ledger.next_number, *stored, after, self.tallies)
+        changes = Changes(ledger.next_number, *stored, after, self.tallies, self.members)
         names = list(positions)
         moved = positions | {names[at]: to for at, to in self.moves}
         return replace(before, changes=changes, positions=moved)
@@ -78,5 +79,6 @@ def shortened(commit: Commit, before: Commit | None) -> Commit | Delta:
         forgets=changes.forgets,
         moves=[(at, to) for at, (earlier, to) in offsets if to != earlier],
         tallies=changes.tallies,
+        members=changes.members,
     )
     return delta if delta.applied(before) == commit else commit

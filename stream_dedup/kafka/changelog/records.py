@@ -30,7 +30,9 @@ _decode = msgspec.msgpack.Decoder(Commit | Delta).decode
 
 
 def encode(commit: Commit | Delta, term: int, format: int = FORMAT) -> list[bytes]:
-    whole = memoryview(msgspec.msgpack.encode(commit))
+    # Format 2 refuses a delta with more items than its own.
+    entry = commit[:-1] if isinstance(commit, Delta) and not commit.members else commit
+    whole = memoryview(msgspec.msgpack.encode(entry))
     starts = range(0, len(whole), LARGEST_PART)
     return [
         _FRAME.pack(_TAG, format, term, index, len(starts)) + whole[at : at + LARGEST_PART]

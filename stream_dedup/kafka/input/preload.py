@@ -32,8 +32,8 @@ def read_preload(job: Job) -> Iterator[Preloaded]:
     """Raises SettingsError at once if a file is missing. Reading may raise InputError."""
     require_files("--preload", job.kafka.preload)
     notes: list[str] = []
-    config, fields, author = _with_exported_members(job)
-    reader = RowReader(config, fields, Tagging(), [_TIME], notes.append, author)
+    config, fields = _with_exported_members(job)
+    reader = RowReader(config, fields, Tagging(), [_TIME], notes.append)
     unit = "ms" if fields.time_unit == "ms" else "auto"  # an export has milliseconds
     most_invalid = job.kafka.max_invalid_share
     return (
@@ -49,9 +49,9 @@ def share_of(preloaded: Preloaded, task: int, tasks: int) -> Preloaded:
     return replace(batch, is_unshown=tasks_of(list(batch.scopes or ()), tasks) != task), deletions
 
 
-def _with_exported_members(job: Job) -> tuple[Config, Fields, str | None]:
+def _with_exported_members(job: Job) -> tuple[Config, Fields]:
     """A row without one of the stream's fields may have the member that `state export` writes."""
-    config, author = job.config, job.kafka.author_field
+    config, author = job.config, job.fields.author_field
     scopes = [f"field:{path}" for path in _or_member(config.scope_fields, "scope")]
     fields = file_fields(job.fields, has_features=bool(config.features))
     fields = structs.replace(fields, watch=_or_member(job.fields.watch, "watch"))
@@ -60,7 +60,8 @@ def _with_exported_members(job: Job) -> tuple[Config, Fields, str | None]:
     if fields.time_field == "time" and fields.time_unit != "ms":
         fields = structs.replace(fields, time_unit="auto")
     author = author and or_else(in_files(author) or "author", "author")
-    return structs.replace(config, scope=tuple(scopes)), fields, author
+    fields = structs.replace(fields, author_field=author)
+    return structs.replace(config, scope=tuple(scopes)), fields
 
 
 def _or_member(paths: Sequence[str], name: str) -> tuple[str, ...]:

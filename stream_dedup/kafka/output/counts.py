@@ -7,6 +7,7 @@ import msgspec
 from stream_dedup.engine.batch import LONGEST_ID, SCOPE_SEPARATOR
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.groups.summaries import Summary
+from stream_dedup.formats.members import membership
 from stream_dedup.formats.scalars import spelled
 from stream_dedup.kafka.output.publisher import OutputRecord
 
@@ -32,4 +33,6 @@ def _value(summary: Summary, scope_parts: int) -> bytes:
         "first_time": summary.first_ms,
         "last_time": summary.last_ms,
     }
+    if summary.messages:
+        value |= membership(summary.messages, summary.members)
     return msgspec.json.encode(value)

@@ -18,11 +18,12 @@ _BY_REASON: list[list[Header]] = [
 def verdict_headers(verdict: Verdict) -> list[Header]:
     headers = _BY_REASON[Reason[verdict.reason.upper()]]
     if verdict.similar_to is not None:
-        return _with_similar(headers, verdict.similar_to)
-    if verdict.duplicate_of is None or verdict.similarity is None:
-        return headers
-    headers = _with_original(headers, verdict.duplicate_of, verdict.similarity)
-    return headers if verdict.copy is None else [*headers, _copy(verdict.copy)]
+        headers = _with_similar(headers, verdict.similar_to)
+    if verdict.duplicate_of is not None and verdict.similarity is not None:
+        headers = _with_original(headers, verdict.duplicate_of, verdict.similarity)
+    if verdict.copy is not None:
+        headers = [*headers, _copy(verdict.copy)]
+    return _with_story(headers, verdict.story)
 
 
 def batch_headers(verdicts: Verdicts, *, with_duplicates: bool) -> list[list[Header]]:
@@ -38,7 +39,7 @@ def batch_headers(verdicts: Verdicts, *, with_duplicates: bool) -> list[list[Hea
             for row, number in zip(rows, verdicts.copy_numbers.tolist(), strict=True):
                 if number:
                     headers[row].append(_copy(number))
-    return headers
+    return list(map(_with_story, headers, verdicts.stories)) if verdicts.stories else headers
 
 
 def joined(old: Headers, prefix: str, new: list[Header]) -> list[Header]:
@@ -51,6 +52,10 @@ def _with_original(headers: list[Header], id: str, similarity: float) -> list[He
 
 def _with_similar(headers: list[Header], id: str) -> list[Header]:
     return [*headers, ("dedup.similar_to", id.encode())]
+
+
+def _with_story(headers: list[Header], id: str | None) -> list[Header]:
+    return [*headers, ("dedup.story", id.encode())] if id else headers
 
 
 def _copy(number: int) -> Header:

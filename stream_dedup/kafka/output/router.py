@@ -3,9 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict, Verdicts
@@ -21,7 +23,7 @@ from stream_dedup.kafka.output.publisher import OutputRecord
 _ERROR_PREFIX = "__connect.errors."  # Kafka Connect's, which tools for dead letters know
 _PACKED_PREFIX = PREFIX.encode()
 _RECORD_FRAMING = 100  # a batch's header and a record's, at most
-_LARGEST_VERDICT = 8192  # with the longest id, twice
+_LARGEST_VERDICT = 16384  # with the longest ids of an original and a story, twice
 _LONGEST_UNIQUE = max(UNIQUE[: Reason.EXACT], key=lambda verdict: len(verdict.reason))
 
 
@@ -50,8 +52,8 @@ class Router:
         suspects = set() if self._drops else self._suspects(batch, duplicates)
         headers: Iterable[list[Header]] = batch_headers(verdicts, with_duplicates=not self._drops)
         topics = list(map((output.name, duplicates.name).__getitem__, is_duplicate.tolist()))
-        for place, verdict in verdicts.duplicates() if suspects else ():
-            if rows[place] in suspects:
+        for place, verdict in enumerate(verdicts.to_list() if suspects else ()):
+            if verdict.is_duplicate and rows[place] in suspects:
                 is_sent[place] = self._check(batch, int(rows[place]), verdict, duplicates)
 
         values: Iterable[bytes | None] = pick(batch.values, rows)
@@ -100,20 +102,24 @@ class Router:
         return own
 
     def _fitted(self, batch: InputBatch, rows: NDArray[np.intp], verdicts: Verdicts) -> Verdicts:
-        """Without each `similar_to` that would make its record too large.
+        """Without each `similar_to`, and then each `story`, that would make its record too large.
 
         The message is an original by now, so it must go out. For `screen` to keep room for the
         longest id would make dead letters of records that fit.
         """
         output = self._topics.output
-        if not verdicts.similar_to or not self._suspects(batch, output):
+        if not (verdicts.similar_to or verdicts.stories) or not self._suspects(batch, output):
             return verdicts
-        fitting = {
-            place: verdicts.similar_to[place]
-            for place, verdict in verdicts.similar()
-            if self._size(batch, int(rows[place]), verdict) <= output.largest_record
-        }
-        return replace(verdicts, similar_to=fitting)
+        similar_to, stories = dict(verdicts.similar_to), list(verdicts.stories or ())
+        for place, verdict in enumerate(verdicts.to_list()):
+            topic = self._topics.duplicates if verdict.is_duplicate else output
+            size_with = partial(self._size, batch, int(rows[place]))
+            if (verdict.similar_to or verdict.story) and size_with(verdict) > topic.largest_record:
+                similar_to.pop(place, None)
+                plainer = structs.replace(verdict, similar_to=None)
+                if stories and size_with(plainer) > topic.largest_record:
+                    stories[place] = None
+        return replace(verdicts, similar_to=similar_to, stories=stories or None)
 
     def _suspects(self, batch: InputBatch, topic: Topic) -> set[int]:
         """A quick first look, that most batches pass whole."""

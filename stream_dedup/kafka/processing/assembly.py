@@ -38,7 +38,7 @@ class Assembly:
         if plan.role == "spreader":
             assert self.spreading is not None
             return SpreaderTask(number, Replica(*place), self.spreading, keep_alive)
-        summarises, known = self.job.kafka.summarises, self.known
+        summarises, known = self.job.summarises, self.known
         if plan.role == "head":
             head = HeadReplica(*place, summarises=summarises, known=known)
             return HeadTask(number, head, context, keep_alive)

@@ -16,7 +16,6 @@ from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.processor import Processed
 from stream_dedup.kafka.takeover.legacy import Legacy
 from stream_dedup.monitor.observer import BatchReport
-from stream_dedup.store.inspect import forgetting
 
 _SCHEMA_WAIT_S = 0.2
 _DRAIN_S = 5
@@ -100,10 +99,12 @@ class Pipeline:
 
     def forget(self, ids: list[str]) -> None:
         self.drain()
-        engine = self.committer.replica.engine
-        with self.committer.replica.asked():  # so that it waits for no shard that is away
-            held = engine.worth_forgetting(ids)
-        self.committer.commit(engine.take_in(forgetting(engine.ledger, held)))
+        committer = self.committer
+        with committer.replica.asked():  # so that it waits for no shard that is away
+            decision = committer.replica.engine.forget(ids)
+        counts = self.context.processor.counts(decision)
+        committer.publish(decision.changes, committer.committed, (), counts)()
+        self.context.observer.forgot(decision.summaries, decision.ended)
 
     @property
     def _is_fed(self) -> bool:
@@ -166,6 +167,6 @@ class Pipeline:
         stages = [stage for stage, _ in read.batch.faults.values()]
         verdicts, times_ms = processed.decision.verdicts, processed.times_ms
         took_s = time.monotonic() - read.started
-        extras = processed.decision.summaries, processed.labels
+        extras = processed.decision.summaries, processed.labels, processed.decision.ended
         report = BatchReport(processed.messages, verdicts, stages, times_ms, took_s, *extras)
         self.context.observer.batch_done(report)

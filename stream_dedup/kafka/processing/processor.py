@@ -14,6 +14,7 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.output.counts import count_records
 from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.output.router import Router
 from stream_dedup.kafka.processing.circuit_breaker import CircuitBreaker
@@ -58,6 +59,10 @@ class Processor:
     def end_summaries(self, names: list[str], replica: Replica) -> Callable[[], Processed]:
         """As `start`, for the tombstones of those of an old group that are not carried on."""
         raise NotImplementedError
+
+    def counts(self, decision: Decision) -> Iterable[OutputRecord]:
+        topic = self._job.kafka.counts_topic
+        return count_records(topic, decision, len(self._job.config.scopes)) if topic else ()
 
     def wait(self) -> None:
         """Until no other thread works on a batch."""

@@ -1,6 +1,6 @@
 """Decides a batch of input records: which are sound, their verdicts, and what to send."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from itertools import chain
 
@@ -14,8 +14,6 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
 from stream_dedup.kafka.job import Job
-from stream_dedup.kafka.output.counts import count_records
-from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.processing.processor import Processed, Processor
 from stream_dedup.kafka.takeover.silence import Silence
 
@@ -47,10 +45,10 @@ class Tagger(Processor):
             decision = decided()
             times_ms = np.delete(batch.records.times_ms, list(batch.notices))
             if batch.is_silent:
-                return Processed(messages, decision, (), times_ms, self._counts(decision))
+                return Processed(messages, decision, (), times_ms, self.counts(decision))
             tagged = self._router.outputs(batch, rows, decision.verdicts)
             outputs = chain(tagged, self._dead_letters(batch))
-            return Processed(messages, decision, outputs, times_ms, self._counts(decision), labels)
+            return Processed(messages, decision, outputs, times_ms, self.counts(decision), labels)
 
         return finish
 
@@ -66,16 +64,12 @@ class Tagger(Processor):
 
         def finish() -> Processed:
             decision = decided()
-            return Processed(empty, decision, (), np.empty(0, np.int64), self._counts(decision))
+            return Processed(empty, decision, (), np.empty(0, np.int64), self.counts(decision))
 
         return finish
 
     def wait(self) -> None:
         self._stages.wait()
-
-    def _counts(self, decision: Decision) -> Iterable[OutputRecord]:
-        topic = self._job.kafka.counts_topic
-        return count_records(topic, decision, len(self._job.config.scopes)) if topic else ()
 
 
 def _awaited(deciding: Future[Decision], replica: Replica) -> Callable[[], Decision]:

@@ -78,7 +78,7 @@ class ShardReplica(Replica):
         return super()._due_version() if differences(self._config, logged) else logged.version
 
     def _replay(self, commit: Commit, written: Written) -> int:
-        if has_versions(commit.changes):
+        if has_versions(commit.changes.records, commit.changes.count, commit.changes.postings):
             end = commit.changes.ledger.next_number
             self.checkpoint = replace(self.checkpoint, versions_end=end)
         return super()._replay(commit, written)

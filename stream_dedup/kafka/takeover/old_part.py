@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.groups.roster import summarised
 from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.records import headers_of
@@ -20,6 +21,8 @@ from stream_dedup.kafka.takeover.scratch import Spool
 
 _ORIGINAL = np.dtype([("number", "i8"), ("id_hash", "u8"), ("offset", "i8"), ("source", "u4")])
 SEPARATOR = b"\xff"  # after each name; UTF-8 lacks it
+_NO_NUMBER = -1  # of a group whose members are listed, which lives on after its first
+_RECENT_GROUPS = 2**16
 
 
 class OldPart:
@@ -30,6 +33,7 @@ class OldPart:
         self._keeps_names = keeps_names
         self._originals, self._names = Spool(folder), Spool(folder)
         self._forgets, self._pruned = array("Q"), 0  # pairs of a hash and a number
+        self._groups: set[str] = set()
 
     def close(self) -> None:
         self._originals.close()
@@ -49,6 +53,12 @@ class OldPart:
             if tally.name:
                 source = min(tally.logs or [0])
                 self._names.add(b"%d %d %b%b" % (number, source, tally.name.encode(), SEPARATOR))
+        for name, source in summarised(changes.members) if self._keeps_names else ():
+            if name not in self._groups:  # a tombstone too many does no harm
+                if len(self._groups) >= _RECENT_GROUPS:
+                    self._groups.clear()
+                self._groups.add(name)
+                self._names.add(b"%d %d %b%b" % (_NO_NUMBER, source, name.encode(), SEPARATOR))
 
     def originals(self) -> Iterator[NDArray[Any]]:
         return (np.frombuffer(chunk, _ORIGINAL) for chunk in self._originals)
@@ -65,7 +75,9 @@ class OldPart:
             for line in chunk.split(SEPARATOR)[:-1]:
                 number, _, name = line.partition(b" ")
                 at, bit = divmod(int(number) - floor, 8)
-                if at >= 0 and not seen[at] >> bit & 1:
+                if int(number) == _NO_NUMBER:
+                    names.append(name + SEPARATOR)
+                elif at >= 0 and not seen[at] >> bit & 1:
                     seen[at] |= 1 << bit
                     names.append(name + SEPARATOR)
             yield b"".join(names)

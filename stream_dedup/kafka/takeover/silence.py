@@ -61,4 +61,5 @@ class Silence:
         hashes = [id_hash(id) ^ scope for id, scope in map(parts_of, names)]
         keys = np.unique(np.array([*hashes, *map(id_hash, names)], np.uint64) & KEY_MASK)
         carried = names_under(keys, self.index, self.engine.ledger.floor)
+        carried |= self.engine.with_summaries(names)
         return [name for name in names if name not in carried]

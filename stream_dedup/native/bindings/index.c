@@ -186,9 +186,10 @@ static Rule borrow_rule(Loans *loans, PyObject *object, PyObject **language) {
     PyObject *estimates_in, *recipe;
     long long window_ms, renewal_ms;
     unsigned least_shingles, least_evidence, least_wrapped, slack;
-    if (!parse(loans, object, "(dddLIIdIIILp)IOOO", &rule.threshold, &rule.containment, &rule.wrapping,
+    if (!parse(loans, object, "(dddLIIdIIILpd)IOOO", &rule.threshold, &rule.containment, &rule.wrapping,
                &window_ms, &least_shingles, &least_evidence, &rule.most_growth, &least_wrapped, &slack,
-               &rule.checks, &renewal_ms, &rule.against_latest, &rule.slot_bits, &estimates_in, &recipe, language))
+               &rule.checks, &renewal_ms, &rule.against_latest, &rule.story_threshold, &rule.slot_bits, &estimates_in,
+               &recipe, language))
         return rule;
     Array estimates = borrow(loans, estimates_in, sizeof(double));
     require(loans, !rule.slot_bits || 32 % rule.slot_bits == 0, "slots that divide 32 bits");
@@ -215,7 +216,8 @@ static Language borrow_language(Loans *loans, PyObject *object) {
 
 static Messages borrow_messages(Loans *loans, PyObject *object) {
     PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers;
-    if (!parse(loans, object, "OOOOOO", &headers_in, &keys_in, &samples, &facts, &ids, &trailers))
+    int has_story_keys;
+    if (!parse(loans, object, "OOOOOOp", &headers_in, &keys_in, &samples, &facts, &ids, &trailers, &has_story_keys))
         return (Messages){0};
     Array headers = borrow(loans, headers_in, sizeof(Header));
     Array keys = borrow(loans, keys_in, sizeof(uint64_t));
@@ -223,8 +225,8 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
     Messages messages = {headers.data, keys.data, rows ? keys.count / rows : FIRST_BAND_KEY,
                          borrow_ragged(loans, samples, sizeof(uint32_t)),
                          borrow_ragged(loans, facts, sizeof(uint32_t)), borrow_ragged(loans, ids, 1),
-                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {NULL}, 0};
-    require(loans, messages.keys_each >= FIRST_BAND_KEY && messages.keys_each <= MOST_KEYS,
+                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {NULL}, 0, has_story_keys && rows};
+    require(loans, messages.keys_each >= FIRST_BAND_KEY + (size_t)STORY_KEYS * messages.has_story_keys && messages.keys_each <= MOST_KEYS,
             "from 2 to 512 keys a message");
     require(loans, messages.samples.rows == rows && messages.facts.rows == rows &&
                    messages.ids.rows == rows && messages.trailers.rows == rows, "columns of one length");
@@ -233,15 +235,15 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
 
 /* Of the rows from `first` up to `end`. An empty tuple stands for a part that none has. */
 static void borrow_parts(Loans *loans, PyObject *object, size_t first, size_t end, Messages *messages) {
-    PyObject *parts[TEXT_PARTS];
-    if (!parse(loans, object, "OOO", &parts[TEXT], &parts[DETAILS], &parts[READING])) return;
+    PyObject *parts[PARTS];
+    if (!parse(loans, object, "OOOO", &parts[TEXT], &parts[DETAILS], &parts[READING], &parts[STORY])) return;
     messages->first_part = first;
-    for (size_t part = 0; part < TEXT_PARTS; part++)
+    for (size_t part = 0; part < PARTS; part++)
         if (PyObject_IsTrue(parts[part]) == 1) messages->parts[part] = borrow_texts(loans, parts[part], first, end - first);
 }
 
 static void free_parts(Messages *messages) {
-    for (size_t part = 0; part < TEXT_PARTS; part++) free(messages->parts[part]);
+    for (size_t part = 0; part < PARTS; part++) free(messages->parts[part]);
 }
 
 static PyObject *call_write_records(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -317,29 +319,34 @@ static PyObject *call_list_originals(PyObject *Py_UNUSED(module), PyObject *args
 }
 
 static PyObject *call_sift(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *rule_in, *messages_in, *slots_in, *bitmaps_in, *is_needed_out, *language_in;
-    if (!PyArg_ParseTuple(args, "OOOOO", &rule_in, &messages_in, &slots_in, &bitmaps_in, &is_needed_out))
+    PyObject *rule_in, *messages_in, *slots_in, *bitmaps_in, *numbers_in, *is_newest_in, *is_needed_out, *language_in;
+    if (!PyArg_ParseTuple(args, "OOOOOOO", &rule_in, &messages_in, &slots_in, &bitmaps_in, &numbers_in, &is_newest_in, &is_needed_out))
         return NULL;
     OPEN_LOANS(loans);
     Rule rule = borrow_rule(&loans, rule_in, &language_in);
     Messages messages = borrow_messages(&loans, messages_in);
     Array bitmaps = borrow(&loans, bitmaps_in, sizeof(Bitmap));
     Array is_needed = borrow_writable(&loans, is_needed_out, sizeof(bool));
-    Slots slots = borrow_slots(&loans, slots_in, bitmaps.count);
+    Array numbers = borrow(&loans, numbers_in, sizeof(int64_t)), is_newest = borrow(&loans, is_newest_in, sizeof(bool));
+    Sifting found = {borrow_slots(&loans, slots_in, bitmaps.count), bitmaps.data, numbers.data, is_newest.data, is_needed.data,
+                     bitmaps.count};
     Status status = OK;
-    if (require(&loans, is_needed.count == bitmaps.count, "a result for each bitmap"))
-        WITHOUT_GIL(status = sift(&rule, &messages, slots, bitmaps.data, bitmaps.count, is_needed.data));
+    if (require(&loans, is_needed.count == found.count && numbers.count == found.count && is_newest.count == found.count,
+                "columns of one length"))
+        WITHOUT_GIL(status = sift(&rule, &messages, found));
     require_ok(&loans, status);
     return finish(&loans, Py_NewRef(Py_None));
 }
+
+static PyObject *bytes_of(Output out) { return PyBytes_FromStringAndSize(out.room.data, (Py_ssize_t)out.length); }
 
 static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *rule_in, *messages_in, *index_in, *reasons_out, *similarities_out, *sizes_out, *postings_out;
     PyObject *parts_in, *files_in, *origins_out, *language_in = Py_None, *result = NULL;
     Py_ssize_t first, end;
-    int store;
-    if (!PyArg_ParseTuple(args, "OOOnnpOOOOOOO", &rule_in, &messages_in, &parts_in, &first, &end, &store, &index_in,
-                          &files_in, &reasons_out, &similarities_out, &sizes_out, &origins_out, &postings_out))
+    int store, lists_hosts;
+    if (!PyArg_ParseTuple(args, "OOOnnppOOOOOOO", &rule_in, &messages_in, &parts_in, &first, &end, &store, &lists_hosts,
+                          &index_in, &files_in, &reasons_out, &similarities_out, &sizes_out, &origins_out, &postings_out))
         return NULL;
     OPEN_LOANS(loans);
     Index index;
@@ -355,7 +362,7 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     Array postings = borrow_writable(&loans, postings_out, sizeof(uint64_t));
     Outcome outcome = {.reasons = reasons.data, .similarities = similarities.data, .sizes = sizes.data,
                        .origins = origins.count ? origins.data : NULL, .postings = postings.data,
-                       .posting_capacity = postings.count};
+                       .posting_capacity = postings.count, .lists_hosts = lists_hosts};
     size_t rows = MIN(MIN(messages.ids.rows, sizes.count), MIN(reasons.count, similarities.count));
     Status status = OK;
     require(&loans, !origins.count || origins.count >= rows, "an origin for each row, or none");
@@ -365,14 +372,13 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
         WITHOUT_GIL(status = judge(&rule, language_in == Py_None ? NULL : &language, &messages, (size_t)first, (size_t)end,
                                    store, &index, &outcome));
     if (require_ok(&loans, status))
-        result = Py_BuildValue("NNnnnnK",
-            PyBytes_FromStringAndSize(outcome.originals.data, (Py_ssize_t)outcome.originals_length),
+        result = Py_BuildValue("NNNNnnnnK", bytes_of(outcome.originals), bytes_of(outcome.stories), bytes_of(outcome.hosts),
             PyBytes_FromStringAndSize(outcome.displaced.data, (Py_ssize_t)(outcome.displaced_count * sizeof(uint64_t))),
             (Py_ssize_t)outcome.checked, (Py_ssize_t)outcome.posting_count,
             (Py_ssize_t)index.tables[0].rows, (Py_ssize_t)index.tables[0].taken, (unsigned long long)index.files.size);
     close_text_files(&index.files);
     free_parts(&messages);
-    free(outcome.originals.data);
+    free(outcome.originals.room.data), free(outcome.stories.room.data), free(outcome.hosts.room.data);
     free(outcome.displaced.data);
     return finish(&loans, result);
 }

@@ -1,5 +1,6 @@
 #include "arguments.h"
 #include "../judge/judge.h"
+#include "../judge/story.h"
 #include "../vector.h"
 
 static PyObject *call_allow_avx2(PyObject *Py_UNUSED(module), PyObject *allowed) {
@@ -27,6 +28,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                    PyModule_AddFunctions(module, sketch_functions) < 0 ||
                    PyModule_AddFunctions(module, index_functions) < 0 ||
                    PyModule_AddIntMacro(module, POSTING_BYTES) < 0 ||
+                   PyModule_AddIntMacro(module, LARGEST_STORY) < 0 ||
                    PyModule_AddIntMacro(module, SHORTEST_APART) < 0))
         Py_CLEAR(module);
     return module;

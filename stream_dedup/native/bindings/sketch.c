@@ -4,6 +4,7 @@
 #include "../text/minhash.h"
 #include "../recipe1/shingles.h"
 #include "../text/shingles.h"
+#include "../text/terms.h"
 
 static Filling borrow_filling(Loans *loans, PyObject *data, PyObject *offsets, size_t rows) {
     Array values = borrow_writable(loans, data, sizeof(uint32_t));
@@ -54,6 +55,25 @@ static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
     free(texts);
     if (status != NO_ROOM) require_ok(&loans, status);
     return finish(&loans, PyBool_FromLong(status == OK));
+}
+
+static PyObject *call_find_terms(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *texts_in, *how_in, *rarities_in, *terms_out, *term_offsets, *keys_out;
+    if (!PyArg_ParseTuple(args, "O!OO(OO)O", &PyTuple_Type, &texts_in, &how_in, &rarities_in, &terms_out, &term_offsets, &keys_out))
+        return NULL;
+    OPEN_LOANS(loans);
+    size_t count = (size_t)PyTuple_Size(texts_in);
+    Utf8 *texts = borrow_texts(&loans, texts_in, 0, count);
+    Shingling how = borrow_shingling(&loans, how_in);
+    Array rarities = borrow(&loans, rarities_in, sizeof(uint32_t));
+    Array keys = borrow_writable(&loans, keys_out, TERM_KEYS * sizeof(uint64_t));
+    Filling terms = borrow_filling(&loans, terms_out, term_offsets, count);
+    Status status = OK;
+    if (require(&loans, keys.count == count && how.version > 2, "keys for each text, and a recipe with terms"))
+        WITHOUT_GIL(status = find_terms(&how, (Rarities){rarities.data, rarities.count}, texts, count, terms, keys.data));
+    free(texts);
+    require_ok(&loans, status);
+    return finish(&loans, Py_NewRef(Py_None));
 }
 
 static PyObject *call_measure_texts(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -130,6 +150,7 @@ static PyObject *call_hash_groups(PyObject *Py_UNUSED(module), PyObject *args) {
 
 PyMethodDef sketch_functions[] = {
     {"shingle", call_shingle, METH_VARARGS, NULL},
+    {"find_terms", call_find_terms, METH_VARARGS, NULL},
     {"measure_texts", call_measure_texts, METH_VARARGS, NULL},
     {"templates", call_templates, METH_VARARGS, NULL},
     {"minhash", call_minhash, METH_VARARGS, NULL},

@@ -18,13 +18,16 @@ size_t write_record(const Record *record, uint8_t *bytes) {
     const Header *header = record->header;
     size_t size = record_size(record);
     memset(bytes + trailer_start(header) - 4, 0, 4);
+    memset(bytes + text_start(header, record->lengths) - 4, 0, 4);
     memset(bytes + size - 4, 0, 4);
     uint8_t *to = append(bytes, header, sizeof *header);
-    if (header->flags & HAS_TEXT) to = append(to, record->lengths, sizeof record->lengths);
+    to = append(to, record->lengths, part_count(header) * sizeof(uint32_t));
     to = append(to, record->sample, 4 * (size_t)header->sample_length);
     to = append(to, record->facts, 4 * (size_t)header->fact_count);
     append(to, record->id, header->id_length);
     to = append(bytes + trailer_start(header), record->trailer, sizeof(TrailerWord) * header->trailer_length);
+    if (part_count(header) == PARTS) append(to, record->parts[STORY], record->lengths[STORY]);
+    to = bytes + text_start(header, record->lengths);
     if (is_apart(header)) append(to, record->parts[TEXT], sizeof(Place));
     else if (header->flags & HAS_TEXT)
         for (size_t part = 0; part < TEXT_PARTS; part++) to = append(to, record->parts[part], record->lengths[part]);

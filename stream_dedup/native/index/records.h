@@ -1,6 +1,7 @@
 /* A stored original: its header, its sample, its facts, its id and its trailer. Under HAS_TEXT, the
    lengths of three further parts follow the header, and those parts come last, or under IS_APART
-   their place in a text file. The id and the whole are padded to 4 bytes. Persisted, and mirrored in
+   their place in a text file. Under HAS_STORY too there is a fourth length, and its story follows the
+   trailer. The id, the story and the whole are padded to 4 bytes. Persisted, and mirrored in
    engine/index/records.py. */
 #ifndef RECORDS_H
 #define RECORDS_H
@@ -18,9 +19,9 @@ typedef struct __attribute__((packed, aligned(4))) {
 } Header;
 
 enum { IS_CUT_SHORT = 1, HAS_TEXT = 2, HAS_VERSION_KEY = 4, HAS_SCOPE_KEY = 8, IS_UNSHOWN = 16, IS_APART = 32,
-       HAS_FIELDS = 64 };
+       HAS_FIELDS = 64, HAS_STORY = 128 };
 
-enum { TEXT, DETAILS, READING, TEXT_PARTS };
+enum { TEXT, DETAILS, READING, TEXT_PARTS, STORY = TEXT_PARTS, PARTS };
 enum { APPENDIX = 0xFF }; /* starts a reading that is the text and then these further bytes */
 
 typedef struct __attribute__((packed, aligned(4))) {
@@ -40,8 +41,8 @@ typedef struct {
     const uint32_t *sample, *facts;
     const uint8_t *id;
     const TrailerWord *trailer;
-    const uint8_t *parts[TEXT_PARTS]; /* under IS_APART, the first is its Place */
-    uint32_t lengths[TEXT_PARTS];
+    const uint8_t *parts[PARTS]; /* under IS_APART, the first is its Place */
+    uint32_t lengths[PARTS];
 } Record;
 
 static inline size_t policy_words(const Header *header) {
@@ -54,30 +55,36 @@ static inline uint64_t fields_of(const Record *record) {
 
 static inline size_t padded(size_t length) { return (length + 3) / 4 * 4; }
 
-static inline size_t sample_start(const Header *header) {
-    return sizeof *header + (header->flags & HAS_TEXT ? TEXT_PARTS * sizeof(uint32_t) : 0);
+static inline size_t part_count(const Header *header) {
+    return !(header->flags & HAS_TEXT) ? 0 : header->flags & HAS_STORY ? PARTS : TEXT_PARTS;
 }
+
+static inline size_t sample_start(const Header *header) { return sizeof *header + part_count(header) * sizeof(uint32_t); }
 
 static inline size_t trailer_start(const Header *header) {
     return sample_start(header) + 4 * ((size_t)header->sample_length + header->fact_count) + padded(header->id_length);
 }
 
-static inline size_t text_start(const Header *header) {
+static inline size_t story_start(const Header *header) {
     return trailer_start(header) + sizeof(TrailerWord) * header->trailer_length;
+}
+
+static inline size_t text_start(const Header *header, const uint32_t *lengths) {
+    return story_start(header) + (part_count(header) == PARTS ? padded(lengths[STORY]) : 0);
 }
 
 static inline size_t text_size(const uint32_t *lengths) { return (size_t)lengths[TEXT] + lengths[DETAILS] + lengths[READING]; }
 
 static inline size_t size_with(const Header *header, const uint32_t *lengths) {
-    if (!(header->flags & HAS_TEXT)) return text_start(header);
-    return text_start(header) + (header->flags & IS_APART ? sizeof(Place) : padded(text_size(lengths)));
+    if (!(header->flags & HAS_TEXT)) return story_start(header);
+    return text_start(header, lengths) + (header->flags & IS_APART ? sizeof(Place) : padded(text_size(lengths)));
 }
 
 static inline size_t record_size(const Record *record) { return size_with(record->header, record->lengths); }
 
 /* With its text, wherever that is. */
 static inline size_t whole_size(const Record *record) {
-    return text_start(record->header) + padded(text_size(record->lengths));
+    return text_start(record->header, record->lengths) + padded(text_size(record->lengths));
 }
 
 static inline bool is_apart(const Header *header) { return (header->flags & (HAS_TEXT | IS_APART)) == (HAS_TEXT | IS_APART); }
@@ -92,9 +99,11 @@ static inline Record read_record(const uint8_t *bytes) {
     Record record = {header, sample, facts, (const uint8_t *)(facts + header->fact_count),
                      (const TrailerWord *)(bytes + trailer_start(header)), {NULL}, {0}};
     if (header->flags & HAS_TEXT) {
-        memcpy(record.lengths, header + 1, sizeof record.lengths);
-        if (is_apart(header)) record.parts[TEXT] = bytes + text_start(header);
-        else point_at_parts(&record, bytes + text_start(header));
+        memcpy(record.lengths, header + 1, TEXT_PARTS * sizeof(uint32_t));
+        if (header->flags & HAS_STORY)
+            record.lengths[STORY] = ((const uint32_t *)(header + 1))[STORY], record.parts[STORY] = bytes + story_start(header);
+        if (is_apart(header)) record.parts[TEXT] = bytes + text_start(header, record.lengths);
+        else point_at_parts(&record, bytes + text_start(header, record.lengths));
     }
     return record;
 }

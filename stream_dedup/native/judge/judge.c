@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "trial.h"
+#include "story.h"
 
 enum { AHEAD = 3, MOST_READ = 4, SEEN_SLOTS = 2 * MOST_KEYS * KEY_CAP };
 
@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     size_t versions, versions_to_come; /* originals with its id */
     Candidate latest;                  /* of the versions in reach; has no bytes if there is none */
-    int64_t first_reading;             /* the number that this very record got, if it is a replay */
+    Candidate first_reading;           /* of this very record, if it is a replay */
 } History;
 
 #define NOT_READ INT64_MAX
@@ -92,10 +92,10 @@ static Finding read_closest(const Rule *rule, Reader *reader, const Record *mess
 
 static History recall(const Trial *trial, const Candidates *found) {
     const Header *message = trial->message;
-    History history = {.first_reading = NOT_READ};
+    History history = {.first_reading.number = NOT_READ};
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         const Header *original = (const Header *)candidate->bytes;
-        if (is_same_record(message, original)) history.first_reading = MIN(history.first_reading, candidate->number);
+        if (is_same_record(message, original) && candidate->number < history.first_reading.number) history.first_reading = *candidate;
         if (!has_same_id(message, original)) continue;
         history.versions++;
         history.versions_to_come += is_yet_to_come(message, original);
@@ -149,16 +149,15 @@ static Finding find_link(const Trial *trial, Reader *reader, const Record *messa
 }
 
 static Finding judge_one(Trial trial, Reader *reader, const Record *message, const uint64_t *keys, size_t key_count,
-                         Candidates *found, size_t *checked, bool *has_versions) {
+                         Candidates *found, size_t *checked, History *recalled) {
     if (!message->header->size) return (Finding){.match.reason = EMPTY};
     const Rule *rule = trial.rule;
     found->count = 0, found->stamp++;
     gather(&trial, keys, FIRST_BAND_KEY, UNKNOWN_BITMAP, found);
-    History history = recall(&trial, found);
-    *has_versions = history.versions > 0;
+    const History history = *recalled = recall(&trial, found);
 
     const Finding edit = {.match.reason = EDIT};
-    bool is_replay = history.first_reading != NOT_READ;
+    bool is_replay = history.first_reading.bytes;
     if (history.latest.bytes) {
         if (!is_replay && has_same_text(rule, message, history.latest))
             return is_replaced(&trial, history.latest) ? edit : (Finding){{EXACT, 1, false}, history.latest, false};
@@ -171,7 +170,7 @@ static Finding judge_one(Trial trial, Reader *reader, const Record *message, con
 
     /* Those of the exact key stay, as their core may be this text. */
     gather(&trial, keys + FIRST_BAND_KEY, key_count - FIRST_BAND_KEY, message_bitmap(rule, message), found);
-    best = find_near(&trial, reader, message, found, history.first_reading, checked);
+    best = find_near(&trial, reader, message, found, history.first_reading.number, checked);
     if (best.match.reason < EXACT && rule->checks & CHECK_LINKS && !is_replay) best = find_link(&trial, reader, message, found, best);
     return best.match.reason < EXACT && history.latest.bytes ? edit : best;
 }
@@ -199,7 +198,8 @@ static Status store_original(Index *index, Record stored, const TrailerWord *key
     if (status != OK) return status;
     size_t start = (size_t)table->starts[table->rows], end = start + record_size(record);
     bool has_name_key = record->header->scope || !record->header->size;
-    size_t postings = key_count + has_versions + has_name_key;
+    uint64_t followers = followers_key(record);
+    size_t postings = key_count + has_versions + has_name_key + (followers > 0);
     if (end > table->arena_capacity || table->rows == table->row_capacity || table->rows > ROW_MASK ||
         table->taken + postings >= BUCKET_SLOTS * table->slots.buckets ||
         outcome->posting_count + postings > outcome->posting_capacity)
@@ -209,6 +209,7 @@ static Status store_original(Index *index, Record stored, const TrailerWord *key
     if (has_versions && record->header->flags & HAS_TEXT) ((Header *)(table->arena + start))->flags |= HAS_VERSION_KEY;
     size_t posted_before = outcome->posting_count;
     for (size_t i = 0; i < key_count; i++) post(table, key_of(keys[i]), outcome);
+    post(table, key_of(followers), outcome);
     if (has_versions) post(table, version_key(record->header), outcome);
     if (has_name_key) post(table, name_key(record->header), outcome);
     table->bitmaps[table->rows] = bitmap_of(record);
@@ -247,13 +248,23 @@ static Origin origin_of(const Trial *trial, const Candidates *found, Candidate c
     return (Origin){candidate.number, 0, original.header->time_ms, author};
 }
 
-static Status note_original(Outcome *outcome, Record original) {
-    size_t length = original.header->id_length;
-    if (!reserve(&outcome->originals, outcome->originals_length + length + 1)) return NO_MEMORY;
-    uint8_t *to = (uint8_t *)outcome->originals.data + outcome->originals_length;
-    memcpy(to, original.id, length);
-    to[length] = 0xFF;
-    outcome->originals_length += length + 1;
+static Status note_id(Output *out, Utf8 id) {
+    if (!reserve(&out->room, out->length + id.length + 1)) return NO_MEMORY;
+    uint8_t *to = (uint8_t *)out->room.data + out->length;
+    if (id.length) memcpy(to, id.bytes, id.length);
+    to[id.length] = 0xFF;
+    out->length += id.length + 1;
+    return OK;
+}
+
+static Status note_host(Output *out, TextFiles *files, Record host) {
+    Status status = host.lengths[DETAILS] ? fetch_text(files, &host) : OK;
+    Header header = *host.header;
+    header.sample_length = header.fact_count = header.trailer_length = 0;
+    header.flags &= HAS_TEXT;
+    host.header = &header, host.lengths[TEXT] = host.lengths[READING] = 0;
+    if (status != OK || !reserve(&out->room, out->length + record_size(&host))) return status == OK ? NO_MEMORY : status;
+    out->length += write_record(&host, (uint8_t *)out->room.data + out->length);
     return OK;
 }
 
@@ -266,7 +277,8 @@ static void prefetch_slots(const Index *index, const uint64_t *keys, size_t coun
 
 Status judge(const Rule *rule, const Language *language, const Messages *messages, size_t first, size_t end,
              bool store, Index *index, Outcome *outcome) {
-    size_t key_count = messages->keys_each, seen_slots = 1;
+    size_t key_count = own_keys(messages), seen_slots = 1;
+    bool has_stories = rule->checks & CHECK_STORIES && messages->has_story_keys;
     while (seen_slots < 2 * key_count * KEY_CAP) seen_slots *= 2;
     Candidates *found = malloc(sizeof *found);
     if (!found) return NO_MEMORY;
@@ -277,30 +289,45 @@ Status judge(const Rule *rule, const Language *language, const Messages *message
     Reader reader = {.language = language, .files = &index->files};
     Status status = OK;
     for (size_t row = first; row < end && status == OK; row++) {
-        const uint64_t *keys = messages->keys + row * key_count;
-        if (row + AHEAD < end) prefetch_slots(index, keys + AHEAD * key_count, key_count);
+        const uint64_t *keys = messages->keys + row * messages->keys_each;
+        if (row + AHEAD < end) prefetch_slots(index, keys + AHEAD * messages->keys_each, messages->keys_each);
         Record message;
         if (!read_message(messages, row, &message)) {
             status = MALFORMED;
             break;
         }
-        bool has_versions = false;
+        History history = {0};
         Latest latest = {-1, NO_TIME};
         if (rule->against_latest) latest = find_latest(rule, index, message.header, keys[key_count - 1]);
         Trial trial = {rule, index, message.header, latest.number};
-        Finding best = judge_one(trial, &reader, &message, keys, key_count, found, &outcome->checked, &has_versions);
+        Finding best = judge_one(trial, &reader, &message, keys, key_count, found, &outcome->checked, &history);
         if ((status = reader.pair.status) != OK) break;
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
-        if (best.match.reason >= CHANGED) status = note_original(outcome, read_record(best.original.bytes));
-        if (best.match.reason >= EXACT && outcome->origins)
-            outcome->origins[row] = origin_of(&trial, found, best.original);
+        Record original = best.match.reason >= CHANGED ? read_record(best.original.bytes) : (Record){0};
+        if (original.header) status = note_id(&outcome->originals, (Utf8){original.id, original.header->id_length});
+
+        bool is_copied = best.match.reason >= EXACT, is_stored = !is_copied && is_kept(rule, message.header, keys[key_count - 1], latest);
+        bool is_placed = has_stories && is_stored && message.header->size;
+        Candidate host = is_copied ? best.original : (Candidate){0};
+        Placement placement;
+        Header header;
+        if (is_placed) {
+            place_in_story(&trial, &message, keys + key_count, history.first_reading, &placement);
+            header = *message.header, header.flags |= placement.length ? HAS_STORY : 0, host = placement.host;
+            message.header = &header, message.parts[STORY] = placement.bytes, message.lengths[STORY] = placement.length;
+        }
+        if (has_stories && status == OK)
+            status = note_id(&outcome->stories, is_copied ? story_id(&original) : is_placed ? story_id(&message) : (Utf8){0});
+        if (outcome->origins) outcome->origins[row] = host.bytes ? origin_of(&trial, found, host) : (Origin){.number = -1};
+        if (host.bytes && outcome->lists_hosts && status == OK) status = note_host(&outcome->hosts, &index->files, read_record(host.bytes));
+
         if (status != OK || !store) continue;
-        if (best.match.reason < EXACT && is_kept(rule, message.header, keys[key_count - 1], latest))
-            status = store_original(index, message, keys, key_count, has_versions, outcome,
+        if (is_stored)
+            status = store_original(index, message, keys, messages->keys_each - messages->has_story_keys, history.versions, outcome,
                                     outcome->sizes + row);
-        else if (best.match.reason >= EXACT && outcome->origins)
+        else if (is_copied && outcome->origins)
             status = note_copy(rule, index, best.original, message.header->time_ms, outcome, row);
     }
     if (status == OK) status = flush_texts(&index->files);

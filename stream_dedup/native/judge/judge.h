@@ -9,7 +9,8 @@
 
 enum { POSTING_BYTES = 10 }; /* on disk, with its share of a filter */
 
-/* What counting a copy needs of its original. Mirrored in engine/judging.py. */
+/* What counting needs of a message's host: a copy's original, or the member of a story that it
+   joined. Mirrored in engine/judging.py. */
 typedef struct {
     int64_t number, renewed_number; /* the second is 0 unless this copy had it stored again */
     int64_t time_ms;
@@ -17,12 +18,20 @@ typedef struct {
 } Origin;
 
 typedef struct {
+    Scratch room;
+    size_t length;
+} Output;
+
+typedef struct {
     uint8_t *reasons;
     double *similarities;
     uint32_t *sizes; /* the bytes that each message adds to the index */
-    Origin *origins; /* set for the duplicates; may be NULL unless the rule renews */
-    Scratch originals; /* the duplicates' originals' ids, each ended by 0xFF, which UTF-8 lacks */
-    size_t originals_length, checked;
+    Origin *origins; /* the number is -1 without a host; may be NULL unless the rule renews */
+    /* The ids of the originals that are named, and of each message's story. Each is ended by 0xFF, which UTF-8 lacks. */
+    Output originals, stories;
+    Output hosts; /* their records without their texts, if `lists_hosts` */
+    bool lists_hosts;
+    size_t checked;
     uint64_t *postings; /* of the new originals */
     size_t posting_count, posting_capacity;
     Scratch displaced; /* the postings that those have overwritten */

@@ -6,8 +6,17 @@
 #include "../index/table.h"
 #include "verify.h"
 
-/* The candidates are the rows of the postings in `slots`. Sets `is_needed` for those that are. */
-Status sift(const Rule *rule, const Messages *messages, Slots slots, const Bitmap *bitmaps, size_t count,
-            bool *is_needed);
+/* The candidates are the rows of the postings in `slots`. */
+typedef struct {
+    Slots slots;
+    const Bitmap *bitmaps;
+    const int64_t *numbers;
+    const bool *is_newest; /* under its key */
+    bool *is_needed;
+    size_t count;
+} Sifting;
+
+/* Sets `is_needed` for those that are. */
+Status sift(const Rule *rule, const Messages *messages, Sifting found);
 
 #endif

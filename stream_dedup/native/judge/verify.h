@@ -22,6 +22,7 @@ typedef struct {
     unsigned checks; /* see changes.h */
     int64_t renewal_ms;
     int against_latest;
+    double story_threshold;
 } Rule;
 
 typedef struct {

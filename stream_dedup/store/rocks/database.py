@@ -3,7 +3,7 @@
 import errno
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
@@ -16,7 +16,8 @@ from stream_dedup.store.disk import folder
 from stream_dedup.store.disk.failures import explained
 from stream_dedup.store.disk.reserve import Reserve, bytes_in, full_disk_advice
 from stream_dedup.store.rocks import forks, wal
-from stream_dedup.store.rocks.options import options_for
+from stream_dedup.store.rocks.members import FAMILY, MemberRows
+from stream_dedup.store.rocks.options import member_options_for, options_for
 from stream_dedup.store.rocks.wal import LastWrite
 
 _SEALED = "sealed"
@@ -26,7 +27,7 @@ _FAILURES = "rocksdb.background-errors"
 class Database:
     """Two column families: the *journal* takes writes, and the *sealed* one takes whole files.
 
-    Keeping them apart means that RocksDB never rewrites a sealed page.
+    Keeping them apart means that RocksDB never rewrites a sealed page. A third may have members.
     """
 
     def __init__(self, path: Path, budget: Budget) -> None:
@@ -34,6 +35,7 @@ class Database:
         self.reserve = Reserve(path.parent)
         self._budget = budget
         self._options = options_for(budget)
+        self.members = MemberRows(member_options_for(budget), self.errors)
         self._last_write = LastWrite(path, keeps_open=budget.has_spare_file)
         self._writing = threading.Lock()
         self._largest_write = 0
@@ -73,7 +75,10 @@ class Database:
                 del cursor
 
     def write(
-        self, puts: Iterable[tuple[bytes, bytes]], deletes: Iterable[tuple[bytes, bytes]] = ()
+        self,
+        puts: Iterable[tuple[bytes, bytes]],
+        deletes: Iterable[tuple[bytes, bytes]] = (),
+        members: Mapping[bytes, bytes | None] | None = None,
     ) -> None:
         """All or nothing. It survives a kill; only `flush_journal` waits for the disk."""
         batch = rocks.WriteBatch(raw_mode=True)
@@ -81,8 +86,10 @@ class Database:
             batch.delete_range(first, end)
         for key, value in puts:
             batch.put(key, value)
-        self._largest_write = max(self._largest_write, batch.size_in_bytes())
         with self.errors(), self._writing:
+            if members:
+                self.members.add_to(batch, members, self._journal)
+            self._largest_write = max(self._largest_write, batch.size_in_bytes())
             before = self._journal.latest_sequence_number()
             self._journal.write(batch)
             self._last_write.note(before, self._journal.latest_sequence_number())
@@ -95,6 +102,8 @@ class Database:
     def flush_journal(self) -> None:
         with self.errors():
             self._journal.flush()
+            if self.members.family is not None:  # the log stays until both have flushed
+                self.members.family.flush()
 
     def compact_journal(self) -> None:
         """Frees the disk space of what is flushed and deleted. It first copies the rest."""
@@ -150,6 +159,8 @@ class Database:
             with self.errors(), ExitStack() as closing:
                 while self._handles:
                     closing.callback(self._handles.pop(0).close)
+                if self.members.family is not None:
+                    closing.callback(self.members.family.close)
         finally:
             self._last_write.close()
             forks.closed(self)
@@ -179,12 +190,20 @@ class Database:
         self._handles.append(self._journal)
         self._sealed = self._journal.get_column_family(_SEALED)
         self._handles.append(self._sealed)
+        if FAMILY in self._families():
+            self.members.family = self._journal.get_column_family(FAMILY)
         sequence = self._journal.latest_sequence_number()
         self._last_write.note(sequence, sequence)
 
     def _connect(self, access: rocks.AccessType) -> rocks.Rdict:
+        return rocks.Rdict(str(self.path), self._options, self._families(), access)
+
+    def _families(self) -> dict[str, rocks.Options]:
         families = {"default": self._options, _SEALED: self._options}
-        return rocks.Rdict(str(self.path), self._options, families, access)
+        exists = (self.path / "CURRENT").exists()
+        if exists and FAMILY in rocks.Rdict.list_cf(str(self.path), self._options):
+            families[FAMILY] = self.members.options
+        return families
 
     def _has_every_write(self) -> bool:
         """But for a torn last one. A real open drops a log from its first fault on, for good."""

@@ -37,3 +37,21 @@ def options_for(budget: Budget) -> rocks.Options:
     options.set_manifest_preallocation_size(0)
     options.set_stats_dump_period_sec(0)
     return options
+
+
+def member_options_for(budget: Budget) -> rocks.Options:
+    """Each message asks for a row, which is mostly absent. Filters and indexes come in pages."""
+    blocks = rocks.BlockBasedOptions()
+    blocks.set_block_cache(budget.member_cache)
+    blocks.set_cache_index_and_filter_blocks(True)
+    blocks.set_bloom_filter(10, False)
+    blocks.set_index_type(rocks.BlockBasedIndexType.two_level_index_search())
+    blocks.set_partition_filters(True)
+    blocks.set_block_size(2048)
+
+    options = options_for(budget)
+    options.set_block_based_table_factory(blocks)
+    options.set_disable_auto_compactions(False)
+    options.set_level_compaction_dynamic_level_bytes(True)
+    options.set_max_bytes_for_level_base(8 * budget.write_buffer_bytes)
+    return options

@@ -1,0 +1,125 @@
+"""Puts judged messages in their groups."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_dedup.engine.groups.roster import (
+    AS_ORIGINAL,
+    Copy,
+    Entrant,
+    Group,
+    Roster,
+    member_key,
+    place_of,
+)
+from stream_dedup.engine.groups.summaries import Member, name_of
+from stream_dedup.engine.index.records import HAS_TEXT, IS_UNSHOWN, details_of, unpacked
+from stream_dedup.engine.judging import Judging
+from stream_dedup.engine.verdict import Reason
+from stream_dedup.sketch.features.entities import utf8
+
+_NAMING = ["id_hash", "scope", "spelling", "time_ms"]
+
+
+class _Host(NamedTuple):
+    """The original that a message copies, or the member of a story that it joined."""
+
+    id: str
+    entrant: Entrant
+    is_renewed: bool
+
+
+class Enrolment:
+    """Of one batch. `first_message` is the count of messages before it."""
+
+    def __init__(
+        self, roster: Roster, judging: Judging, first_message: int, *, keeps_copies: bool
+    ) -> None:
+        self._roster, self._judging, self._batch = roster, judging, judging.batch
+        self._first_message, self._keeps_copies = first_message, keeps_copies
+        self._ids = judging.batch.ids.as_bytes()
+        judging.hosts = b""
+
+    def take(self, start: int, end: int, next_number: int) -> int:
+        """The rows that have just been judged. Returns the bytes that they add."""
+        judging, headers, roster = self._judging, self._batch.headers[start:end], self._roster
+        is_stored = judging.sizes[start:end] > 0
+        numbers = (next_number + is_stored.cumsum() - is_stored).tolist()
+        keys = list(map(member_key, headers["id_hash"].tolist(), headers["scope"].tolist()))
+        hosts, reasons = self._hosts(start, end), judging.reasons[start:end]
+        is_placed = (is_stored & (headers["size"] > 0)) | (reasons >= Reason.EXACT)
+        is_withdrawn = (reasons == Reason.EDIT) & (headers["flags"] & IS_UNSHOWN > 0)
+        roster.draft.load([*keys, *(host.entrant.key for host in hosts.values())])
+        size = 0
+        for at in np.flatnonzero(is_placed | is_withdrawn).tolist():
+            if is_withdrawn[at]:
+                roster.remove(keys[at])
+            elif (host := hosts.get(start + at)) or roster.draft.get(keys[at]):
+                size += self._place(start + at, keys[at], numbers[at], host)
+        return size
+
+    def _hosts(self, start: int, end: int) -> dict[int, _Host]:
+        origins = self._judging.origins[start:end]
+        rows = np.flatnonzero(origins["number"] >= 0)
+        stored, hosts = unpacked(self._judging.hosts or b"", len(rows)), {}
+        columns = rows.tolist(), stored.ids.as_bytes(), stored.headers[_NAMING].tolist()
+        for at, (row, id, header) in enumerate(zip(*columns, strict=True)):
+            (hashed_id, scope, *facts), (number, renewed, _, author) = header, origins.item(row)
+            member = Member(id.decode(), stored.details[at].author if stored.details else b"")
+            key, place = member_key(hashed_id, scope), place_of(number, AS_ORIGINAL)
+            entrant = Entrant(key, renewed or number, place, facts[0], facts[1], author, member)
+            hosts[start + row] = _Host(member.id, entrant, renewed > 0)
+        return hosts
+
+    def _place(self, row: int, key: bytes, number: int, host: _Host | None) -> int:
+        roster, batch, stories = self._roster, self._batch, self._judging.stories
+        old, new = roster.membership(key), self._entrant(row, key, number, host)
+        first = host.entrant if host and new.is_copy else new
+        id = stories[row] if stories else host.id if host else self._ids[row].decode()
+        scope = batch.scopes[row] if batch.scopes else b""
+        name = name_of(id or "", scope)
+        is_alone = not host or host.entrant.key == key
+        if is_alone and not old and new.is_copy:
+            return 0
+        if old and not host and (old.name != name or not (stories or old.spelling == new.spelling)):
+            roster.remove(key, old)
+            return 0
+
+        group = roster.group(name)
+        if not group or not group.messages or not (stories or group.spelling == first.spelling):
+            first_ms = host.entrant.time_ms if host else new.time_ms
+            own = self._first_message + row, first.spelling, batch.headers["source"].item(row)
+            group = roster.begin(name, Group(id or "", scope, *own, first_ms))
+        if batch.authors is not None:
+            group.authors = group.authors or 0
+        size = 0
+        if host and (new.is_copy or not is_alone):
+            held = roster.membership(host.entrant.key)
+            # An id that has since become a copy stays one, unless it is back at this text.
+            if not held or (is_alone if held.is_copy else host.is_renewed):
+                size += roster.enrol(name, group, host.entrant, held)
+        is_resent = old and (old.group, old.spelling) == (group.number, new.spelling)
+        if not (new.is_copy and (is_alone or is_resent)):
+            size += roster.enrol(name, group, new, old)
+        return size
+
+    def _entrant(self, row: int, key: bytes, number: int, host: _Host | None) -> Entrant:
+        batch, reason = self._batch, self._judging.reasons.item(row)
+        header, id = batch.headers[row], self._ids[row].decode()
+        spelling, time_ms = header["spelling"].item(), header["time_ms"].item()
+        author = 0 if batch.authors is None else batch.authors.item(row)
+        details = batch.texts.details[row] if batch.texts.details else b""
+        member = Member(id, details_of(details).author)
+        if not host or reason < Reason.EXACT:
+            place = place_of(number, AS_ORIGINAL)
+            return Entrant(key, number, place, spelling, time_ms, author, member)
+        place = place_of(number, self._first_message + row)
+        new = Entrant(key, host.entrant.number, place, spelling, time_ms, author, None, True)
+        if not self._keeps_copies:
+            return new
+        differs = header["flags"] & HAS_TEXT and spelling != host.entrant.spelling
+        text = utf8(batch.texts.texts[row]) if differs else None
+        where = time_ms, header["source"].item(), header["offset"].item()
+        copy = Copy(id, reason, self._judging.similarities.item(row), *where, text, details)
+        return new._replace(member=member, copy=copy)

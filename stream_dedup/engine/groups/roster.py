@@ -1,0 +1,242 @@
+"""The live members of each group, which is a story or else an original with its copies. Persisted.
+
+A message that is alone has no rows, until another joins or copies it. The keys are:
+
+| `g` name              | a group                                                          |
+| `i` id, scope         | a member                                                         |
+| `m` group, place      | its id and its author, unless it is a copy that is not kept      |
+| `a` group, author     | how many members that author has, and a place before the first   |
+| `x` number, place     | its `i` key, to expire with that original, and any kept copy     |
+
+A place orders the members as they came: the next original's number, and then a count of messages.
+"""
+
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+
+from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.groups.draft import Draft
+from stream_dedup.engine.groups.summaries import MOST_MEMBERS, Member, Summary, known_time
+from stream_dedup.engine.index.records import id_hash
+
+_PLACE, _KEY, _PAIR = struct.Struct(">QQ"), struct.Struct(">cQ"), struct.Struct(">cQQ")
+_AUTHOR = struct.Struct(">Q16s")
+_END = b"\xff" * (_PLACE.size + 1)
+AS_ORIGINAL = 2**64 - 1  # after the copies that came before it
+_MOST_ENDS = 4096  # at a tick, which can have added only half as many
+_ROW_BYTES = 240  # a member's keys, and the room that RocksDB needs to merge them
+
+
+class Group(msgspec.Struct, array_like=True, gc=False):
+    id: str
+    scope: bytes
+    number: int  # of the message that began it, among all messages
+    spelling: int  # of its original. An edit's copies begin another group under the same name
+    source: int
+    first_ms: int
+    last_ms: int = NO_TIME
+    messages: int = 0
+    copies: int = 0
+    authors: int | None = None
+    start: bytes = _END  # no member's place is before it
+    has_summary: bool = False
+
+
+class Copy(msgspec.Struct, array_like=True, gc=False):
+    """What is kept of a duplicate, beside its `m` row."""
+
+    id: str
+    reason: int
+    similarity: float
+    time_ms: int
+    source: int
+    offset: int
+    text: bytes | None  # None if it is the original's
+    details: bytes
+
+
+class Membership(msgspec.Struct, array_like=True, gc=False):
+    name: str
+    group: int
+    place: bytes
+    number: int
+    spelling: int
+    author: int  # a hash; 0 is none
+    is_copy: bool
+
+
+class Entrant(NamedTuple):
+    key: bytes
+    number: int  # of the original that it expires with
+    place: bytes
+    spelling: int
+    time_ms: int
+    author: int
+    member: Member | None  # None if it is only counted
+    is_copy: bool = False
+    copy: Copy | None = None
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_membership = msgspec.msgpack.Decoder(Membership).decode
+_decode_member = msgspec.msgpack.Decoder(Member).decode
+_decode_group = msgspec.msgpack.Decoder(Group).decode
+place_of = _PLACE.pack
+_MEMBER_KEY = struct.Struct(">cQI")  # the second is the scope's hash
+
+
+def member_key(hashed_id: int, scope: int) -> bytes:
+    return _MEMBER_KEY.pack(b"i", hashed_id, scope)
+
+
+def summarised(rows: dict[bytes, bytes | None]) -> Iterator[tuple[str, int]]:
+    """The name and a source of each group among these changes that has a summary."""
+    groups = ((key, _decode_group(row)) for key, row in rows.items() if row and key[:1] == b"g")
+    return ((key[1:].decode(), group.source) for key, group in groups if group.has_summary)
+
+
+class Roster:
+    """One batch's changes to the groups. `lowest` is the ledger's `members_from`."""
+
+    def __init__(self, draft: Draft, lowest: int | None) -> None:
+        self.draft, self.lowest = draft, lowest
+        self._rows = draft.layer.rows
+        self._groups: dict[str, Group | None] = {}
+
+    def membership(self, key: bytes) -> Membership | None:
+        stored = self.draft.get(key)
+        return _decode_membership(stored) if stored else None
+
+    def keys_of(self, hashed_id: int) -> list[bytes]:
+        """In any scope."""
+        prefix = _KEY.pack(b"i", hashed_id)
+        return [] if self.lowest is None else list(dict(self.draft.scan(prefix, prefix + _END)))
+
+    def forget(self, hashed_id: int) -> None:
+        for key in self.keys_of(hashed_id):
+            self.remove(key)
+
+    def group(self, name: str) -> Group | None:
+        if name not in self._groups:
+            stored = self.draft.get(b"g" + name.encode())
+            self._groups[name] = _decode_group(stored) if stored else None
+        return self._groups[name]
+
+    def begin(self, name: str, group: Group) -> Group:
+        """In place of any that has this name."""
+        group.has_summary = bool((earlier := self.group(name)) and earlier.has_summary)
+        self._groups[name] = group
+        return group
+
+    def enrol(self, name: str, group: Group, new: Entrant, old: Membership | None) -> int:
+        """Returns the bytes that this adds. One that stays in its group keeps its place."""
+        place = old.place if old and old.group == group.number else new.place
+        if old:
+            self.remove(new.key, old)
+        group.messages += 1
+        group.copies += new.is_copy
+        group.last_ms, group.start = max(group.last_ms, new.time_ms), min(group.start, place)
+        if new.author and self._count(group.number, new.author, place, +1) == 1:
+            group.authors = (group.authors or 0) + 1
+        own = Membership(
+            name, group.number, place, new.number, new.spelling, new.author, new.is_copy
+        )
+        rows = {
+            new.key: _encode(own),
+            _KEY.pack(b"x", new.number) + place: new.key + (_encode(new.copy) if new.copy else b""),
+        }
+        if new.member:
+            rows[_KEY.pack(b"m", group.number) + place] = _encode(new.member)
+        self._rows.update(rows)
+        self.lowest = new.number if self.lowest is None else min(self.lowest, new.number)
+        return _ROW_BYTES + sum(map(len, rows.values()))
+
+    def remove(self, key: bytes, old: Membership | None = None) -> None:
+        if not (old := old or self.membership(key)):
+            return
+        self._rows[key] = self._rows[_KEY.pack(b"x", old.number) + old.place] = None
+        self._rows[_KEY.pack(b"m", old.group) + old.place] = None
+        was_last = old.author and not self._count(old.group, old.author, old.place, -1)
+        if (group := self.group(old.name)) and group.number == old.group:
+            group.messages -= 1
+            group.copies -= old.is_copy
+            if was_last and group.authors:
+                group.authors -= 1
+
+    def expire(self, floor: int) -> None:
+        """Only at a tick, so that batch sizes cannot change what is left for the next."""
+        if self.lowest is None or self.lowest >= floor:
+            return
+        rows = islice(self.draft.scan(_KEY.pack(b"x", self.lowest), b"y"), _MOST_ENDS + 1)
+        keys, self.lowest = list[bytes](), None
+        for key, row in rows:
+            if (number := _KEY.unpack_from(key)[1]) >= floor or len(keys) == _MOST_ENDS:
+                self.lowest = number
+                break
+            keys.append(row[: _MEMBER_KEY.size])
+        self.draft.load(keys)
+        for key in keys:
+            self.remove(key)
+
+    def finish(self, preferred: Sequence[str] | None) -> tuple[list[Summary], list[str]]:
+        """The summaries of the groups that changed, and the names of those that have none now.
+
+        Without a list of authors to prefer, it makes no summaries.
+        """
+        authors = [id_hash(author) for author in preferred or ()]
+        summaries, ended = [], []
+        for name, group in self._groups.items():
+            if group is None:
+                continue
+            is_due = group.messages > 1 and preferred is not None
+            if members := self._members(group, authors) if is_due else []:
+                times = known_time(group.first_ms), known_time(group.last_ms)
+                counts = group.copies, group.authors, *times, group.messages
+                summaries.append(Summary(name, group.id, group.scope, *counts, members))
+                group.has_summary = True
+            elif group.has_summary and (is_due or group.messages < 2):
+                ended.append(name)
+                group.has_summary = False
+            self._rows[b"g" + name.encode()] = _encode(group) if group.messages else None
+        return summaries, ended
+
+    def _count(self, group: int, author: int, place: bytes, change: int) -> int:
+        stored = self.draft.get(key := _PAIR.pack(b"a", group, author))
+        count, start = _AUTHOR.unpack(stored) if stored else (0, place)
+        count += change
+        self._rows[key] = _AUTHOR.pack(count, min(start, place)) if count > 0 else None
+        return int(count)
+
+    def _listed(self, group: Group, start: bytes) -> Iterator[tuple[bytes, Member]]:
+        prefix = _KEY.pack(b"m", group.number)
+        rows = self.draft.scan(prefix + start, prefix + _END)
+        return ((key[_KEY.size :], _decode_member(row)) for key, row in rows)
+
+    def _members(self, group: Group, preferred: Sequence[int]) -> list[Member]:
+        """The lead, and then the earliest."""
+        earliest = dict(islice(self._listed(group, group.start), MOST_MEMBERS))
+        group.start = next(iter(earliest), _END)
+        if len(earliest) < MOST_MEMBERS:
+            by_author = {
+                id_hash(each.author): (at, each) for at, each in reversed(earliest.items())
+            }
+            leads: Iterable[tuple[bytes, Member] | None] = map(by_author.get, preferred)
+        else:
+            leads = (self._first_by(group, author) for author in preferred)
+        lead = dict(islice(filter(None, leads), 1))
+        return list((lead | earliest).values())[:MOST_MEMBERS]
+
+    def _first_by(self, group: Group, author: int) -> tuple[bytes, Member] | None:
+        """Each search goes on from where the last one ended, so all of them pass a member once."""
+        if not (stored := self.draft.get(key := _PAIR.pack(b"a", group.number, author))):
+            return None
+        count, start = _AUTHOR.unpack(stored)
+        own = (each for each in self._listed(group, start) if id_hash(each[1].author) == author)
+        found = next(own, None)
+        if (moved := _AUTHOR.pack(count, found[0] if found else _END)) != stored:
+            self._rows[key] = moved
+        return found
