@@ -18,10 +18,11 @@ from benchmarks.queries import queries
 from benchmarks.release import release
 from benchmarks.scaling import kills, scaling
 from benchmarks.soak import recovery, soak
+from benchmarks.stories import events, stories
 from benchmarks.throughput import throughput
 
 USUAL = throughput, latency, peers, scripts, floods, counting, queries
-LONG = growth, recovery, soak, outages, scaling, kills, release
+LONG = growth, recovery, soak, outages, scaling, kills, release, stories, events
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

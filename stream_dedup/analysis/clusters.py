@@ -1,16 +1,20 @@
-"""Groups rows under their originals."""
+"""Groups rows under their originals, or in their stories."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 
 from stream_dedup.analysis.originals import Originals
+from stream_dedup.engine.groups.summaries import MOST_MEMBERS
 from stream_dedup.files.judged import InvalidRow, JudgedRow
 from stream_dedup.settings.config import Config
 
 
 @dataclass
 class Cluster:
-    rows: list[JudgedRow]  # the original, and then its duplicates in the order of the file
+    rows: list[JudgedRow] = field(default_factory=list)  # in the order of the file
+    # By id, and without those that were deleted or edited away. Nothing expires from a file.
+    live: dict[str, JudgedRow] = field(default_factory=dict)
 
     @property
     def original(self) -> JudgedRow:
@@ -20,6 +24,18 @@ class Cluster:
     def span_ms(self) -> tuple[int, int] | tuple[None, None]:
         times = [row.time_ms for row in self.rows if row.time_ms is not None]
         return (min(times), max(times)) if times else (None, None)
+
+    @property
+    def sources(self) -> Counter[str]:
+        return Counter(row.author for row in self.live.values() if row.author)
+
+    def members(self, config: Config) -> list[JudgedRow]:
+        """As a summary has them: the lead, and then the earliest."""
+        listed = [r for r in self.live.values() if config.keep_copies or not r.verdict.is_duplicate]
+        preferred = (row for author in config.prefer for row in listed if row.author == author)
+        if lead := next(preferred, None):
+            listed = [lead, *(row for row in listed if row is not lead)]
+        return listed[:MOST_MEMBERS]
 
     def has(self, id: str) -> bool:
         return any(row.id == id for row in self.rows)
@@ -33,14 +49,20 @@ class Cluster:
 def cluster(
     rows: Iterable[JudgedRow | InvalidRow], config: Config
 ) -> tuple[list[Cluster], list[InvalidRow]]:
-    """In the order of their originals. Every valid row is in exactly one."""
+    """In the order of their first rows. Every valid row is in exactly one."""
     originals, invalid = Originals(config), []
-    clusters: dict[int, Cluster] = {}
+    clusters: dict[Hashable, Cluster] = defaultdict(Cluster)
+    homes: dict[str, dict[bytes, Cluster]] = defaultdict(dict)  # of each live id, by its scope
     for row in rows:
         if isinstance(row, InvalidRow):
             invalid.append(row)
-        elif original := originals.add(row):
-            clusters[id(original)].rows.append(row)
-        else:
-            clusters[id(row)] = Cluster([row])
+            continue
+        scope, first, story = originals.scope_of(row), originals.add(row) or row, row.verdict.story
+        (home := clusters[(scope, story) if story else id(first)]).rows.append(row)
+        if row.verdict.reason not in ("empty", "exempt"):
+            if (former := homes[row.id].get(scope, home)) is not home:
+                del former.live[row.id]
+            home.live[row.id], homes[row.id][scope] = first if first.id == row.id else row, home
+        for former in homes.pop(row.id, {}).values() if row.is_deletion else ():
+            del former.live[row.id]
     return list(clusters.values()), invalid

@@ -59,7 +59,7 @@ def score(batches: Sequence[Rows], config: Config, label_field: str) -> Score:
     originals, window_ms = Originals(config), config.window_ms
     latest: dict[Hashable, JudgedRow] = {}
     latest_unique: dict[Hashable, JudgedRow] = {}
-    for row in _judged(batches, config):
+    for row in judged(batches, config):
         if isinstance(row, InvalidRow):
             result.invalid.append(row)
             continue
@@ -106,7 +106,7 @@ def worst(
     return list(distinct.values())[:most]
 
 
-def _judged(batches: Sequence[Rows], config: Config) -> Iterator[JudgedRow | InvalidRow]:
+def judged(batches: Sequence[Rows], config: Config) -> Iterator[JudgedRow | InvalidRow]:
     with open_engine(config, None) as engine:
         for rows in batches:
             decision = engine.decide(engine.prepare(rows.batch), rows.deletions)

@@ -1,24 +1,29 @@
-"""`stream-dedup clusters`: a file's rows under their originals."""
+"""`stream-dedup clusters`: a file's rows under their originals, or in their stories."""
 
+from functools import partial
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from stream_dedup.analysis.clusters import Cluster, cluster
 from stream_dedup.cli import terminal
 from stream_dedup.cli.options import with_settings
 from stream_dedup.cli.terminal import row_document, shown, shown_time
+from stream_dedup.engine.groups.summaries import Member
 from stream_dedup.errors import InputError
 from stream_dedup.files.judged import JudgedRow, judge_files
 from stream_dedup.files.rows import STDIN
 from stream_dedup.formats.causes import quoted
+from stream_dedup.formats.members import membership
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.tagging import Tagging
+from stream_dedup.sketch.features.entities import utf8
 
 _ROWS_FOR_PEOPLE = 20
-_COPIES_SHOWN = 5
+_NAMES_SHOWN = 5
 _LONGEST_ID = 200
 _LONGEST_TEXT = 160
 
@@ -50,24 +55,33 @@ def command(
 ) -> None:
     """Group a file's rows under their originals, the largest group first.
 
-    With --json, each line is a cluster.
+    With --stories it prints a digest: each story's lead, its size and its sources. With --json,
+    each line is a cluster.
 
     \b
     Examples:
       stream-dedup clusters --time-field created_at posts.jsonl
+      stream-dedup clusters --stories --author-field publisher --prefer Reuters headlines.jsonl
       stream-dedup clusters --preset html --id-field url --id https://example.org/old crawl.jsonl
     """
     config, fields = terminal.config_to_study(sources), sources.section(Fields)
     tagging, extra = sources.section(Tagging), config.scope_fields
-    rows = judge_files(files or [STDIN], config, fields, tagging, extra=extra, notify=terminal.note)
+    fields.require_authors(config.prefer)
+    judged = replace(config, keep_copies=False, prefer=())  # every row is kept here anyway
+    rows = judge_files(files or [STDIN], judged, fields, tagging, extra=extra, notify=terminal.note)
     clusters, invalid = cluster(rows, config)
     top = top or (None if as_json else _ROWS_FOR_PEOPLE)
     if wanted is None:
-        large = [each for each in clusters if len(each.rows) >= min_size]
-        large.sort(key=lambda each: -len(each.rows))
+        size = partial(_size, config)
+        large = sorted(
+            (each for each in clusters if size(each) >= min_size), key=size, reverse=True
+        )
         if as_json:
             for each in large[:top]:
-                terminal.print_json(_document(each) | {"rows": list(map(row_document, each.rows))})
+                listed = {"rows": list(map(row_document, each.rows))}
+                terminal.print_json(_document(each) | _membership(each, config) | listed)
+        elif config.stories or config.keep_copies:
+            _print_digest(large, top, sum(map(size, clusters)), config)
         else:
             _print_largest(large, top, sum(len(each.rows) for each in clusters))
     elif holding := [each for each in clusters if each.has(wanted)]:
@@ -80,6 +94,42 @@ def command(
 
 
 terminal.without(command, *terminal.NOT_FOR_STUDY)
+
+
+def _size(config: Config, group: Cluster) -> int:
+    if config.stories or config.keep_copies:
+        return len(group.live) if group.members(config) else 0
+    return len(group.rows)
+
+
+def _membership(group: Cluster, config: Config) -> dict[str, Any]:
+    if not (config.stories or config.keep_copies):
+        return {}
+    members = [Member(row.id, utf8(row.author)) for row in group.members(config)]
+    id, sources = group.original.verdict.story or group.original.id, group.sources.most_common()
+    return {"id": id, **membership(len(group.live), members), "sources": dict(sources)}
+
+
+def _print_digest(groups: list[Cluster], top: int | None, messages: int, config: Config) -> None:
+    held = sum(len(each.live) for each in groups)
+    kind = ("Stories" if config.stories else "Groups") + f": {len(groups):,}"
+    rest = f"; here are the {top} largest" if top and top < len(groups) else ""
+    terminal.show(f"{kind}, with {held:,} of {messages:,} messages{rest}")
+    for group in groups[:top]:
+        lead, sources, (first_ms, last_ms) = group.members(config)[0], group.sources, group.span_ms
+        span = "" if first_ms is None else f", {shown_time(first_ms)} to {shown_time(last_ms)}"
+        by = f" from {shown(lead.author, _LONGEST_ID)}" if lead.author else ""
+        terminal.show("\n" + shown(lead.content, _LONGEST_TEXT), style="bold")
+        terminal.show(
+            f"  {shown(lead.id, _LONGEST_ID)}{by} leads {len(group.live):,} message(s){span}"
+        )
+        if others := [name for name, _ in sources.most_common() if name != lead.author]:
+            terminal.show(f"  also from {_some(others)}")
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(shown(name, _LONGEST_ID) for name in names[:_NAMES_SHOWN]) + more
 
 
 def _document(group: Cluster) -> dict[str, Any]:
@@ -99,11 +149,9 @@ def _print_largest(clusters: list[Cluster], top: int | None, rows: int) -> None:
     rest = f"; here are the {top} largest" if top and top < len(clusters) else ""
     terminal.show(f"{len(clusters):,} cluster(s) hold {held:,} of {rows:,} rows{rest}")
     for each in clusters[:top]:
-        ids = [shown(row.id, _LONGEST_ID) for row in each.rows[1 : 1 + _COPIES_SHOWN]]
-        more = len(each.rows) - 1 - len(ids)
         _print_heading(each)
-        if ids:
-            terminal.show(f"  copies: {', '.join(ids)}" + (f" and {more:,} more" if more else ""))
+        if ids := [row.id for row in each.rows[1:]]:
+            terminal.show(f"  copies: {_some(ids)}")
 
 
 def _print_heading(group: Cluster) -> None:

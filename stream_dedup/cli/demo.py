@@ -11,9 +11,10 @@ from rich.console import Console
 
 from stream_dedup.cli import terminal
 from stream_dedup.cli.options import with_settings
-from stream_dedup.demo.feed import posts, with_trends, with_updates
+from stream_dedup.demo.feed import posts, with_retellings, with_trends, with_updates
 from stream_dedup.demo.pipeline import INPUT, OUTPUT, tag_through_kafka
 from stream_dedup.demo.summary import Summary
+from stream_dedup.demo.words import WIRE
 from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.monitor.api.queries import QueryReader
 from stream_dedup.monitor.api.routes import Api
@@ -37,7 +38,9 @@ _ANY_PORT = 0
     metavar="N",
     help=f"How many posts to generate; with --serve, to start with.  [default: {_MESSAGES}]",
 )
-@click.option("--serve", is_flag=True, help="Keep a feed running, and serve the live page.")
+@click.option(
+    "--serve", is_flag=True, help="Keep a feed running, with stories, and serve the live page."
+)
 @with_settings(Monitoring, Config)
 def command(sources: Sources, messages: int | None, serve: bool) -> None:
     """Tag a generated feed on an embedded Kafka broker.
@@ -49,6 +52,8 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
       stream-dedup demo --serve --http 9464
     """
     config, summary = terminal.config_to_study(sources), Summary()
+    if serve and config.keeps_text:
+        config = replace(config, stories=True, prefer=config.prefer or (WIRE,))
     monitoring = replace(sources.section(Monitoring), show_text=True)  # the posts are invented
     if serve and not monitoring.address:
         monitoring = replace(monitoring, http=_ANY_PORT)
@@ -69,9 +74,10 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
             if not monitoring.api_token:
                 click.echo(f"To try a text there, use the token {token}")
         feed = with_updates(posts())
+        feed = with_retellings(feed) if config.stories else feed
         feed = with_trends(feed) if serve else islice(feed, messages or _MESSAGES)
         for tagged in tag_through_kafka(
-            feed, config, monitor, stop, due_by if serve else None, live
+            feed, config, monitoring, monitor, stop, due_by if serve else None, live
         ):
             summary.add(*tagged)
     summary.print(Console())

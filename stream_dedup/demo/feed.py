@@ -8,6 +8,8 @@ from typing import NamedTuple
 from stream_dedup.demo import words
 from stream_dedup.demo.edits import EDITS, UPDATES
 
+RETOLD = "retelling"
+FIRST_REPORT = "e"  # ends the id of the post that they retell
 _RECENT = 5000
 _TRENDING = 8
 _UPDATED_SHARE = 0.04
@@ -18,7 +20,7 @@ class Post(NamedTuple):
     id: str
     text: str
     original: str | None  # the id of the post that this one copies or updates
-    edit: str | None  # a key of EDITS for a repost, or of UPDATES
+    edit: str | None  # a key of EDITS for a repost, or of UPDATES, or RETOLD
 
 
 def posts(seed: int = 1, *, repost_share: float = 0.3, clauses: int = 2) -> Iterator[Post]:
@@ -60,6 +62,29 @@ def with_trends(feed: Iterator[Post], seed: int = 1) -> Iterator[Post]:
             original = trending[int(len(trending) * rng.random() ** 2)]
             edit = rng.choice(list(EDITS))
             yield Post(f"{post.id}b", EDITS[edit](original.text, rng), original.id, edit)
+
+
+def with_retellings(feed: Iterator[Post], seed: int = 1) -> Iterator[Post]:
+    """Adds reports of a few events at a time, each in other words. None should be hidden."""
+    rng = random.Random(seed)
+    events: deque[tuple[str, tuple[str, ...]]] = deque(maxlen=_TRENDING)
+    for count, post in enumerate(feed):
+        yield post
+        if len(events) < _TRENDING or rng.random() < 0.0003:
+            town = (words.name(rng) + rng.choice(words.TOWN_ENDINGS)).title()
+            event = town, words.name(rng).title() + "s", *rng.choice(words.EVENTS).split("/")
+            events.appendleft((post.id + FIRST_REPORT, event))
+            yield Post(events[0][0], _report(rng, event, count), None, None)
+        elif rng.random() < 0.03:
+            first, facts = events[int(len(events) * rng.random() ** 2)]
+            yield Post(f"{post.id}r", _report(rng, facts, count), first, RETOLD)
+
+
+def _report(rng: random.Random, event: tuple[str, ...], number: int) -> str:
+    """The number makes each say something new."""
+    town, person, *facts = event
+    lead = rng.choice(words.HEADLINES).format(*facts, town=town, person=person)
+    return f"{lead[0].upper()}{lead[1:]}, {rng.choice(words.TOLLS).format(number + 2)}"
 
 
 def _clause(rng: random.Random) -> str:

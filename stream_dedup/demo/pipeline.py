@@ -2,6 +2,7 @@
 
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,6 +13,7 @@ import msgspec
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, Producer, TopicPartition
 
 from stream_dedup.demo.feed import Post
+from stream_dedup.demo.words import OUTLETS
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.live_index import LiveIndex
@@ -20,6 +22,7 @@ from stream_dedup.monitor.observer import Observer
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
+from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
 
 INPUT, OUTPUT = "posts", "tagged"
@@ -32,6 +35,7 @@ _STEP_S = 0.02
 def tag_through_kafka(
     feed: Iterator[Post],
     config: Config,
+    monitoring: Monitoring,
     observer: Observer,
     stop: threading.Event,
     due_by: Callable[[float], int] | None = None,
@@ -52,7 +56,7 @@ def tag_through_kafka(
 
     with closing(Consumer(reading)) as consumer, ThreadPoolExecutor(1) as pool:
         consumer.assign([TopicPartition(OUTPUT, each, OFFSET_BEGINNING) for each in partitions])
-        job = Job(config, Fields(), Output(), kafka)
+        job = Job(config, Fields(author_field="outlet"), Output(), kafka, monitoring)
         processor = pool.submit(run, job, {}, observer, stop, live)
         in_flight: dict[str, Post] = {}
         started, sent, is_exhausted = time.monotonic(), 0, False
@@ -78,7 +82,10 @@ def tag_through_kafka(
 def produce(producer: Producer, topic: str, post: Post) -> None:
     """A post and its copies share a key, so Kafka keeps their order and the answers hold."""
     source = _SOURCES[len(post.text) % len(_SOURCES)]
-    value = msgspec.json.encode({"id": post.id, "text": post.text, "source": source})
+    outlet = OUTLETS[zlib.crc32(post.id.encode()) % len(OUTLETS)]
+    value = msgspec.json.encode(
+        {"id": post.id, "text": post.text, "source": source, "outlet": outlet}
+    )
     producer.produce(topic, value, key=post.original or post.id)
 
 

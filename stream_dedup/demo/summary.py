@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from stream_dedup.demo.edits import EDITS, UPDATES
-from stream_dedup.demo.feed import Post
+from stream_dedup.demo.feed import FIRST_REPORT, RETOLD, Post
 from stream_dedup.engine.verdict import Verdict
 
 _TEXTS_KEPT = 2000  # the samples come from the start of the feed
@@ -16,6 +16,7 @@ _LABELS: dict[str | None, str] = {
     None: "new post",
     **{edit: f"repost: {edit}" for edit in EDITS},
     **{edit: f"update: {edit}" for edit in UPDATES},
+    RETOLD: "retelling",
 }
 
 
@@ -25,12 +26,19 @@ class Summary:
         self._flagged = Counter[str | None]()
         self._changed = Counter[str | None]()
         self._texts: dict[str | None, str] = {}
+        self._stories: dict[str | None, str | None] = {}  # of the events' first reports
+        self._grouped = Counter[str | None]()
         self._samples: dict[str, tuple[Post, Verdict]] = {}
 
     def add(self, post: Post, verdict: Verdict) -> None:
         self._posts[post.edit] += 1
         self._flagged[post.edit] += verdict.is_duplicate
         self._changed[post.edit] += verdict.reason == "changed"
+        if post.id.endswith(FIRST_REPORT):
+            self._stories[post.id] = verdict.story
+            if len(self._stories) > _TEXTS_KEPT:
+                del self._stories[next(iter(self._stories))]
+        self._grouped[post.edit] += verdict.story == self._stories.get(post.original, "")
         if len(self._texts) < _TEXTS_KEPT:
             self._texts[post.id] = post.text
         if (verdict.duplicate_of or verdict.similar_to) in self._texts:
@@ -53,6 +61,9 @@ class Summary:
             highlight=False,
             soft_wrap=True,
         )
+        if self._posts[RETOLD]:
+            joined = share(self._grouped, [RETOLD])
+            console.print(f"{joined} retellings joined the story of their event.", highlight=False)
 
     def _print_sample(self, console: Console, post: Post, verdict: Verdict) -> None:
         original = verdict.duplicate_of or verdict.similar_to
@@ -72,5 +83,6 @@ class Summary:
             table.add_column(header, justify="right")
         for edit, label in _LABELS.items():
             counts = self._posts[edit], self._flagged[edit], self._changed[edit]
-            table.add_row(label, *(f"{count:,}" for count in counts))
+            if counts[0] or edit != RETOLD:
+                table.add_row(label, *(f"{count:,}" for count in counts))
         return table

@@ -39,6 +39,24 @@ TIMES = _list(
     "without_warning for_now next_month after_dark in_secret"
 )
 COMMENTS = _list("Wow Finally Read_this Good_news Please_share At_last Look")
+TOWN_ENDINGS = _list("ford bury mouth wick stead haven")
+EVENTS = _list(
+    "landslide/motorway blaze/refinery strike/shipyard blackout/suburbs flood/marina spill/beaches"
+)
+HEADLINES = [
+    "{town} {0} shuts the {1}, says mayor {person}",
+    "{0} at the {1} of {town} leaves {person} facing questions",
+    "mayor {person} visits the {1} after the {0} in {town}",
+    "{town} {1} still closed as the {0} worsens",
+    "what we know about the {0} that hit the {town} {1}",
+    "{person} promises an inquiry into the {town} {0}",
+]
+TOLLS = ["with {} people affected", "as {} sign a petition", "and {} calls have come in"]
+WIRE = "Harbour Wire"
+OUTLETS = [
+    WIRE,
+    *_list("Bay_News Port_Herald Radio_North The_Daily_Tide Valley_Post City_Blog Coast_TV"),
+]
 HASHTAGS = _list("#local #news #today #update #town #live")
 
 

@@ -155,6 +155,8 @@ class Engine:
             decision = self._with_tallies(judging, changes)
         else:
             decision = Decision(judging.verdicts(None), changes)
+        if enrolment and self._policy.allow > 1:
+            enrolment.show_allowed()
         return self._with_members(decision, roster, swept)
 
     def take_in(self, changes: Changes) -> Changes:

@@ -22,6 +22,8 @@ class JudgedRow:
     time_ms: int | None
     extras: dict[str, Any]  # by path; None where missing
     verdict: Verdict
+    author: str = ""
+    is_deletion: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,4 +65,6 @@ def each_row(rows: Rows, verdicts: Verdicts) -> Iterator[JudgedRow | InvalidRow]
         n, verdict = next(judged)
         time_ms = None if times_ms[n] == NO_TIME else times_ms[n]
         extras = {path: values[n] for path, values in rows.extras.items()}
-        yield JudgedRow(rows.file, line, batch.ids[n], batch.contents[n], time_ms, extras, verdict)
+        said = batch.ids[n], batch.contents[n], time_ms, extras, verdict
+        author = "" if batch.authors is None else batch.authors[n]
+        yield JudgedRow(rows.file, line, *said, author, n in rows.deletions)

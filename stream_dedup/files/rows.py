@@ -8,9 +8,11 @@ from itertools import chain, product
 from typing import Any, cast
 
 import xxhash
+from msgspec.structs import replace
 
 from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
 from stream_dedup.errors import InputError, SettingsError
+from stream_dedup.files.beside import in_files
 from stream_dedup.files.binary import read_binary
 from stream_dedup.files.chunk import MOST_ROWS, OVERSIZE, Chunk
 from stream_dedup.files.compression import plain_name
@@ -74,7 +76,10 @@ class RowReader:
         guesses_tables: bool = True,
     ) -> None:
         self._tagging, self._notify, self._guesses_tables = tagging, notify, guesses_tables
-        self._extractor = Extractor(fields, config)
+        # A file of settings for `run` may take the author from a key or a header.
+        self._extractor = Extractor(
+            replace(fields, author_field=in_files(fields.author_field)), config
+        )
         self._extras = [FieldPath(path) for path in extra]
         self._fields, self._routes = fields, routes_of(fields.rows)
         paths = [*self._extractor.paths, *self._extras]

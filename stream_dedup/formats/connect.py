@@ -21,25 +21,13 @@ _VERDICT_TYPES = {
     "similarity": "double",
     "similar_to": "string",
     "copy": "int64",
-    "story": "string",
 }
-# The same for every verdict, so that a sink sees one schema. A sink's table can gain only a column
-# that is optional.
-_VERDICT_FIELD = encode(
-    {
-        "type": "struct",
-        "fields": [{"type": t, "optional": True, "field": n} for n, t in _VERDICT_TYPES.items()],
-        "optional": True,
-        "name": "stream_dedup.Verdict",
-        "field": MEMBER,
-    }
-)
 _LARGEST_KEPT_SCHEMA = 2**16  # bytes
 
 may_be_envelope = _START.match
 
 
-def in_envelope(document: bytes, verdict: Any) -> bytes | None:
+def in_envelope(document: bytes, verdict: Any, *, has_stories: bool) -> bytes | None:
     """A valid JSON object with the verdict in its payload, or None if it is no envelope."""
     parts = {}
     for name, written in members_of(document).items():
@@ -54,7 +42,7 @@ def in_envelope(document: bytes, verdict: Any) -> bytes | None:
         holder = {b"{": None, b'"': b"text"}.get(payload[:1], b"value")
     else:
         extend = _extended if len(schema) > _LARGEST_KEPT_SCHEMA else _extended_once
-        if not (extended := extend(schema)):
+        if not (extended := extend(schema, has_stories)):
             return None
         schema, holder = extended
     if payload != _NULL:  # which a sink takes for a deletion, as it does a tombstone
@@ -66,7 +54,18 @@ def in_envelope(document: bytes, verdict: Any) -> bytes | None:
     return b'{"schema":%s,"payload":%s}' % (schema, payload)
 
 
-def _extended(schema: bytes) -> tuple[bytes, bytes | None] | None:
+def _verdict_field(has_stories: bool) -> bytes:
+    """The same for every verdict, so that a sink sees one schema.
+
+    A sink's table can gain only a column that is optional.
+    """
+    types = _VERDICT_TYPES | ({"story": "string"} if has_stories else {})
+    fields = [{"type": kind, "optional": True, "field": name} for name, kind in types.items()]
+    struct = {"type": "struct", "fields": fields, "optional": True}
+    return encode(struct | {"name": "stream_dedup.Verdict", "field": MEMBER})
+
+
+def _extended(schema: bytes, has_stories: bool) -> tuple[bytes, bytes | None] | None:
     """A struct's schema with the verdict, and the field that holds a payload that was no struct."""
     members = _members(schema)
     kind, fields = members.get("type", b""), members.get("fields", b"")
@@ -80,7 +79,8 @@ def _extended(schema: bytes) -> tuple[bytes, bytes | None] | None:
         holder = b"text" if kind == _STRING else b"value"
         kept = [_object(members | {"field": b'"%s"' % holder})]
         members = {"type": _STRUCT, "optional": b"true"}
-    return _object(members | {"fields": b"[%s]" % b",".join([*kept, _VERDICT_FIELD])}), holder
+    kept.append(_verdict_field(has_stories))
+    return _object(members | {"fields": b"[%s]" % b",".join(kept)}), holder
 
 
 _extended_once = lru_cache(64)(_extended)  # each record of a topic repeats its schema

@@ -22,7 +22,7 @@ class ValueDecoder:
     """Raises SettingsError if a field path or the registry's address cannot work."""
 
     def __init__(self, fields: Fields, config: Config, label: str | None = None) -> None:
-        self._extractor = Extractor(fields, config, label)
+        self._extractor, self._has_stories = Extractor(fields, config, label), config.stories
         keys = {key for path in self._extractor.paths for key in path.keys}
         self._record_parts = set(filter(is_record_part, keys))
         self._takes_any_bytes = VALUE in config.feature_fields
@@ -82,9 +82,10 @@ class ValueDecoder:
         else:
             document = self._parser.document(value, headers)
         member = JsonVerdict.of(verdict)
-        if may_be_envelope(document) and (envelope := in_envelope(document, member)):
-            return envelope
-        return with_member(document, member)
+        envelope = may_be_envelope(document) and in_envelope(
+            document, member, has_stories=self._has_stories
+        )
+        return envelope or with_member(document, member)
 
     def _columns(
         self, values: list[bytes | None], keys: list[bytes | None], headers: Sequence[Headers]

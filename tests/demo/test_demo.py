@@ -80,9 +80,13 @@ def test_serve_prints_an_address_keeps_feeding_and_stops_cleanly_on_ctrl_c():
             view = wait_until(view_past_the_start)
             assert all(each["original_text"] for each in view["recent"])
             assert view["leaders"][0]["reposts"] > 1
+            assert all(each["text"] and each["sources"] for each in view["stories"])
+            assert view["stories"][0]["gain"] > 1
             process.send_signal(signal.SIGINT)
             output, _ = process.communicate(timeout=PATIENCE_S)
         finally:
             process.kill()
     assert process.returncode == 0
-    assert "wrongly flagged" in output
+    assert " 0 of " in output.partition("reposts caught")[2]
+    joined, retold = map(int, re.search(r"(\d+) of (\d+) retellings joined", output).groups())
+    assert joined > 0.8 * retold

@@ -1,10 +1,12 @@
 import json
 import shlex
+import subprocess
+import sys
 
 import pytest
 
 from tests.docs.pages import DOCS, examples, rows
-from tests.kafka.harness import statuses
+from tests.kafka.harness import PATIENCE_S, statuses
 from tests.monitor.commands import stream_dedup
 
 PAGE, EXAMPLES = "use-cases.md", DOCS.parent / "examples"
@@ -35,7 +37,6 @@ def in_brief(alert):
 @pytest.mark.parametrize(
     ("name", "sent", "copies"),
     [
-        ("feed", "udduuuu", [2]),
         ("logs", "uduuduu", [1, 1]),
         ("alerts", "uduuuud", [1]),
         ("alertmanager", "uduuuu", [1]),
@@ -45,6 +46,14 @@ def test_a_file_runs_on_kafka(pipeline, name, sent, copies):
     summaries = run(pipeline, name)
     assert statuses(pipeline.read()) == sent
     assert [json.loads(value)["copies"] for value in summaries.values()] == copies
+
+
+def test_the_consumer_draws_the_cards_that_are_shown(pipeline):
+    run(pipeline, "feed")
+    topics = pipeline.output, f"{pipeline.output}-counts"
+    command = [sys.executable, EXAMPLES / "story_cards.py", pipeline.brokers, *topics]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, check=True)
+    assert [done.stdout] == examples(PAGE, "text")
 
 
 def test_the_wave_is_held_and_summed_up_as_shown(pipeline):

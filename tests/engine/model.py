@@ -48,7 +48,9 @@ class Model:
     def _counted(self, verdict, copies, message):
         copies.append(message)
         if len(copies) < self._config.allow:
-            return Verdict("unique", "allowed", similar_to=verdict.duplicate_of)
+            return Verdict(
+                "unique", "allowed", similar_to=verdict.duplicate_of, story=verdict.story
+            )
         return replace(verdict, copy=len(copies)) if self._config.count else verdict
 
 

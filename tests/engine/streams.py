@@ -19,6 +19,10 @@ _SYLLABLES = [consonant + vowel for consonant in "bdfgklmprstvz" for vowel in "a
 WORDS = random.Random(0).sample(list(map("".join, product(_SYLLABLES, repeat=3))), 5000)
 
 
+_EVENTS = ["Zanzibar ferry capsizes", "Etna erupts over Catania", "Oslo tram derails"]
+_COMMON = ["police", "storm", "bridge", "Monday", "the", "says", "market", "Paris", "vote"]
+
+
 class Message(NamedTuple):
     text: str
     id: str
@@ -76,6 +80,23 @@ def busy_feed(count, seed):
         elif kind < 0.52:
             message = message._replace(text="", id=earlier.id, forgets=True)
         feed.append(message)
+    return feed
+
+
+def news_feed(count, seed):
+    """A busy feed in which half of the messages retell a recent one, or one of three events."""
+    rng, feed = random.Random(seed), []
+    for n, message in enumerate(busy_feed(count, seed)):
+        if feed and message.text and rng.random() < 0.5:
+            earlier = feed[-1 - int(n * rng.random() ** 4)]
+            words = [word for word in earlier.text.split() if rng.random() < 0.6][:12]
+            words += rng.choices(WORDS, k=rng.randrange(1, 5)) + rng.choices(_COMMON, k=2)
+            text = " ".join(word.title() if rng.random() < 0.1 else word for word in words)
+            text = text if rng.random() < 0.7 else reworded(earlier.text, rng)
+            message = message._replace(text=text, scope=earlier.scope)
+        elif message.text and rng.random() < 0.2:
+            message = message._replace(text=f"{rng.choice(_EVENTS)} {new_text(rng, 3)}")
+        feed.append(message._replace(author=rng.choice([None, *range(1, 30)])))
     return feed
 
 

@@ -87,9 +87,14 @@ class Simulation:
         self.rng, self.path = random.Random(seed), folder / "state"
         self.path.mkdir()
         topics = {"input_topic": ("in",), "output_topic": "out"}
-        topics |= {"counts_topic": "counts", "author_field": "by"} if counts else {}
+        topics |= {"counts_topic": "counts"} if counts else {}
         self.settings = KafkaSettings(**topics, guarantee=guarantee, max_invalid_share=1)
-        self.job = Job(COUNTING if counts else CONFIG, Fields(), Output(), self.settings)
+        self.job = Job(
+            COUNTING if counts else CONFIG,
+            Fields(author_field="by" if counts else None),
+            Output(),
+            self.settings,
+        )
         self.kafka = SimulatedKafka(self.rng, self._step)
         self.family_of, self.bad_values = {}, []
         self.context = {}  # further members of the TaskContext

@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from stream_dedup.engine.groups.summaries import Summary
+from stream_dedup.engine.groups.summaries import Member, Summary
 from stream_dedup.engine.verdict import Reason
-from tests.monitor.browser import MARKUP, browser_or_skip, find, texts, visit
-from tests.monitor.reports import changed, monitor, report, status
+from tests.monitor.browser import MARKUP, browser_or_skip, find, scrolls_sideways, texts, visit
+from tests.monitor.commands import get
+from tests.monitor.reports import changed, monitor, port_of, report, status
 
 browser = pytest.fixture(scope="module")(browser_or_skip)
 
@@ -54,6 +55,44 @@ def test_the_most_reposted_show_their_authors_where_they_are_counted(browser):
         watching.batch_done(replace(report(("1", "a"), ("2", "a", "1")), summaries=[summary]))
         visit(browser, watching)
         assert texts(browser, "#leaders b") == ["1 × · 1,234 authors in all"]
+
+
+def told(*messages, members, size, scope=b"", ended=()):
+    """All are in the story of the member that is listed last."""
+    made, id = report(*messages), members[-1][0]
+    made.verdicts.stories = [id] * len(messages)
+    listed = [Member(id, author.encode()) for id, author in members]
+    summary = Summary(id, id, scope, 0, size, None, None, size, listed)
+    return replace(made, summaries=[summary], ended=ended)
+
+
+def test_top_stories_show_their_leads_sizes_sources_and_growth(browser):
+    with monitor(http="0", show_text=True) as watching:
+        watching.batch_done(told(("x", "gone"), ("y", "gone"), members=[("x", "a")], size=2))
+        watching.batch_done(told(("c", "Old"), members=[("c", "a")], size=900, ended=["x"]))
+        posts = ("a", "First"), ("b", "Second"), (MARKUP, f"Wire {MARKUP}", "a")
+        members = [(MARKUP, MARKUP), ("b", ""), ("a", "blog")]
+        watching.batch_done(told(*posts, members=members, size=3, scope=b"uk"))
+        visit(browser, watching, width=390)
+        labels = [f"story a in uk, led by {MARKUP}3 messages", "story c900 messages"]
+        assert texts(browser, "#stories .label") == labels
+        first = [f"Wire {MARKUP}", f"From {MARKUP}, blog and 1 more"]
+        assert texts(browser, "#stories p") == [*first, "Old", "From a and 899 more"]
+        assert texts(browser, ".growth") == ["+3 in the last minute", "+1 in the last minute"]
+        assert texts(browser, "img, body script") == []
+        assert not scrolls_sideways(browser)
+        assert browser.get_log("browser") == []
+
+
+def test_stories_have_no_text_without_show_text_and_no_place_without_stories(browser):
+    with monitor(http="0") as watching:
+        visit(browser, watching, ("1", "a"))
+        assert not find(browser, "#top-stories").is_displayed()
+    with monitor(http="0") as watching:
+        watching.batch_done(told(("a", "secret"), ("b", "secret"), members=[("a", "")], size=2))
+        visit(browser, watching)
+        assert texts(browser, "#stories .label") == ["story a2 messages"]
+        assert "secret" not in get(port_of(watching), "/page/data").text
 
 
 def test_markup_in_texts_ids_and_topics_stays_text(browser):

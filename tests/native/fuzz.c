@@ -15,6 +15,7 @@
 #include "json/screen.h"
 #include "index/segment.h"
 #include "judge/prefilter.h"
+#include "judge/story.h"
 #include "text/shingles.h"
 #include "vector.h"
 #include "text/wording.h"
@@ -26,6 +27,7 @@ static const Lexicon *lexicon;
 static Entities entities;
 static Glossary glossary;
 static const CueEntry *cues;
+static UnicodeTable rarities;
 
 static void *copy_of(const void *bytes, size_t length) { return memcpy(malloc(length), bytes, length); }
 
@@ -50,6 +52,7 @@ static UnicodeTable words_in(const char *name) {
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     (void)argc, (void)argv;
     unicode = words_in("unicode.bin"), recipe1_unicode = words_in("recipe1-unicode.bin");
+    rarities = words_in("rarity.bin");
     cues = (const CueEntry *)words_in("cues.bin").words;
     lexicon = (const Lexicon *)words_in("lexicon.bin").words;
     UnicodeTable names = words_in("entities.bin"), common = words_in("common.bin");
@@ -108,7 +111,7 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
                            int64_t sample_size, unsigned checks) {
     bool has_text = how->lexicon && (id + sample_size / 8) & 2;
     bool renewal_ms = sample_size & 2, is_against_latest = sample_size & 4;
-    const Rule rule = {0.3, 0.9, 0.8, 1000, 8, 16, 3, 8, 4, 0, NULL, 0, checks, renewal_ms, is_against_latest};
+    const Rule rule = {0.3, 0.9, 0.8, 1000, 8, 16, 3, 8, 4, 0, NULL, 0, checks, renewal_ms, is_against_latest, 0};
     Header header = {.fingerprint = sketch->summary[FINGERPRINT], .id_hash = mix(id + 1u), .id_length = 1,
                      .time_ms = id, .trailer_length = renewal_ms ? FIRST_KEY + KEYS : 0,
                      .size = (uint32_t)sketch->shingle_offsets[1],
@@ -122,7 +125,7 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
     memcpy(trailer + FIRST_KEY, keys, sizeof keys);
     Messages messages = {&header, keys, KEYS, {sketch->shingles, sketch->shingle_offsets, 1},
                          {sketch->facts, sketch->fact_offsets, 1}, {&id, (int64_t[]){0, 1}, 1},
-                         {trailer, (int64_t[]){0, COUNT(trailer)}, 1}, {&text}, 0};
+                         {trailer, (int64_t[]){0, COUNT(trailer)}, 1}, {&text}, 0, false};
     Record message;
     assert(read_message(&messages, 0, &message));
     Table *table = index->tables;
@@ -131,7 +134,7 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
     table->arena = realloc(table->arena, table->arena_capacity);
 
     bool is_needed[MOST_TEXTS] = {false};
-    assert(sift(&rule, &messages, table->slots, table->bitmaps, table->rows, is_needed) == OK);
+    assert(sift(&rule, &messages, (Sifting){table->slots, table->bitmaps, NULL, NULL, is_needed, table->rows}) == OK);
     for (size_t row = 0; row < table->rows; row++) {
         Record original = read_record(table->arena + table->starts[row]);
         assert(may_match(&rule, &header, message_bitmap(&rule, &message), table->bitmaps[row]) ||
@@ -155,10 +158,10 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
                        .postings = postings, .posting_capacity = COUNT(postings)};
     assert(judge(&rule, &(Language){*how, *how, glossary}, &messages, 0, 1, true, index, &outcome) == OK);
     assert(similarity >= 0 && similarity <= 1 && (reason == EMPTY) == !header.size);
-    assert(reason < CHANGED || *(uint8_t *)outcome.originals.data < id);
+    assert(reason < CHANGED || *(uint8_t *)outcome.originals.room.data < id);
     bool is_kept = is_against_latest ? keys[KEYS - 1] != 0 : reason != EMPTY;
     assert((size > 0) == (reason >= EXACT ? origin.renewed_number > 0 : is_kept));
-    free(outcome.originals.data);
+    free(outcome.originals.room.data);
     free(outcome.displaced.data);
     return reason;
 }
@@ -196,6 +199,43 @@ static void fuzz_stream(const uint8_t *at, const uint8_t *end) {
     free(table->arena);
 }
 
+/* Each text is an original under the keys of its terms alone, with one of a few ids. */
+static void fuzz_stories(const uint8_t *at, const uint8_t *end) {
+    const Shingling how = {3, unicode, entities, SEED, 1, .lexicon = lexicon};
+    const Rule rule = {.threshold = 2, .window_ms = 1, .checks = CHECK_STORIES, .story_threshold = *at++ / 512.0};
+    Index index = {.table_count = 1};
+    Table *table = index.tables;
+    *table = (Table){.slots = new_slots(), .bitmaps = calloc(MOST_TEXTS, sizeof(Bitmap)),
+                     .starts = calloc(MOST_TEXTS + 1, sizeof(int64_t)), .row_capacity = MOST_TEXTS};
+    for (uint8_t row = 0; row < MOST_TEXTS && at < end; row++) {
+        const uint8_t *stop = memchr(at, 0xFF, (size_t)(end - at));
+        Utf8 text = {NULL, (size_t)((stop ? stop : end) - at)};
+        text.bytes = copy_of(at, text.length), at = stop ? stop + 1 : end;
+        uint8_t id = row % 3, reason;
+        uint64_t keys[FIRST_BAND_KEY + STORY_KEYS] = {0}, postings[COUNT(keys) + 2];
+        Term terms[MOST_TERMS];
+        int64_t ends[2], none[2] = {0}, numbers[MOST_TEXTS] = {0};
+        assert(find_terms(&how, (Rarities){rarities.words, rarities.length}, &text, 1, (Filling){terms, MOST_TERMS, ends},
+                          keys + FIRST_BAND_KEY) == OK);
+        keys[COUNT(keys) - 1] = mix((uint64_t)hash_spelling((const char *)&id, 1) << 32);
+        Header header = {.fingerprint = row, .id_hash = id, .size = 1, .id_length = 1, .fact_count = (uint8_t)ends[1], .flags = HAS_TEXT};
+        Messages messages = {&header, keys, COUNT(keys), {terms, none, 1}, {terms, ends, 1}, {&id, (int64_t[]){0, 1}, 1},
+                             {keys, none, 1}, {&text}, 0, true};
+        bool marks[MOST_TEXTS] = {false};
+        assert(sift(&rule, &messages, (Sifting){table->slots, table->bitmaps, numbers, marks, marks, table->rows}) == OK);
+        table->arena_capacity = (size_t)table->starts[row] + sizeof header + 128 + text.length + LARGEST_STORY;
+        table->arena = realloc(table->arena, table->arena_capacity);
+        Outcome outcome = {.reasons = &reason, .similarities = &(double){0}, .sizes = &(uint32_t){0}, .lists_hosts = true,
+                           .postings = postings, .posting_capacity = COUNT(postings)};
+        assert(judge(&rule, NULL, &messages, 0, 1, true, &index, &outcome) == OK && reason == NEW);
+        assert(outcome.stories.length > 1 && *(uint8_t *)outcome.stories.room.data <= MIN(row, 2));
+        free(outcome.stories.room.data), free(outcome.hosts.room.data), free(outcome.displaced.data), free((void *)text.bytes);
+    }
+    assert(locate_records(table->arena, (size_t)table->starts[table->rows], table->starts, table->rows) == OK);
+    free_slots(table->slots);
+    free(table->bitmaps), free(table->starts), free(table->arena);
+}
+
 /* Records come from disk and from Kafka. Those that are accepted must be safe to compare. */
 static void fuzz_records(const uint8_t *data, size_t size) {
     static const double estimates[] = {1, 0.5};
@@ -207,10 +247,12 @@ static void fuzz_records(const uint8_t *data, size_t size) {
     if (locate_records(bytes, size, starts, 2) == OK) {
         Record first = read_record(bytes), second = read_record(bytes + starts[1]);
         for (unsigned bits = 0; bits <= 32; bits = bits ? 2 * bits : 1) {
-            const Rule rule = {0.6, 0.9, 0.8, 1000, 8, 16, 3, 8, 4, bits, estimates, COUNT(estimates), data[size - 1], 0, 0};
+            const Rule rule = {0.6, 0.9, 0.8, 1000, 8, 16, 3, 8, 4, bits, estimates, COUNT(estimates), data[size - 1], 0, 0, 0};
             is_copy(&rule, &reader, match_of(&rule, &first, &second), &first, &second);
         }
         bitmap_of(&first);
+        Utf8 story = story_id(&first);
+        hash_spelling((const char *)story.bytes, story.length);
     }
     free_reader(&reader);
     Scratch stripped = {0};
@@ -252,6 +294,7 @@ static void fuzz_postings(const uint8_t *data, size_t size) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < SETTINGS) return 0;
     fuzz_stream(data, data + size);
+    fuzz_stories(data, data + size);
     fuzz_records(data, size);
     fuzz_postings(data, size);
     screen(data, size);

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from stream_dedup.engine import glossary
-from stream_dedup.engine.index.records import HAS_TEXT, HEADER, LENGTHS
+from stream_dedup.engine.index.records import HAS_STORY, HAS_TEXT, HEADER, LENGTHS
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.features.entities import entity_table
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.masks.logs import cue_table
 from stream_dedup.sketch.recipe import RECIPE_VERSION
+from stream_dedup.sketch.terms import rarity_table
 from tests.sketch.texts import PHRASES, PIECES, awkward_line, awkward_text
 
 
@@ -23,6 +24,7 @@ if __name__ == "__main__":
     Path("unicode.bin").write_bytes(unicode.table(RECIPE_VERSION).tobytes())
     Path("recipe1-unicode.bin").write_bytes(unicode.table(1).tobytes())
     Path("lexicon.bin").write_bytes(lexicon_table(RECIPE_VERSION, seed=1))
+    Path("rarity.bin").write_bytes(rarity_table().tobytes())
     Path("cues.bin").write_bytes(cue_table().tobytes())
     Path("entities.bin").write_bytes(entity_table())
     Path("glossary.bin").write_bytes(glossary.glossary_table(seed=1))
@@ -41,3 +43,6 @@ if __name__ == "__main__":
     Path("corpus", "records").write_bytes(2 * (header.tobytes() + bytes(range(16))))
     header["flags"], lengths = HAS_TEXT, np.array((5, 1, 2), LENGTHS).tobytes()
     Path("corpus", "texts").write_bytes(2 * (header.tobytes() + lengths + bytes(16) + b"a b c de"))
+    header["flags"], story = HAS_TEXT | HAS_STORY, bytes(8) + b"\3\0\2\1" + b"term\2its"
+    record = header.tobytes() + lengths + bytes([len(story), 0, 0, 0]) + bytes(16) + story
+    Path("corpus", "stories").write_bytes(2 * (record + b"a b c de"))

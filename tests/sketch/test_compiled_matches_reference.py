@@ -12,7 +12,8 @@ from stream_dedup.sketch.bands import Bands
 from stream_dedup.sketch.features.text import TextShingles
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe1 import shingles as recipe1
-from stream_dedup.sketch.reference import shingles, signatures
+from stream_dedup.sketch.reference import shingles, signatures, terms
+from stream_dedup.sketch.terms import terms_of
 from tests.sketch.instruction_sets import each_instruction_set
 from tests.sketch.texts import awkward_text
 
@@ -105,3 +106,25 @@ def test_every_entity_is_decoded_as_the_standard_library_decodes_it():
     names += ["EACUTE;", "amp;" * 5, "#;", "#x;", "#1a;", "a" * 33 + ";", "l\u200bt;", "nGt;&nGt;"]
     texts = [f"a&{escape}{name}b" for name in names for escape in ("", "amp;")]
     assert_identical(texts, SOCIAL)
+
+
+def test_terms_of_awkward_texts():
+    rng = random.Random(1)
+    more = [
+        "地震",
+        "能登半島",
+        "삼성전자가",
+        "#BostonMarathon",
+        " Snowden's",
+        " l'Italie",
+        " - Bay News",
+    ]
+    texts = [
+        "".join(rng.choice([awkward_text(rng, 6), *more]) for _ in range(n % 9)) for n in range(400)
+    ]
+    texts += [awkward_text(rng) for _ in range(400)] + [" ".join(texts)]
+    results = [terms_of(texts) for _ in each_instruction_set()]
+    for row, text in enumerate(texts):
+        expected = terms.terms(text)
+        for found, keys in results:
+            assert (found.row(row).tolist(), keys[row].tolist()) == expected, text

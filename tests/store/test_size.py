@@ -3,6 +3,7 @@
 import pytest
 
 from stream_dedup import Config
+from stream_dedup.engine.index.records import id_hash
 from stream_dedup.store.disk.reserve import Reserve
 from tests.engine.streams import ChosenBudget, Driver, Message, new_posts
 from tests.store.helpers import bytes_on_disk, watching
@@ -76,7 +77,9 @@ def test_an_id_that_has_no_original_left_is_forgotten_without_a_trace(tmp_path, 
         driver.check(posts, 100)
         driver.index.settle()  # so that the first is sealed
         driver.check([*tombstones, Message("one more post", "more"), *tombstones], 4)
-        assert driver.engine.worth_forgetting(["never", posts[0].id, "more"]) == ["more"]
+        assert [
+            each for each, _ in driver.engine.forget(["never", posts[0].id, "more"]).changes.forgets
+        ] == [id_hash("more")]
         assert len(driver.index.forgets()) == 2
         assert [each.is_duplicate for each in driver.query(posts[:2] + posts[-1:])] == [0, 1, 0]
 

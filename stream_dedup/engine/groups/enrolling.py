@@ -39,6 +39,9 @@ class Enrolment:
         self._roster, self._judging, self._batch = roster, judging, judging.batch
         self._first_message, self._keeps_copies = first_message, keeps_copies
         self._ids = judging.batch.ids.as_bytes()
+        self._headers = self._batch.headers[
+            ["flags", "spelling", "time_ms", "source", "offset"]
+        ].tolist()
         judging.hosts = b""
 
     def take(self, start: int, end: int, next_number: int) -> int:
@@ -59,16 +62,29 @@ class Enrolment:
                 size += self._place(start + at, keys[at], numbers[at], host)
         return size
 
+    def show_allowed(self) -> None:
+        """Once the copies are counted. Readers see these, so they are members like any other."""
+        for row in np.flatnonzero(self._judging.reasons == Reason.ALLOWED).tolist():
+            hashed_id, scope, spelling, _ = self._batch.headers[_NAMING][row].item()
+            self._roster.show(member_key(hashed_id, scope), spelling, self._member(row))
+
+    def _details(self, row: int) -> bytes:
+        return self._batch.texts.details[row] if self._batch.texts.details else b""
+
+    def _member(self, row: int) -> Member:
+        return Member(self._ids[row].decode(), details_of(self._details(row)).author)
+
     def _hosts(self, start: int, end: int) -> dict[int, _Host]:
         origins = self._judging.origins[start:end]
         rows = np.flatnonzero(origins["number"] >= 0)
         stored, hosts = unpacked(self._judging.hosts or b"", len(rows)), {}
         columns = rows.tolist(), stored.ids.as_bytes(), stored.headers[_NAMING].tolist()
         for at, (row, id, header) in enumerate(zip(*columns, strict=True)):
-            (hashed_id, scope, *facts), (number, renewed, _, author) = header, origins.item(row)
+            hashed_id, scope, spelling, time_ms = header
+            number, renewed, _, author = origins.item(row)
             member = Member(id.decode(), stored.details[at].author if stored.details else b"")
             key, place = member_key(hashed_id, scope), place_of(number, AS_ORIGINAL)
-            entrant = Entrant(key, renewed or number, place, facts[0], facts[1], author, member)
+            entrant = Entrant(key, renewed or number, place, spelling, time_ms, author, member)
             hosts[start + row] = _Host(member.id, entrant, renewed > 0)
         return hosts
 
@@ -106,20 +122,19 @@ class Enrolment:
 
     def _entrant(self, row: int, key: bytes, number: int, host: _Host | None) -> Entrant:
         batch, reason = self._batch, self._judging.reasons.item(row)
-        header, id = batch.headers[row], self._ids[row].decode()
-        spelling, time_ms = header["spelling"].item(), header["time_ms"].item()
+        flags, spelling, time_ms, source, offset = self._headers[row]
         author = 0 if batch.authors is None else batch.authors.item(row)
-        details = batch.texts.details[row] if batch.texts.details else b""
-        member = Member(id, details_of(details).author)
         if not host or reason < Reason.EXACT:
             place = place_of(number, AS_ORIGINAL)
-            return Entrant(key, number, place, spelling, time_ms, author, member)
+            return Entrant(key, number, place, spelling, time_ms, author, self._member(row))
         place = place_of(number, self._first_message + row)
         new = Entrant(key, host.entrant.number, place, spelling, time_ms, author, None, True)
         if not self._keeps_copies:
             return new
-        differs = header["flags"] & HAS_TEXT and spelling != host.entrant.spelling
+        differs = flags & HAS_TEXT and spelling != host.entrant.spelling
         text = utf8(batch.texts.texts[row]) if differs else None
-        where = time_ms, header["source"].item(), header["offset"].item()
-        copy = Copy(id, reason, self._judging.similarities.item(row), *where, text, details)
+        member, similarity = self._member(row), self._judging.similarities.item(row)
+        copy = Copy(
+            member.id, reason, similarity, time_ms, source, offset, text, self._details(row)
+        )
         return new._replace(member=member, copy=copy)

@@ -4,7 +4,7 @@ A message that is alone has no rows, until another joins or copies it. The keys 
 
 | `g` name              | a group                                                          |
 | `i` id, scope         | a member                                                         |
-| `m` group, place      | its id and its author, unless it is a copy that is not kept      |
+| `m` group, place      | its id and its author, unless it is a duplicate that is not kept |
 | `a` group, author     | how many members that author has, and a place before the first   |
 | `x` number, place     | its `i` key, to expire with that original, and any kept copy     |
 
@@ -154,6 +154,11 @@ class Roster:
         self._rows.update(rows)
         self.lowest = new.number if self.lowest is None else min(self.lowest, new.number)
         return _ROW_BYTES + sum(map(len, rows.values()))
+
+    def show(self, key: bytes, spelling: int, member: Member) -> None:
+        """Lists a copy that was only counted, if it still has this text."""
+        if (held := self.membership(key)) and held.spelling == spelling:
+            self._rows[_KEY.pack(b"m", held.group) + held.place] = _encode(member)
 
     def remove(self, key: bytes, old: Membership | None = None) -> None:
         if not (old := old or self.membership(key)):

@@ -31,7 +31,9 @@ class Story(NamedTuple):
                 shared.append((place, term))
                 product += count * _weight(term) * _weight(terms[place])
                 evidence += count * _weight(terms[place])
-        if evidence < _LEAST_EVIDENCE * (self.size + 1) or self._has_other_subject(terms, shared):
+        # One word is enough only once several messages have shown that the story is about it.
+        is_thin = evidence < _LEAST_EVIDENCE * (self.size + 1) or len(shared) == self.size == 1
+        if is_thin or self._has_other_subject(terms, shared):
             return 0
         norm = sum((count * _weight(term)) ** 2 for term, count in self.profile)
         closeness = float(product) * product / (float(norm) * sum(_weight(t) ** 2 for t in terms))

@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 import { whole } from "./format.js";
 import { badge, meaning } from "./reasons.js";
 
-export function verdictInWords({ status, reason, duplicate_of, similarity, similar_to, copy }) {
+export function verdictInWords({ status, reason, duplicate_of, similarity, similar_to, copy, story }) {
   const id = (text) => element("bdi", "", text);
   const source = reason === "known" ? "known row" : "original";
   let verdict = ["This text would be unique."];
@@ -14,7 +14,8 @@ export function verdictInWords({ status, reason, duplicate_of, similarity, simil
     verdict = ["This text would be unique, though it is like original ", id(similar_to), "."];
   }
   const count = copy ? ` It would be copy number ${whole(copy)}.` : "";
-  return [element("b", "", ...verdict), " ", badge(reason, similarity), ` ${meaning(reason)}${count}`];
+  const told = story ? [" It would be in story ", id(story), "."] : [];
+  return [element("b", "", ...verdict), " ", badge(reason, similarity), ` ${meaning(reason)}${count}`, ...told];
 }
 
 export const refusal = (cause) => [element("b", "refused", "No verdict."), ` ${cause}`];

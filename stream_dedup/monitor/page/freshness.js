@@ -13,9 +13,9 @@ const CAUSES = {
 export function snapshotOf(view) {
   // Without Kafka the loop still takes samples, but they say nothing of the stream.
   const isCutOff = view.state === "disconnected" || view.state === "blocked";
-  const { samples, leaders, recent, changed } = (isCutOff && view.last_busy) || view;
+  const { samples, stories, leaders, recent, changed } = (isCutOff && view.last_busy) || view;
   const takenAt = samples.length ? Date.now() - 1000 * (view.now - samples.at(-1).time) : null;
-  return { samples, leaders, recent, changed, takenAt, isCutOff, showsText: view.shows_text };
+  return { samples, stories, leaders, recent, changed, takenAt, isCutOff, showsText: view.shows_text };
 }
 
 /** In seconds, or null if there are no figures. */

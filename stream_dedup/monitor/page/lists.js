@@ -1,4 +1,4 @@
-// The rows of the three lists.
+// The rows of the lists.
 
 import { differences } from "./diff.js";
 import { element, find } from "./dom.js";
@@ -20,14 +20,36 @@ function paragraph(text, className, isKnown) {
 }
 
 const sourceOf = (isKnown) => (isKnown ? "known row" : "original");
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 function leaderRow({ id, reposts, authors, text, known }, most, showsText) {
   const bar = element("div", "bar");
   bar.style.width = `${(100 * reposts) / most}%`;
-  const by = authors ? ` · ${whole(authors)} ${authors === 1 ? "author" : "authors"} in all` : "";
+  const by = authors ? ` · ${counted(authors, "author")} in all` : "";
   const count = element("b", "", `${whole(reposts)} ×${by}`);
   const post = showsText ? paragraph(text, "cut", known) : "";
   return element("li", "", label(sourceOf(known), id, count), post, expander("Show all"), bar);
+}
+
+function storyRow({ id, scope, lead, text, messages, gain, authors, sources }, most, showsText) {
+  const named = (name) => element("bdi", "", name);
+  const heading = label("story", id, element("b", "", counted(messages, "message")));
+  if (scope) heading.firstChild.append(" in ", named(scope));
+  if (lead !== id) heading.firstChild.append(", led by ", named(lead));
+  const from = sources.flatMap((name, at) => [at ? ", " : "From ", named(name)]);
+  if (authors > sources.length) from.push(` and ${whole(authors - sources.length)} more`);
+  const growth = gain ? `+${whole(gain)} in the last minute` : "No more in the last minute";
+  const bar = element("div", "bar");
+  bar.style.width = `${(100 * gain) / (most || 1)}%`;
+  return element(
+    "li",
+    "",
+    heading,
+    showsText ? paragraph(text, "cut", false) : "",
+    sources.length ? element("p", "sources cut", ...from) : "",
+    expander("Show all"),
+    element("div", "growth", growth, bar),
+  );
 }
 
 function pairRow(pair, role, showsText) {
@@ -51,7 +73,11 @@ function pairRow(pair, role, showsText) {
   );
 }
 
-export function showLists({ leaders, recent, changed }, showsText) {
+export function showLists({ stories, leaders, recent, changed }, showsText) {
+  find("#top-stories").hidden = !stories;
+  find("#stories").replaceChildren(
+    ...(stories ?? []).map((story) => storyRow(story, stories[0].gain, showsText)),
+  );
   find("#leaders").replaceChildren(
     ...leaders.map((leader) => leaderRow(leader, leaders[0].reposts, showsText)),
   );

@@ -36,7 +36,7 @@ function render() {
   showBanner(cause, age);
   if (!shown) return;
   showFigures(shown.samples, cause ? age : null);
-  // All three stand still, since a change in the height of one would move the others.
+  // All of them stand still, since a change in the height of one would move the others.
   if (listed !== shown && !(listed && isReading())) {
     listed = shown;
     showLists(listed, listed.showsText);

@@ -82,6 +82,7 @@ static double pull_of(Newcomer *new, const Profile *story, double threshold) {
     if (evidence < LEAST_EVIDENCE * (story->size + 1) || !norm || (new->names && has_name && !shares_name)) return 0;
     uint32_t subjects = new->names | (*new->terms & IS_OPENING ? 1 : 0), lowest = shared & -shared;
     bool is_phrase = !((shared + lowest) & shared);
+    if (shared == lowest && story->size == 1) return 0;
     if (is_phrase && subjects & ~shared && has_own_subject && !shares_subject && !(new->subject & shared)) return 0;
     double closeness = (double)product * (double)product / ((double)norm * (double)new->norm); /* the cosine, squared */
     double least = shared == lowest ? threshold : threshold * (story->size + 1) / (2 * story->size);
