@@ -12,7 +12,7 @@ from onnxruntime import InferenceSession
 from tokenizers import Tokenizer
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-THRESHOLD = 0.5  # the best of 0.3 to 0.7, on the stories that stream-dedup was tuned on
+THRESHOLD = 0.4  # of 0.3 to 0.6, the best F1 at a precision of 0.85, on the stories for tuning
 _BATCH, _WIDTH = 32, 384
 
 

@@ -73,7 +73,7 @@ class Engine:
         self._are_short = Shortness(policy.min_words, recipe) if policy.min_words else None
         self._verifier = Verifier.of(recipe, rule, self._sketch)
         self._rule, self._policy = rule, policy
-        self._counts, self._lists = policy.counts(rule), policy.lists_members(rule)
+        self._counts, self.lists_members = policy.counts(rule), policy.lists_members(rule)
         self._uncommitted: tuple[Layer, ...] = ()
         self._layers_lock = threading.Lock()
         self._index, self._known = index, known
@@ -131,7 +131,7 @@ class Engine:
         table = self._index.table_for(first_number, batch.most_record_bytes, batch.most_postings)
         lookup, first_row = lookup or self.look_up(batch), table.rows
         judging, roster, enrolment = self._judging(batch, lookup), self._roster(), None
-        if self._lists:
+        if self.lists_members:
             keeps = self._policy.keeps_copies
             enrolment = Enrolment(roster, judging, self.ledger.messages, keeps_copies=keeps)
         due = self._due(batch, forget_rows, forget_before, roster)
@@ -247,7 +247,7 @@ class Engine:
         return is_held
 
     def _judging(self, batch: Prepared, lookup: Lookup) -> Judging:
-        finds_origins = self._counts or self._lists
+        finds_origins = self._counts or self.lists_members
         judging = Judging(batch, lookup.tables(), self._forgotten, finds_origins=finds_origins)
         if self._rule.needs_copy_times:
             met = load_copy_times(judging, self._index.tallies.get, self.ledger)
@@ -322,7 +322,7 @@ class Engine:
     def _with_members(self, decision: Decision, roster: Roster, swept: int) -> Decision:
         """Also ends summaries, those of either kind, since the settings may have changed."""
         summarises = self._policy.summarises
-        preferred = self._policy.preferred if summarises and self._lists else None
+        preferred = self._policy.preferred if summarises and self.lists_members else None
         summaries, ended = roster.finish(preferred)
         if (layer := roster.draft.layer).rows:
             with self._layers_lock:

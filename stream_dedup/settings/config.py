@@ -90,6 +90,11 @@ class Config(Criteria, frozen=True, kw_only=True):
         return size_bytes("memory", self.memory)
 
     @property
+    def index_memory_bytes(self) -> int:
+        """Under stories or kept copies, the batches under way take more."""
+        return self.memory_bytes - self.memory_bytes // 32 * (self.stories + self.keep_copies)
+
+    @property
     def max_state_bytes(self) -> int | None:
         limit = self.max_state_size
         return None if limit is None else size_bytes("max_state_size", limit)

@@ -23,6 +23,7 @@ from stream_dedup.sketch.sketches import Sketches, joined
 
 # Verifying by the samples that found a candidate would flatter it, so it takes others.
 _VERIFYING_SALT = 0x5851F42D4C957F2D
+_STORY_CANDIDATES = 128  # in words: unlike other keys, those of terms nearly all find some
 
 
 class Sketcher:
@@ -115,7 +116,8 @@ def sketch_width(recipe: Recipe) -> int:
 
         return MOST_KEYS
     slots = recipe.sample_size if recipe.verify == "bits" else 0
-    return recipe.k * recipe.s + comb(recipe.s, recipe.m) + recipe.passages + slots
+    candidates = _STORY_CANDIDATES * recipe.has_stories
+    return recipe.k * recipe.s + comb(recipe.s, recipe.m) + recipe.passages + slots + candidates
 
 
 def _combined(recipe: Recipe) -> Features:

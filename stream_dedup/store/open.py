@@ -65,7 +65,7 @@ class LocalIndex:
         forks.require_usable()
         self._config, self._known = config, known
         newest = known(RECIPE_VERSION)
-        room = min(config.memory_bytes, config.memory_bytes * 5 // 4 - _HUGE_MESSAGE_BYTES)
+        room = min(config.index_memory_bytes, config.memory_bytes * 5 // 4 - _HUGE_MESSAGE_BYTES)
         self._budget = Budget(room - (newest.size if newest else 0))
         with ExitStack() as resources:
             self._directory = resources.enter_context(StateDirectory(state_dir))

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 MOST_ROWS = 16_384  # of a batch
+MOST_LISTED_ROWS = 4096  # if each may become a member of a group, which takes 2 KB until it commits
 
 _MB = 10**6
 _FETCH_BYTES_A_PARTITION = 8000  # a broker's work for a fetch grows with the partitions in it

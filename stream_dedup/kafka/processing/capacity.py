@@ -75,7 +75,7 @@ def budgets_for(job: Job, division: Division, brokers: int, known_bytes: int = 0
             f"threads and {-(-memory // _MB):,} MB. Raise {' and '.join(shortages)}"
         )
     files_each = (most_files - shared_files) // tasks - clients * client_files
-    total = memory_bytes - _CLIENT_BUFFER_BYTES - known_bytes
+    total = job.config.index_memory_bytes - _CLIENT_BUFFER_BYTES - known_bytes
     head = min(max(total - UNCOUNTED_BYTES, 0) // _HEAD_SHARE, _MOST_HEAD_BYTES) * is_sharded
     # A head has no filters, and so uses a third of the budget that it is given.
     return Budgets(Budget(total - head, files_each), Budget(UNCOUNTED_BYTES + 3 * head, files_each))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.failures import Delayed, ShardsAway
 from stream_dedup.kafka.input.batch import InputBatch
+from stream_dedup.kafka.input.limits import MOST_LISTED_ROWS
 from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.processing.committer import Committer, Positions
 from stream_dedup.kafka.processing.context import TaskContext
@@ -125,7 +126,10 @@ class Pipeline:
         inputs, started = self.context.inputs, time.monotonic()
         if not self.context.may_read():
             return None
-        batch = inputs.take(self.committer.queues, self.bisection.most_rows)
+        most_rows = self.bisection.most_rows
+        if self.committer.replica.engine.lists_members:
+            most_rows = min(most_rows, MOST_LISTED_ROWS)
+        batch = inputs.take(self.committer.queues, most_rows)
         if batch is None:
             return None
         while not self.context.processor.fetch_schemas(

@@ -22,6 +22,8 @@ class MemberRows:
         if self.family is None:
             return [None] * len(keys)
         with self._errors():
+            if len(keys) == 1:  # in half the time of a MultiGet
+                return [cast(bytes | None, self.family.get(keys[0]))]
             return cast(list[bytes | None], self.family.get(cast(Any, keys)))
 
     def scan(self, first: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
