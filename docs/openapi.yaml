@@ -123,6 +123,7 @@ components:
         similarity: {type: [number, "null"], minimum: 0, maximum: 1}
         similar_to: {type: string}
         copy: {type: integer, minimum: 1}
+        story: {type: string}
     Original:
       type: object
       required: [id, time, expires]

@@ -1,4 +1,4 @@
-"""The examples in docs/tools.md and docs/methods.md."""
+"""The examples in docs/tools.md, docs/methods.md and docs/stories.md."""
 
 import re
 import shlex
@@ -14,10 +14,12 @@ from stream_dedup.settings.presets import PRESETS
 from tests.files.helpers import PROCESS
 from tests.tools.texts import EXAMPLES
 
-TOOLS, METHODS = (
-    (EXAMPLES.parent / "docs" / name).read_text() for name in ("tools.md", "methods.md")
+TOOLS, METHODS, STORIES = (
+    (EXAMPLES.parent / "docs" / name).read_text()
+    for name in ("tools.md", "methods.md", "stories.md")
 )
-SESSIONS = re.findall(r"```console\n\$ stream-dedup ([^\n]*)\n(.*?)```", TOOLS, re.DOTALL)
+SESSION = r"```console\n\$ stream-dedup ([^\n]*)\n(.*?)```"
+SESSIONS = re.findall(SESSION, TOOLS, re.DOTALL)
 
 
 @pytest.mark.parametrize("name", ["compare", "tune", "eval", "clusters"])
@@ -25,6 +27,12 @@ def test_a_command_prints_what_the_page_shows(tool, monkeypatch, name):
     monkeypatch.chdir(EXAMPLES.parent)
     [(command, shown)] = [session for session in SESSIONS if session[0].startswith(name)]
     assert tool(*shlex.split(command)).out.endswith(shown.removeprefix("...\n"))
+
+
+def test_the_digest_is_the_one_that_the_page_shows(tool, monkeypatch):
+    monkeypatch.chdir(EXAMPLES.parent)
+    [(command, shown)] = re.findall(SESSION, STORIES, re.DOTALL)
+    assert tool(*shlex.split(command)).out == shown
 
 
 @pytest.mark.parametrize("preset", PRESETS)
