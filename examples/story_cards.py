@@ -13,21 +13,24 @@ topics = consumer.list_topics().topics
 unread = {(name, number) for name in (output, counts) for number in topics[name].partitions}
 consumer.assign([TopicPartition(*each, OFFSET_BEGINNING) for each in unread])
 
-posts, stories, summaries = {}, {}, {}
+posts, summaries = {}, {}
 while unread:  # an app would go on, and draw a card again when its summary changes
     record = consumer.poll()
     if record.error():
         unread.discard((record.topic(), record.partition()))
     elif record.topic() == counts:
         summaries[record.key().decode()] = record.value() and json.loads(record.value())
-    elif record.value():
+    elif not record.value():  # a deletion, keyed by the post's id
+        posts.pop(record.key().decode(), None)
+    else:
         post, story = json.loads(record.value()), dict(record.headers()).get("dedup.story")
-        posts[post["id"]] = post
-        stories.setdefault(story.decode() if story else post["id"], post["id"])
+        posts[post["id"]] = post | {"story": story.decode() if story else post["id"]}
 consumer.close()
 
-for story, first in stories.items():
-    summary = summaries.get(story) or {"lead": first, "members": []}
-    lead, others = posts[summary["lead"]], [each["author"] for each in summary["members"][1:]]
-    also = f" (also from {', '.join(others)})" if others else ""
-    print(f"{lead['author']}: {lead['text']}{also}")
+cards = {}
+for post in posts.values():
+    summary = summaries.get(post["story"]) or {"lead": post["id"], "members": []}
+    others = ", ".join(each["author"] for each in summary["members"][1:] if each["author"])
+    cards.setdefault(post["story"], (posts[summary["lead"]], others and f" (also from {others})"))
+for lead, also in cards.values():
+    print(f"{lead.get('author')}: {lead['text']}{also}")

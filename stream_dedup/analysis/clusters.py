@@ -51,18 +51,22 @@ def cluster(
 ) -> tuple[list[Cluster], list[InvalidRow]]:
     """In the order of their first rows. Every valid row is in exactly one."""
     originals, invalid = Originals(config), []
-    clusters: dict[Hashable, Cluster] = defaultdict(Cluster)
+    clusters: list[Cluster] = []
+    named: dict[Hashable, Cluster] = {}  # the latest, since an id can open a story again
     homes: dict[str, dict[bytes, Cluster]] = defaultdict(dict)  # of each live id, by its scope
     for row in rows:
         if isinstance(row, InvalidRow):
             invalid.append(row)
             continue
         scope, first, story = originals.scope_of(row), originals.add(row) or row, row.verdict.story
-        (home := clusters[(scope, story) if story else id(first)]).rows.append(row)
+        if (name := (scope, story) if story else id(first)) not in named or row.opens_story:
+            clusters.append(Cluster())
+            named[name] = clusters[-1]
+        (home := named[name]).rows.append(row)
         if row.verdict.reason not in ("empty", "exempt"):
             if (former := homes[row.id].get(scope, home)) is not home:
                 del former.live[row.id]
             home.live[row.id], homes[row.id][scope] = first if first.id == row.id else row, home
         for former in homes.pop(row.id, {}).values() if row.is_deletion else ():
             del former.live[row.id]
-    return list(clusters.values()), invalid
+    return clusters, invalid

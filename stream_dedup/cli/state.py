@@ -32,7 +32,13 @@ from stream_dedup.settings.load import Sources
 from stream_dedup.settings.output import Output
 from stream_dedup.store.audit import audit
 from stream_dedup.store.export import Original, live_originals
-from stream_dedup.store.inspect import Existing, count_originals, describe, forgetting_members
+from stream_dedup.store.inspect import (
+    Existing,
+    count_originals,
+    describe,
+    forgetting_members,
+    is_member,
+)
 
 _IF_INCOMPLETE = (
     "If a restore was stopped, start `run` to finish it, and check again. If the originals are "
@@ -227,13 +233,14 @@ def forget(state: Existing, ids: tuple[str, ...]) -> None:
     names = list(dict.fromkeys(as_id(id) or "" for id in ids))
     with state.index(0) as index:
         counts = dict(zip(names, count_originals(index, names), strict=True))
-        held = [name for name in names if counts[name]]
+        held = [name for name in names if counts[name] or is_member(index, name)]
         if held:
             state.upgrade()
             index.commit(forgetting_members(index, held), index.head.checkpoint)
     for name in held:
-        click.echo(f"forgot {counts[name]} original(s) with the id {shown(name)}")
-    if unknown := [name for name in names if not counts[name]]:
+        what = f"{counts[name]} original(s)" if counts[name] else "the kept copy"
+        click.echo(f"forgot {what} with the id {shown(name)}")
+    if unknown := [name for name in names if name not in held]:
         raise InputError(
             f"no original has the id {listed(unknown)}. Duplicates, and originals that have "
             "expired or been forgotten, suppress nothing"

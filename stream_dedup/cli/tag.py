@@ -11,6 +11,7 @@ from functools import cache, partial
 from types import FrameType
 
 import click
+from msgspec.structs import replace
 
 from stream_dedup.cli.options import with_settings
 from stream_dedup.cli.output import SIGNAL_EXIT, require_output, write_output
@@ -61,6 +62,8 @@ def command(sources: Sources, files: tuple[str, ...]) -> None:
     report = Report(paths)
     fields = sources.section(Fields)
     fields.require_authors(config.prefer)
+    if not output.state_dir:  # nothing could ask for them
+        config = replace(config, keep_copies=False, prefer=())
     reader = RowReader(config, fields, tagging, notify=report.note)
     writer = _writer(tagging, output, config, paths, report)
     _check_output(paths)

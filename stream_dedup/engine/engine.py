@@ -20,12 +20,19 @@ from stream_dedup.engine.groups.counting import load_copy_times
 from stream_dedup.engine.groups.draft import Draft, Layer
 from stream_dedup.engine.groups.enrolling import Enrolment
 from stream_dedup.engine.groups.roster import Roster
-from stream_dedup.engine.groups.summaries import Summary, summarise, sweep
+from stream_dedup.engine.groups.summaries import Summary, names_under, summarise, sweep
 from stream_dedup.engine.groups.tally import encoded
 from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.interface import Changes, Index, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
-from stream_dedup.engine.index.records import HAS_TEXT, KEY_MASK, headers_of, id_hash, rows_of
+from stream_dedup.engine.index.records import (
+    HAS_TEXT,
+    KEY_MASK,
+    headers_of,
+    id_hash,
+    id_keys,
+    rows_of,
+)
 from stream_dedup.engine.index.versions import keys_of_ids
 from stream_dedup.engine.judging import Judging
 from stream_dedup.engine.known import KnownList
@@ -324,6 +331,11 @@ class Engine:
         summarises = self._policy.summarises
         preferred = self._policy.preferred if summarises and self.lists_members else None
         summaries, ended = roster.finish(preferred)
+        if ended and not self.lists_members:
+            groups = [group for name in ended if (group := roster.group(name))]
+            keys = id_keys([each.id for each in groups], [each.scope for each in groups])
+            tallied = names_under(keys, self._index, self.ledger.floor)
+            ended = [name for name in ended if name not in tallied]
         if (layer := roster.draft.layer).rows:
             with self._layers_lock:
                 self._uncommitted = *self._uncommitted, layer

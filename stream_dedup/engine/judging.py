@@ -104,9 +104,9 @@ class Judging:
             self.reasons, copies, originals, closeness, self._checked, dict(similar), copy_numbers
         )
         if self.stories:
-            has_no_host = (self.origins["number"] < 0).tolist()
+            alone = np.flatnonzero(self.origins["number"] < 0).tolist()
             verdicts.stories = self.stories
-            verdicts.stories_opened = sum(map(bool, compress(self.stories, has_no_host)))
+            verdicts.opening_rows = frozenset(filter(self.stories.__getitem__, alone))
         return verdicts.with_known(self.batch.known) if self.batch.known else verdicts
 
     def copied(self) -> list[str]:

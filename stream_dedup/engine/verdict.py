@@ -95,7 +95,7 @@ class Verdicts:
     similar_to: dict[int, str] = field(default_factory=dict)  # by row, for changed and allowed
     copy_numbers: NDArray[np.int64] | None = None  # for each duplicate, if wanted; 0 is none
     stories: list[str | None] | None = None  # for each row, if wanted
-    stories_opened: int = 0
+    opening_rows: frozenset[int] = frozenset()  # those that are the first of their stories
 
     @classmethod
     def none(cls) -> Self:

@@ -24,6 +24,7 @@ class JudgedRow:
     verdict: Verdict
     author: str = ""
     is_deletion: bool = False
+    opens_story: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,4 +68,6 @@ def each_row(rows: Rows, verdicts: Verdicts) -> Iterator[JudgedRow | InvalidRow]
         extras = {path: values[n] for path, values in rows.extras.items()}
         said = batch.ids[n], batch.contents[n], time_ms, extras, verdict
         author = "" if batch.authors is None else batch.authors[n]
-        yield JudgedRow(rows.file, line, *said, author, n in rows.deletions)
+        yield JudgedRow(
+            rows.file, line, *said, author, n in rows.deletions, n in verdicts.opening_rows
+        )

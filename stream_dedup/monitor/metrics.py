@@ -53,7 +53,7 @@ class Metrics(Collector):
             self.dead_letters.update(report.dead_letter_stages)
             self._totals["candidates"] += report.verdicts.candidates_checked
             if stories := report.verdicts.stories:
-                opened = report.verdicts.stories_opened
+                opened = len(report.verdicts.opening_rows)
                 self._totals.update(
                     opened=opened, joined=len(stories) - stories.count(None) - opened
                 )

@@ -64,6 +64,11 @@ def forgetting_members(index: BandIndex, ids: list[str]) -> Changes:
     return replace(forgetting(index.ledger, ids), members=roster.draft.layer.rows)
 
 
+def is_member(index: BandIndex, id: str) -> bool:
+    """Of a group, as a kept copy is."""
+    return bool(Roster(Draft(index.members, ()), index.ledger.members_from).keys_of(id_hash(id)))
+
+
 def count_originals(index: BandIndex, ids: list[str]) -> list[int]:
     """For each id, its originals that have neither expired nor been forgotten. Reads them all."""
     index.settle()

@@ -74,6 +74,39 @@ def test_a_copy_that_is_allowed_is_shown_and_so_is_a_member(tmp_path):
         assert topic.after(*(said(id, QUAKE) for id in "abc"), deleted("a")) == {"a": (2, "b")}
 
 
+def test_an_allowed_copy_that_is_edited_is_listed_alike_in_any_batches(tmp_path):
+    feed = [said(id, text) for id, text in zip("bccc", [f"RT @x: {QUAKE}", QUAKE] * 2, strict=True)]
+    for size in 1, 4:
+        with Topic(tmp_path / str(size), replace(STORIES, allow=2)) as topic:
+            topic.check(feed, size)
+            assert topic.after() == {"b": (2, "b")}
+
+
+def test_the_copies_of_an_earlier_text_are_not_in_the_story_of_its_edit(tmp_path):
+    with Topic(tmp_path / "index", BOTH) as topic:
+        assert topic.after(*(said(id, QUAKE) for id in "abc"), said("a", OTHER)) == {"a": (2, "bc")}
+        assert topic.after(said("d", "Glasgow hospitals brace for strike")) == {"a": (2, "ad")}
+
+
+@pytest.mark.parametrize("config", [BOTH, COPIES], ids=["both", "copies"])
+def test_a_replay_changes_no_summary(tmp_path, config):
+    feed = said("a", QUAKE.replace("Strong", "Weak")), said("a", QUAKE), said("b", QUAKE)
+    feed = [each._replace(offset=n) for n, each in enumerate(feed)]
+    with Topic(tmp_path / "index", config) as topic:
+        assert topic.after(*feed) == topic.after(*feed) == {"a": (2, "ab")}
+
+
+def test_groups_follow_a_change_of_the_settings(tmp_path):
+    with Topic(tmp_path / "index", BOTH) as topic:
+        assert topic.after(said("a", QUAKE), said("b", RETOLD)) == {"a": (2, "ab")}
+        topic.config = COPIES
+        topic.restart()
+        assert topic.after(said("c", RETOLD)) == {"b": (2, "bc")}
+        topic.config = Config()
+        topic.restart()
+        assert topic.after(said("d", RETOLD)) == topic.after(deleted("c")) == {"b": (None, "")}
+
+
 def test_a_kept_copy_can_lead_and_outlasts_an_edit_of_its_original(tmp_path):
     with Topic(tmp_path / "index", COPIES) as topic:
         copies = said("b", f"RT @x: {QUAKE}", 2), said("c", QUAKE, 7), said("d", QUAKE)
@@ -92,10 +125,15 @@ def test_the_summaries_of_a_busy_feed_are_those_of_clusters(tmp_path, config):
         earlier = feed[rng.randrange(at)]
         feed[at] = earlier._replace(offset=at) if at % 80 else deleted(earlier.id)
     with Topic(tmp_path / "index", config) as topic:
-        verdicts = topic.check(feed, 97)
+        verdicts, opens = [], []
+        for first in range(0, len(feed), 97):
+            decision = topic.decide(feed[first : first + 97])
+            topic.engine.commit(decision.changes)
+            verdicts += decision.verdicts.to_list()
+            opens += (row in decision.verdicts.opening_rows for row in range(97))
     rows = [
-        JudgedRow("", 0, m.id, m.text, None, {"in": m.scope}, v, str(m.author or ""), m.forgets)
-        for m, v in zip(feed, verdicts, strict=True)
+        JudgedRow("", 0, m.id, m.text, None, {"in": m.scope}, v, str(m.author or ""), m.forgets, o)
+        for m, v, o in zip(feed, verdicts, opens, strict=False)
     ]
     groups, _ = cluster(rows, replace(config, scope="field:in"))
     assert {

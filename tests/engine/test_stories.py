@@ -1,12 +1,14 @@
 """Which messages share a story. The pairs here are model-labelled."""
 
 import random
-from itertools import permutations
+from collections import Counter
+from itertools import islice, permutations
 
 import pytest
 from msgspec.structs import replace
 
 from stream_dedup import Config, Deduplicator, SettingsError
+from stream_dedup.demo.feed import posts
 from stream_dedup.engine.rehashing import Block, Rehasher
 from tests.engine.model import Model
 from tests.engine.streams import ChosenBudget, Driver, Message, new_posts, new_text, news_feed
@@ -78,6 +80,12 @@ def test_a_stock_phrase_or_one_name_makes_no_story():
     assert [pair for n, pair in enumerate(pairs) if stories[2 * n] == stories[2 * n + 1]] == []
 
 
+def test_posts_from_one_template_do_not_snowball_into_one_story():
+    with Deduplicator(STORIES) as dedup:
+        verdicts = dedup.check_many([post.text for post in islice(posts(), 15_000)])
+    assert Counter(each.story for each in verdicts).most_common(1)[0][1] < 200
+
+
 def test_a_duplicate_has_its_originals_story_and_what_is_not_stored_has_none():
     config = replace(STORIES, min_words=3, allow=2)
     stories = stories_of(
@@ -109,6 +117,9 @@ def test_an_edit_stays_in_its_story_unless_it_is_about_something_else():
     assert [*first, third] == ["a", "a", "a"]
     assert away == follower
     assert away.startswith("a#")
+    updates = [("a", f"{QUAKE}, {n} dead") for n in range(10)]
+    assert stories_of(("a", QUAKE), ("b", RETOLD), *updates, ("a", OTHER))[-1] == away
+    assert stories_of(("a", QUAKE, 0), ("b", RETOLD, 0), ("a", OTHER, 50))[-1] == away
 
 
 def test_the_longest_ids_and_texts_have_stories():

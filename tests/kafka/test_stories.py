@@ -109,3 +109,16 @@ def test_a_story_that_would_not_fit_is_left_out_of_its_record(pipeline):
     pipeline.send([as_json(long, QUAKE), as_json("b", RETOLD, pad="x" * 3000), as_json("c", AGAIN)])
     pipeline.run("--stories")
     assert [verdict_of(each).get("story") for each in pipeline.read()] == [long, None, long]
+
+    pipeline.create_topic(roomy := f"{pipeline.output}-roomy")
+    pipeline.send([as_json("d", RETOLD, pad="x" * 3000)])
+    topics = (
+        "--output-topic",
+        roomy,
+        "--duplicates-topic",
+        pipeline.output,
+        "--group",
+        pipeline.group,
+    )
+    pipeline.run("--stories", *topics)
+    assert verdict_of(pipeline.read()[-1])["duplicate_of"] == "b"

@@ -217,7 +217,6 @@ static void fuzz_stories(const uint8_t *at, const uint8_t *end) {
         int64_t ends[2], none[2] = {0}, numbers[MOST_TEXTS] = {0};
         assert(find_terms(&how, (Rarities){rarities.words, rarities.length}, &text, 1, (Filling){terms, MOST_TERMS, ends},
                           keys + FIRST_BAND_KEY) == OK);
-        keys[COUNT(keys) - 1] = mix((uint64_t)hash_spelling((const char *)&id, 1) << 32);
         Header header = {.fingerprint = row, .id_hash = id, .size = 1, .id_length = 1, .fact_count = (uint8_t)ends[1], .flags = HAS_TEXT};
         Messages messages = {&header, keys, COUNT(keys), {terms, none, 1}, {terms, ends, 1}, {&id, (int64_t[]){0, 1}, 1},
                              {keys, none, 1}, {&text}, 0, true};

@@ -43,6 +43,6 @@ if __name__ == "__main__":
     Path("corpus", "records").write_bytes(2 * (header.tobytes() + bytes(range(16))))
     header["flags"], lengths = HAS_TEXT, np.array((5, 1, 2), LENGTHS).tobytes()
     Path("corpus", "texts").write_bytes(2 * (header.tobytes() + lengths + bytes(16) + b"a b c de"))
-    header["flags"], story = HAS_TEXT | HAS_STORY, bytes(8) + b"\3\0\2\1" + b"term\2its"
+    header["flags"], story = HAS_TEXT | HAS_STORY, bytes(8) + b"\3\0\1\0\2\0\0\0" + b"term\2its"
     record = header.tobytes() + lengths + bytes([len(story), 0, 0, 0]) + bytes(16) + story
     Path("corpus", "stories").write_bytes(2 * (record + b"a b c de"))

@@ -78,3 +78,9 @@ def test_eval_scores_stories_by_bcubed_over_a_sweep(tool, rows):
     assert (wrong["earlier"]["id"], wrong["later"]["id"]) == ("a", "d")
     lines = tool("eval", rows(*FEED), "--stories").lines
     assert any(line.startswith("0.3 0.7333 0.8333 0.7801 0.0000 0.3333 2 in use") for line in lines)
+
+
+def test_state_forget_takes_a_kept_copy(tool, tmp_path):
+    tagged("--keep-copies", "--state-dir", tmp_path / "state")
+    assert "the kept copy" in tool("state", "forget", "--state-dir", "state", "c").out
+    tool("state", "forget", "--state-dir", "state", "c", code=1)

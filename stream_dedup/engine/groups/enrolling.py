@@ -6,6 +6,7 @@ import numpy as np
 
 from stream_dedup.engine.groups.roster import (
     AS_ORIGINAL,
+    Arrival,
     Copy,
     Entrant,
     Group,
@@ -19,7 +20,7 @@ from stream_dedup.engine.judging import Judging
 from stream_dedup.engine.verdict import Reason
 from stream_dedup.sketch.features.entities import utf8
 
-_NAMING = ["id_hash", "scope", "spelling", "time_ms"]
+_READ = ["id_hash", "scope", "spelling", "time_ms", "source", "offset", "flags"]
 
 
 class _Host(NamedTuple):
@@ -39,9 +40,7 @@ class Enrolment:
         self._roster, self._judging, self._batch = roster, judging, judging.batch
         self._first_message, self._keeps_copies = first_message, keeps_copies
         self._ids = judging.batch.ids.as_bytes()
-        self._headers = self._batch.headers[
-            ["flags", "spelling", "time_ms", "source", "offset"]
-        ].tolist()
+        self._headers = self._batch.headers[_READ].tolist()
         judging.hosts = b""
 
     def take(self, start: int, end: int, next_number: int) -> int:
@@ -65,8 +64,8 @@ class Enrolment:
     def show_allowed(self) -> None:
         """Once the copies are counted. Readers see these, so they are members like any other."""
         for row in np.flatnonzero(self._judging.reasons == Reason.ALLOWED).tolist():
-            hashed_id, scope, spelling, _ = self._batch.headers[_NAMING][row].item()
-            self._roster.show(member_key(hashed_id, scope), spelling, self._member(row))
+            key = member_key(*self._headers[row][:2])
+            self._roster.show(key, self._first_message + row, self._member(row))
 
     def _details(self, row: int) -> bytes:
         return self._batch.texts.details[row] if self._batch.texts.details else b""
@@ -78,63 +77,65 @@ class Enrolment:
         origins = self._judging.origins[start:end]
         rows = np.flatnonzero(origins["number"] >= 0)
         stored, hosts = unpacked(self._judging.hosts or b"", len(rows)), {}
-        columns = rows.tolist(), stored.ids.as_bytes(), stored.headers[_NAMING].tolist()
+        columns = rows.tolist(), stored.ids.as_bytes(), stored.headers[_READ].tolist()
         for at, (row, id, header) in enumerate(zip(*columns, strict=True)):
-            hashed_id, scope, spelling, time_ms = header
+            hashed_id, scope, spelling, time_ms, source, offset, _ = header
             number, renewed, _, author = origins.item(row)
             member = Member(id.decode(), stored.details[at].author if stored.details else b"")
             key, place = member_key(hashed_id, scope), place_of(number, AS_ORIGINAL)
-            entrant = Entrant(key, renewed or number, place, spelling, time_ms, author, member)
+            told = spelling, time_ms, author, Arrival(source, offset)
+            entrant = Entrant(key, renewed or number, place, *told, member)
             hosts[start + row] = _Host(member.id, entrant, renewed > 0)
         return hosts
 
     def _place(self, row: int, key: bytes, number: int, host: _Host | None) -> int:
-        roster, batch, stories = self._roster, self._batch, self._judging.stories
+        roster, stories = self._roster, self._judging.stories
         old, new = roster.membership(key), self._entrant(row, key, number, host)
-        first = host.entrant if host and new.is_copy else new
-        id = stories[row] if stories else host.id if host else self._ids[row].decode()
-        scope = batch.scopes[row] if batch.scopes else b""
-        name = name_of(id or "", scope)
-        is_alone = not host or host.entrant.key == key
-        if is_alone and not old and new.is_copy:
+        is_own_host = bool(host and host.entrant.key == key)
+        if new.arrival.is_replay_after(old.arrival) if old else is_own_host and new.is_copy:
             return 0
-        if old and not host and (old.name != name or not (stories or old.spelling == new.spelling)):
-            roster.remove(key, old)
+        id = (stories[row] if stories else None) or (host.id if host else self._ids[row].decode())
+        scope = self._batch.scopes[row] if self._batch.scopes else b""
+        name = name_of(id, scope)
+        if old and not host and (old.name, old.spelling) != (name, new.spelling):
+            roster.remove(key, old)  # it is alone now
             return 0
 
-        group = roster.group(name)
-        if not group or not group.messages or not (stories or group.spelling == first.spelling):
-            first_ms = host.entrant.time_ms if host else new.time_ms
-            own = self._first_message + row, first.spelling, batch.headers["source"].item(row)
-            group = roster.begin(name, Group(id or "", scope, *own, first_ms))
-        if batch.authors is not None:
+        group, held = roster.group(name), host and roster.membership(host.entrant.key)
+        first = host.entrant if host else new
+        # The group of an earlier text of this id gives way to that of the present one.
+        is_named_anew = host and host.id == id and not (stories and held)
+        if not group or not group.messages or (is_named_anew and group.spelling != first.spelling):
+            begun = self._first_message + row, first.spelling, new.arrival.source, first.time_ms
+            group = roster.begin(name, Group(id, scope, *begun))
+        if self._batch.authors is not None:
             group.authors = group.authors or 0
+
         size = 0
-        if host and (new.is_copy or not is_alone):
-            held = roster.membership(host.entrant.key)
+        if host and (new.is_copy or not is_own_host):
             # An id that has since become a copy stays one, unless it is back at this text.
-            if not held or (is_alone if held.is_copy else host.is_renewed):
-                size += roster.enrol(name, group, host.entrant, held)
+            is_due = not held or (
+                is_own_host if held.is_copy else host.is_renewed or held.name != name
+            )
+            size += roster.enrol(name, group, host.entrant, held) if is_due else 0
         is_resent = old and (old.group, old.spelling) == (group.number, new.spelling)
-        if not (new.is_copy and (is_alone or is_resent)):
+        if not (new.is_copy and (is_own_host or is_resent)):
             size += roster.enrol(name, group, new, old)
         return size
 
     def _entrant(self, row: int, key: bytes, number: int, host: _Host | None) -> Entrant:
         batch, reason = self._batch, self._judging.reasons.item(row)
-        flags, spelling, time_ms, source, offset = self._headers[row]
+        _, _, spelling, time_ms, source, offset, flags = self._headers[row]
         author = 0 if batch.authors is None else batch.authors.item(row)
+        told = spelling, time_ms, author, Arrival(source, offset, self._first_message + row)
         if not host or reason < Reason.EXACT:
-            place = place_of(number, AS_ORIGINAL)
-            return Entrant(key, number, place, spelling, time_ms, author, self._member(row))
+            return Entrant(key, number, place_of(number, AS_ORIGINAL), *told, self._member(row))
         place = place_of(number, self._first_message + row)
-        new = Entrant(key, host.entrant.number, place, spelling, time_ms, author, None, True)
+        new = Entrant(key, host.entrant.number, place, *told, None, is_copy=True)
         if not self._keeps_copies:
             return new
         differs = flags & HAS_TEXT and spelling != host.entrant.spelling
         text = utf8(batch.texts.texts[row]) if differs else None
         member, similarity = self._member(row), self._judging.similarities.item(row)
-        copy = Copy(
-            member.id, reason, similarity, time_ms, source, offset, text, self._details(row)
-        )
+        copy = Copy(member.id, reason, similarity, time_ms, text, self._details(row))
         return new._replace(member=member, copy=copy)

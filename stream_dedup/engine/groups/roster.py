@@ -35,7 +35,7 @@ class Group(msgspec.Struct, array_like=True, gc=False):
     id: str
     scope: bytes
     number: int  # of the message that began it, among all messages
-    spelling: int  # of its original. An edit's copies begin another group under the same name
+    spelling: int  # of its first message, whose edit may begin another group under the same name
     source: int
     first_ms: int
     last_ms: int = NO_TIME
@@ -47,16 +47,25 @@ class Group(msgspec.Struct, array_like=True, gc=False):
 
 
 class Copy(msgspec.Struct, array_like=True, gc=False):
-    """What is kept of a duplicate, beside its `m` row."""
+    """What is kept of a duplicate, beside its other rows."""
 
     id: str
     reason: int
     similarity: float
     time_ms: int
-    source: int
-    offset: int
     text: bytes | None  # None if it is the original's
     details: bytes
+
+
+class Arrival(NamedTuple):
+    """Of the message that last placed a member."""
+
+    source: int
+    offset: int
+    message: int = -1  # its number among all messages, if that is known
+
+    def is_replay_after(self, other: "Arrival") -> bool:
+        return 0 < self.source == other.source and self.offset <= other.offset
 
 
 class Membership(msgspec.Struct, array_like=True, gc=False):
@@ -67,6 +76,7 @@ class Membership(msgspec.Struct, array_like=True, gc=False):
     spelling: int
     author: int  # a hash; 0 is none
     is_copy: bool
+    arrival: Arrival
 
 
 class Entrant(NamedTuple):
@@ -76,6 +86,7 @@ class Entrant(NamedTuple):
     spelling: int
     time_ms: int
     author: int
+    arrival: Arrival
     member: Member | None  # None if it is only counted
     is_copy: bool = False
     copy: Copy | None = None
@@ -142,9 +153,8 @@ class Roster:
         group.last_ms, group.start = max(group.last_ms, new.time_ms), min(group.start, place)
         if new.author and self._count(group.number, new.author, place, +1) == 1:
             group.authors = (group.authors or 0) + 1
-        own = Membership(
-            name, group.number, place, new.number, new.spelling, new.author, new.is_copy
-        )
+        told = new.number, new.spelling, new.author, new.is_copy, new.arrival
+        own = Membership(name, group.number, place, *told)
         rows = {
             new.key: _encode(own),
             _KEY.pack(b"x", new.number) + place: new.key + (_encode(new.copy) if new.copy else b""),
@@ -155,9 +165,9 @@ class Roster:
         self.lowest = new.number if self.lowest is None else min(self.lowest, new.number)
         return _ROW_BYTES + sum(map(len, rows.values()))
 
-    def show(self, key: bytes, spelling: int, member: Member) -> None:
-        """Lists a copy that was only counted, if it still has this text."""
-        if (held := self.membership(key)) and held.spelling == spelling:
+    def show(self, key: bytes, message: int, member: Member) -> None:
+        """Lists a copy that was only counted, unless a later message has placed it again."""
+        if (held := self.membership(key)) and held.arrival.message == message:
             self._rows[_KEY.pack(b"m", held.group) + held.place] = _encode(member)
 
     def remove(self, key: bytes, old: Membership | None = None) -> None:

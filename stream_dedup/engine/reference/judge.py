@@ -48,7 +48,7 @@ class Judge:
         self.named = 0  # the number of the original in the last verdict that had one
         self._originals: list[Record] = []
         self._numbers_by_key: dict[int, list[int]] = defaultdict(list)
-        self._followers: dict[tuple[str, int], list[int]] = defaultdict(list)  # of each story
+        self._last_followers: dict[tuple[str, int], int] = {}  # by a story's id and scope
         self._forgotten_below: dict[str, int] = {}
 
     @property
@@ -101,9 +101,7 @@ class Judge:
             return _story_of(self._originals[number]).joined(message.facts)
 
         # An id that is edited away from the story that it opened cannot give its name to another.
-        followers = self._followers.get((message.id, message.scope), [])[-KEY_CAP:]
-        others = self._live(message, (n for n in followers if n >= self.floor)).values()
-        is_taken = any(each.id != message.id for each in others)
+        is_taken = self._last_followers.get((message.id, message.scope), -1) >= self.floor
         suffix = f"#{message.spelling:08x}" if is_taken else ""
         return Story.opened(message.id + suffix, message.facts)
 
@@ -167,8 +165,8 @@ class Judge:
         keys = original.exact_key, original.id_key, *original.band_keys, *original.term_keys
         for key in set(keys) - {0}:
             self._numbers_by_key[key].append(len(self._originals))
-        if (story := original.story) and (story.size > 1 or story.id != original.id):
-            self._followers[story.id, original.scope].append(len(self._originals))
+        if original.story and original.story.id != original.id:
+            self._last_followers[original.story.id, original.scope] = len(self._originals)
         self._originals.append(replace(original, stored_ms=time_ms, last_ms=time_ms))
 
     def _is_kept(self, message: Record) -> bool:

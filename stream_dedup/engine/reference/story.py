@@ -17,10 +17,11 @@ class Story(NamedTuple):
     id: str
     profile: list[tuple[int, int]]  # terms, each with the number of its messages that had it
     size: int = 1
+    naming: int = 0  # how many of its messages had a name
 
     @classmethod
     def opened(cls, id: str, terms: list[int]) -> Self:
-        return cls(id, [(term, 1) for term in terms])
+        return cls(id, [(term, 1) for term in terms], 1, _has_name(terms))
 
     def pull(self, terms: list[int], threshold: float) -> float:
         """0 if a message may not join. Of two that it may, the closer and larger pulls harder."""
@@ -51,14 +52,15 @@ class Story(NamedTuple):
         ]
         profile += [(terms[place], 1) for place in sorted(places.values())]
         kept = sorted((each for each in profile if each[1]), key=_share, reverse=True)
-        return type(self)(self.id, kept[:_PROFILE_TERMS], (self.size >> halves) + 1)
+        counts = (self.size >> halves) + 1, (self.naming >> halves) + _has_name(terms)
+        return type(self)(self.id, kept[:_PROFILE_TERMS], *counts)
 
     def _has_other_subject(self, terms: list[int], shared: list[tuple[int, int]]) -> bool:
-        core = [term for term, count in self.profile if 2 * count > self.size]
+        core = [term for term, count in self.profile if 2 * count >= self.size]
         names = [place for place, term in enumerate(terms) if term & IS_NAME]
         # 1. Both name something, and no name is in both.
         shares_name = any((terms[place] | term) & IS_NAME for place, term in shared)
-        if names and any(term & IS_NAME for term in core) and not shares_name:
+        if names and 2 * self.naming >= self.size and not shares_name:
             return True
 
         # 2. They share one phrase, as in "files for bankruptcy", and each says it of another.
@@ -72,6 +74,10 @@ class Story(NamedTuple):
         shares_subject = subject in places or bool(theirs and _stem(theirs[0]) in stems)
         is_phrase = max(places) - min(places) + 1 == len(places)
         return bool(is_phrase and own and other and not shares_subject)
+
+
+def _has_name(terms: list[int]) -> bool:
+    return any(term & IS_NAME for term in terms)
 
 
 def _stem(term: int) -> int:

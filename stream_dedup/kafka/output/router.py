@@ -108,7 +108,9 @@ class Router:
         longest id would make dead letters of records that fit.
         """
         output = self._topics.output
-        if not (verdicts.similar_to or verdicts.stories) or not self._suspects(batch, output):
+        if not (verdicts.similar_to or verdicts.stories):
+            return verdicts
+        if not (self._suspects(batch, output) or self._suspects(batch, self._topics.duplicates)):
             return verdicts
         similar_to, stories = dict(verdicts.similar_to), list(verdicts.stories or ())
         for place, verdict in enumerate(verdicts.to_list()):

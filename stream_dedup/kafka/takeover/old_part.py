@@ -68,7 +68,7 @@ class OldPart:
 
     def names(self) -> Iterator[bytes]:
         """Of the summaries that have had no tombstone, each after the source of a copy."""
-        floor = self.ledger.tally_floor
+        floor = self.ledger.swept
         seen = bytearray((self.ledger.next_number - floor) // 8 + 1)
         for chunk in self._names:
             names = []

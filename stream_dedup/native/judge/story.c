@@ -8,7 +8,7 @@ typedef struct {
     const Term *terms;
     const uint8_t *counts; /* NULL if each is 1 */
     size_t count;
-    uint32_t size;
+    uint32_t size, naming;
     Utf8 id;
     uint64_t followers_key;
 } Profile;
@@ -29,10 +29,12 @@ static Profile profile_of(const Record *record) {
     if (length < sizeof *head || head->term_count > PROFILE_TERMS || head->id_length > LONGEST_STORY_ID ||
         length < sizeof *head + head->term_count * (sizeof(Term) + 1) + head->id_length) {
         size_t count = record->header->flags & HAS_TEXT ? MIN(record->header->fact_count, MOST_TERMS) : 0;
-        return (Profile){record->facts, NULL, count, 1, {record->id, record->header->id_length}, 0};
+        bool has_name = false;
+        for (size_t at = 0; at < count; at++) has_name |= record->facts[at] & IS_NAME;
+        return (Profile){record->facts, NULL, count, 1, has_name, {record->id, record->header->id_length}, 0};
     }
     const uint8_t *counts = (const uint8_t *)(head + 1) + head->term_count * sizeof(Term);
-    return (Profile){(const Term *)(head + 1), counts, head->term_count, head->size,
+    return (Profile){(const Term *)(head + 1), counts, head->term_count, head->size, head->naming,
                      {counts + head->term_count, head->id_length}, head->followers_key};
 }
 
@@ -63,16 +65,14 @@ static Newcomer newcomer_of(Profile own) {
 static double pull_of(Newcomer *new, const Profile *story, double threshold) {
     uint64_t product = 0, norm = 0, evidence = 0;
     uint32_t shared = 0, heaviest = 0;
-    bool has_name = false, shares_name = false, shares_subject = false, has_own_subject = false;
+    bool has_name = 2 * story->naming >= story->size, shares_name = false, shares_subject = false, has_own_subject = false;
     for (size_t at = 0; at < story->count; at++) {
         Term term = story->terms[at];
         uint32_t count = count_at(story, at), weight = count * term_weight(term), place = *slot_of(new, term);
-        bool is_core = 2 * count > story->size;
         norm += (uint64_t)weight * weight;
-        has_name |= is_core && term & IS_NAME;
         if (term & IS_NAME && weight > heaviest) heaviest = weight, shares_subject = place;
         if (!place) {
-            has_own_subject |= is_core && term & (IS_NAME | IS_OPENING);
+            has_own_subject |= 2 * count >= story->size && term & (IS_NAME | IS_OPENING);
             continue;
         }
         Term own = new->terms[place - 1];
@@ -89,11 +89,21 @@ static double pull_of(Newcomer *new, const Profile *story, double threshold) {
     return closeness >= least * least ? closeness * story->size : 0;
 }
 
-static void write_story(Placement *out, const Term *terms, const uint8_t *counts, size_t count, uint32_t size, Utf8 id, uint64_t key) {
-    id.length = MIN(id.length, LONGEST_STORY_ID);
-    StoryHead head = {key, (uint16_t)id.length, (uint8_t)size, (uint8_t)count};
+/* engine/index/versions.py has it too. */
+static uint64_t key_for(Utf8 id, uint32_t scope) {
+    return key_of(mix((uint64_t)hash_spelling((const char *)id.bytes, id.length) << 32 | scope));
+}
+
+static bool is_same(Utf8 a, Utf8 b) { return a.length == b.length && !memcmp(a.bytes, b.bytes, a.length); }
+
+static void write_story(Placement *out, Profile story, const Record *message) {
+    Utf8 id = {story.id.bytes, MIN(story.id.length, LONGEST_STORY_ID)};
+    size_t count = story.count;
+    bool is_first = is_same(id, (Utf8){message->id, message->header->id_length});
+    StoryHead head = {is_first ? 0 : key_for(id, message->header->scope), (uint16_t)id.length, (uint16_t)count, (uint16_t)story.size,
+                      (uint16_t)story.naming};
     uint8_t *to = (uint8_t *)memcpy(out->bytes, &head, sizeof head) + sizeof head;
-    for (size_t at = 0; at < count; at++) ((Term *)to)[at] = terms[at], to[count * sizeof(Term) + at] = counts ? counts[at] : 1;
+    for (size_t at = 0; at < count; at++) ((Term *)to)[at] = story.terms[at], to[count * sizeof(Term) + at] = (uint8_t)count_at(&story, at);
     to += count * (sizeof(Term) + 1);
     memcpy(to, id.bytes, id.length);
     out->length = (uint32_t)(to + id.length - out->bytes);
@@ -107,7 +117,7 @@ static void keep_term(Term *terms, uint8_t *counts, size_t *kept, Term term, uin
     terms[at] = term, counts[at] = (uint8_t)count, ++*kept;
 }
 
-static void join(Newcomer *new, const Profile *story, uint64_t key, Placement *out) {
+static void join(Newcomer *new, const Profile *story, const Record *message, Placement *out) {
     Term terms[PROFILE_TERMS + MOST_TERMS];
     uint8_t counts[PROFILE_TERMS + MOST_TERMS];
     size_t kept = 0;
@@ -119,12 +129,8 @@ static void join(Newcomer *new, const Profile *story, uint64_t key, Placement *o
     }
     for (size_t at = 0; at < new->count; at++)
         if (!(shared >> at & 1)) keep_term(terms, counts, &kept, new->terms[at], 1);
-    write_story(out, terms, counts, MIN(kept, PROFILE_TERMS), (story->size >> halves) + 1, story->id, key);
-}
-
-/* engine/index/versions.py has it too. */
-static uint64_t key_for(Utf8 id, const Header *message) {
-    return key_of(mix((uint64_t)hash_spelling((const char *)id.bytes, id.length) << 32 | message->scope));
+    uint32_t size = (story->size >> halves) + 1, naming = (story->naming >> halves) + (new->names > 0);
+    write_story(out, (Profile){terms, counts, MIN(kept, PROFILE_TERMS), size, naming, story->id, 0}, message);
 }
 
 /* The originals under two of its terms' keys, and the newest under each of its heaviest. */
@@ -151,15 +157,12 @@ static size_t list_candidates(const Index *index, const uint64_t *keys, Candidat
     return count;
 }
 
-/* Whether others are in a story that an earlier text of this id opened. */
-static bool has_followers(const Trial *trial, Utf8 id, uint64_t key) {
+/* Whether others have joined a story that an earlier text of this id opened. */
+static bool has_followers(const Index *index, Utf8 id, uint32_t scope) {
     Candidate found[KEY_CAP];
-    for (size_t i = find_newest(trial->index, key_of(key), found); i--;) {
+    for (size_t i = find_newest(index, key_for(id, scope), found); i--;) {
         Record member = read_record(found[i].bytes);
-        Utf8 story = story_id(&member);
-        if (story.length == id.length && !memcmp(story.bytes, id.bytes, id.length) && member.header->id_hash != trial->message->id_hash &&
-            is_in_reach(trial, found[i]) && !has_successor(trial, found[i]))
-            return true;
+        if (member.header->scope == scope && is_same(story_id(&member), id)) return true;
     }
     return false;
 }
@@ -169,7 +172,7 @@ void place_in_story(const Trial *trial, const Record *message, const uint64_t *k
     if (!(message->header->flags & HAS_TEXT)) return;
     if (first_reading.bytes) {
         Record first = read_record(first_reading.bytes);
-        if (followers_key(&first)) memcpy(out->bytes, first.parts[STORY], out->length = MIN(first.lengths[STORY], LARGEST_STORY));
+        if (profile_of(&first).counts) memcpy(out->bytes, first.parts[STORY], out->length = MIN(first.lengths[STORY], LARGEST_STORY));
         return;
     }
     Profile own = profile_of(message), best = own;
@@ -185,13 +188,13 @@ void place_in_story(const Trial *trial, const Record *message, const uint64_t *k
         if (is_stronger && !has_successor(trial, listed[i])) strongest = pull, best = story, out->host = listed[i];
     }
     if (out->host.bytes) {
-        join(&new, &best, key_for(best.id, message->header), out);
-    } else if (has_followers(trial, own.id, keys[FOLLOWERS_KEY])) {
+        join(&new, &best, message, out);
+    } else if (has_followers(trial->index, own.id, message->header->scope)) {
         uint8_t id[LONGEST_STORY_ID + 1];
         size_t length = MIN(own.id.length, LONGEST_STORY_ID - 9);
         memcpy(id, own.id.bytes, length);
         snprintf((char *)id + length, 10, "#%08x", (unsigned)message->header->spelling);
         own.id = (Utf8){id, length + 9};
-        write_story(out, own.terms, NULL, own.count, 1, own.id, key_for(own.id, message->header));
+        write_story(out, own, message);
     }
 }

@@ -10,9 +10,9 @@ enum { PROFILE_TERMS = 24, LONGEST_STORY_ID = 4096 + 9, PROBED_ALONE = 4 };
 /* A story as it stood once a message had joined it. Persisted, in that message's record: this, its
    terms, the count of each, and its id. A record without one is the first of its own story. */
 typedef struct __attribute__((packed, aligned(4))) {
-    uint64_t followers_key;
-    uint16_t id_length;
-    uint8_t size, term_count;
+    uint64_t followers_key; /* 0 if the message has the story's id */
+    uint16_t id_length, term_count, size;
+    uint16_t naming; /* how many of its messages had a name */
 } StoryHead;
 
 enum { LARGEST_STORY = sizeof(StoryHead) + PROFILE_TERMS * (sizeof(Term) + 1) + LONGEST_STORY_ID + 7 };
@@ -28,7 +28,7 @@ void place_in_story(const Trial *trial, const Record *message, const uint64_t *k
 
 Utf8 story_id(const Record *record);
 
-/* 0 for a record that has no story of its own. */
+/* 0 if it has none. */
 uint64_t followers_key(const Record *record);
 
 #endif
