@@ -72,6 +72,8 @@ services:
       - --input-topic=posts
       - --output-topic=tagged
       - --window=1h
+      - --stories
+      - --author-field=outlet
       - --state-dir=/var/lib/stream-dedup
       - --max-state-size=1GB
       - --memory=512MiB

@@ -7,7 +7,7 @@ from itertools import islice
 import click
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from stream_dedup.demo.feed import Post, posts, with_updates
+from stream_dedup.demo.feed import Post, posts, with_retellings, with_updates
 from stream_dedup.demo.pipeline import produce
 from stream_dedup.process import stop_on_signal
 
@@ -21,7 +21,7 @@ _MOST_QUEUED = 50_000  # half of what librdkafka's queue holds
 @click.option("--rate", type=click.IntRange(min=1), default=100, help="Posts a second.")
 @click.option("--messages", type=click.IntRange(min=0), help="Stop after this many.")
 def command(brokers: str, topic: str, rate: int, messages: int | None) -> None:
-    """Write invented posts, reposts and updates to a topic, until Ctrl-C."""
+    """Write invented posts, reposts, updates and retellings to a topic, until Ctrl-C."""
     written = 0
 
     def count(error: KafkaError | None, _: Message) -> None:
@@ -50,7 +50,8 @@ def _write(
 ) -> None:
     # Each run has its own texts and ids. Otherwise a restart would write nothing but copies.
     run, started = time.time_ns() // 10**6, time.monotonic()
-    for number, post in enumerate(islice(with_updates(posts(seed=run)), messages)):
+    feed = with_retellings(with_updates(posts(seed=run)), seed=run)
+    for number, post in enumerate(islice(feed, messages)):
         if stop.wait(started + number / rate - time.monotonic()):
             return
         original = post.original and f"{run}-{post.original}"

@@ -70,12 +70,12 @@ def with_retellings(feed: Iterator[Post], seed: int = 1) -> Iterator[Post]:
     events: deque[tuple[str, tuple[str, ...]]] = deque(maxlen=_TRENDING)
     for count, post in enumerate(feed):
         yield post
-        if len(events) < _TRENDING or rng.random() < 0.0003:
+        if len(events) < _TRENDING or rng.random() < 0.0002:
             town = (words.name(rng) + rng.choice(words.TOWN_ENDINGS)).title()
             event = town, words.name(rng).title() + "s", *rng.choice(words.EVENTS).split("/")
             events.appendleft((post.id + FIRST_REPORT, event))
             yield Post(events[0][0], _report(rng, event, count), None, None)
-        elif rng.random() < 0.03:
+        elif rng.random() < 0.25:
             first, facts = events[int(len(events) * rng.random() ** 2)]
             yield Post(f"{post.id}r", _report(rng, facts, count), first, RETOLD)
 

@@ -225,7 +225,7 @@ def test_closing_removes_a_temporary_index_and_refuses_later_calls(tmp_path, mon
 def test_an_interrupted_write_closes_it_so_that_no_unstored_text_hides_another(
     tmp_path, monkeypatch
 ):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     dedup = Deduplicator(state_dir=tmp_path)

@@ -6,11 +6,13 @@ import tarfile
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 
 from stream_dedup import Config, Deduplicator
 from stream_dedup.engine.index.records import KEY_MASK
+from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.reference.hashing import mix
 from stream_dedup.store import open as store_open
@@ -75,7 +77,10 @@ def test_a_released_directory_opens_with_no_flag_and_finds_its_originals(case, t
 
 def test_a_recipe_has_no_field_that_workers_of_format_2_would_refuse(released):
     manifest = json.loads((released / "2" / "logs" / MANIFEST).read_text())
-    assert manifest["recipe"].keys() == set(Recipe.__struct_fields__)
+    written = msgspec.to_builtins(resolve(Config(preset="alerts", keep_copies=True))[0])
+    assert manifest["recipe"].keys() == written.keys()
+    # An index has stories only once none of its originals is from an earlier release.
+    assert set(Recipe.__struct_fields__) - written.keys() == {"stories"}
 
 
 @pytest.mark.parametrize("store", ["hashes", "text"])

@@ -143,7 +143,7 @@ class Simulation:
 
     def _turn(self):
         if self._worker is None:
-            budget = ChosenBudget(2**12 if self.settings.summarises else 10**7)  # to seal tallies
+            budget = ChosenBudget(2**12 if self.job.summarises else 10**7)  # to seal tallies
             self._worker = worker_on(
                 self.kafka, self.job, TOPICS, self.path, budget, **self.context
             )

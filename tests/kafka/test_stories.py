@@ -98,7 +98,10 @@ def test_a_lead_that_is_forgotten_or_deleted_gives_way_and_a_take_over_ends_the_
 
     worker.stop()
     heir = "--group", f"{pipeline.group}-2", "--take-over-from", pipeline.group
-    pipeline.run(*options, *heir, state="heir")
+    pipeline.run(*options, *heir, *STORIES, state="heir")
+    assert summary()["messages"] == 3
+    heir = "--group", f"{pipeline.group}-3", "--take-over-from", f"{pipeline.group}-2"
+    pipeline.run(*options, *heir, "--min-words", "50", state="next")
     assert compacted(pipeline) == {}
 
 

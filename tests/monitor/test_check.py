@@ -63,7 +63,7 @@ def test_secrets_are_redacted_from_every_source(tmp_path, monkeypatch):
         (["-X", "acks=1"], "acks=1 is refused"),
         (["--input-topic", "a", "--output-topic", "a"], "named twice"),
         ([*TOPICS, "--counts-topic", "tagged"], "named twice"),
-        ([*TOPICS, "--author-field", "user"], "needs --counts-topic or --http"),
+        ([*TOPICS, "--stories", "--prefer", "wire"], "--author-field, which is not set"),
         ([*TOPICS, "--metric-label", "source"], "needs --http"),
         (["--metric-label", "a|"], "is not a field path"),
     ],

@@ -67,7 +67,10 @@ def test_the_compiled_prefilter_needs_what_the_reference_does(settings):
 
             def needs(key, prefilter=prefilter, some=some):
                 keys = np.full(len(some), key, np.uint64)
-                return prefilter.needs(keys, np.array(some, np.uint64)).tolist()
+                numbers = np.arange(len(some))
+                return prefilter.needs(
+                    keys, numbers, np.array(some, np.uint64), numbers < 0
+                ).tolist()
 
             assert needs(band_key) == [may_match(model.verifier, record, each) for each in some]
             assert all(needs(record.id_key) + needs(record.exact_key))

@@ -260,7 +260,7 @@ static Status note_id(Output *out, Utf8 id) {
 static Status note_host(Output *out, TextFiles *files, Record host) {
     Status status = host.lengths[DETAILS] ? fetch_text(files, &host) : OK;
     Header header = *host.header;
-    header.sample_length = header.fact_count = header.trailer_length = 0;
+    header.sample_length = header.trailer_length = header.fact_count = 0;
     header.flags &= HAS_TEXT;
     host.header = &header, host.lengths[TEXT] = host.lengths[READING] = 0;
     if (status != OK || !reserve(&out->room, out->length + record_size(&host))) return status == OK ? NO_MEMORY : status;
