@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,8 @@ class Cell(NamedTuple):
 
 def fold(text: str, table: NDArray[np.uint32]) -> list[Cell]:
     cells: list[Cell] = []
-    for cell in (cell for character in text for cell in _cells_of(ord(character), table)):
+    folded = {character: _cells_of(ord(character), table) for character in set(text)}
+    for cell in chain.from_iterable(map(folded.__getitem__, text)):
         last = cells[-1] if cells else Cell("", Kind.SPACE)
         if cell.kind in (Kind.MODIFIER, Kind.JOINER):
             if last.kind in (Kind.SYMBOL, Kind.MODIFIER):  # elsewhere they are invisible

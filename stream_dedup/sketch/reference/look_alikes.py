@@ -11,6 +11,8 @@ def unmasked(cells: list[Cell]) -> list[Cell]:
 
     So are its text's other words, if that text has no Cyrillic or Greek but look-alikes.
     """
+    if not any(cell.twin for cell in cells):
+        return cells
     runs = [list(run) for _, run in groupby(cells, lambda c: c.kind in (Kind.LETTER, Kind.MARK))]
     is_all_disguised = any(map(_is_mixed, runs)) and not any(map(_is_genuine, cells))
     return [
