@@ -80,7 +80,7 @@ def command(
             for each in large[:top]:
                 listed = {"rows": list(map(row_document, each.rows))}
                 terminal.print_json(_document(each) | _membership(each, config) | listed)
-        elif config.stories or config.keep_copies:
+        elif config.has_members:
             _print_digest(large, top, sum(map(size, clusters)), config)
         else:
             _print_largest(large, top, sum(len(each.rows) for each in clusters))
@@ -97,13 +97,13 @@ terminal.without(command, *terminal.NOT_FOR_STUDY)
 
 
 def _size(config: Config, group: Cluster) -> int:
-    if config.stories or config.keep_copies:
+    if config.has_members:
         return len(group.live) if group.members(config) else 0
     return len(group.rows)
 
 
 def _membership(group: Cluster, config: Config) -> dict[str, Any]:
-    if not (config.stories or config.keep_copies):
+    if not config.has_members:
         return {}
     members = [Member(row.id, utf8(row.author)) for row in group.members(config)]
     id, sources = group.original.verdict.story or group.original.id, group.sources.most_common()

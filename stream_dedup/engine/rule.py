@@ -87,7 +87,7 @@ class Policy(NamedTuple):
 
 
 class Verifier(NamedTuple):
-    """All that it takes to check one pair. native/bindings/index.c reads it as a tuple."""
+    """All that it takes to check one pair. native/bindings/judge.c reads it as a tuple."""
 
     rule: Rule
     # With 0 a sample is the smallest hashes of a set. Otherwise it is a signature of slots that

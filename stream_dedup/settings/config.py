@@ -72,13 +72,18 @@ class Config(Criteria, frozen=True, kw_only=True):
         for name in (name for name in _NEED_TEXT if getattr(self, name) and not self.keeps_text):
             cause = "features are none" if self.features else "store is hashes"
             raise SettingsError(f"{name} needs the stored text, and {cause}")
-        if self.prefer and not (self.stories or self.keep_copies):
+        if self.prefer and not self.has_members:
             raise SettingsError("prefer chooses the lead of a group: add stories or keep_copies")
         if self.memory_bytes < SMALLEST_MEMORY:
             raise SettingsError(f"memory must be at least 256MB, not {self.memory!r}")
         if (self.max_state_bytes or SMALLEST_STATE) < SMALLEST_STATE:
             raise SettingsError(f"max_state_size must be at least 1MB, not {self.max_state_size!r}")
         duration_ms("window", self.window)
+
+    @property
+    def has_members(self) -> bool:
+        """Whether a group's summary names its members and its lead."""
+        return self.stories or self.keep_copies
 
     @property
     def keeps_text(self) -> bool:

@@ -57,7 +57,7 @@ def forgetting(ledger: Ledger, ids: list[str]) -> Changes:
 
 def forgetting_members(index: BandIndex, ids: list[str]) -> Changes:
     """As `forgetting`, for an index without an engine. They also leave their groups."""
-    roster = Roster(Draft(index.members, ()), index.ledger.members_from)
+    roster = _roster(index)
     for id in ids:
         roster.forget(id_hash(id))
     roster.finish(None)
@@ -66,7 +66,11 @@ def forgetting_members(index: BandIndex, ids: list[str]) -> Changes:
 
 def is_member(index: BandIndex, id: str) -> bool:
     """Of a group, as a kept copy is."""
-    return bool(Roster(Draft(index.members, ()), index.ledger.members_from).keys_of(id_hash(id)))
+    return bool(_roster(index).keys_of(id_hash(id)))
+
+
+def _roster(index: BandIndex) -> Roster:
+    return Roster(Draft(index.members, ()), index.ledger.members_from)
 
 
 def count_originals(index: BandIndex, ids: list[str]) -> list[int]:

@@ -79,6 +79,24 @@ PyObject *finish(Loans *loans, PyObject *result) {
     return NULL;
 }
 
+Slots borrow_slots(Loans *loans, PyObject *object, size_t needed) {
+    Array buckets = borrow_writable(loans, object, (BUCKET_SLOTS + 1) * sizeof(uint64_t));
+    bool fits = require(loans, needed < BUCKET_SLOTS * buckets.count && !(buckets.count & (buckets.count - 1)),
+                        "slots that number a power of two, with one to spare");
+    return (Slots){buckets.data, fits ? (uint64_t *)buckets.data + BUCKET_SLOTS * buckets.count : NULL, buckets.count};
+}
+
+TextFiles borrow_files(Loans *loans, PyObject *object) {
+    TextFiles files = {0};
+    unsigned long long size = 0;
+    PyObject *folder;
+    if (parse(loans, object, "OIK", &folder, &files.file, &size) && folder != Py_None)
+        loans->failed = !(files.folder = PyBytes_AsString(folder));
+    require(loans, files.folder || !files.file, "a folder for the file");
+    files.size = size;
+    return files;
+}
+
 bool parse(Loans *loans, PyObject *tuple, const char *format, ...) {
     if (!require(loans, PyTuple_Check(tuple), "a tuple")) return false;
     va_list targets;

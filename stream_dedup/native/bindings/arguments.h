@@ -4,6 +4,8 @@
 
 #include <Python.h>
 
+#include "../index/table.h"
+#include "../index/texts.h"
 #include "../text/shingling.h"
 
 enum { MOST_BUFFERS = 120 };
@@ -34,6 +36,11 @@ Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t first, size_t count);
 /* From the tuple of sketch/features/text.py. */
 Shingling borrow_shingling(Loans *loans, PyObject *object);
 
+/* Of a table of postings, with room for `needed`. */
+Slots borrow_slots(Loans *loans, PyObject *object, size_t needed);
+/* From a folder or None, a file and its size. */
+TextFiles borrow_files(Loans *loans, PyObject *object);
+
 /* Reads a tuple as PyArg_ParseTuple does. */
 bool parse(Loans *loans, PyObject *tuple, const char *format, ...);
 
@@ -55,6 +62,6 @@ PyObject *finish(Loans *loans, PyObject *result);
         Py_END_ALLOW_THREADS   \
     } while (0)
 
-extern PyMethodDef json_functions[], sketch_functions[], index_functions[];
+extern PyMethodDef json_functions[], sketch_functions[], index_functions[], judge_functions[];
 
 #endif

@@ -27,6 +27,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     if (module && (PyModule_AddFunctions(module, json_functions) < 0 ||
                    PyModule_AddFunctions(module, sketch_functions) < 0 ||
                    PyModule_AddFunctions(module, index_functions) < 0 ||
+                   PyModule_AddFunctions(module, judge_functions) < 0 ||
                    PyModule_AddIntMacro(module, POSTING_BYTES) < 0 ||
                    PyModule_AddIntMacro(module, LARGEST_STORY) < 0 ||
                    PyModule_AddIntMacro(module, SHORTEST_APART) < 0))
