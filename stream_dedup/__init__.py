@@ -8,6 +8,7 @@ from stream_dedup.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from stream_dedup.api.deduplicator import Deduplicator
+    from stream_dedup.engine.review.messages import Message, Post
     from stream_dedup.engine.verdict import Verdict
     from stream_dedup.settings.config import Config
     from stream_dedup.sketch.recipe import Feature
@@ -19,6 +20,8 @@ __all__ = [
     "Deduplicator",
     "Feature",
     "InputError",
+    "Message",
+    "Post",
     "SettingsError",
     "StateError",
     "StateInfo",
@@ -31,6 +34,8 @@ _HOMES = {
     "Config": "settings.config",
     "Deduplicator": "api.deduplicator",
     "Feature": "sketch.recipe",
+    "Message": "engine.review.messages",
+    "Post": "engine.review.messages",
     "StateInfo": "store.inspect",
     "Verdict": "engine.verdict",
 }

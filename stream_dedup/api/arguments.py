@@ -35,6 +35,10 @@ def read_id(id: Id | None) -> str | None:
     return as_id(_plain(id))
 
 
+def read_author(author: Id | None) -> str:
+    return spelled(_plain(author))
+
+
 def read_scope(scope: Scope | None) -> bytes:
     given = _plain(scope)
     if isinstance(given, (tuple, list)):

@@ -5,7 +5,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from stream_dedup.api.arguments import read_id, read_links, read_scope, read_time_ms, read_watched
+from stream_dedup.api.arguments import (
+    read_author,
+    read_id,
+    read_links,
+    read_scope,
+    read_time_ms,
+    read_watched,
+)
 from stream_dedup.api.columns import column, plain, plain_throughout
 from stream_dedup.api.positions import Place, read_position
 from stream_dedup.engine.batch import Batch, Content
@@ -26,6 +33,7 @@ class Call(NamedTuple):
     links: Any
     positions: Any
     watches: Any
+    authors: Any = None
 
     @classmethod
     def of_one(cls, text: Content, *others: object) -> Self:
@@ -54,6 +62,9 @@ class CallReader:
         watched = (
             [] if call.watches is None else column("watches", call.watches, count, read_watched)
         )
+        authors = (
+            None if call.authors is None else column("authors", call.authors, count, read_author)
+        )
         places: list[Place] = []
         if call.positions is not None:
             places = column("positions", call.positions, count, read_position, takes_rows=True)
@@ -64,6 +75,7 @@ class CallReader:
         def batch(at: slice) -> Batch:
             made = Batch(contents[at], names[at], times_ms[at], scopes[at])
             made.links, made.watched = unless_empty(links[at]), watched[at] or None
+            made.authors = None if authors is None else np.array(authors[at], object)
             if places:
                 made.sources = np.array([place.source for place in places[at]], np.uint32)
                 made.offsets = np.array([place.offset for place in places[at]], np.int64)

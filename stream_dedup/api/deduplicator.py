@@ -9,16 +9,28 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Self
 
-from stream_dedup.api.arguments import GivenLinks, Id, Scope, Time, Watched, read_id
+from stream_dedup.api.arguments import (
+    GivenLinks,
+    Id,
+    Scope,
+    Time,
+    Watched,
+    read_author,
+    read_id,
+    read_scope,
+)
 from stream_dedup.api.calls import Call, CallReader
 from stream_dedup.api.positions import Position
 from stream_dedup.engine.batch import Content
 from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.index.records import id_hash
+from stream_dedup.engine.review.messages import Message, Post
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import InputError, SettingsError, StateError
 from stream_dedup.files.known import read_known
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
+from stream_dedup.sketch.features.entities import utf8
 from stream_dedup.store.audit import audit
 from stream_dedup.store.inspect import StateInfo, describe
 from stream_dedup.store.open import LocalIndex
@@ -57,9 +69,10 @@ class Deduplicator:
         links: GivenLinks | None = None,
         position: Position | None = None,
         watch: Watched | None = None,
+        author: Id | None = None,
     ) -> Verdict:
         """Judges a text, and remembers it if it is unique."""
-        return self._judge(Call.of_one(text, id, time, scope, links, position, watch))[0]
+        return self._judge(Call.of_one(text, id, time, scope, links, position, watch, author))[0]
 
     def check_many(
         self,
@@ -71,11 +84,12 @@ class Deduplicator:
         links: Iterable[GivenLinks | None] | None = None,
         positions: Iterable[Position | None] | None = None,
         watches: Iterable[Watched | None] | None = None,
+        authors: Iterable[Id | None] | None = None,
     ) -> list[Verdict]:
         """The same as `check` on each in turn, and much faster. On an InputError none is stored."""
         if isinstance(texts, str | bytes | Mapping):
             raise InputError("check_many takes a list of texts; use check for one")
-        return self._judge(Call(texts, ids, times, scopes, links, positions, watches))
+        return self._judge(Call(texts, ids, times, scopes, links, positions, watches, authors))
 
     def query(
         self,
@@ -104,6 +118,27 @@ class Deduplicator:
             engine = self._open_engine()
             with self._closed_on_failure():
                 engine.commit(engine.forget([name]).changes)
+
+    def forget_author(self, author: Id) -> None:
+        """Forgets all that `check` was given with this author, and takes its text off the disk."""
+        if not (name := read_author(author)):
+            raise InputError("forget_author needs an author")
+        with self._turn():
+            engine = self._open_engine()
+            with self._closed_on_failure():
+                for decision in engine.erase(id_hash(utf8(name))):
+                    engine.commit(decision.changes)
+                self._local.index.purge()
+
+    def look_up(self, id: Id, *, scope: Scope | None = None) -> Message | None:
+        """An original, or under `keep_copies` a duplicate. Without a scope it is the newest."""
+        with self._turn():
+            return self._open_engine().review.message(*_name_of(id, scope))
+
+    def copies(self, id: Id, *, scope: Scope | None = None) -> list[Post]:
+        """An original's, under `keep_copies`. The oldest is first, and none has its text."""
+        with self._turn():
+            return self._open_engine().review.all_copies(*_name_of(id, scope))
 
     def info(self) -> StateInfo:
         """Counts and sizes, without reading the index."""
@@ -164,6 +199,12 @@ class Deduplicator:
         if self._is_closed:
             raise StateError("this Deduplicator is closed")
         return self._local.engine
+
+
+def _name_of(id: Id, scope: Scope | None) -> tuple[str, bytes | None]:
+    if (name := read_id(id)) is None:
+        raise InputError("a look-up needs an id")
+    return name, None if scope is None else read_scope(scope)
 
 
 _made: weakref.WeakSet[Deduplicator] = weakref.WeakSet()

@@ -12,17 +12,16 @@ from rich.console import Console
 from stream_dedup.cli import terminal
 from stream_dedup.cli.options import with_settings
 from stream_dedup.demo.feed import posts, with_retellings, with_trends, with_updates
-from stream_dedup.demo.pipeline import INPUT, OUTPUT, tag_through_kafka
+from stream_dedup.demo.pipeline import FIELDS, INPUT, OUTPUT, tag_through_kafka
 from stream_dedup.demo.summary import Summary
 from stream_dedup.demo.words import WIRE
 from stream_dedup.kafka.processing.live_index import LiveIndex
-from stream_dedup.monitor.api.queries import QueryReader
+from stream_dedup.monitor.api.answers import Answers
 from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.logs import start_logging
 from stream_dedup.monitor.monitor import Monitor
 from stream_dedup.process import stop_on_signal
 from stream_dedup.settings.config import Config
-from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.monitoring import Monitoring
 
@@ -53,7 +52,7 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
     """
     config, summary = terminal.config_to_study(sources), Summary()
     if serve and config.keeps_text:
-        config = replace(config, stories=True, prefer=config.prefer or (WIRE,))
+        config = replace(config, stories=True, keep_copies=True, prefer=config.prefer or (WIRE,))
     monitoring = replace(sources.section(Monitoring), show_text=True)  # the posts are invented
     if serve and not monitoring.address:
         monitoring = replace(monitoring, http=_ANY_PORT)
@@ -65,14 +64,15 @@ def command(sources: Sources, messages: int | None, serve: bool) -> None:
         return (messages or 0) + int(_POSTS_A_SECOND * (seconds + waves))
 
     token, live = monitoring.api_token or secrets.token_hex(12), LiveIndex()
-    api, title = Api(token, QueryReader(config, Fields()), live), f"{INPUT} → {OUTPUT}"
-    with Monitor(monitoring, config.max_state_bytes, title, log_limit, api=api) as monitor:
+    api = Api(token, Answers(live, config, FIELDS, shows_text=True))
+    title, limit = f"{INPUT} → {OUTPUT}", config.max_state_bytes
+    with Monitor(monitoring, limit, title, log_limit, api=api, texts=live) as monitor:
         amount = "a feed of" if serve else f"{messages or _MESSAGES:,}"
         click.echo(f"Sending {amount} posts through an embedded Kafka broker and the processor.")
         if monitor.server:
             click.echo(f"The live page is at {monitor.server.url} (Ctrl-C stops the demo).")
             if not monitoring.api_token:
-                click.echo(f"To try a text there, use the token {token}")
+                click.echo(f"To look up a post or try a text there, use the token {token}")
         feed = with_updates(posts())
         feed = with_retellings(feed) if config.stories else feed
         feed = with_trends(feed) if serve else islice(feed, messages or _MESSAGES)

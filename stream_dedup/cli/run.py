@@ -11,7 +11,7 @@ from stream_dedup.errors import DedupError
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.run import run
-from stream_dedup.monitor.api.queries import QueryReader
+from stream_dedup.monitor.api.answers import Answers
 from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.logs import RateLimit, start_logging
 from stream_dedup.monitor.monitor import Monitor
@@ -57,11 +57,15 @@ def _process(sources: Sources, monitoring: Monitoring, log_limit: RateLimit) -> 
     title = f"{', '.join(kafka.input_topic)} → {', '.join(kafka.verdict_topics)}"
     tune_process(config.memory_bytes)
     stop = stop_on_signal()
-    api = live = None
-    if monitoring.api_token:
-        live = LiveIndex()
-        api = Api(monitoring.api_token, QueryReader(config, job.fields), live)
-    with Monitor(monitoring, config.max_state_bytes, title, log_limit, api=api) as monitor:
+    is_asked = monitoring.api_token or (monitoring.address and monitoring.show_text)
+    api, live = None, LiveIndex() if is_asked else None
+    if live and monitoring.api_token:
+        answers = Answers(live, config, job.fields, shows_text=monitoring.show_text)
+        api = Api(monitoring.api_token, answers)
+    texts = live if monitoring.show_text else None
+    with Monitor(
+        monitoring, config.max_state_bytes, title, log_limit, api=api, texts=texts
+    ) as monitor:
         if monitor.server:
             log.info("the live page, metrics and health checks are at %s", monitor.server.url)
         run(job, os.environ, monitor, stop, live)

@@ -25,6 +25,7 @@ from stream_dedup.errors import (
     StateError,
 )
 from stream_dedup.formats.causes import listed
+from stream_dedup.formats.review import message_shown, post_shown
 from stream_dedup.formats.scalars import as_id, spelled
 from stream_dedup.process import raise_file_limit
 from stream_dedup.settings.config import Config
@@ -34,10 +35,10 @@ from stream_dedup.store.audit import audit
 from stream_dedup.store.export import Original, live_originals
 from stream_dedup.store.inspect import (
     Existing,
-    count_originals,
     describe,
-    forgetting_members,
-    is_member,
+    erase,
+    holdings,
+    review_of,
 )
 
 _IF_INCOMPLETE = (
@@ -51,7 +52,7 @@ _IF_INCOMPLETE = (
 
 @click.group("state")
 def command() -> None:
-    """Describe, check, export or edit a state directory.
+    """Describe, check, export, search or edit a state directory.
 
     The settings come from the directory itself. Stop the process that uses it first.
 
@@ -165,7 +166,7 @@ def export(state: Existing) -> None:
       stream-dedup state export --state-dir seen > backup.jsonl
     """
     raise_file_limit()
-    scope_parts, textless = len(state.manifest.recipe.scope.split(" and ")), 0
+    scope_parts, textless = _scope_parts(state), 0
 
     def lines() -> Iterator[bytes]:
         nonlocal textless
@@ -212,36 +213,94 @@ def _text_of(value: bytes) -> str:
         return spelled(value)
 
 
-@command.command()
-@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@command.command("look-up")
+@click.argument("id")
+@click.option(
+    "--scope", metavar="VALUE", multiple=True, help="Picks among equal ids. Once for each part."
+)
 @_with_state
-def forget(state: Existing, ids: tuple[str, ...]) -> None:
-    """Stop the originals with these ids from suppressing anything.
-
-    Exits with 1 if an id has no original, once the others are forgotten.
+def look_up(state: Existing, id: str, scope: tuple[str, ...]) -> None:
+    """Write a message as JSON, with its verdict, its original, the differences and its copies.
 
     \b
     Example:
-      stream-dedup state forget --state-dir seen 1234 5678
+      stream-dedup state look-up --state-dir seen 1234
     """
+    if state.manifest.division.startswith("--shards"):
+        raise StateError("a sharded index answers only while it runs: send GET /v1/messages/ID")
+    name, within = as_id(id) or "", SCOPE_SEPARATOR.join(map(os.fsencode, scope)) if scope else None
+    found = []
+    for task in state.tasks:
+        with state.index(task) as index:
+            review = review_of(index, state.recipe_of(index))
+            if message := review.message(name, within):
+                found.append((message, review.all_copies(name, message.scope or within)))
+    if not found:
+        raise InputError(
+            f"this directory has no message with the id {listed([name])}. "
+            "It has a duplicate only if that was tagged under --keep-copies"
+        )
+    message, copies = max(found, key=lambda each: each[0].time_ms or 0)
+    written = message_shown(message, _scope_parts(state), with_text=True)
+    written |= {"copies": [post_shown(each, with_text=False) for each in copies]} if copies else {}
+    click.echo(json.dumps(written, indent=2))
+
+
+@command.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option(
+    "--author",
+    "authors",
+    metavar="VALUE",
+    multiple=True,
+    help="Forget all that is stored of this author.",
+)
+@_with_state
+def forget(state: Existing, ids: tuple[str, ...], authors: tuple[str, ...]) -> None:
+    """Forget the messages with these ids or authors, and take their text off the disk.
+
+    Exits with 1 if nothing is stored of one of them, once the others are forgotten.
+
+    \b
+    Examples:
+      stream-dedup state forget --state-dir seen 1234 5678
+      stream-dedup state forget --state-dir seen --author alice
+    """
+    if not (ids or authors):
+        raise click.UsageError("name an id, or an author with --author")
     if state.manifest.owner:
         raise StateError(
-            "this directory belongs to `run`, whose changelog would undo the change. "
-            "Start `run` with --api-token and send DELETE /v1/originals/ID, or with "
+            "this directory belongs to `run`, whose changelog would undo the change. Start `run` "
+            "with --api-token and send DELETE /v1/originals/ID or /v1/authors/VALUE, or with "
             "--forget-tombstones and --id-field @key and send a tombstone with the message's key"
         )
-    names = list(dict.fromkeys(as_id(id) or "" for id in ids))
+    names, writers = (
+        list(dict.fromkeys(as_id(id) or "" for id in ids)),
+        list(dict.fromkeys(authors)),
+    )
+    asked = [*(("id", name) for name in names), *(("author", name) for name in writers)]
     with state.index(0) as index:
-        counts = dict(zip(names, count_originals(index, names), strict=True))
-        held = [name for name in names if counts[name] or is_member(index, name)]
-        if held:
+        held = dict(zip(asked, holdings(index, names, writers), strict=True))
+        # Also for what has expired or was forgotten before, as the disk may still have its text.
+        if state.manifest.store == "text" or any(map(any, held.values())):
             state.upgrade()
-            index.commit(forgetting_members(index, held), index.head.checkpoint)
-    for name in held:
-        what = f"{counts[name]} original(s)" if counts[name] else "the kept copy"
-        click.echo(f"forgot {what} with the id {shown(name)}")
-    if unknown := [name for name in names if name not in held]:
+            erase(index, names, writers)
+    for (kind, name), holding in held.items():
+        if any(holding):
+            copies = "the kept copy" if kind == "id" else "the kept copies"
+            what = f"{holding.originals} original(s)" if holding.originals else copies
+            click.echo(f"forgot {what} with the {kind} {shown(name)}")
+    if unknown := [name for name in names if not any(held["id", name])]:
         raise InputError(
             f"no original has the id {listed(unknown)}. Duplicates, and originals that have "
             "expired or been forgotten, suppress nothing"
         )
+    if unknown := [name for name in writers if not any(held["author", name])]:
+        raise InputError(
+            f"no message has the author {listed(unknown)}. One has an author only if it was "
+            "tagged under --author-field"
+        )
+
+
+def _scope_parts(state: Existing) -> int:
+    return len(state.manifest.recipe.scope.split(" and "))

@@ -26,6 +26,7 @@ from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
 
 INPUT, OUTPUT = "posts", "tagged"
+FIELDS = Fields(author_field="outlet")
 _SOURCES = ("web", "app", "api")  # something for --metric-label to count by
 # The embedded broker silently keeps only 5 MiB of a partition, so the feed must not run far ahead.
 _MOST_IN_FLIGHT = 4000
@@ -56,7 +57,7 @@ def tag_through_kafka(
 
     with closing(Consumer(reading)) as consumer, ThreadPoolExecutor(1) as pool:
         consumer.assign([TopicPartition(OUTPUT, each, OFFSET_BEGINNING) for each in partitions])
-        job = Job(config, Fields(author_field="outlet"), Output(), kafka, monitoring)
+        job = Job(config, FIELDS, Output(), kafka, monitoring)
         processor = pool.submit(run, job, {}, observer, stop, live)
         in_flight: dict[str, Post] = {}
         started, sent, is_exhausted = time.monotonic(), 0, False

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.erasure import erasing, summaries_by
 from stream_dedup.engine.expiry.ledger import TICK, Limits
 from stream_dedup.engine.expiry.warnings import LossLog
 from stream_dedup.engine.groups import counting
@@ -22,7 +23,7 @@ from stream_dedup.engine.groups.enrolling import Enrolment
 from stream_dedup.engine.groups.roster import Roster
 from stream_dedup.engine.groups.summaries import Summary, names_under, summarise, sweep
 from stream_dedup.engine.groups.tally import encoded
-from stream_dedup.engine.index.forgotten import Forgotten
+from stream_dedup.engine.index.forgotten import Forgotten, key_of_author
 from stream_dedup.engine.index.interface import Changes, Index, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
 from stream_dedup.engine.index.records import (
@@ -37,6 +38,7 @@ from stream_dedup.engine.index.versions import keys_of_ids
 from stream_dedup.engine.judging import Judging
 from stream_dedup.engine.known import KnownList
 from stream_dedup.engine.packing import Prepared, pack
+from stream_dedup.engine.review.messages import Review
 from stream_dedup.engine.rule import Policy, Rule, Verifier
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.engine.view import View
@@ -89,6 +91,7 @@ class Engine:
         self._forgotten = Forgotten(forgets)
         self.ledger = index.ledger
         self.committed = View(index, forgets, self._verifier, policy)
+        self.review = Review(self.committed, self._sketch, rule.checks, policy.preferred)
         self._losses = LossLog(index.ledger)
 
     def prepare(self, batch: Batch) -> Prepared:
@@ -115,6 +118,33 @@ class Engine:
     def forget(self, ids: Sequence[str]) -> Decision:
         """As `decide`, for no messages."""
         return self.decide(self.prepare(Batch([], [])), forget_before=[(0, id) for id in ids])
+
+    def erase(self, author: int) -> Iterator[Decision]:
+        """As `forget`, for an author's hash. Their members go a few thousand at a time."""
+        names = summaries_by(author, self._index, self.ledger) if self._policy.summarises else []
+        is_done = False
+        while not is_done:
+            swept, changes = self.ledger.swept, erasing(self.ledger, [key_of_author(author)])
+            decision, roster = Decision(Verdicts.none(), self.take_in(changes)), self._roster()
+            is_done = roster.erase(author)
+            decision = self._with_members(decision, roster, swept)
+            decision.ended += set(names) - self.with_summaries(names)
+            names = []
+            yield decision
+
+    def release(self, batch: Batch) -> Decision:
+        """As `decide`, for duplicates that become originals after all."""
+        unscreened = dataclasses.replace(batch, is_exempt=None)
+        prepared = pack(unscreened, self._sketch, self._rule, keeps_text=self.keeps_text)
+        prepared = prepared._replace(is_released=True)
+        return self.decide(prepared, lookup=self.look_up(prepared))
+
+    def also_forget(self, changes: Changes, ids: Sequence[str]) -> Changes:
+        """Adds to the changes that it has decided last."""
+        forgets = [(id_hash(id), self.ledger.next_number) for id in ids]
+        for forget in forgets:
+            self._forgotten.add(*forget, self.ledger.floor)
+        return replace(changes, forgets=changes.forgets + forgets)
 
     def with_summaries(self, names: Iterable[str]) -> set[str]:
         """Those that are the names of groups whose members it lists, and that have summaries."""
@@ -162,8 +192,8 @@ class Engine:
             decision = self._with_tallies(judging, changes)
         else:
             decision = Decision(judging.verdicts(None), changes)
-        if enrolment and self._policy.allow > 1:
-            enrolment.show_allowed()
+        if enrolment and self._counts:
+            enrolment.take_counts(decision.verdicts)
         return self._with_members(decision, roster, swept)
 
     def take_in(self, changes: Changes) -> Changes:
@@ -312,6 +342,7 @@ class Engine:
             self.ledger = self.ledger.after(times_ms[start:end], sizes, self._limits)
             if self.ledger.until_tick == TICK:
                 roster.expire(self.ledger.floor)
+                roster.limit_waiting(self.ledger.next_number, self.ledger.messages)
             forgets += self._forget(due.get(end, []), roster)
             start = end
         return forgets

@@ -23,6 +23,7 @@ from stream_dedup.engine.index.records import (
     KEY_MASK,
     LENGTHS,
     LONGEST_TEXT,
+    RULING,
     Details,
     distinct_from_scopes,
     hashes_of,
@@ -39,6 +40,7 @@ from stream_dedup.sketch.sketcher import Sketcher
 from stream_dedup.sketch.terms import TERM_KEYS, terms_of
 
 _SCOPE_KEY = np.uint64(xxhash.xxh3_64_intdigest(b"latest"))  # all that a scope has stored have it
+LEAST_NOTES = 4 + RULING.size  # bytes, with their length
 _NO_DETAILS = msgspec.structs.astuple(Details())
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -49,7 +51,7 @@ class Texts(NamedTuple):
     texts: tuple[Reading, ...] = ()
     details: tuple[bytes, ...] = ()
     readings: tuple[bytes, ...] = ()
-    stories: tuple[bytes, ...] = ()  # of originals that are hashed again
+    notes: tuple[bytes, ...] = ()  # of originals that are hashed again
 
 
 class Messages(NamedTuple):
@@ -85,11 +87,12 @@ class Prepared(NamedTuple):
     authors: NDArray[np.uint64] | None = None
     known: Verdicts | None = None  # against the known list; its duplicates are empty to the judge
     has_story_keys: bool = False  # native/judge/messages.h says which
+    is_released: bool = False  # its messages become originals, whatever they copy
 
     @property
     def native(self) -> tuple[Any, ...]:
         parts = self.samples, self.facts, self.ids, self.trailers
-        return self.headers, self.keys, *parts, self.has_story_keys
+        return self.headers, self.keys, *parts, self.has_story_keys, self.is_released
 
     @property
     def term_keys(self) -> NDArray[np.uint64]:
@@ -187,7 +190,7 @@ def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Pre
 
     words = sketches.sample_lengths + sets.facts.lengths + 2 * trailers.lengths
     sizes = HEADER.itemsize + 3 + 4 * words + ids.lengths
-    sizes += (LENGTHS.itemsize + 3 + text_bytes) * has_text
+    sizes += (LENGTHS.itemsize + 3 + LEAST_NOTES + text_bytes) * has_text
     long_bytes = int(text_bytes.sum(where=has_text & (text_bytes >= _native.SHORTEST_APART)))
     parts = sketches.samples, sets.facts, ids, trailers
     prepared = Prepared(headers, keys, *parts, sizes, texts, long_bytes, scopes=messages.scopes)

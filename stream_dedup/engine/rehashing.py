@@ -17,11 +17,12 @@ from stream_dedup.engine.index.records import (
     HAS_TEXT,
     HAS_VERSION_KEY,
     Unpacked,
+    followers_key_in,
     located,
     unpacked,
 )
 from stream_dedup.engine.index.versions import name_keys, version_keys
-from stream_dedup.engine.packing import Messages, pack, sketched
+from stream_dedup.engine.packing import LEAST_NOTES, Messages, pack, sketched
 from stream_dedup.engine.rule import Rule
 from stream_dedup.sketch.masks.mask import masks_of
 from stream_dedup.sketch.ragged import Ragged
@@ -95,12 +96,12 @@ class Rehasher:
             np.where(has_version_key, version_keys(headers), np.uint64(0)),
             np.where(has_name_key, name_keys(headers["id_hash"]), np.uint64(0)),
         ]
-        stories = stored.stories if self._keeps_text else []
-        if stories:  # each starts with its key
-            further.append(np.frombuffer(b"".join(s[:8].ljust(8, b"\0") for s in stories), "<u8"))
-        room = prepared.most_record_bytes + sum(map(len, stories)) + 8 * len(stories)
+        notes = stored.notes if self._keeps_text else []
+        if notes:
+            further.append(np.frombuffer(b"".join(map(followers_key_in, notes)), "<u8"))
+        room = prepared.most_record_bytes + sum(map(len, notes))
         out = np.empty(room // 4 + 1, np.uint32)
-        parts = prepared.texts._replace(stories=tuple(stories))
+        parts = prepared.texts._replace(notes=tuple(notes))
         size = _native.write_records(prepared.native, parts, out)
         keys = prepared.keys[:, : prepared.keys.shape[1] - prepared.has_story_keys]
         return located(out[: size // 4], len(headers)), np.column_stack([keys, *further])
@@ -129,7 +130,7 @@ def resized(ledger: Ledger, old: Recipe, new: Recipe) -> Ledger:
     def sizes(recipe: Recipe) -> NDArray[np.int64]:
         packed = pack(trial, Sketcher(replace(recipe, masks=())), Rule(1, 0, 0, 0), keeps_text=True)
         keys: NDArray[np.int64] = np.count_nonzero(packed.keys, 1)
-        return packed.most_bytes_each + _native.POSTING_BYTES * keys
+        return packed.most_bytes_each - LEAST_NOTES + _native.POSTING_BYTES * keys
 
     before, after = sizes(old), sizes(new)
     return ledger.grown(float(np.interp(ledger.size / ledger.originals, before, after / before)))

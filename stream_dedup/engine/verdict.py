@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 
 class Reason(IntEnum):
-    """Mirrored in native/judge/verify.h.
+    """Persisted, and mirrored in native/judge/verify.h.
 
     Those from CHANGED on name an original. Those from EXACT on are duplicates, the strongest first.
     """
@@ -22,14 +22,15 @@ class Reason(IntEnum):
     EMPTY = 1
     EXEMPT = 2
     EDIT = 3
-    CHANGED = 4
-    ALLOWED = 5
-    EXACT = 6
-    NEAR = 7
-    CONTAINED = 8
-    WRAPPED = 9
-    LINK = 10
-    KNOWN = 11  # engine/known.py gives it, and the compiled judge never does
+    RELEASED = 4
+    CHANGED = 5
+    ALLOWED = 6
+    EXACT = 7
+    NEAR = 8
+    CONTAINED = 9
+    WRAPPED = 10
+    LINK = 11
+    KNOWN = 12  # engine/known.py gives it, and the compiled judge never does
 
     @property
     def status(self) -> Literal["unique", "duplicate"]:

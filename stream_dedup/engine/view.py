@@ -1,7 +1,7 @@
 """The index as last committed, for any thread to ask while later batches are decided."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,19 +11,20 @@ from numpy.typing import NDArray
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.groups import counting
 from stream_dedup.engine.groups.counting import load_copy_times
+from stream_dedup.engine.groups.draft import Draft
+from stream_dedup.engine.groups.roster import Roster, key_in_scope
 from stream_dedup.engine.groups.tally import decoded
-from stream_dedup.engine.index.forgotten import Forgotten
-from stream_dedup.engine.index.interface import Changes, Index
+from stream_dedup.engine.index.forgotten import Forgotten, key_of_author
+from stream_dedup.engine.index.interface import Changes, Index, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
-from stream_dedup.engine.index.records import ROW_MASK, id_hash
-from stream_dedup.engine.index.table import Table
+from stream_dedup.engine.index.records import ROW_MASK, Parts, id_hash, id_keys
+from stream_dedup.engine.index.table import Table, records_among
 from stream_dedup.engine.index.versions import keys_of_ids
 from stream_dedup.engine.judging import Judging, originals_under
 from stream_dedup.engine.packing import Prepared
+from stream_dedup.engine.review.stored import Stored, stored_in
 from stream_dedup.engine.rule import Policy, Verifier
 from stream_dedup.engine.verdict import Verdicts
-
-_READING = ["source", "offset", "fingerprint", "scope", "time_ms"]  # equal in a replay or renewal
 
 
 class Original(NamedTuple):
@@ -70,48 +71,77 @@ class View:
         """Judges each message as if it came next, and stores none."""
         tallies, counts = self._index.tallies.get_committed, self._policy.counts(self._rule)
         keys, prefilter = batch.keys.reshape(-1), Prefilter(self._verifier, batch, is_query=True)
-        with self._index.texts.reading() as texts, self._tables_for(keys, prefilter) as tables:
+        lookup = self._index.look_up(keys, self._ledger.floor, prefilter)
+        with self._tables_of(lookup) as tables, self._index.texts.reading() as texts:
             judging = Judging(batch, tables, self._forgotten, finds_origins=counts)
             if self._rule.needs_copy_times:
                 load_copy_times(judging, tallies, self._ledger)
-            floor = max(self._ledger.floor, self._index.ledger.floor)  # by which texts are dropped
-            judging.judge(self._verifier, 0, len(batch.headers), floor, texts, store=False)
+            judging.judge(self._verifier, 0, len(batch.headers), self.floor, texts, store=False)
         if not counts:
             return judging.verdicts(None)
         copies = counting.copies_in(judging, tallies, is_query=True)
         return counting.count(copies, judging, self._policy)
 
-    def original(self, id: str) -> Original | None:
-        """The newest with this id, in any scope, that is still held and is not forgotten."""
-        keys = keys_of_ids(np.array([hashed := id_hash(id)], np.uint64))
-        with self._tables_for(keys) as tables:
-            listed = originals_under(keys, tables, self._ledger.floor).numbers.tolist()
-            held = {
-                number: header
-                for number in listed
-                for table in tables
-                if (header := table.header_of(number)) is not None
-                and header["id_hash"] == hashed
-                and header["size"]
-                and not self._forgotten.covers(hashed, number)
-            }
-        if not held:
+    @property
+    def floor(self) -> int:
+        return max(self._ledger.floor, self._index.ledger.floor)  # by which texts are dropped
+
+    @property
+    def messages(self) -> int:
+        return self._ledger.messages
+
+    def roster(self) -> Roster:
+        return Roster(Draft(self._index.members, ()), self._ledger.members_from)
+
+    def versions(self, names: Collection[tuple[str, bytes | None]]) -> list[Stored]:
+        """The live originals with these ids, each in its scope or else in any. The oldest first."""
+        ids, scoped = [id for id, _ in names], [(id, at) for id, at in names if at is not None]
+        keys = keys_of_ids(np.array(list(map(id_hash, ids)), np.uint64))
+        keys = np.append(keys, id_keys([id for id, _ in scoped], [at for _, at in scoped]))
+        with self._tables_of(self._index.look_up(keys, self._ledger.floor)) as tables:
+            found = self._live(tables, originals_under(keys, tables, self.floor).numbers.tolist())
+        anywhere = {id for id, scope in names if scope is None}
+        wanted = {key_in_scope(*name) for name in scoped}
+        return [each for each in found if each.id in anywhere or each.key in wanted]
+
+    def at(self, numbers: Collection[int]) -> dict[int, Stored]:
+        """The live originals among those with these numbers."""
+        lookup = self._index.read(np.array(wanted := sorted(numbers), np.int64), self.floor)
+        with self._tables_of(lookup) as tables:
+            return {each.number: each for each in self._live(tables, wanted)}
+
+    def original(self, id: str, scope: bytes | None = None) -> Original | None:
+        """The newest with this id that is still held and is not forgotten."""
+        if not (held := [each for each in self.versions([(id, scope)]) if not each.is_empty]):
             return None
-        newest = held[max(held)]
-        same = {number for number, each in held.items() if each[_READING] == newest[_READING]}
+        same = {each.number for each in held if each.reading == held[-1].reading}
         tallies = decoded(self._index.tallies.get_committed(same)).values()
         copies = max((tally.copies for tally in tallies), default=0)
         counted = copies if self._policy.counts(self._rule) else None
-        if (time_ms := int(newest["time_ms"])) == NO_TIME:
+        if (time_ms := held[-1].time_ms) == NO_TIME:
             return Original(None, None, counted)
         renewals = [tally.last_ms for tally in tallies] if self._rule.renewal_ms else []
         return Original(time_ms, max([time_ms, *renewals]) + self._rule.window_ms, counted)
 
+    def _live(self, tables: list[Table], numbers: list[int]) -> list[Stored]:
+        with self._index.texts.reading():
+            floor, covers = self.floor, self._forgotten.covers
+            records = records_among(tables, (n for n in numbers if n >= floor))
+            parts = Parts.of(b"".join(records.values()), len(records))
+            columns = records, parts.headers["id_hash"].tolist(), parts.authors.tolist()
+            live = [
+                number
+                for number, id, author in zip(*columns, strict=True)
+                if id  # else a shard has let it expire
+                and not (covers(id, number) or (author and covers(key_of_author(author), number)))
+            ]
+            return stored_in(
+                self._index.texts.inlined(b"".join(map(records.__getitem__, live))), live
+            )
+
     @contextmanager
-    def _tables_for(
-        self, keys: NDArray[np.uint64], prefilter: Prefilter | None = None
-    ) -> Iterator[list[Table]]:
-        lookup = self._index.look_up(keys, self._ledger.floor, prefilter)  # first, as it may read
+    def _tables_of(self, lookup: Lookup) -> Iterator[list[Table]]:
+        """Read texts only within this: a commit may hold the lock while it waits for readers."""
         with self.tables_lock, self._lock:
             yield [part for table in lookup.tables() for part in self._committed_of(table)]
 

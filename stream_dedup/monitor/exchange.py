@@ -45,9 +45,11 @@ class Exchange(httputil.HTTPMessageDelegate):
         headers: httputil.HTTPHeaders,
     ) -> None:
         assert isinstance(start_line, httputil.RequestStartLine)
-        path = "/" + start_line.path.partition("?")[0].lstrip("/")
+        path, _, query = start_line.path.partition("?")
         host, authorization = headers.get("Host", ""), headers.get("Authorization", "")
-        self._request = Request(start_line.method, path, host, authorization)
+        self._request = Request(
+            start_line.method, "/" + path.lstrip("/"), host, authorization, query
+        )
         self._api = self._router.api_for(self._request)
         if self._api:
             cast(HTTP1Connection, self.connection).set_max_body_size(_ANY_SIZE)

@@ -24,6 +24,7 @@ class Request:
     path: str  # still percent-encoded
     host: str
     authorization: str = field(repr=False)
+    query: str = ""
     body: bytearray = field(default_factory=bytearray)
 
 

@@ -79,7 +79,8 @@ def _record_faults(index: BandIndex) -> Iterator[str]:
         stored = unpacked(block.records, block.rows)
         ids = [bytes(stored.ids.row(row)) for row in range(block.rows)]
         for row in np.flatnonzero(hashes_of(ids) != stored.headers["id_hash"]).tolist():
-            yield f"the id of original {first + row} does not match its hash"
+            if any(ids[row]):  # else it has been purged
+                yield f"the id of original {first + row} does not match its hash"
 
 
 def _bitmap_faults(table: Table, bitmaps: dict[Segment, NDArray[np.uint64]]) -> Iterator[str]:

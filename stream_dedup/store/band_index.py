@@ -1,6 +1,8 @@
 """The band index: the newest originals in RAM tables, and the rest sealed in RocksDB."""
 
+import math
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -17,7 +19,7 @@ from stream_dedup.engine.rehashing import Block
 from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store.budget import Budget, Sizing
-from stream_dedup.store.candidates import gather
+from stream_dedup.store.candidates import gather, picked
 from stream_dedup.store.disk.reserve import bytes_in
 from stream_dedup.store.journal import Head, Journal
 from stream_dedup.store.rocks.database import Database
@@ -30,6 +32,7 @@ from stream_dedup.store.tallies import TallyStore
 
 COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
 _ROWS_A_BLOCK, _BYTES_A_BLOCK = 2**12, 2**22
+_PURGE_REST_S = 10  # between two purges, each of which seals a table and reads the whole index
 MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
 
 
@@ -50,6 +53,8 @@ class BandIndex:
         self._compactor = Compactor(self._has_chores, self._do_a_chore)
         # Chores write, so they wait for the first commit, which may make room on a full disk.
         self._has_committed = False
+        self._purging: Ledger | None = None  # whose originals are being sealed for a purge
+        self._purged_at, self._resumes_purge = -math.inf, False
         self._uncommitted_batches = self._untidy_commits = self._reserve_bytes = 0
         # Most copies are of recent originals, and each would read a page for each of its keys.
         self._last_sealed: Table | None = None
@@ -123,6 +128,7 @@ class BandIndex:
             self._uncommitted_batches += 1
             table = self._tables[0]
             is_full = self._sizing.is_full(table, record_bytes, postings, self.ledger)
+            is_full = is_full or self._holds_up_purge(table)
             if first_number != table.end_number or (is_full and len(self._tables) < MOST_TABLES):
                 self._compactor.wait_until(lambda: not self._sealable())
                 self._start_table(first_number)
@@ -141,6 +147,13 @@ class BandIndex:
             )
             return in_ram._replace(found=found, is_whole=is_whole)
 
+    def read(self, numbers: NDArray[np.int64], floor: int) -> Lookup:
+        with self.searching(floor) as (search, in_ram):
+            if not search:
+                return in_ram
+            sealed = numbers[(numbers >= search.floor) & (numbers < in_ram.end_number)]
+            return in_ram._replace(found=picked(search, sealed))
+
     @contextmanager
     def searching(self, floor: int) -> Iterator[tuple[Search | None, Lookup]]:
         """Its sealed originals, and the tables that have the rest."""
@@ -158,6 +171,7 @@ class BandIndex:
             # Most chores follow from a tick, and looking for them takes a walk over the layout.
             ticks = changes.ledger.messages // TICK != self.ledger.messages // TICK
             is_due = ticks or changes.ledger.floor != self.ledger.floor or not self._has_committed
+            is_due = is_due or changes.ledger.erasures != self.ledger.erasures
             self.head, self._has_committed = Head(changes.ledger, checkpoint), True
             self._untidy_commits += 1
             self._uncommitted_batches = max(self._uncommitted_batches - 1, 0)
@@ -222,6 +236,15 @@ class BandIndex:
     def settle(self) -> None:
         """Waits until nothing is left to seal, merge or drop."""
         self._compactor.settle()
+
+    def resume_purge(self) -> None:
+        """One that was cut short. It cannot wait for a commit, as an idle stream makes none."""
+        self._resumes_purge = self._owes_purge()
+
+    def purge(self) -> None:
+        """Waits until the disk has none of what is erased. No batch may be under way."""
+        self._purged_at = -math.inf
+        self.settle()
 
     def close(self) -> None:
         """Abandons any merge: the journal has all that is not sealed."""
@@ -304,16 +327,52 @@ class BandIndex:
     def _sealable(self) -> Table | None:
         oldest = self._tables[-1]
         is_ready = len(self._tables) > 1 and oldest.end_number <= self.ledger.next_number
-        return oldest if is_ready and self._has_committed else None
+        return oldest if is_ready and self._does_chores else None
 
     def _has_chores(self) -> bool:
-        return self._has_committed and bool(
+        return self._does_chores and bool(
             self._sealable()
+            or self._may_purge()
             or self._is_untidy()
             or self.sealed.has_expired(self._safe_ledger.floor)
             or self.tallies.has_chores(self._safe_ledger.tally_floor)
             or self._may_reorganise()
         )
+
+    @property
+    def _does_chores(self) -> bool:
+        return self._has_committed or self._resumes_purge
+
+    def _owes_purge(self) -> bool:
+        return self._safe_ledger.erasures != self.sealed.layout.erasures
+
+    def _holds_up_purge(self, table: Table) -> bool:
+        ledger = self._purging
+        return bool(ledger and table.rows and table.first_number < ledger.next_number)
+
+    def _may_purge(self) -> bool:
+        """Whether it can take its next step. A batch that is under way needs its table."""
+        if not self._purging:
+            return self._owes_purge() and time.monotonic() > self._purged_at + _PURGE_REST_S
+        if self._holds_up_purge(self._tables[0]):
+            return not self._uncommitted_batches and len(self._tables) < MOST_TABLES
+        return not any(map(self._holds_up_purge, self._tables))
+
+    def _purge(self) -> bool:
+        """Seals what is in RAM, and then clears the files. Returns whether it took a step."""
+        with self._compactor.changed:
+            if not self._may_purge():
+                return False
+            if not (ledger := self._purging):
+                self._purging = self._safe_ledger
+                return True
+            if self._holds_up_purge(self._tables[0]):
+                self._start_table(self._tables[0].end_number)
+                return True
+            self._last_sealed = None  # its records do not say which texts are gone
+        self._in_steps(self.sealed.purge(replace(ledger, floor=self._safe_ledger.floor)))
+        self._purging, self._purged_at = None, time.monotonic()
+        return True
 
     def _is_untidy(self) -> bool:
         return self._untidy_commits >= COMMITS_A_TIDY or self._database.is_untidy
@@ -327,7 +386,9 @@ class BandIndex:
         )
 
     def _do_a_chore(self) -> None:
-        if not self._seal_or_drop() and self._budget.merging.acquire(blocking=False):
+        if not (self._seal_or_drop() or self._purge()) and self._budget.merging.acquire(
+            blocking=False
+        ):
             try:
                 self._reorganise(self._safe_ledger)
             finally:

@@ -80,6 +80,15 @@ def gather(
     return table, is_whole
 
 
+def picked(source: Source, numbers: NDArray[np.int64]) -> Table | None:
+    """A table of these originals, without their keys."""
+    if not len(numbers):
+        return None
+    table = Table(0)
+    table.extend_found(source.records(numbers, numbers, None) or b"", numbers, NO_CANDIDATES.keys)
+    return table
+
+
 def joined_within(parts: Iterable[bytes | None], most_bytes: int | None) -> bytes | None:
     """None as soon as they take more than that, or one of them is None."""
     kept, size = [], 0

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.index.forgotten import Forgotten
-from stream_dedup.engine.index.records import HAS_TEXT, Details, rows_of, unpacked
+from stream_dedup.engine.index.records import HAS_TEXT, Details, Parts, rows_of, unpacked
 from stream_dedup.engine.index.sharding import Share
 from stream_dedup.engine.index.versions import version_keys
 from stream_dedup.engine.rehashing import decoded
@@ -85,12 +85,14 @@ def _live_in(
             stored.headers[["id_hash", "scope", "time_ms", "flags"]],
             decoded(stored.texts),
         )
+        authors = Parts.of(block.records, block.rows).authors
+        is_forgotten = forgotten.covers_each(stored.headers["id_hash"], authors, numbers).tolist()
         for row, (number, header) in enumerate(
             zip(numbers.tolist(), headers.tolist(), strict=True)
         ):
             id_hash, scope, time_ms, flags = header
             is_replaced = latest.get((id_hash, scope), 0) > number
-            if number >= floor and not is_replaced and not forgotten.covers(id_hash, number):
+            if number >= floor and not is_replaced and not is_forgotten[row]:
                 details = stored.details[row] if stored.details else Details()
                 text = texts[row] if flags & HAS_TEXT else None
                 yield Original(number, bytes(stored.ids.row(row)).decode(), text, time_ms, details)

@@ -13,7 +13,7 @@ from stream_dedup.engine.index.prefilter import Prefilter
 from stream_dedup.engine.index.table import Table
 from stream_dedup.store.band_index import COMMITS_A_TIDY, MOST_TABLES, BandIndex
 from stream_dedup.store.budget import Budget
-from stream_dedup.store.candidates import Source, gather
+from stream_dedup.store.candidates import Source, gather, picked
 
 
 class HeadIndex(BandIndex):
@@ -66,6 +66,12 @@ class HeadIndex(BandIndex):
         in_ram = Lookup(None, oldest.first_number, oldest)
         found, is_whole = gather(shards, keys, prefilter, most_bytes, in_ram)
         return in_ram._replace(found=found, is_whole=is_whole)
+
+    def read(self, numbers: NDArray[np.int64], floor: int) -> Lookup:
+        assert self._shards is not None
+        end = (oldest := self._recent[-1]).first_number
+        theirs = numbers[(numbers >= floor) & (numbers < end)]
+        return Lookup(picked(self._shards(floor, end), theirs), end, oldest)
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         end = changes.ledger.next_number

@@ -1,24 +1,31 @@
 """Describes, checks and edits an index without changing its clock or what has expired."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.erasure import erasing
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.groups.draft import Draft
 from stream_dedup.engine.groups.roster import Roster
+from stream_dedup.engine.index.forgotten import Forgotten, key_of_author
 from stream_dedup.engine.index.interface import Changes
-from stream_dedup.engine.index.records import id_hash
+from stream_dedup.engine.index.records import Parts, id_hash
+from stream_dedup.engine.review.messages import Review
+from stream_dedup.engine.rule import Checks, Policy, Rule, Verifier
+from stream_dedup.engine.view import View
 from stream_dedup.errors import DamagedStateError, StateError
+from stream_dedup.sketch.features.entities import utf8
 from stream_dedup.sketch.recipe import Recipe
+from stream_dedup.sketch.sketcher import Sketcher
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import LEAST_FILES, Budget
 from stream_dedup.store.disk.directory import Manifest, StateDirectory
@@ -55,38 +62,60 @@ def forgetting(ledger: Ledger, ids: list[str]) -> Changes:
     return Changes(ledger.next_number, b"", b"", forgets, ledger)
 
 
-def forgetting_members(index: BandIndex, ids: list[str]) -> Changes:
-    """As `forgetting`, for an index without an engine. They also leave their groups."""
-    roster = _roster(index)
-    for id in ids:
-        roster.forget(id_hash(id))
-    roster.finish(None)
-    return replace(forgetting(index.ledger, ids), members=roster.draft.layer.rows)
+def erase(index: BandIndex, ids: list[str], authors: list[str]) -> None:
+    """For an index without an engine. Returns once its disk has none of their text."""
+    hashed_ids, hashed_authors = _hashes(ids), _hashes(authors)
+    keys, is_done = [*hashed_ids, *map(key_of_author, hashed_authors)], False
+    while not is_done:
+        roster = _roster(index)
+        for hashed_id in hashed_ids:
+            roster.forget(hashed_id)
+        is_done = all(map(roster.erase, hashed_authors))
+        roster.finish(None)
+        changes = replace(erasing(index.ledger, keys), members=roster.draft.layer.rows)
+        index.commit(changes, index.head.checkpoint)
+    index.purge()
 
 
-def is_member(index: BandIndex, id: str) -> bool:
-    """Of a group, as a kept copy is."""
-    return bool(_roster(index).keys_of(id_hash(id)))
+class Holding(NamedTuple):
+    originals: int  # that have neither expired nor been forgotten
+    has_members: bool  # of groups, as a kept copy is
+
+
+def holdings(index: BandIndex, ids: list[str], authors: list[str]) -> list[Holding]:
+    """For each id, and then each author. It reads all the originals."""
+    index.settle()
+    forgotten, roster = Forgotten(index.forgets()), _roster(index)
+    hashed_ids, hashed_authors = _hashes(ids), _hashes(authors)
+    by_id, by_author = Counter[int](), Counter[int]()
+    for table in index.all_records():
+        parts = Parts.of(table.records(0, table.rows), table.rows)
+        own, numbers = parts.headers["id_hash"], np.arange(table.first_number, table.end_number)
+        is_live = (numbers >= index.floor) & ~forgotten.covers_each(own, parts.authors, numbers)
+        for counts, hashes, wanted in (
+            (by_id, own, hashed_ids),
+            (by_author, parts.authors, hashed_authors),
+        ):
+            counts.update(hashes[is_live & np.isin(hashes, np.array(wanted, np.uint64))].tolist())
+    return [
+        *(Holding(by_id[each], bool(roster.keys_of(each, 1))) for each in hashed_ids),
+        *(Holding(by_author[each], roster.has_any_by(each)) for each in hashed_authors),
+    ]
+
+
+def review_of(index: BandIndex, recipe: Recipe) -> Review:
+    """For an index without an engine. It judges nothing, so the rule's numbers do not matter."""
+    sketcher, rule = Sketcher(recipe), Rule(1, 0, 0, 0)
+    view = View(index, index.forgets(), Verifier.of(recipe, rule, sketcher), Policy())
+    return Review(view, sketcher, Checks.PAGES if recipe.markup else Checks.NONE)
+
+
+def _hashes(names: list[str]) -> list[int]:
+    return [id_hash(utf8(name)) for name in names]
 
 
 def _roster(index: BandIndex) -> Roster:
     return Roster(Draft(index.members, ()), index.ledger.members_from)
-
-
-def count_originals(index: BandIndex, ids: list[str]) -> list[int]:
-    """For each id, its originals that have neither expired nor been forgotten. Reads them all."""
-    index.settle()
-    before = dict(sorted(index.forgets()))
-    counts = dict.fromkeys(map(id_hash, ids), 0)
-    wanted = np.array(list(counts), np.uint64)
-    for table in index.all_records():
-        hashes: NDArray[Any] = table.headers()["id_hash"]
-        for row in np.flatnonzero(np.isin(hashes, wanted)).tolist():
-            found = int(hashes[row])
-            counts[found] += table.first_number + row >= max(
-                index.ledger.floor, before.get(found, 0)
-            )
-    return [counts[id_hash(id)] for id in ids]
 
 
 class Existing:

@@ -92,6 +92,7 @@ class LocalIndex:
         if not manifest:
             self._open_index()
         self.index.sealed.mark(recipe)
+        self.index.resume_purge()
         self.engine = engine_on(self.index, config, known=self._known(version), version=version)
 
     def _convert(self, manifest: Manifest) -> int:

@@ -33,7 +33,8 @@ class ShardIndex:
 
     def records(self, numbers: NDArray[np.int64], most_bytes: int | None) -> bytes | None:
         """`numbers` must rise. Those that have expired since they were found are blank."""
-        with self.index.searching(self.floor) as (search, in_ram):  # which keeps the texts too
+        # The search keeps the texts too. A commit may hold the lock while it waits for searches.
+        with self.tables_lock, self.index.searching(self.floor) as (search, in_ram):
             end = in_ram.end_number
             first = max(min(search.floor, end) if search else end, self.index.floor)
             gone, rest = np.split(numbers, numbers.searchsorted([first]))
@@ -42,10 +43,9 @@ class ShardIndex:
                 BLANK_RECORD * len(gone),
                 search.records(sealed, sealed, most_bytes) if search else b"",
             ]
-            with self.tables_lock:
-                for table in reversed(in_ram.tables()):
-                    rows = rest - table.first_number
-                    parts.append(table.records_at(rows[(rows >= 0) & (rows < table.rows)]))
+            for table in reversed(in_ram.tables()):
+                rows = rest - table.first_number
+                parts.append(table.records_at(rows[(rows >= 0) & (rows < table.rows)]))
             if (records := joined_within(parts, most_bytes)) is None:
                 return None
             (found := Table(0)).extend(records, len(numbers), np.empty(0, np.uint64))

@@ -1,13 +1,15 @@
 """The files in which long texts lie apart from their records. native/index/texts.c fills them.
 
-Each belongs to one table, and then to its run, with which it is dropped. It is only appended to.
+Each belongs to one table, and then to its run, with which it is dropped. Texts are only appended.
 """
 
 import itertools
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +24,14 @@ from stream_dedup.store.segments.readers import Readers
 
 # Less than this in a batch stays in its records, as a file may cost a wait for the disk.
 LEAST_APART = 2**18
+_BYTES_A_WRITE = 2**20
+_FILE = attrgetter("file")
+
+
+class Stretch(NamedTuple):
+    file: int
+    start: int
+    end: int | None  # None is the file's
 
 
 class TextFiles:
@@ -77,6 +87,16 @@ class TextFiles:
                 folder.sync(self._database.path)
                 self._last_listed = max(due)
 
+    def blank(self, stretches: Iterable[Stretch]) -> None:
+        """Writes zeros over them, where they have anything else, and waits for the disk."""
+        with self._database.errors():
+            for name, own in itertools.groupby(sorted(stretches, key=_FILE), _FILE):
+                with open(self._path(name), "r+b") as file:
+                    for _, start, end in own:
+                        _blank(file, start, os.fstat(file.fileno()).st_size if end is None else end)
+                    file.flush()
+                    os.fsync(file.fileno())
+
     def drop(self, names: Iterable[int]) -> None:
         with self._database.errors():
             for name in names:
@@ -108,3 +128,12 @@ class TextFiles:
 
 def files_of(table: Table) -> tuple[int, ...]:
     return tuple(np.unique(table.texts_apart()[0]["file"]).tolist()) if table.text_bytes else ()
+
+
+def _blank(file: BinaryIO, start: int, end: int) -> None:
+    for at in range(start, end, _BYTES_A_WRITE):
+        zeros = bytes(min(end - at, _BYTES_A_WRITE))
+        file.seek(at)
+        if file.read(len(zeros)) != zeros:
+            file.seek(at)
+            file.write(zeros)

@@ -25,15 +25,15 @@ class Model:
         self._messages = []  # that each stored record stands for, by its number
         self.copies = defaultdict(list)  # of each original message, as it first came
 
-    def records_of(self, messages):
+    def records_of(self, messages, *, is_released=False):
         packed = pack(
             batch_of(messages), self._sketcher, self.verifier.rule, keeps_text=self.keeps_text
         )
-        return record.records_of(packed)
+        return record.records_of(packed._replace(is_released=is_released))
 
-    def check(self, messages):
+    def check(self, messages, **how):
         verdicts = []
-        for message, each in zip(messages, self.records_of(messages), strict=True):
+        for message, each in zip(messages, self.records_of(messages, **how), strict=True):
             verdict = self.judge.check(each)
             first = self._messages[self.judge.named] if verdict.is_duplicate else None
             if self.judge.originals > len(self._messages):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.engine.index.records import id_hash
 from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
@@ -162,6 +163,18 @@ class Driver:
                 verdicts += decision.verdicts.to_list()
         return verdicts
 
+    def release(self, message):
+        decision = self.engine.release(batch_of([message]))
+        self.engine.commit(decision.changes)
+        return decision.verdicts.to_list()
+
+    def erase(self, author):
+        decisions = []
+        for decision in self.engine.erase(id_hash(str(author))):
+            self.engine.commit(decision.changes)
+            decisions.append(decision)
+        return decisions
+
     def query(self, messages):
         return self.engine.query(self.engine.prepare(batch_of(messages))).to_list()
 
@@ -174,6 +187,7 @@ class Driver:
         self.engine = engine_on(
             self.index, self.config, summarises=self._summarises, version=self._version
         )
+        self.index.resume_purge()
 
     def __enter__(self):
         return self

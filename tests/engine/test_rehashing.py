@@ -10,6 +10,7 @@ from stream_dedup import Config
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.index.records import (
     HAS_FIELDS,
+    HAS_NOTES,
     HAS_TEXT,
     HEADER,
     IS_CUT,
@@ -61,17 +62,15 @@ def plainly_stripped(record):
         return record
     lengths = np.frombuffer(record, LENGTHS, 1, HEADER.itemsize).copy()
     [(text, details, _)], [trailer] = lengths.tolist(), header["trailer_length"].tolist()
-    id = (
-        HEADER.itemsize
-        + LENGTHS.itemsize
-        + 4 * int(header["sample_length"][0] + header["fact_count"][0])
-    )
+    noted = record[HEADER.itemsize + LENGTHS.itemsize :][: 4 * bool(header["flags"][0] & HAS_NOTES)]
+    words = int(header["sample_length"][0] + header["fact_count"][0])
+    id = HEADER.itemsize + LENGTHS.itemsize + len(noted) + 4 * words
     after_id = id + -(-int(header["id_length"][0]) // 4) * 4
-    said = record[after_id + 8 * trailer :][: text + details]
+    said = record[after_id + 8 * trailer :][: int.from_bytes(noted, "little") + text + details]
     words = min(trailer - bool(header["flags"][0] & HAS_FIELDS), 2)
     header[["fingerprint", "size", "sample_length", "fact_count"]], lengths["reading"] = 0, 0
     header["trailer_length"], header["flags"] = words, header["flags"] & (255 - IS_CUT - HAS_FIELDS)
-    kept = record[id : after_id + 8 * words]
+    kept = noted + record[id : after_id + 8 * words]
     return header.tobytes() + lengths.tobytes() + kept + said + bytes(-len(said) % 4)
 
 

@@ -5,7 +5,7 @@ import json
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import jsonschema
 import yaml
@@ -48,8 +48,23 @@ class Client:
             hold_to(PATHS["/v1/query"]["post"]["requestBody"], value)
         return answer
 
-    def original(self, id, method="get"):
-        return self._described(method, "/v1/originals/{id}", f"/v1/originals/{quote(id, safe='')}")
+    def original(self, id, method="get", **parameters):
+        return self._about(id, method, "/v1/originals/{id}", parameters)
+
+    def message(self, id, **parameters):
+        return self._about(id, "get", "/v1/messages/{id}", parameters)
+
+    def copies(self, id, **parameters):
+        return self._about(id, "get", "/v1/originals/{id}/copies", parameters)
+
+    def story(self, id, **parameters):
+        return self._about(id, "get", "/v1/stories/{id}", parameters)
+
+    def release(self, id, **parameters):
+        return self._about(id, "post", "/v1/messages/{id}/release", parameters)
+
+    def forget_author(self, author):
+        return self._about(author, "delete", "/v1/authors/{id}", {})
 
     def forget(self, id):
         return self.original(id, "delete")
@@ -67,6 +82,10 @@ class Client:
                 return (found := self.verdict(text)) != 503 and found
 
         return wait_until(attempt, "an answer")
+
+    def _about(self, id, method, route, parameters):
+        query = f"?{urlencode(parameters, doseq=True)}" if parameters else ""
+        return self._described(method, route, route.format(id=quote(id, safe="")) + query)
 
     def _described(self, method, route, path, body=None):
         answer = self.send(method.upper(), path, body)

@@ -251,3 +251,39 @@ def test_the_token_is_refused_if_short_and_is_never_printed(tmp_path):
     alone = stream_dedup("run", *topics, "--api-token", secret * 2, code=2)
     assert "needs --http" in alone.stderr
     assert not any(secret in each.stdout + each.stderr for each in (refused, shown, alone))
+
+
+@pytest.mark.parametrize("shows_text", [False, True])
+def test_an_answer_has_text_only_under_show_text(shows_text):
+    texts = POST, POST.replace("Monday", "Friday"), f"RT @x: {POST} \ud83d"
+    with monitor_with_index(
+        *texts, shows_text=shows_text, keep_copies=True, stories=True
+    ) as served:
+        client = Client(port_of(served))
+        asked = client.query({"text": POST.replace("Monday", "Sunday"), "explain": True})
+        answers = [*map(client.message, "123"), client.story("1"), asked]
+        assert ["harbour" in str(each.body) for each in answers] == [shows_text] * 5
+        assert "Monday" not in str(client.copies("1").body)
+    changed = answers[1].body
+    assert (changed["reason"], changed["original"]["id"]) == ("changed", "1")
+    differences = [{"old": "Monday", "new": "Friday"}] if shows_text else None
+    assert changed.get("differences") == differences
+
+
+def test_a_refusal_names_the_setting_or_the_parameter_that_is_lacking(client):
+    for answer, status, cause in [
+        (client.message("absent"), 404, "--keep-copies"),
+        (client.release("absent"), 404, "--keep-copies"),
+        (client.copies("1"), 404, "--keep-copies"),
+        (client.story("1"), 404, "--stories"),
+        (client.forget_author("ann"), 400, "--author-field"),
+        (client.query([{"text": "", "explain": True}] * 101), 413, "100 queries to explain"),
+    ]:
+        assert (answer.status, cause in answer.body["error"]) == (status, True)
+    with monitor_with_index(
+        POST, scopes=[b"a b\xff\x00"], scope=["field:a", "field:b"], keep_copies=True
+    ) as served:
+        client = Client(port_of(served))
+        assert client.message("1", scope=["a b", "\0"]).body["scope"] == ["a b", "0x00"]
+        assert "a, b" in client.message("1", scope="a b").body["error"]
+        assert "`next`" in client.copies("1", cursor="7").body["error"]

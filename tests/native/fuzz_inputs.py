@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from stream_dedup.engine import glossary
-from stream_dedup.engine.index.records import HAS_STORY, HAS_TEXT, HEADER, LENGTHS
+from stream_dedup.engine.index.records import HAS_NOTES, HAS_TEXT, HEADER, LENGTHS
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.features.entities import entity_table
 from stream_dedup.sketch.lexicon_table import lexicon_table
@@ -43,6 +43,7 @@ if __name__ == "__main__":
     Path("corpus", "records").write_bytes(2 * (header.tobytes() + bytes(range(16))))
     header["flags"], lengths = HAS_TEXT, np.array((5, 1, 2), LENGTHS).tobytes()
     Path("corpus", "texts").write_bytes(2 * (header.tobytes() + lengths + bytes(16) + b"a b c de"))
-    header["flags"], story = HAS_TEXT | HAS_STORY, bytes(8) + b"\3\0\1\0\2\0\0\0" + b"term\2its"
+    header["flags"], story = HAS_TEXT | HAS_NOTES, bytes(8) + b"\3\0\1\0\2\0\0\0" + b"term\2its"
+    story += bytes(8)  # the ruling
     record = header.tobytes() + lengths + bytes([len(story), 0, 0, 0]) + bytes(16) + story
     Path("corpus", "stories").write_bytes(2 * (record + b"a b c de"))

@@ -40,3 +40,12 @@ def plant(path, *names):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
     return files
+
+
+def files_with(path, words):
+    """The names of those that have these bytes. A worker may be replacing them meanwhile."""
+    found = []
+    for file in path.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            found += [file.name] * (words.encode() in file.read_bytes())
+    return found

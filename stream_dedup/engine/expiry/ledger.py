@@ -43,6 +43,7 @@ class Ledger(Clock, frozen=True):
     unswept: int | None = None  # the expired originals from here on may have summaries to end
     texts_from: int | None = None  # all from here on have their texts; None if the newest has none
     members_from: int | None = None  # no listed member expires before this one; None if none is
+    erasures: int = 0  # commits after which the disk is to be purged of all that is forgotten
     jump: Jump | None = None
     epochs: tuple[Epoch, ...] = ()
     open_size: int = 0
@@ -141,7 +142,7 @@ class Ledger(Clock, frozen=True):
         ledger = Ledger(
             messages=self.messages, next_number=self.next_number, floor=self.next_number
         )
-        return replace(ledger, members_from=self.members_from)
+        return replace(ledger, members_from=self.members_from, erasures=self.erasures)
 
     def keeps_floor(self, times_ms: NDArray[np.int64], most_size: int, limits: Limits) -> bool:
         """True only if these messages cannot move the floor, whichever of them are stored."""

@@ -10,6 +10,7 @@ from stream_dedup.engine.groups.roster import (
     Copy,
     Entrant,
     Group,
+    Membership,
     Roster,
     member_key,
     place_of,
@@ -17,7 +18,7 @@ from stream_dedup.engine.groups.roster import (
 from stream_dedup.engine.groups.summaries import Member, name_of
 from stream_dedup.engine.index.records import HAS_TEXT, IS_UNSHOWN, details_of, unpacked
 from stream_dedup.engine.judging import Judging
-from stream_dedup.engine.verdict import Reason
+from stream_dedup.engine.verdict import Reason, Verdicts
 from stream_dedup.sketch.features.entities import utf8
 
 _READ = ["id_hash", "scope", "spelling", "time_ms", "source", "offset", "flags"]
@@ -29,6 +30,7 @@ class _Host(NamedTuple):
     id: str
     entrant: Entrant
     is_renewed: bool
+    has_text: bool
 
 
 class Enrolment:
@@ -42,6 +44,12 @@ class Enrolment:
         self._ids = judging.batch.ids.as_bytes()
         self._headers = self._batch.headers[_READ].tolist()
         judging.hosts = b""
+        known = self._batch.known if keeps_copies and self._batch.known else Verdicts.none()
+        self._known_rows, told = (
+            known.duplicate_rows,
+            (known.duplicate_of, known.similarities.tolist()),
+        )
+        self._known = dict(zip(self._known_rows.tolist(), zip(*told, strict=True), strict=True))
 
     def take(self, start: int, end: int, next_number: int) -> int:
         """The rows that have just been judged. Returns the bytes that they add."""
@@ -53,19 +61,58 @@ class Enrolment:
         is_placed = (is_stored & (headers["size"] > 0)) | (reasons >= Reason.EXACT)
         is_withdrawn = (reasons == Reason.EDIT) & (headers["flags"] & IS_UNSHOWN > 0)
         roster.draft.load([*keys, *(host.entrant.key for host in hosts.values())])
-        size = 0
+        size, known = 0, self._known
+        if self._batch.is_released:
+            self._release(keys, is_stored.tolist())
+        if known:
+            is_placed |= np.isin(np.arange(start, end), self._known_rows)
         for at in np.flatnonzero(is_placed | is_withdrawn).tolist():
             if is_withdrawn[at]:
                 roster.remove(keys[at])
+            elif start + at in known:
+                size += self._keep_known(start + at, keys[at], numbers[at])
             elif (host := hosts.get(start + at)) or roster.draft.get(keys[at]):
                 size += self._place(start + at, keys[at], numbers[at], host)
         return size
 
-    def show_allowed(self) -> None:
-        """Once the copies are counted. Readers see these, so they are members like any other."""
-        for row in np.flatnonzero(self._judging.reasons == Reason.ALLOWED).tolist():
-            key = member_key(*self._headers[row][:2])
-            self._roster.show(key, self._first_message + row, self._member(row))
+    def take_counts(self, verdicts: Verdicts) -> None:
+        """Once the copies are counted. Readers see the allowed ones, so those are always listed."""
+        for row in np.flatnonzero(verdicts.reasons == Reason.ALLOWED).tolist():
+            if placed := self._placed_by(row):
+                self._roster.show(placed[1], self._member(row))
+                self._roster.revise(*placed, reason=Reason.ALLOWED.value)
+        if self._keeps_copies and verdicts.copy_numbers is not None:
+            columns = verdicts.duplicate_rows.tolist(), verdicts.copy_numbers.tolist()
+            for row, number in zip(*columns, strict=True):
+                if number and (placed := self._placed_by(row)):
+                    self._roster.revise(*placed, number=number)
+
+    def _placed_by(self, row: int) -> tuple[bytes, Membership] | None:
+        """None if a later message has placed it again."""
+        held = self._roster.membership(key := member_key(*self._headers[row][:2]))
+        return (key, held) if held and held.arrival.message == self._first_message + row else None
+
+    def _release(self, keys: list[bytes], are_stored: list[bool]) -> None:
+        """One that is too late to be its scope's latest is not stored, so its copy notes this."""
+        for key, is_stored in zip(keys, are_stored, strict=True):
+            if is_stored:
+                self._roster.remove(key)
+            elif held := self._roster.membership(key):
+                self._roster.revise(key, held, reason=Reason.RELEASED.value)
+
+    def _keep_known(self, row: int, key: bytes, number: int) -> int:
+        """It is in no group, and expires with the next original."""
+        old, new = self._roster.membership(key), self._entrant(row, key, number, None)
+        if old and new.arrival.is_replay_after(old.arrival):
+            return 0
+        (id, similarity), message = self._known[row], self._first_message + row
+        told = Reason.KNOWN.value, similarity, new.time_ms, self._text(row), self._details(row)
+        copy = Copy(self._ids[row].decode(), *told, known=id)
+        new = new._replace(place=place_of(number, message), member=None, is_copy=True, copy=copy)
+        return self._roster.enrol("", Group("", b"", message, 0, 0, new.time_ms), new, old)
+
+    def _text(self, row: int) -> bytes:
+        return utf8(self._batch.texts.texts[row]) if self._headers[row][-1] & HAS_TEXT else b""
 
     def _details(self, row: int) -> bytes:
         return self._batch.texts.details[row] if self._batch.texts.details else b""
@@ -79,13 +126,13 @@ class Enrolment:
         stored, hosts = unpacked(self._judging.hosts or b"", len(rows)), {}
         columns = rows.tolist(), stored.ids.as_bytes(), stored.headers[_READ].tolist()
         for at, (row, id, header) in enumerate(zip(*columns, strict=True)):
-            hashed_id, scope, spelling, time_ms, source, offset, _ = header
+            hashed_id, scope, spelling, time_ms, source, offset, flags = header
             number, renewed, _, author = origins.item(row)
             member = Member(id.decode(), stored.details[at].author if stored.details else b"")
             key, place = member_key(hashed_id, scope), place_of(number, AS_ORIGINAL)
             told = spelling, time_ms, author, Arrival(source, offset)
             entrant = Entrant(key, renewed or number, place, *told, member)
-            hosts[start + row] = _Host(member.id, entrant, renewed > 0)
+            hosts[start + row] = _Host(member.id, entrant, renewed > 0, bool(flags & HAS_TEXT))
         return hosts
 
     def _place(self, row: int, key: bytes, number: int, host: _Host | None) -> int:
@@ -125,7 +172,7 @@ class Enrolment:
 
     def _entrant(self, row: int, key: bytes, number: int, host: _Host | None) -> Entrant:
         batch, reason = self._batch, self._judging.reasons.item(row)
-        _, _, spelling, time_ms, source, offset, flags = self._headers[row]
+        _, _, spelling, time_ms, source, offset, _ = self._headers[row]
         author = 0 if batch.authors is None else batch.authors.item(row)
         told = spelling, time_ms, author, Arrival(source, offset, self._first_message + row)
         if not host or reason < Reason.EXACT:
@@ -134,8 +181,7 @@ class Enrolment:
         new = Entrant(key, host.entrant.number, place, *told, None, is_copy=True)
         if not self._keeps_copies:
             return new
-        differs = flags & HAS_TEXT and spelling != host.entrant.spelling
-        text = utf8(batch.texts.texts[row]) if differs else None
+        text = None if spelling == host.entrant.spelling and host.has_text else self._text(row)
         member, similarity = self._member(row), self._judging.similarities.item(row)
         copy = Copy(member.id, reason, similarity, time_ms, text, self._details(row))
-        return new._replace(member=member, copy=copy)
+        return new._replace(member=member, copy=copy, quoted=host.entrant.author if text else 0)

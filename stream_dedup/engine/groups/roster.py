@@ -6,6 +6,7 @@ A message that is alone has no rows, until another joins or copies it. The keys 
 | `i` id, scope         | a member                                                         |
 | `m` group, place      | its id and its author, unless it is a duplicate that is not kept |
 | `a` group, author     | how many members that author has, and a place before the first   |
+| `u` author, `i` key   | nothing: that member is the author's, or holds a copy of their text |
 | `x` number, place     | its `i` key, to expire with that original, and any kept copy     |
 
 A place orders the members as they came: the next original's number, and then a count of messages.
@@ -17,17 +18,23 @@ from itertools import islice
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.groups.draft import Draft
 from stream_dedup.engine.groups.summaries import MOST_MEMBERS, Member, Summary, known_time
-from stream_dedup.engine.index.records import id_hash
+from stream_dedup.engine.index.records import id_hash, scope_hashes
 
 _PLACE, _KEY, _PAIR = struct.Struct(">QQ"), struct.Struct(">cQ"), struct.Struct(">cQQ")
 _AUTHOR = struct.Struct(">Q16s")
 _END = b"\xff" * (_PLACE.size + 1)
 AS_ORIGINAL = 2**64 - 1  # after the copies that came before it
 _MOST_ENDS = 4096  # at a tick, which can have added only half as many
+_MOST_ERASED = 4096  # members, in one commit
+_LONGEST_WAIT = (
+    2**16
+)  # messages, for which a copy of a known row waits for an original to expire with
+_AUTHOR_ROW_BYTES = 50
 _ROW_BYTES = 240  # a member's keys, and the room that RocksDB needs to merge them
 
 
@@ -44,6 +51,7 @@ class Group(msgspec.Struct, array_like=True, gc=False):
     authors: int | None = None
     start: bytes = _END  # no member's place is before it
     has_summary: bool = False
+    is_erased: bool = False  # the author of its last original was forgotten, so it has no summary
 
 
 class Copy(msgspec.Struct, array_like=True, gc=False):
@@ -53,8 +61,10 @@ class Copy(msgspec.Struct, array_like=True, gc=False):
     reason: int
     similarity: float
     time_ms: int
-    text: bytes | None  # None if it is the original's
+    text: bytes | None  # None if it is the original's, and empty if it is not known
     details: bytes
+    number: int | None = None  # among its original's copies, if the verdict said
+    known: str | None = None  # the id of the known row that it copies
 
 
 class Arrival(NamedTuple):
@@ -77,6 +87,7 @@ class Membership(msgspec.Struct, array_like=True, gc=False):
     author: int  # a hash; 0 is none
     is_copy: bool
     arrival: Arrival
+    quoted: int = 0  # the author of the original, if a copy's own text is kept
 
 
 class Entrant(NamedTuple):
@@ -90,18 +101,24 @@ class Entrant(NamedTuple):
     member: Member | None  # None if it is only counted
     is_copy: bool = False
     copy: Copy | None = None
+    quoted: int = 0
 
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_membership = msgspec.msgpack.Decoder(Membership).decode
 _decode_member = msgspec.msgpack.Decoder(Member).decode
 _decode_group = msgspec.msgpack.Decoder(Group).decode
+_decode_copy = msgspec.msgpack.Decoder(Copy).decode
 place_of = _PLACE.pack
 _MEMBER_KEY = struct.Struct(">cQI")  # the second is the scope's hash
 
 
 def member_key(hashed_id: int, scope: int) -> bytes:
     return _MEMBER_KEY.pack(b"i", hashed_id, scope)
+
+
+def key_in_scope(id: str, scope: bytes) -> bytes:
+    return member_key(id_hash(id), scope_hashes([scope]).item() % 2**32)
 
 
 def summarised(rows: dict[bytes, bytes | None]) -> Iterator[tuple[str, int]]:
@@ -122,10 +139,46 @@ class Roster:
         stored = self.draft.get(key)
         return _decode_membership(stored) if stored else None
 
-    def keys_of(self, hashed_id: int) -> list[bytes]:
+    def keys_of(self, hashed_id: int, most: int | None = None) -> list[bytes]:
         """In any scope."""
-        prefix = _KEY.pack(b"i", hashed_id)
-        return [] if self.lowest is None else list(dict(self.draft.scan(prefix, prefix + _END)))
+        return self._keys_under(_KEY.pack(b"i", hashed_id), most)
+
+    def names_of(self, id: str, most: int) -> list[str]:
+        """Those that a group with this id may have, in any scope."""
+        keys = self._keys_under(f"g{id}@".encode(), most)
+        names = (key[1:].decode() for key in keys)
+        return [name for name in (id, *names) if (group := self.group(name)) and group.id == id]
+
+    def copy_at(self, held: Membership) -> Copy | None:
+        return _copy_in(self.draft.get(_KEY.pack(b"x", held.number) + held.place) or b"")
+
+    def copies_of(self, number: int, after: bytes, most: int) -> list[tuple[bytes, Copy | None]]:
+        """The places of the members that expire with that original, and those that are kept."""
+        prefix = _KEY.pack(b"x", number)
+        rows = islice(self.draft.scan(prefix + after + b"\0", prefix + _END), most)
+        return [(key[_KEY.size :], _copy_in(row)) for key, row in rows]
+
+    def revise(self, key: bytes, held: Membership, **changes: object) -> None:
+        """Its copy, if that is kept."""
+        if copy := self.copy_at(held):
+            row = key + _encode(replace(copy, **changes))
+            self._rows[_KEY.pack(b"x", held.number) + held.place] = row
+
+    def has_any_by(self, author: int) -> bool:
+        return bool(self._keys_under(_KEY.pack(b"u", author), 1))
+
+    def erase(self, author: int) -> bool:
+        """Takes their members, and the texts of their originals' copies. False if more is left."""
+        rows = self._keys_under(_KEY.pack(b"u", author), _MOST_ERASED)
+        for row in rows:
+            held, self._rows[row] = self.membership(key := row[_KEY.size :]), None
+            if held and held.author != author:
+                self.revise(key, held, text=b"")
+            elif held:
+                self.remove(key, held)
+                if (group := self.group(held.name)) and not held.is_copy:
+                    group.is_erased = group.messages == group.copies
+        return len(rows) < _MOST_ERASED
 
     def forget(self, hashed_id: int) -> None:
         for key in self.keys_of(hashed_id):
@@ -150,10 +203,11 @@ class Roster:
             self.remove(new.key, old)
         group.messages += 1
         group.copies += new.is_copy
+        group.is_erased &= new.is_copy
         group.last_ms, group.start = max(group.last_ms, new.time_ms), min(group.start, place)
         if new.author and self._count(group.number, new.author, place, +1) == 1:
             group.authors = (group.authors or 0) + 1
-        told = new.number, new.spelling, new.author, new.is_copy, new.arrival
+        told = new.number, new.spelling, new.author, new.is_copy, new.arrival, new.quoted
         own = Membership(name, group.number, place, *told)
         rows = {
             new.key: _encode(own),
@@ -161,20 +215,21 @@ class Roster:
         }
         if new.member:
             rows[_KEY.pack(b"m", group.number) + place] = _encode(new.member)
-        self._rows.update(rows)
+        by_author = dict.fromkeys(_author_keys(new.key, own), b"")
+        self._rows.update(rows | by_author)
         self.lowest = new.number if self.lowest is None else min(self.lowest, new.number)
-        return _ROW_BYTES + sum(map(len, rows.values()))
+        return _ROW_BYTES + _AUTHOR_ROW_BYTES * len(by_author) + sum(map(len, rows.values()))
 
-    def show(self, key: bytes, message: int, member: Member) -> None:
-        """Lists a copy that was only counted, unless a later message has placed it again."""
-        if (held := self.membership(key)) and held.arrival.message == message:
-            self._rows[_KEY.pack(b"m", held.group) + held.place] = _encode(member)
+    def show(self, held: Membership, member: Member) -> None:
+        """Lists a copy that was only counted."""
+        self._rows[_KEY.pack(b"m", held.group) + held.place] = _encode(member)
 
     def remove(self, key: bytes, old: Membership | None = None) -> None:
         if not (old := old or self.membership(key)):
             return
         self._rows[key] = self._rows[_KEY.pack(b"x", old.number) + old.place] = None
         self._rows[_KEY.pack(b"m", old.group) + old.place] = None
+        self._rows.update(dict.fromkeys(_author_keys(key, old)))
         was_last = old.author and not self._count(old.group, old.author, old.place, -1)
         if (group := self.group(old.name)) and group.number == old.group:
             group.messages -= 1
@@ -197,6 +252,32 @@ class Roster:
         for key in keys:
             self.remove(key)
 
+    def limit_waiting(self, next_number: int, messages: int) -> None:
+        """At a tick, as `expire`. No floor would pass them on a feed that has no originals."""
+        if self.lowest is None or messages <= _LONGEST_WAIT:
+            return
+        prefix = _KEY.pack(b"x", next_number)
+        rows = self.draft.scan(prefix, prefix + place_of(next_number, messages - _LONGEST_WAIT))
+        for key in [row[: _MEMBER_KEY.size] for _, row in islice(rows, _MOST_ENDS)]:
+            self.remove(key)
+
+    def summary(self, name: str, preferred: Sequence[int]) -> Summary | None:
+        """None if it lists no member. `preferred` are hashes of authors."""
+        if not (group := self.group(name)) or not (members := self._members(group, preferred)):
+            return None
+        times = known_time(group.first_ms), known_time(group.last_ms)
+        counts = group.copies, group.authors, *times, group.messages
+        return Summary(name, group.id, group.scope, *counts, members)
+
+    def page_of(
+        self, group: Group, lead: Member, after: bytes, most: int
+    ) -> tuple[list[Member], bytes | None]:
+        """Its members after a place, or else from the lead on, and the place to go on after."""
+        listed = self._listed(group, after + b"\0" if after else group.start)
+        others = (each for each in listed if each[1] != lead)
+        rows = [*([] if after else [(b"", lead)]), *islice(others, most + 1)]
+        return [each for _, each in rows[:most]], rows[most - 1][0] if len(rows) > most else None
+
     def finish(self, preferred: Sequence[str] | None) -> tuple[list[Summary], list[str]]:
         """The summaries of the groups that changed, and the names of those that have none now.
 
@@ -207,17 +288,20 @@ class Roster:
         for name, group in self._groups.items():
             if group is None:
                 continue
-            is_due = group.messages > 1 and preferred is not None
-            if members := self._members(group, authors) if is_due else []:
-                times = known_time(group.first_ms), known_time(group.last_ms)
-                counts = group.copies, group.authors, *times, group.messages
-                summaries.append(Summary(name, group.id, group.scope, *counts, members))
+            is_over = group.messages < 2 or group.is_erased
+            is_due = not is_over and preferred is not None
+            if summary := self.summary(name, authors) if is_due else None:
+                summaries.append(summary)
                 group.has_summary = True
-            elif group.has_summary and (is_due or group.messages < 2):
+            elif group.has_summary and (is_due or is_over):
                 ended.append(name)
                 group.has_summary = False
             self._rows[b"g" + name.encode()] = _encode(group) if group.messages else None
         return summaries, ended
+
+    def _keys_under(self, prefix: bytes, most: int | None) -> list[bytes]:
+        rows = () if self.lowest is None else self.draft.scan(prefix, prefix + _END)
+        return [key for key, _ in islice(rows, most)]
 
     def _count(self, group: int, author: int, place: bytes, change: int) -> int:
         stored = self.draft.get(key := _PAIR.pack(b"a", group, author))
@@ -255,3 +339,11 @@ class Roster:
         if (moved := _AUTHOR.pack(count, found[0] if found else _END)) != stored:
             self._rows[key] = moved
         return found
+
+
+def _copy_in(row: bytes) -> Copy | None:
+    return _decode_copy(row[_MEMBER_KEY.size :]) if len(row) > _MEMBER_KEY.size else None
+
+
+def _author_keys(key: bytes, held: Membership) -> list[bytes]:
+    return [_KEY.pack(b"u", each) + key for each in (held.author, held.quoted) if each]

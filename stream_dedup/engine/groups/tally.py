@@ -85,6 +85,11 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Tally).decode
 
 
+def may_count(stored: bytes, author: int) -> bool:
+    """False only if this author is not among those of the tally. It decodes nothing."""
+    return len(stored) > _REGISTERS or author.to_bytes(8, "little") in stored
+
+
 def encoded(tallies: Mapping[int, Tally]) -> dict[int, bytes]:
     return dict(zip(tallies, map(_encode, tallies.values()), strict=True))
 

@@ -1,10 +1,16 @@
-"""Ids whose originals no longer suppress anything."""
+"""Ids and authors whose originals no longer suppress anything."""
 
 import numpy as np
+from numpy.typing import NDArray
+
+
+def key_of_author(author: int) -> int:
+    """From an author's hash, so that no id which is spelt alike is forgotten too. Persisted."""
+    return author ^ 2**64 - 1
 
 
 class Forgotten:
-    """Hashes of ids, each with the number below which its originals are forgotten.
+    """Ids' hashes and authors' keys, each with the number below which it is forgotten.
 
     An open-addressed table, which native/index/index.c probes too. An empty slot has the number 0.
     """
@@ -23,6 +29,22 @@ class Forgotten:
 
     def covers(self, id_hash: int, number: int) -> bool:
         return number < int(self.before.item(self._slot_of(id_hash)))
+
+    def covers_each(
+        self, id_hashes: NDArray[np.uint64], authors: NDArray[np.uint64], numbers: NDArray[np.int64]
+    ) -> NDArray[np.bool_]:
+        """Of originals. An author of 0 is none."""
+        by_author = (numbers < self._limits_of(~authors)) & (authors > 0)
+        return (numbers < self._limits_of(id_hashes)) | by_author
+
+    def _limits_of(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
+        slots = keys % np.uint64(len(self.hashes))
+        rows = np.arange(len(keys))
+        while len(
+            rows := rows[(self.before[slots[rows]] > 0) & (self.hashes[slots[rows]] != keys[rows])]
+        ):
+            slots[rows] = (slots[rows] + np.uint64(1)) % np.uint64(len(self.hashes))
+        return self.before.take(slots)
 
     def _fill(self, forgets: list[tuple[int, int]]) -> None:
         slots = 4 << len(forgets).bit_length()

@@ -19,7 +19,9 @@ class Changes(msgspec.Struct, frozen=True, omit_defaults=True):
     first_number: int
     records: bytes
     postings: bytes  # little-endian, with rows that count from `first_number`
-    forgets: list[tuple[int, int]]  # an id's hash, and the number below which it is forgotten
+    forgets: list[
+        tuple[int, int]
+    ]  # an id's hash or an author's key, and the number that it holds to
     ledger: Ledger  # as it stands after the batch
     tallies: dict[int, bytes] = {}  # that it changed, whole, by their originals' numbers
     members: dict[bytes, bytes | None] = {}  # rows of engine/groups/roster.py; None deletes one
@@ -130,6 +132,9 @@ class Index(Protocol):
         most_bytes: int | None = None,
     ) -> Lookup:
         """Any thread may call it at any time. What the prefilter rules out may come out blank."""
+
+    def read(self, numbers: NDArray[np.int64], floor: int) -> Lookup:
+        """As `look_up`, for originals by their numbers, which must rise."""
 
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         """Stores changes that the newest tables already hold, with the caller's own position."""

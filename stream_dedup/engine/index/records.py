@@ -1,7 +1,8 @@
 """The stored form of an original and its index entries. Persisted; see native/index/records.h."""
 
+import struct
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -36,10 +37,11 @@ IS_CUT = 1  # this and HAS_FIELDS are the only flags of a record without text
 HAS_TEXT = 2
 APPENDIX = b"\xff"  # starts a reading that is the text and then these further bytes
 HAS_VERSION_KEY, HAS_SCOPE_KEY = 4, 8  # what a text cannot tell of its keys
-IS_UNSHOWN = 16  # of a message that is not to be stored
+IS_UNSHOWN = 16  # a message that is not to be stored, or a record whose id and text are purged
 IS_APART = 32  # the three parts are in a text file, and the record ends with their place there
 HAS_FIELDS = 64  # the trailer ends with a word of hashes: the watched values' over the links'
-HAS_STORY = 128  # a fourth length, and that much after the trailer; see native/judge/story.h
+HAS_NOTES = 128  # a fourth length, and that much after the trailer: any story, and a RULING
+RULING = struct.Struct("<Q")
 PLACE = np.dtype([("file", "<u4"), ("checksum", "<u4"), ("offset", "<u8")])
 LENGTHS = np.dtype([("text", "<u4"), ("details", "<u4"), ("reading", "<u4")])
 LONGEST_TEXT = 2**18  # bytes, with its details; a long article has a tenth of that
@@ -75,7 +77,41 @@ class Unpacked(NamedTuple):
     texts: list[bytes]
     details: list[Details] | None  # None if no record has any
     trailers: NDArray[np.uint64]  # the words before the keys, which only a long enough one has
-    stories: list[bytes]  # empty if no record has one
+    notes: list[bytes]  # empty if no record has any
+
+
+class Parts(NamedTuple):
+    """Where each record starts, and each of its parts, in bytes. Its text may be a `PLACE`."""
+
+    starts: NDArray[np.int64]
+    headers: NDArray[Any]
+    ids: NDArray[np.int64]
+    trailers: NDArray[np.int64]
+    notes: NDArray[np.int64]
+    note_lengths: NDArray[np.int64]
+    texts: NDArray[np.int64]
+    lengths: NDArray[Any]
+    authors: NDArray[np.uint64]  # hashes; 0 is none
+
+    @classmethod
+    def of(cls, records: bytes, count: int) -> Self:
+        starts = 4 * located(records, count).offsets[:-1]
+        headers = items_at(records, starts, HEADER)
+        has_text = (headers["flags"] & HAS_TEXT).astype(np.bool_)
+        has_notes = has_text & (headers["flags"] & HAS_NOTES > 0)
+        lengths, noted = np.zeros(count, LENGTHS), np.zeros(count, np.int64)
+        lengths[has_text] = items_at(records, starts[has_text] + HEADER.itemsize, LENGTHS)
+        after = starts + HEADER.itemsize + LENGTHS.itemsize * has_text
+        noted[has_notes] = items_at(records, after[has_notes], np.dtype("<u4"))
+        words = headers["sample_length"].astype(np.int64) + headers["fact_count"] + has_notes
+        ids = after + 4 * words
+        trailers = ids + (headers["id_length"].astype(np.int64) + 3) // 4 * 4
+        notes = trailers + 8 * headers["trailer_length"].astype(np.int64)
+        authors = np.zeros(count, np.uint64)
+        has_author = headers["trailer_length"] > (headers["flags"] & HAS_FIELDS > 0)
+        authors[has_author] = items_at(records, trailers[has_author], np.dtype("<u8"))
+        texts = notes + (noted + 3) // 4 * 4
+        return cls(starts, headers, ids, trailers, notes, noted, texts, lengths, authors)
 
 
 _decode_details = msgspec.msgpack.Decoder(Details).decode
@@ -98,37 +134,42 @@ def headers_of(records: bytes, count: int) -> NDArray[Any]:
 
 def unpacked(records: bytes, count: int) -> Unpacked:
     """Raises ValueError unless there are so many, each with any text in it."""
-    starts = 4 * located(records, count).offsets[:-1]
-    headers = items_at(records, starts, HEADER)
+    at = Parts.of(records, count)
+    headers, lengths = at.headers, at.lengths
     if (headers["flags"] & IS_APART).any():
         raise ValueError("a record lacks its text")
-    has_text = (headers["flags"] & HAS_TEXT).astype(np.bool_)
-    lengths = np.zeros(count, LENGTHS)
-    lengths[has_text] = items_at(records, starts[has_text] + HEADER.itemsize, LENGTHS)
-    has_story = has_text & (headers["flags"] & HAS_STORY > 0)
-    story_lengths, after_lengths = np.zeros(count, np.int64), HEADER.itemsize + LENGTHS.itemsize
-    story_lengths[has_story] = items_at(records, starts[has_story] + after_lengths, np.dtype("<u4"))
-    words = headers["sample_length"].astype(np.int64) + headers["fact_count"] + has_story
-    id_starts = starts + HEADER.itemsize + LENGTHS.itemsize * has_text + 4 * words
-    id_lengths = headers["id_length"].astype(np.int64)
-    trailer_starts = id_starts + (id_lengths + 3) // 4 * 4
-    story_starts = trailer_starts + 8 * headers["trailer_length"].astype(np.int64)
-    text_starts = story_starts + (story_lengths + 3) // 4 * 4
-
     trailers = np.zeros((count, FIRST_KEY), np.uint64)
     for word in range(min(headers["trailer_length"].max(initial=0), FIRST_KEY)):
         rows = headers["trailer_length"] > word
-        trailers[rows, word] = items_at(records, trailer_starts[rows] + 8 * word, np.dtype("<u8"))
+        trailers[rows, word] = items_at(records, at.trailers[rows] + 8 * word, np.dtype("<u8"))
     details = None
     if lengths["details"].any():
-        stored = _cut(records, text_starts + lengths["text"], lengths["details"])
+        stored = _cut(records, at.texts + lengths["text"], lengths["details"])
         details = [details_of(each) for each in stored]
+    id_lengths = headers["id_length"].astype(np.int64)
     ids = Ragged.of_lengths(
-        np.frombuffer(records, np.uint8)[ranges(id_starts, id_lengths)], id_lengths
+        np.frombuffer(records, np.uint8)[ranges(at.ids, id_lengths)], id_lengths
     )
-    texts = _cut(records, text_starts, lengths["text"])
-    stories = _cut(records, story_starts, story_lengths) if has_story.any() else []
-    return Unpacked(headers, ids, texts, details, trailers, stories)
+    notes = _cut(records, at.notes, at.note_lengths) if at.note_lengths.any() else []
+    return Unpacked(
+        headers, ids, _cut(records, at.texts, lengths["text"]), details, trailers, notes
+    )
+
+
+def followers_key_in(notes: bytes) -> bytes:
+    """Any story starts with it."""
+    return notes[: -RULING.size][:8].ljust(8, b"\0")
+
+
+def story_in(notes: bytes) -> str | None:
+    if not (story := notes[: -RULING.size]):
+        return None
+    return story[-int.from_bytes(story[8:10], "little") :].decode()
+
+
+def ruling_in(notes: bytes) -> tuple[int, int]:
+    """The number of the original that it changes, if its reason says so, and that reason."""
+    return divmod(int(RULING.unpack(notes[-RULING.size :])[0]) if notes else 0, 256)
 
 
 def items_at(data: Any, starts: NDArray[np.int64], kind: np.dtype[Any]) -> NDArray[Any]:

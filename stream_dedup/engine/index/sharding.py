@@ -37,11 +37,12 @@ class Share(NamedTuple):
     def whole_numbers(self, own: NDArray[np.int64]) -> NDArray[np.int64]:
         return (own // BLOCK * self.shards + self.shard) * BLOCK + own % BLOCK
 
-    def of(self, changes: Changes) -> Changes:
-        """Its originals, and the floor. Forgets and tallies stay with the head."""
+    def of(self, changes: Changes, *, erases: bool = False) -> Changes:
+        """Its originals, the floor, and what to purge. The rest stays with the head."""
         first, ledger = self.below(changes.first_number), self._ledger(changes.ledger)
         if first == ledger.next_number:
-            return Changes(first, b"", b"", [], ledger)
+            forgets = [(key, self.below(before)) for key, before in changes.forgets if erases]
+            return Changes(first, b"", b"", forgets, ledger)
         is_held = self.holds(np.arange(changes.first_number, changes.ledger.next_number))
         records = located(changes.records, changes.count).take(np.flatnonzero(is_held))
         postings = np.frombuffer(changes.postings, np.uint64)
@@ -59,6 +60,7 @@ class Share(NamedTuple):
             floor=self.below(whole.floor),
             size_limit=None,
             texts_from=None if whole.texts_from is None else self.below(whole.texts_from),
+            erasures=whole.erasures,
             epochs=tuple(last),
             open_size=whole.size // self.shards,
         )

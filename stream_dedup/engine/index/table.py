@@ -2,6 +2,7 @@
 
 import copy
 import mmap
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -105,13 +106,12 @@ class Table:
         view._slots, view.taken = slots_with(postings)
         return view
 
-    def header_of(self, number: int) -> np.void | None:
+    def record_of(self, number: int) -> bytes | None:
         """None if it does not hold that original."""
         rows = np.flatnonzero(self._numbers == number).tolist()
         for row in rows if len(self._numbers) else [number - self.first_number]:
             if 0 <= row < self.rows:
-                header: np.void = np.frombuffer(self.records(row, row + 1), HEADER, 1)[0]
-                return header
+                return self.records(row, row + 1)
         return None
 
     def reserve(self, rows: int, record_bytes: int, postings: int) -> None:
@@ -207,6 +207,12 @@ class Table:
     def numbers_of(self, postings: NDArray[np.uint64]) -> NDArray[np.int64]:
         rows = rows_of(postings)
         return self._numbers[rows] if len(self._numbers) else rows + self.first_number
+
+
+def records_among(tables: list[Table], numbers: Iterable[int]) -> dict[int, bytes]:
+    """Of those that the tables hold."""
+    held = ((n, record) for n in numbers for table in tables if (record := table.record_of(n)))
+    return dict(held)
 
 
 def new_slots(count: int) -> NDArray[np.uint64]:

@@ -45,7 +45,10 @@ def is_excerpt(part: list[int], whole: list[int]) -> bool:
 def _lacking(links: list[Link], others: list[Link]) -> list[Word]:
     known = {link.key for link in others}
     fresh = (link for link in links if link.key not in known)
-    return [Word(link.key, Role.LINK, Break.NONE, Kind.NONE, "", link.written) for link in fresh]
+    return [
+        Word(link.key, Role.LINK, Break.NONE, Kind.NONE, "", link.written, cells=link.cells)
+        for link in fresh
+    ]
 
 
 def _replaced(old: list[Word], new: list[Word]) -> Finding:

@@ -49,7 +49,7 @@ class Judge:
         self._originals: list[Record] = []
         self._numbers_by_key: dict[int, list[int]] = defaultdict(list)
         self._last_followers: dict[tuple[str, int], int] = {}  # by a story's id and scope
-        self._forgotten_below: dict[str, int] = {}
+        self._forgotten_below: dict[str | int, int] = {}
 
     @property
     def originals(self) -> int:
@@ -65,15 +65,16 @@ class Judge:
             self._store(replace(message, story=story), message.time_ms)
         return verdict
 
-    def forget(self, id: str) -> None:
-        """The originals so far with this id, in any scope."""
-        self._forgotten_below[id] = len(self._originals)
+    def forget(self, id_or_author: str | int) -> None:
+        """The originals so far with this id, or with this author's hash, in any scope."""
+        self._forgotten_below[id_or_author] = len(self._originals)
 
     def query(self, message: Record) -> Verdict:
         return self._judged(message)[0]
 
     def _judged(self, message: Record) -> tuple[Verdict, Story | None]:
-        verdict, story = self._verdict(message), None
+        verdict = UNIQUE[Reason.RELEASED] if message.is_released else self._verdict(message)
+        story = None
         if Checks.STORIES in self._rule.checks and verdict.is_duplicate:
             story = self._originals[self.named].story
         elif Checks.STORIES in self._rule.checks and message.size and self._is_kept(message):
@@ -197,6 +198,7 @@ class Judge:
             and _is_within(self._rule, message, original)
             and not _is_yet_to_come(message, original)
             and n >= self._forgotten_below.get(original.id, 0)
+            and n >= self._forgotten_below.get(original.author, 0)
         }
 
     def _is_replaced(self, message: Record, number: int) -> bool:
@@ -249,10 +251,11 @@ class Judge:
         return {n: each for n, each in in_reach if each.id != message.id}
 
     def _closest(self, message: Record, matches: dict[int, Match]) -> list[int]:
-        """Those with its fields first, then the stronger reason, the closer and the earlier."""
+        """Those with its fields first; then by reason, closeness, being a released twin and age."""
         ranked = sorted(
-            (is_other, match.is_loose, match.reason, -match.similarity, n)
+            (is_other, match.is_loose, match.reason, -match.similarity, not is_twin, n)
             for n, match in matches.items()
+            for is_twin in [_is_released_twin(message, self._originals[n])]
             for is_other in [differs_in_fields(message, self._originals[n])]
             if not match.miss and not self._is_replaced(message, n)
         )
@@ -288,6 +291,12 @@ class Judge:
 def _story_of(original: Record) -> Story:
     assert original.story is not None
     return original.story
+
+
+def _is_released_twin(message: Record, original: Record) -> bool:
+    return (
+        original.is_released and original.text is not None and original.spelling == message.spelling
+    )
 
 
 def _has_same_id(a: Record, b: Record) -> bool:

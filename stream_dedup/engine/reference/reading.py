@@ -80,6 +80,7 @@ class Word:
     is_capital: bool = False
     is_upper: bool = False
     is_mention: bool = False
+    cells: tuple[int, int] = (0, 0)  # where it starts and ends in its text
 
     @property
     def says_something(self) -> bool:
@@ -93,6 +94,7 @@ class Link(NamedTuple):
     key: int
     anchor: str = ""
     written: str = ""
+    cells: tuple[int, int] = (0, 0)
 
 
 @dataclass(eq=False)
@@ -149,7 +151,7 @@ def read_text(text: str, recipe: Recipe) -> Reading:
             map(_plain, cells[last.end if last else 0 : token.start if token else None])
         )
         if last and last.role != Role.LINK:
-            result.words += _marks_in(between + "x" * bool(token))
+            result.words += _marks_in(between + "x" * bool(token), last.end)
         waiting |= (
             _breaks_in(between, last)
             if token is None or spelled.folded[last.end if last else 0 : token.start] != "."
@@ -157,7 +159,7 @@ def read_text(text: str, recipe: Recipe) -> Reading:
         )
         if token is None:
             break
-        written = spelled.cased[token.start : token.end]
+        written, token_cells = spelled.cased[token.start : token.end], (token.start, token.end)
         waiting |= Break(token.gap)
         if last and between == "-" and _SLUG.match(spelled.shapes, last.start):
             waiting |= Break.DASH
@@ -166,7 +168,7 @@ def read_text(text: str, recipe: Recipe) -> Reading:
         result.is_attributed |= Break.QUOTE in waiting
         if token.role == Role.LINK and not token.is_weak and lists_links:
             anchor = _ANCHOR.match(spelled.folded, token.start, token.end)
-            result.links.append(Link(token.hash, anchor[1] if anchor else "", written))
+            result.links.append(Link(token.hash, anchor[1] if anchor else "", written, token_cells))
         if (are_links_words or token.role != Role.LINK) and not token.is_aside:
             result.add(_word(token, written, waiting))
             result.words[-1].key ^= _has_lost_mark(spelled.shapes, token)
@@ -216,12 +218,16 @@ def read_wording(items: Sequence[int], seed: int) -> Reading:
     return result
 
 
-def _marks_in(between: str) -> list[Word]:
+def _marks_in(between: str, at: int) -> list[Word]:
     """A question mark and a smiley are words."""
-    marks = ["?"] * bool(_QUESTION.search(between))
-    if smiley := _SMILEY.search(between):
-        marks.append(":" + smiley[0][-1])
-    return [Word(ord(m[-1]), Role.SIGN, Break.NONE, _MARKS[m], written=m, weight=0) for m in marks]
+    words = []
+    for found in filter(None, [_QUESTION.search(between), _SMILEY.search(between)]):
+        mark, cells = ":" * (found[0] != "?") + found[0][-1], (at + found.start(), at + found.end())
+        kind = _MARKS[mark]
+        words.append(
+            Word(ord(mark[-1]), Role.SIGN, Break.NONE, kind, "", mark, weight=0, cells=cells)
+        )
+    return words
 
 
 def _has_lost_mark(shapes: str, token: Token) -> bool:
@@ -265,7 +271,7 @@ def _word(token: Token, written: str, before: Break) -> Word:
         _kind_of(letters) | _kind_of_role(token.role),
         bool(re.fullmatch("[A-Z]+", written)),
     )
-    flags = token.is_capital, is_upper, token.is_mention
+    flags = token.is_capital, is_upper, token.is_mention, (token.start, token.end)
     return Word(
         token.hash, token.role, before, kind, letters, written, token.accents, token.weight, *flags
     )

@@ -36,6 +36,8 @@ class Record:
     stored_ms: int | None = None
     last_ms: int | None = None
     story: Story | None = None
+    is_released: bool = False
+    author: int = 0  # a hash, or 0 for none
 
 
 def records_of(batch: Prepared) -> list[Record]:
@@ -62,6 +64,8 @@ def records_of(batch: Prepared) -> list[Record]:
             text=_text(batch.texts, row) if header["flags"] & HAS_TEXT else None,
             watched=_fields(batch, row) >> 32,
             links=_fields(batch, row) % 2**32,
+            author=0 if batch.authors is None else batch.authors.item(row),
+            is_released=batch.is_released,
             is_exempt=row in batch.exempt_rows,
             is_unshown=bool(header["flags"] & IS_UNSHOWN),
         )

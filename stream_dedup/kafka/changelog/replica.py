@@ -229,6 +229,7 @@ class Replica:
             return self.wipe(f"{self._path} has other settings: {'; '.join(changed)}")
         self.recipe = stored or self.recipe
         index.sealed.mark(self.recipe)
+        index.resume_purge()
         self._rehash = Rehasher(self.recipe, keeps_text=self._config.keeps_text)
         self.engine = self._engine_on(index, self.division.parts)
         self.checkpoint = (

@@ -35,6 +35,8 @@ class InputBatch:
     # In a take-over: the rows that may not become originals, and the summaries that notices name.
     is_unshown: NDArray[np.bool_] | None = None
     old_summaries: list[str] = field(default_factory=list)
+    forgotten: frozenset[int] = frozenset()  # keys, among which are those of its forgotten authors
+    erasures: list[int] = field(default_factory=list)  # authors that notices ask to forget
 
     @classmethod
     def of(cls, records: Records, origins: list[Origin], owners: NDArray[np.intp]) -> Self:

@@ -1,4 +1,4 @@
-"""What the loop does for the API: it shows which tasks are current, and commits the forgets."""
+"""What the loop does for the API: it shows which tasks are current, and commits the requests."""
 
 import math
 import time
@@ -6,11 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from stream_dedup.kafka.input.reread import reread
 from stream_dedup.kafka.processing.context import TaskContext
-from stream_dedup.kafka.processing.forgets import Round
 from stream_dedup.kafka.processing.live_index import Held, LiveIndex
 from stream_dedup.kafka.processing.pipeline import Pipeline
+from stream_dedup.kafka.processing.requests import Erase, Forget, Release, Request
 from stream_dedup.kafka.processing.task import Task
+from stream_dedup.kafka.repartition.broadcast import broadcast_erasure
+from stream_dedup.settings.kafka import REPARTITION
 
 _CONFIRM_EVERY_S = 2  # on a quiet input, to learn that the tasks are still ours
 
@@ -25,21 +28,25 @@ class LiveDuties:
     def do(self) -> None:
         self._note_currency()
         self.show_tasks()
-        with self.live.forgets.round() as forgets:
-            for task in self.tasks.values() if forgets.ids else ():
+        with self.live.requests.round() as requests:
+            for task in self.tasks.values() if requests else ():
                 if task.pipeline and task.state == "active" and task.plan.role != "spreader":
-                    self.attempt(task, partial(_forget, task.pipeline, forgets))
+                    self.attempt(task, partial(_serve, task.pipeline, requests))
 
     def show_tasks(self) -> None:
         member, topology = self.context.member, self.context.topology
         judges, owned = topology.judges, topology.tasks_of(member.owned)
         asked = (t for t in self.tasks.values() if t.is_owned or t.plan.role != "head")
+        clients, topics = self.context.clients, self.context.topics
+        via = topics.internal.get(REPARTITION)
         self.live.held = Held(
             replicas={task.number: task.replica for task in asked if task.number in judges},
             owned=owned & judges if member.has_joined else None,
             tasks=len(judges),
             obstacle=self.context.obstacle(),
-            by=self.context.topics.division.by,
+            by=topics.division.by,
+            reread=partial(reread, clients, topics),
+            broadcast_erasure=partial(broadcast_erasure, clients, via) if via else None,
         )
 
     def _note_currency(self) -> None:
@@ -56,6 +63,14 @@ class LiveDuties:
         return max((each.committer.committed_at for each in pipelines), default=-math.inf)
 
 
-def _forget(pipeline: Pipeline, forgets: Round) -> None:
-    pipeline.forget(forgets.ids)
-    forgets.committed_in.add(pipeline.task)
+def _serve(pipeline: Pipeline, requests: list[Request]) -> None:
+    if ids := [each.id for each in requests if isinstance(each, Forget)]:
+        pipeline.forget(ids)
+    for each in requests:
+        if isinstance(each, Erase):
+            pipeline.erase(each.author)
+        elif isinstance(each, Release) and not (
+            each.task == pipeline.task and pipeline.release(each.kept, each.record)
+        ):
+            continue
+        each.committed_in.add(pipeline.task)

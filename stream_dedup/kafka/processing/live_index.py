@@ -5,18 +5,26 @@ import math
 import queue
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from stream_dedup.engine.batch import SCOPE_SEPARATOR, Batch
 from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.groups.summaries import Summary
+from stream_dedup.engine.index.records import id_hash
 from stream_dedup.engine.packing import Prepared
+from stream_dedup.engine.review.differences import Comparison
+from stream_dedup.engine.review.messages import Kept, Message, Page, Post
+from stream_dedup.engine.review.stored import Stored
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.view import Original
+from stream_dedup.errors import StateError
 from stream_dedup.kafka.changelog.replica import Replica
-from stream_dedup.kafka.failures import ShardsAway
-from stream_dedup.kafka.processing.forgets import Forgets
+from stream_dedup.kafka.failures import Aborted, ShardsAway
+from stream_dedup.kafka.input.batch import InputBatch
+from stream_dedup.kafka.processing.requests import Erase, Forget, Release, Request, Requests
 from stream_dedup.kafka.repartition.envelopes import tasks_of
-from stream_dedup.monitor.api.index import Misdirected, Refusal, Unavailable
+from stream_dedup.monitor.api.index import Conflict, Gone, Misdirected, Refusal, Unavailable
 
 T = TypeVar("T")
 
@@ -32,10 +40,13 @@ class Held(NamedTuple):
     tasks: int
     obstacle: str | None
     by: str = "nothing"  # `Division.by`
+    # These may block, and raise Aborted.
+    reread: Callable[[int, int], InputBatch | None] = lambda source, offset: None
+    broadcast_erasure: Callable[[int], None] | None = None
 
 
 class LiveIndex:
-    """Implements `monitor.api.index.Index`.
+    """Implements `Index` and `Texts` of monitor/api/index.py.
 
     Only the producers know which partition has a key. So under --scope key, a worker with some of
     the tasks can call a text new only if it has lately seen its scope in one of them.
@@ -43,7 +54,7 @@ class LiveIndex:
 
     def __init__(self) -> None:
         self.held = Held({}, None, 1, None)
-        self.forgets = Forgets()
+        self.requests = Requests()
         self._homes: tuple[dict[int, int], dict[int, int]] = {}, {}  # tasks, by hashes of scopes
 
     def note(self, task: int, messages: Batch) -> None:
@@ -74,37 +85,128 @@ class LiveIndex:
             verdicts.append(found[0] if found else Verdict("unique", "new"))
         return verdicts
 
-    def original(self, id: str) -> Original | None:
+    def explain(self, batch: Batch, row: int, verdict: Verdict) -> Message:
         held = self.held
-        answers = _ask(held, held.replicas, lambda engine: engine.committed.original(id))
-        found = [each for each in answers.values() if each is not None]
-        if not found and len(answers) < held.tasks:
+        answers = _ask(held, held.replicas, lambda each: each.review.explain(batch, row, verdict))
+        if not answers:
             raise _refusal(held, answers)
+        named = verdict.duplicate_of or verdict.similar_to or ""  # other tasks know no more of it
+        return max(answers.values(), key=lambda each: each.original != Post(named))
+
+    def original(self, id: str, scope: bytes | None) -> Original | None:
+        found = self._found(scope, lambda engine: engine.committed.original(id, scope))
         return max(found, key=lambda each: each.time_ms or 0, default=None)
 
-    def holders(self, id: str) -> set[int]:
-        held = self.held
-        answers = _ask(held, held.owned or (), lambda engine: engine.committed.original(id))
-        if not answers:
-            raise _refusal(held, answers, is_writing=True)
-        return {task for task, original in answers.items() if original is not None}
+    def message(self, id: str, scope: bytes | None) -> Message | None:
+        found = self._found(scope, lambda engine: engine.review.message(id, scope))
+        return max(found, key=lambda each: each.time_ms or 0, default=None)
 
-    async def forget(self, id: str, holders: set[int]) -> None:
-        try:
-            committed_in = await asyncio.wrap_future(self.forgets.add(id))
-        except queue.Full:
-            raise Unavailable("too many forgets are waiting for Kafka") from None
+    def copies(self, id: str, scope: bytes | None, after: bytes) -> Page | None:
+        found = self._found(scope, lambda engine: engine.review.copies(id, scope, after))
+        return max(found, key=lambda each: each[0].time_ms or 0)[1] if found else None
+
+    def story(self, id: str, scope: bytes | None, after: bytes) -> tuple[Summary, Page] | None:
+        found = self._found(scope, lambda engine: engine.review.story(id, scope, after))
+        return max(found, key=lambda each: each[0].last_ms or 0, default=None)
+
+    def texts(self, names: Collection[tuple[str, bytes]]) -> dict[tuple[str, bytes], str]:
+        """Also while Kafka is away, since the page then says how old its figures are."""
+        texts: dict[tuple[str, bytes], str] = {}
+        for replica in self.held.replicas.values() if names else ():
+            with suppress(ShardsAway, StateError), replica.asked():
+                if replica.current_at > -math.inf:
+                    texts |= replica.engine.review.texts(names)
+        return texts
+
+    def compare(self, original: str, text: str) -> Comparison | None:
+        replica = next(iter(self.held.replicas.values()), None)
+        return replica.engine.review.compare(original, text) if replica else None
+
+    async def forget(self, id: str) -> None:
+        found = await asyncio.to_thread(self._owned, id, None)
+        committed_in = await self._commit(Forget(id))
+        holders = {task for task, each in found.items() if each}
+        if len(committed_in) < self.held.tasks and not holders & committed_in:
+            raise _refusal(self.held, committed_in, is_writing=True)
+
+    async def forget_author(self, author: bytes) -> None:
         held = self.held
-        if (held.owned or set()) - committed_in or not committed_in:
-            raise Unavailable("the forget has not committed in each of this worker's tasks")
-        if len(committed_in) < held.tasks and not holders & committed_in:
-            raise _refusal(held, committed_in, is_writing=True)
+        current = await asyncio.to_thread(_ask, held, held.owned or (), lambda engine: None)
+        if not current:  # and so no task that is still warming up gets a notice
+            raise _refusal(held, current, is_writing=True)
+        if held.broadcast_erasure and len(held.owned or ()) < held.tasks:
+            await _from_kafka(held.broadcast_erasure, id_hash(author))
+        elif len(done := await self._commit(Erase(id_hash(author)))) < held.tasks:
+            raise Misdirected(
+                f"the author is forgotten in this worker's {len(done)} of the {held.tasks} tasks. "
+                "Send this to the other workers too"
+            )
+
+    async def release(self, id: str, scope: bytes | None) -> bool:
+        held, found = self.held, await asyncio.to_thread(self._owned, id, scope)
+        every = [(task, each) for task, own in found.items() for each in own]
+        hidden = [(task, each) for task, each in every if isinstance(each, Kept) and each.is_hidden]
+        if len(hidden) > 1:
+            raise Conflict("duplicates in several scopes have that id; choose one with ?scope=")
+        if not hidden:
+            if not every:
+                _require_all(held, found, scope, is_writing=True)
+            return bool(every)
+        [(task, kept)] = hidden
+        if not (record := await _from_kafka(held.reread, *kept.membership.arrival[:2])):
+            raise Gone("the input no longer has that message's record")
+        await self._commit(Release(task, kept, record), {task})
+        for _, cause in record.faults.values():
+            raise Conflict(f"its record cannot go out: {cause}")
+        return True
+
+    def _found(self, scope: bytes | None, ask: Callable[[Engine], T | None]) -> list[T]:
+        held = self.held
+        answers = _ask(held, held.replicas, ask)
+        if not (found := [each for each in answers.values() if each is not None]):
+            _require_all(held, answers, scope)
+        return found
+
+    def _owned(self, id: str, scope: bytes | None) -> dict[int, list[Stored | Kept]]:
+        """The messages with this id, in each task that this worker may change."""
+        held = self.held
+        if not (found := _ask(held, held.owned or (), lambda each: each.review.find(id, scope))):
+            raise _refusal(held, found, is_writing=True)
+        return found
+
+    async def _commit(self, request: Request, tasks: set[int] | None = None) -> set[int]:
+        """In these tasks, or else in all of this worker's. Returns them."""
+        try:
+            self.requests.add(request)
+        except queue.Full:
+            raise Unavailable("too many changes are waiting for Kafka") from None
+        await asyncio.wrap_future(request.served)
+        if not request.committed_in or (tasks or self.held.owned or set()) - request.committed_in:
+            raise Unavailable("the change has not committed in each of this worker's tasks")
+        return request.committed_in
 
     def _home_of(self, scope: bytes) -> int | None:
         """Records without a key go to any partition."""
         newer, older = self._homes
         has_key = scope and not scope.endswith(SCOPE_SEPARATOR)
         return newer.get(hash(scope), older.get(hash(scope))) if has_key else None
+
+
+async def _from_kafka(call: Callable[..., T], *arguments: int) -> T:
+    try:
+        return await asyncio.to_thread(call, *arguments)
+    except Aborted as cause:
+        raise Unavailable(str(cause)) from None
+
+
+def _require_all(
+    held: Held, answered: Collection[int], scope: bytes | None, *, is_writing: bool = False
+) -> None:
+    """Of the tasks that may have something in this scope."""
+    is_placed = held.by == "tasks" and scope is not None
+    home = tasks_of([scope or b""], held.tasks).item() if is_placed else None
+    if home not in answered and len(answered) < held.tasks:
+        raise _refusal(held, answered, home, is_writing=is_writing)
 
 
 def _ask(held: Held, tasks: Collection[int], ask: Callable[[Engine], T]) -> dict[int, T]:

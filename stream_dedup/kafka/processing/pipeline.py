@@ -5,8 +5,11 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
+from stream_dedup.engine.engine import Decision
+from stream_dedup.engine.review.messages import Kept
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.failures import Delayed, ShardsAway
 from stream_dedup.kafka.input.batch import InputBatch
@@ -19,6 +22,7 @@ from stream_dedup.kafka.takeover.legacy import Legacy
 from stream_dedup.monitor.observer import BatchReport
 
 _SCHEMA_WAIT_S = 0.2
+_RELEASE_SCHEMA_WAIT_S = 2
 _DRAIN_S = 5
 _IDLE_COMMIT_S = 0.25  # for offsets that moved without a record, past transaction markers
 _RECOMMIT_S = 600  # Kafka expires offsets of topics that the group does not subscribe to
@@ -100,11 +104,41 @@ class Pipeline:
 
     def forget(self, ids: list[str]) -> None:
         self.drain()
-        committer = self.committer
-        with committer.replica.asked():  # so that it waits for no shard that is away
-            decision = committer.replica.engine.forget(ids)
+        with self.committer.replica.asked():  # so that it waits for no shard that is away
+            decision = self.committer.replica.engine.forget(ids)
+        self._commit_forgetting(decision)
+
+    def erase(self, author: int) -> None:
+        self.drain()
+        steps = self.committer.replica.engine.erase(author)
+        while True:
+            with self.committer.replica.asked():
+                if not (decision := next(steps, None)):
+                    break
+            self._commit_forgetting(decision)
+        self.context.observer.erased()
+
+    def release(self, kept: Kept, record: InputBatch) -> bool:
+        """Writes nothing unless the copy is still hidden. False if its schema has yet to come."""
+        self.drain()
+        committer, processor, started = self.committer, self.context.processor, time.monotonic()
+        now = committer.replica.engine.review.kept(kept.key)
+        if not now or not now.is_hidden or now.membership.arrival != kept.membership.arrival:
+            return True
+        if not processor.fetch_schemas(record, _RELEASE_SCHEMA_WAIT_S, started):
+            return False
+        with committer.replica.asked():
+            processed = processor.release(record, kept.key, committer.replica)
+        if processed:
+            # Without a transaction it goes out first, since a repeat would not send it again.
+            first = chain(processed.outputs, processed.counts)
+            committer.publish(processed.decision.changes, committer.committed, (), first)()
+            self._report(record, processed, started)
+        return True
+
+    def _commit_forgetting(self, decision: Decision) -> None:
         counts = self.context.processor.counts(decision)
-        committer.publish(decision.changes, committer.committed, (), counts)()
+        self.committer.publish(decision.changes, self.committer.committed, (), counts)()
         self.context.observer.forgot(decision.summaries, decision.ended)
 
     @property
@@ -138,9 +172,12 @@ class Pipeline:
             with suppress(Delayed):
                 self.settle()
             self.keep_alive()
+        for author in batch.erasures:
+            self.erase(author)
         if not self._is_fed:  # else the spreader says so
             batch.is_silent = self.committer.warm_up is not None
             batch.is_unshown = self.legacy.unshown(batch) if self.legacy else None
+            batch.forgotten = self.legacy.forgotten if self.legacy else frozenset()
         return _Read(batch, self.committer.positions(), started)
 
     def _decide(self, read: _Read) -> _Deciding:
@@ -165,12 +202,13 @@ class Pipeline:
         self.bisection.note_committed(read.batch)
         if self.context.live:
             self.context.live.note(self.task, processed.messages)
-        if read.batch.is_silent:
-            return
+        if not read.batch.is_silent:
+            self._report(read.batch, processed, read.started)
 
-        stages = [stage for stage, _ in read.batch.faults.values()]
+    def _report(self, batch: InputBatch, processed: Processed, started: float) -> None:
+        stages = [stage for stage, _ in batch.faults.values()]
         verdicts, times_ms = processed.decision.verdicts, processed.times_ms
-        took_s = time.monotonic() - read.started
+        took_s = time.monotonic() - started
         extras = processed.decision.summaries, processed.labels, processed.decision.ended
         report = BatchReport(processed.messages, verdicts, stages, times_ms, took_s, *extras)
         self.context.observer.batch_done(report)

@@ -8,6 +8,7 @@ import numpy as np
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision
+from stream_dedup.engine.groups.roster import key_in_scope
 from stream_dedup.engine.stages import Stages
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
@@ -56,6 +57,24 @@ class Tagger(Processor):
         self, batch: Batch, deletions: frozenset[int], replica: Replica
     ) -> Callable[[], Decision]:
         return _awaited(self._stages.start(replica.engine, batch, deletions), replica)
+
+    def release(self, record: InputBatch, key: bytes, replica: Replica) -> Processed | None:
+        decoded = self._decode(record, replica.engine)
+        self._router.screen(record)
+        if record.faults:
+            return None
+        rows = record.sound_rows()
+        message = record.messages(decoded, rows, scoped_by_key=self._job.config.is_keyed)
+        if key_in_scope(message.ids[0], message.scopes[0] if message.scopes else b"") != key:
+            record.faults[0] = "decode", "the present settings give it another id or scope"
+            return None
+        decision = replica.engine.release(message)
+        outputs, counts = (
+            self._router.outputs(record, rows, decision.verdicts),
+            self.counts(decision),
+        )
+        untimed = np.full(1, -1)  # its wait for a person is no latency
+        return Processed(message, decision, outputs, untimed, counts, decoded.labels)
 
     def end_summaries(self, names: list[str], replica: Replica) -> Callable[[], Processed]:
         empty = Batch([], [])

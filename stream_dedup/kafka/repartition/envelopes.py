@@ -2,7 +2,7 @@
 
 One keeps its value and its headers. Its key is an *envelope*, with its own key and where it came
 from. A *notice* has no value, and its envelope has an id to forget in place of a key, or the name
-of an old group's summary, or nothing.
+of an old group's summary, or the hash of an author to forget, or nothing.
 """
 
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.store.disk.directory import require_readable
 
 _FORMAT = 2
-_SILENT, _NOTICE, _UNSHOWN, _SUMMARY = 1, 2, 4, 8
+_SILENT, _NOTICE, _UNSHOWN, _SUMMARY, _AUTHOR = 1, 2, 4, 8, 16
 _FOREIGN = "it is in the repartition topic, and the spreader did not write it"
 
 # The format, the flags, a topic, a partition, their source number, an offset, a time and the key.
@@ -52,6 +52,10 @@ def notice(forgets: str | None = None, *, is_silent: bool = False) -> bytes:
 
 def summary_notice(name: str) -> bytes:
     return _encode((_FORMAT, _NOTICE | _SILENT | _SUMMARY, "", 0, 0, 0, 0, name.encode()))
+
+
+def author_notice(author: int) -> bytes:
+    return _encode((_FORMAT, _NOTICE | _AUTHOR, "", 0, 0, 0, 0, b"%d" % author))
 
 
 def is_notice(key: bytes | None) -> bool:
@@ -86,9 +90,10 @@ def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
         np.fromiter(map(owners.__getitem__, places), np.intp, len(places)),
         batch.faults,
         is_silent,
-        {row: None if flags[row] & _SUMMARY else name for row, name in named.items()},
+        {row: None if flags[row] & (_SUMMARY | _AUTHOR) else name for row, name in named.items()},
         np.array(flags) & _UNSHOWN > 0 if is_silent else None,
         [name for row, name in named.items() if flags[row] & _SUMMARY],
+        erasures=[int(name) for row, name in named.items() if flags[row] & _AUTHOR],
     )
 
 

@@ -87,9 +87,10 @@ class HeadCommitter(Committer):
 
     def _blocks(self, changes: Changes) -> Iterator[OutputRecord]:
         recipe, division = self.replica.recipe, self.replica.division.flag
+        erases = changes.ledger.erasures != self.replica.index.ledger.erasures
         for share, writer in self._shards.items():
-            part, last = share.of(changes), writer.last
-            if part.count or not last or part.ledger.floor != last.changes.ledger.floor:
+            part, last = share.of(changes, erases=erases), writer.last
+            if part.count or erases or not last or part.ledger.floor != last.changes.ledger.floor:
                 _, records = writer.write(
                     Commit(recipe, part, {}, None, division), self.replica.format
                 )

@@ -35,6 +35,7 @@ class Legacy:
         self, clients: Clients, extent: Extent, folder: Path, *, keeps_names: bool
     ) -> None:
         self.extent, self.is_read = extent, False
+        self.forgotten = frozenset[int]()  # among them the keys of the authors that it forgot
         self._clients, self._folder, self._keeps_names = clients, folder, keeps_names
         self._steps = self._read()
         self._files = ExitStack()
@@ -117,6 +118,7 @@ class Legacy:
                     reported_at, left = time.monotonic(), ends[partition] - entry.offset
                     log.info("reading %s:%d: %d offsets to go", topic, partition, left)
             yield
+        self.forgotten |= part.erased
         self._last_erasures[partition] = part.last_erasure
 
     def _keep(
@@ -126,7 +128,7 @@ class Legacy:
         count = 0
         for originals in part.originals():
             numbers = share.whole_numbers(originals["number"]) if share else originals["number"]
-            live = originals[liveness.of(numbers, originals["id_hash"]) & (originals["source"] > 0)]
+            live = originals[liveness.of(numbers, originals) & (originals["source"] > 0)]
             self._shown.add(live["source"], live["offset"])
             count += len(live)
             yield

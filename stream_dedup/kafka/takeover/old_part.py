@@ -15,11 +15,13 @@ from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.groups.roster import summarised
 from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.interface import Changes
-from stream_dedup.engine.index.records import headers_of
+from stream_dedup.engine.index.records import Parts
 from stream_dedup.kafka.takeover.old_changelog import Entry
 from stream_dedup.kafka.takeover.scratch import Spool
 
-_ORIGINAL = np.dtype([("number", "i8"), ("id_hash", "u8"), ("offset", "i8"), ("source", "u4")])
+_ORIGINAL = np.dtype(
+    [("number", "i8"), ("id_hash", "u8"), ("author", "u8"), ("offset", "i8"), ("source", "u4")]
+)
 SEPARATOR = b"\xff"  # after each name; UTF-8 lacks it
 _NO_NUMBER = -1  # of a group whose members are listed, which lives on after its first
 _RECENT_GROUPS = 2**16
@@ -34,6 +36,7 @@ class OldPart:
         self._originals, self._names = Spool(folder), Spool(folder)
         self._forgets, self._pruned = array("Q"), 0  # pairs of a hash and a number
         self._groups: set[str] = set()
+        self.erased: set[int] = set()  # among them the keys of the authors that it forgot
 
     def close(self) -> None:
         self._originals.close()
@@ -41,6 +44,8 @@ class OldPart:
 
     def take(self, entry: Entry) -> None:
         changes = entry.commit.changes
+        if changes.ledger.erasures != self.ledger.erasures:
+            self.erased.update(key for key, _ in changes.forgets)
         self.ledger, self.division = changes.ledger, entry.commit.division
         if not entry.follows:
             self.known_from = changes.first_number
@@ -103,18 +108,19 @@ class Liveness:
         self._floor = floor
         self._hashes, self._before = forgets[order, 0], forgets[order, 1].view(np.int64)
 
-    def of(self, numbers: NDArray[np.int64], hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    def of(self, numbers: NDArray[np.int64], originals: NDArray[Any]) -> NDArray[np.bool_]:
         is_live = numbers >= self._floor
-        if len(self._hashes):
+        for hashes in (originals["id_hash"], ~originals["author"]) if len(self._hashes) else ():
             at = self._hashes.searchsorted(hashes, "right") - 1
             is_live &= (self._hashes[at] != hashes) | (numbers >= self._before[at])
         return is_live
 
 
 def _originals_in(changes: Changes) -> NDArray[Any]:
-    headers = headers_of(changes.records, changes.count)
+    parts = Parts.of(changes.records, changes.count)
     originals = np.empty(changes.count, _ORIGINAL)
     originals["number"] = np.arange(changes.first_number, changes.ledger.next_number)
     for field in "id_hash", "offset", "source":
-        originals[field] = headers[field]
+        originals[field] = parts.headers[field]
+    originals["author"] = parts.authors
     return originals

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec import structs
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision, Engine
@@ -13,7 +12,6 @@ from stream_dedup.engine.groups.summaries import names_under
 from stream_dedup.engine.index.interface import Index
 from stream_dedup.engine.index.records import KEY_MASK, id_hash
 from stream_dedup.engine.verdict import Reason
-from stream_dedup.store.inspect import forgetting
 
 _SCOPED = re.compile(r"(.*)@([0-9a-f]{16})", re.DOTALL)
 _NO_SCOPE = id_hash(b"")
@@ -39,10 +37,7 @@ class Silence:
     old_summaries: Sequence[str]
 
     def __call__(self, decision: Decision) -> Decision:
-        changes = decision.changes
-        if ids := self._edited_unseen(decision):
-            forgets = self.engine.take_in(forgetting(self.engine.ledger, ids)).forgets
-            changes = structs.replace(changes, forgets=changes.forgets + forgets)
+        changes = self.engine.also_forget(decision.changes, self._edited_unseen(decision))
         return replace(decision, changes=changes, summaries=[], ended=self._not_carried())
 
     def _edited_unseen(self, decision: Decision) -> list[str]:

@@ -1,9 +1,13 @@
 """What the routes need of the live index, and the ways in which a request is refused."""
 
+from collections.abc import Collection
 from http import HTTPStatus
 from typing import Protocol
 
 from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.groups.summaries import Summary
+from stream_dedup.engine.review.differences import Comparison
+from stream_dedup.engine.review.messages import Message, Page
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.view import Original
 
@@ -12,6 +16,18 @@ class Refusal(Exception):
     """Its message is the cause, for the client."""
 
     status = HTTPStatus.BAD_REQUEST
+
+
+class NotFound(Refusal):
+    status = HTTPStatus.NOT_FOUND
+
+
+class Conflict(Refusal):
+    status = HTTPStatus.CONFLICT
+
+
+class Gone(Refusal):
+    status = HTTPStatus.GONE
 
 
 class TooLarge(Refusal):
@@ -31,14 +47,35 @@ class Unavailable(Refusal):
 
 
 class Index(Protocol):
-    """Each method raises a Refusal rather than guess. All but `forget` may block."""
+    """Each method raises a Refusal rather than guess. A scope of None stands for any.
+
+    The plain ones may block. The others return once the changelog has their change.
+    """
 
     def query(self, batch: Batch) -> list[Verdict]: ...
 
-    def original(self, id: str) -> Original | None: ...
+    def explain(self, batch: Batch, row: int, verdict: Verdict) -> Message: ...
 
-    def holders(self, id: str) -> set[int]:
-        """The first step of a forget: the tasks of this worker that have such an original."""
+    def original(self, id: str, scope: bytes | None) -> Original | None: ...
 
-    async def forget(self, id: str, holders: set[int]) -> None:
-        """Returns once the changelog has it."""
+    def message(self, id: str, scope: bytes | None) -> Message | None: ...
+
+    def copies(self, id: str, scope: bytes | None, after: bytes) -> Page | None: ...
+
+    def story(self, id: str, scope: bytes | None, after: bytes) -> tuple[Summary, Page] | None: ...
+
+    async def forget(self, id: str) -> None: ...
+
+    async def forget_author(self, author: bytes) -> None: ...
+
+    async def release(self, id: str, scope: bytes | None) -> bool:
+        """False if there is no such message."""
+
+
+class Texts(Protocol):
+    """For the page. Neither method raises, and both may block."""
+
+    def texts(self, names: Collection[tuple[str, bytes]]) -> dict[tuple[str, bytes], str]:
+        """Of the live originals with these ids and scopes, as far as they can be read now."""
+
+    def compare(self, original: str, text: str) -> Comparison | None: ...

@@ -20,7 +20,7 @@ from stream_dedup.monitor.api.index import Refusal, TooLarge
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 
-MOST_QUERIES = 1000  # in one request
+MOST_QUERIES, MOST_EXPLAINED = 1000, 100  # in one request
 
 _Name = str | int | None
 
@@ -39,6 +39,7 @@ class Query(msgspec.Struct, forbid_unknown_fields=True):
     scope: _Part | list[_Part] = None
     links: list[_Name] | None = None
     watch: Any = None
+    explain: bool = False
 
 
 class QueryReader:
@@ -47,8 +48,8 @@ class QueryReader:
         self._fields, self._reads_hrefs = fields, reads_anchors(config)
         self._features = FeatureReader(config, fields.strip_html) if config.features else None
 
-    def read(self, body: bytes) -> tuple[Batch, bool]:
-        """Also returns whether the body is an array. Raises a Refusal."""
+    def read(self, body: bytes) -> tuple[Batch, list[int], bool]:
+        """Also returns the rows to explain, and whether the body is an array. Raises a Refusal."""
         try:
             parsed = json.loads(body)  # unlike msgspec, it takes an emoji that is cut in half
         except (ValueError, RecursionError) as error:
@@ -56,19 +57,24 @@ class QueryReader:
         documents = parsed if (is_array := isinstance(parsed, list)) else [parsed]
         if len(documents) > MOST_QUERIES:
             raise TooLarge(f"an array may have {MOST_QUERIES} queries, not {len(documents)}")
-        rows: list[tuple[Any, ...]] = []
+        rows, explained = list[tuple[Any, ...]](), list[int]()
         try:
             for document in documents:
                 query = msgspec.convert(document, Query)
                 id, scope = as_id(query.id) or "", self._scope(query.scope)
                 watched = self._watched(query.watch)
+                explained += [len(rows)] * query.explain
                 rows.append((*self._content(query), id, self._time_ms(query.time), scope, watched))
         except (ValueError, msgspec.ValidationError) as error:
             raise Refusal(f"query {len(rows)}: " * is_array + printable(str(error))) from None
+        if len(explained) > MOST_EXPLAINED:
+            raise TooLarge(
+                f"an array may have {MOST_EXPLAINED} queries to explain, not {len(explained)}"
+            )
         contents, links, ids, times_ms, scopes, values = ([r[n] for r in rows] for n in range(6))
         batch = Batch(contents, ids, np.array(times_ms, np.int64), scopes)
         batch.links, batch.watched = unless_empty(links), values
-        return batch, is_array
+        return batch, explained, is_array
 
     def _content(self, query: Query) -> tuple[Content, Links]:
         text, links = query.text, links_in(query.links)

@@ -39,8 +39,8 @@ static Language borrow_language(Loans *loans, PyObject *object) {
 
 static Messages borrow_messages(Loans *loans, PyObject *object) {
     PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers;
-    int has_story_keys;
-    if (!parse(loans, object, "OOOOOOp", &headers_in, &keys_in, &samples, &facts, &ids, &trailers, &has_story_keys))
+    int has_story_keys, are_released;
+    if (!parse(loans, object, "OOOOOOpp", &headers_in, &keys_in, &samples, &facts, &ids, &trailers, &has_story_keys, &are_released))
         return (Messages){0};
     Array headers = borrow(loans, headers_in, sizeof(Header));
     Array keys = borrow(loans, keys_in, sizeof(uint64_t));
@@ -48,7 +48,7 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
     Messages messages = {headers.data, keys.data, rows ? keys.count / rows : FIRST_BAND_KEY,
                          borrow_ragged(loans, samples, sizeof(uint32_t)),
                          borrow_ragged(loans, facts, sizeof(uint32_t)), borrow_ragged(loans, ids, 1),
-                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {NULL}, 0, has_story_keys && rows};
+                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {NULL}, 0, has_story_keys && rows, are_released};
     require(loans, messages.keys_each >= FIRST_BAND_KEY + (size_t)STORY_KEYS * messages.has_story_keys && messages.keys_each <= MOST_KEYS,
             "from 2 to 512 keys a message");
     require(loans, messages.samples.rows == rows && messages.facts.rows == rows &&
@@ -59,7 +59,7 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
 /* Of the rows from `first` up to `end`. An empty tuple stands for a part that none has. */
 static void borrow_parts(Loans *loans, PyObject *object, size_t first, size_t end, Messages *messages) {
     PyObject *parts[PARTS];
-    if (!parse(loans, object, "OOOO", &parts[TEXT], &parts[DETAILS], &parts[READING], &parts[STORY])) return;
+    if (!parse(loans, object, "OOOO", &parts[TEXT], &parts[DETAILS], &parts[READING], &parts[NOTES])) return;
     messages->first_part = first;
     for (size_t part = 0; part < PARTS; part++)
         if (PyObject_IsTrue(parts[part]) == 1) messages->parts[part] = borrow_texts(loans, parts[part], first, end - first);

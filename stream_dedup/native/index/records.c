@@ -26,7 +26,7 @@ size_t write_record(const Record *record, uint8_t *bytes) {
     to = append(to, record->facts, 4 * (size_t)header->fact_count);
     append(to, record->id, header->id_length);
     to = append(bytes + trailer_start(header), record->trailer, sizeof(TrailerWord) * header->trailer_length);
-    if (part_count(header) == PARTS) append(to, record->parts[STORY], record->lengths[STORY]);
+    if (part_count(header) == PARTS) append(to, record->parts[NOTES], record->lengths[NOTES]);
     to = bytes + text_start(header, record->lengths);
     if (is_apart(header)) append(to, record->parts[TEXT], sizeof(Place));
     else if (header->flags & HAS_TEXT)

@@ -1,7 +1,7 @@
 /* A stored original: its header, its sample, its facts, its id and its trailer. Under HAS_TEXT, the
    lengths of three further parts follow the header, and those parts come last, or under IS_APART
-   their place in a text file. Under HAS_STORY too there is a fourth length, and its story follows the
-   trailer. The id, the story and the whole are padded to 4 bytes. Persisted, and mirrored in
+   their place in a text file. Under HAS_NOTES too there is a fourth length, and the judge's notes follow
+   the trailer. The id, the notes and the whole are padded to 4 bytes. Persisted, and mirrored in
    engine/index/records.py. */
 #ifndef RECORDS_H
 #define RECORDS_H
@@ -19,9 +19,9 @@ typedef struct __attribute__((packed, aligned(4))) {
 } Header;
 
 enum { IS_CUT_SHORT = 1, HAS_TEXT = 2, HAS_VERSION_KEY = 4, HAS_SCOPE_KEY = 8, IS_UNSHOWN = 16, IS_APART = 32,
-       HAS_FIELDS = 64, HAS_STORY = 128 };
+       HAS_FIELDS = 64, HAS_NOTES = 128 };
 
-enum { TEXT, DETAILS, READING, TEXT_PARTS, STORY = TEXT_PARTS, PARTS };
+enum { TEXT, DETAILS, READING, TEXT_PARTS, NOTES = TEXT_PARTS, PARTS };
 enum { APPENDIX = 0xFF }; /* starts a reading that is the text and then these further bytes */
 
 typedef struct __attribute__((packed, aligned(4))) {
@@ -53,10 +53,21 @@ static inline uint64_t fields_of(const Record *record) {
     return policy_words(record->header) < record->header->trailer_length ? record->trailer[policy_words(record->header)] : 0;
 }
 
+/* Notes are any story, and then this word: why the message is unique, under the number of any original
+   that it changes. A record without them is simply new. */
+typedef uint64_t __attribute__((aligned(1))) Ruling;
+enum { REASON_BITS = 8 };
+
+static inline size_t story_length(const Record *record) { return record->lengths[NOTES] - MIN(record->lengths[NOTES], sizeof(Ruling)); }
+
+static inline Ruling ruling_of(const Record *record) {
+    return record->lengths[NOTES] < sizeof(Ruling) ? 0 : *(const Ruling *)(record->parts[NOTES] + story_length(record));
+}
+
 static inline size_t padded(size_t length) { return (length + 3) / 4 * 4; }
 
 static inline size_t part_count(const Header *header) {
-    return !(header->flags & HAS_TEXT) ? 0 : header->flags & HAS_STORY ? PARTS : TEXT_PARTS;
+    return !(header->flags & HAS_TEXT) ? 0 : header->flags & HAS_NOTES ? PARTS : TEXT_PARTS;
 }
 
 static inline size_t sample_start(const Header *header) { return sizeof *header + part_count(header) * sizeof(uint32_t); }
@@ -65,18 +76,23 @@ static inline size_t trailer_start(const Header *header) {
     return sample_start(header) + 4 * ((size_t)header->sample_length + header->fact_count) + padded(header->id_length);
 }
 
-static inline size_t story_start(const Header *header) {
+/* A hash, or 0 for none. The header must be a stored one. */
+static inline uint64_t author_of(const Header *header) {
+    return policy_words(header) ? ((const TrailerWord *)((const uint8_t *)header + trailer_start(header)))[AUTHOR] : 0;
+}
+
+static inline size_t notes_start(const Header *header) {
     return trailer_start(header) + sizeof(TrailerWord) * header->trailer_length;
 }
 
 static inline size_t text_start(const Header *header, const uint32_t *lengths) {
-    return story_start(header) + (part_count(header) == PARTS ? padded(lengths[STORY]) : 0);
+    return notes_start(header) + (part_count(header) == PARTS ? padded(lengths[NOTES]) : 0);
 }
 
 static inline size_t text_size(const uint32_t *lengths) { return (size_t)lengths[TEXT] + lengths[DETAILS] + lengths[READING]; }
 
 static inline size_t size_with(const Header *header, const uint32_t *lengths) {
-    if (!(header->flags & HAS_TEXT)) return story_start(header);
+    if (!(header->flags & HAS_TEXT)) return notes_start(header);
     return text_start(header, lengths) + (header->flags & IS_APART ? sizeof(Place) : padded(text_size(lengths)));
 }
 
@@ -100,8 +116,8 @@ static inline Record read_record(const uint8_t *bytes) {
                      (const TrailerWord *)(bytes + trailer_start(header)), {NULL}, {0}};
     if (header->flags & HAS_TEXT) {
         memcpy(record.lengths, header + 1, TEXT_PARTS * sizeof(uint32_t));
-        if (header->flags & HAS_STORY)
-            record.lengths[STORY] = ((const uint32_t *)(header + 1))[STORY], record.parts[STORY] = bytes + story_start(header);
+        if (header->flags & HAS_NOTES)
+            record.lengths[NOTES] = ((const uint32_t *)(header + 1))[NOTES], record.parts[NOTES] = bytes + notes_start(header);
         if (is_apart(header)) record.parts[TEXT] = bytes + text_start(header, record.lengths);
         else point_at_parts(&record, bytes + text_start(header, record.lengths));
     }

@@ -98,6 +98,10 @@ Status copy_records(TextFiles *files, const uint8_t *bytes, size_t length, bool 
     for (size_t at = 0, size; at < length; at += size) {
         if (!(size = size_at(bytes, length, at))) return MALFORMED;
         Record record = read_record(bytes + at);
+        if (record.header->flags & IS_UNSHOWN) { /* its text has been purged, or is about to be */
+            memset(record.lengths, 0, TEXT_PARTS * sizeof *record.lengths);
+            set_flags(files, &record, record.header->flags & ~(unsigned)IS_APART);
+        }
         Status status = place_text(files, &record);
         if (status != OK) return status;
         Header header = *record.header;

@@ -19,6 +19,7 @@ typedef struct {
     Match match;
     Candidate original;
     bool has_other_fields;
+    bool is_released_twin; /* it was released, and is spelt as the message is */
 } Finding;
 
 /* The matches whose words are read, the best first. */
@@ -56,18 +57,20 @@ static void gather(const Trial *trial, const uint64_t *keys, size_t count, Bitma
     }
 }
 
-/* The message's own fields, then the stronger reason, the higher similarity and the earlier original. */
+/* The message's own fields, then the stronger reason, the higher similarity, a released twin and the earlier original. */
 static bool is_better(Finding a, Finding b) {
     return a.has_other_fields != b.has_other_fields ? b.has_other_fields
         : a.match.is_loose != b.match.is_loose ? b.match.is_loose
         : a.match.reason != b.match.reason ? a.match.reason < b.match.reason
         : a.match.similarity != b.match.similarity ? a.match.similarity > b.match.similarity
+        : a.is_released_twin != b.is_released_twin ? a.is_released_twin
         : a.original.number < b.original.number;
 }
 
 static void consider(const Trial *trial, Closest *closest, const Record *message, Match match, Candidate candidate) {
     Record original = read_record(candidate.bytes);
-    Finding finding = {match, candidate, differs_in_fields(message, &original)};
+    bool is_twin = original.header->spelling == message->header->spelling && (uint8_t)ruling_of(&original) == RELEASED;
+    Finding finding = {match, candidate, differs_in_fields(message, &original), is_twin};
     size_t at = closest->count;
     while (at && is_better(finding, closest->items[at - 1])) at--;
     if (at == MOST_READ || is_replaced(trial, finding.original)) return;
@@ -84,7 +87,7 @@ static Finding read_closest(const Rule *rule, Reader *reader, const Record *mess
         if (is_copy(rule, reader, each->match, message, &original)) {
             if (!is_replay) return *each;
         } else if (changed.match.reason == NEW && !each->match.is_loose) {
-            changed = (Finding){{CHANGED, each->match.similarity, false}, each->original, false};
+            changed = (Finding){{CHANGED, each->match.similarity, false}, each->original, false, false};
         }
     }
     return changed;
@@ -139,7 +142,7 @@ static Finding find_link(const Trial *trial, Reader *reader, const Record *messa
     for (const Candidate *candidate = found->items; candidate < found->items + found->count; candidate++) {
         if (!is_other(trial, *candidate)) continue;
         Record original = read_record(candidate->bytes);
-        Finding link = {{LINK, match_of(trial->rule, message, &original).similarity, false}, *candidate, false};
+        Finding link = {{LINK, match_of(trial->rule, message, &original).similarity, false}, *candidate, false, false};
         if ((best.match.reason != LINK || is_better(link, best)) && repeats_links(reader, link.match, message, &original) &&
             !is_replaced(trial, *candidate))
             best = link;
@@ -160,7 +163,7 @@ static Finding judge_one(Trial trial, Reader *reader, const Record *message, con
     bool is_replay = history.first_reading.bytes;
     if (history.latest.bytes) {
         if (!is_replay && has_same_text(rule, message, history.latest))
-            return is_replaced(&trial, history.latest) ? edit : (Finding){{EXACT, 1, false}, history.latest, false};
+            return is_replaced(&trial, history.latest) ? edit : (Finding){{EXACT, 1, false}, history.latest, false, false};
         if (is_replay || !(rule->checks & CHECK_EDITS)) return edit;
     } else if (!is_replay && history.versions_to_come >= KEY_CAP) {
         return edit; /* they may hide its first reading */
@@ -243,9 +246,17 @@ static Origin origin_of(const Trial *trial, const Candidates *found, Candidate c
             is_same_record((const Header *)other->bytes, (const Header *)candidate.bytes) &&
             is_in_reach(trial, *other) && !has_successor(trial, *other))
             candidate = *other;
-    Record original = read_record(candidate.bytes);
-    uint64_t author = policy_words(original.header) ? original.trailer[AUTHOR] : 0;
-    return (Origin){candidate.number, 0, original.header->time_ms, author};
+    const Header *original = (const Header *)candidate.bytes;
+    return (Origin){candidate.number, 0, original->time_ms, author_of(original)};
+}
+
+/* After any story. The message then has `header` for its own. */
+static void add_notes(Record *message, Header *header, Placement *notes, Finding verdict) {
+    Ruling ruling = (uint64_t)verdict.original.number << REASON_BITS | verdict.match.reason;
+    if (!(message->header->flags & HAS_TEXT) || !(notes->length || ruling)) return;
+    *(Ruling *)(notes->bytes + notes->length) = ruling;
+    *header = *message->header, header->flags |= HAS_NOTES;
+    message->header = header, message->parts[NOTES] = notes->bytes, message->lengths[NOTES] = notes->length + sizeof ruling;
 }
 
 static Status note_id(Output *out, Utf8 id) {
@@ -302,6 +313,7 @@ Status judge(const Rule *rule, const Language *language, const Messages *message
         Trial trial = {rule, index, message.header, latest.number};
         Finding best = judge_one(trial, &reader, &message, keys, key_count, found, &outcome->checked, &history);
         if ((status = reader.pair.status) != OK) break;
+        if (messages->are_released) best = (Finding){.match.reason = RELEASED};
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;
@@ -313,11 +325,9 @@ Status judge(const Rule *rule, const Language *language, const Messages *message
         Candidate host = is_copied ? best.original : (Candidate){0};
         Placement placement;
         Header header;
-        if (is_placed) {
-            place_in_story(&trial, &message, keys + key_count, history.first_reading, &placement);
-            header = *message.header, header.flags |= placement.length ? HAS_STORY : 0, host = placement.host;
-            message.header = &header, message.parts[STORY] = placement.bytes, message.lengths[STORY] = placement.length;
-        }
+        placement.length = 0;
+        if (is_placed) place_in_story(&trial, &message, keys + key_count, history.first_reading, &placement), host = placement.host;
+        if (is_stored) add_notes(&message, &header, &placement, best);
         if (has_stories && status == OK)
             status = note_id(&outcome->stories, is_copied ? story_id(&original) : is_placed ? story_id(&message) : (Utf8){0});
         if (outcome->origins) outcome->origins[row] = host.bytes ? origin_of(&trial, found, host) : (Origin){.number = -1};

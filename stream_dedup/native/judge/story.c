@@ -24,8 +24,8 @@ typedef struct {
 static uint32_t count_at(const Profile *profile, size_t at) { return profile->counts ? profile->counts[at] : 1; }
 
 static Profile profile_of(const Record *record) {
-    const StoryHead *head = (const StoryHead *)record->parts[STORY];
-    size_t length = record->lengths[STORY];
+    const StoryHead *head = (const StoryHead *)record->parts[NOTES];
+    size_t length = story_length(record);
     if (length < sizeof *head || head->term_count > PROFILE_TERMS || head->id_length > LONGEST_STORY_ID ||
         length < sizeof *head + head->term_count * (sizeof(Term) + 1) + head->id_length) {
         size_t count = record->header->flags & HAS_TEXT ? MIN(record->header->fact_count, MOST_TERMS) : 0;
@@ -172,7 +172,7 @@ void place_in_story(const Trial *trial, const Record *message, const uint64_t *k
     if (!(message->header->flags & HAS_TEXT)) return;
     if (first_reading.bytes) {
         Record first = read_record(first_reading.bytes);
-        if (profile_of(&first).counts) memcpy(out->bytes, first.parts[STORY], out->length = MIN(first.lengths[STORY], LARGEST_STORY));
+        if (profile_of(&first).counts) memcpy(out->bytes, first.parts[NOTES], out->length = MIN(story_length(&first), LARGEST_STORY));
         return;
     }
     Profile own = profile_of(message), best = own;

@@ -65,10 +65,17 @@ static inline bool is_in_window(const Trial *trial, Candidate candidate) {
     return is_within(now_ms, original->time_ms, window_ms) && is_within(last_ms, now_ms, window_ms);
 }
 
+/* By its id, or by its author. See engine/index/forgotten.py. */
+static inline bool is_withdrawn(const Index *index, Candidate candidate) {
+    const Header *original = (const Header *)candidate.bytes;
+    uint64_t author = author_of(original);
+    return is_forgotten(index, original->id_hash, candidate.number) || (author && is_forgotten(index, ~author, candidate.number));
+}
+
 static inline bool is_in_reach(const Trial *trial, Candidate candidate) {
     const Header *original = (const Header *)candidate.bytes;
     return trial->message->scope == original->scope && !is_yet_to_come(trial->message, original) &&
-           is_in_window(trial, candidate) && !is_forgotten(trial->index, original->id_hash, candidate.number);
+           is_in_window(trial, candidate) && !is_withdrawn(trial->index, candidate);
 }
 
 /* Every version of an id but the first has this key too. Persisted; see engine/index/versions.py. */

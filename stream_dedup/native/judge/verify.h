@@ -6,7 +6,7 @@
 #include "reader.h"
 
 /* Mirrored in engine/verdict.py. */
-typedef enum { NEW, EMPTY, EXEMPT, EDIT, CHANGED, ALLOWED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;
+typedef enum { NEW, EMPTY, EXEMPT, EDIT, RELEASED, CHANGED, ALLOWED, EXACT, NEAR, CONTAINED, WRAPPED, LINK } Reason;
 
 typedef struct {
     double threshold, containment, wrapping;

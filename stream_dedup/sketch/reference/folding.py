@@ -2,7 +2,6 @@
 
 import unicodedata
 from functools import cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,19 +19,30 @@ class Cell(NamedTuple):
     twin: str = ""  # the Latin letter that it looks like
 
 
-def fold(text: str, table: NDArray[np.uint32]) -> list[Cell]:
+def fold(text: str, table: NDArray[np.uint32], ends: list[int] | None = None) -> list[Cell]:
+    """Adds to `ends` how many cells there are after each character."""
     cells: list[Cell] = []
     folded = {character: _cells_of(ord(character), table) for character in set(text)}
-    for cell in chain.from_iterable(map(folded.__getitem__, text)):
-        last = cells[-1] if cells else Cell("", Kind.SPACE)
-        if cell.kind in (Kind.MODIFIER, Kind.JOINER):
-            if last.kind in (Kind.SYMBOL, Kind.MODIFIER):  # elsewhere they are invisible
-                cells.append(cell)
-        elif syllable := _hangul(last.character, cell.character):
-            cells[-1] = Cell(syllable, Kind.LETTER)
-        elif cell.kind != Kind.DROPPED:
-            cells.append(cell)
+    for character in text:
+        if character.isascii() and character.isprintable():
+            cells += folded[character]
+        else:
+            for cell in folded[character]:
+                _add(cell, cells)
+        if ends is not None:
+            ends.append(len(cells))
     return cells
+
+
+def _add(cell: Cell, cells: list[Cell]) -> None:
+    last = cells[-1] if cells else Cell("", Kind.SPACE)
+    if cell.kind in (Kind.MODIFIER, Kind.JOINER):
+        if last.kind in (Kind.SYMBOL, Kind.MODIFIER):  # elsewhere they are invisible
+            cells.append(cell)
+    elif syllable := _hangul(last.character, cell.character):
+        cells[-1] = Cell(syllable, Kind.LETTER)
+    elif cell.kind != Kind.DROPPED:
+        cells.append(cell)
 
 
 def _cells_of(point: int, table: NDArray[np.uint32]) -> list[Cell]:

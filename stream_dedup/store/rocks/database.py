@@ -114,6 +114,13 @@ class Database:
                 self._journal.delete(b"")  # raises any cause but a lack of room
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
+    def compact_members(self) -> None:
+        """Until then the files may hold rows that have been deleted or replaced."""
+        with self.errors():
+            if self.members.family is not None:
+                self.members.family.flush()
+                self.members.family.compact_range(None, None)
+
     def read_sealed(self, keys: list[bytes]) -> list[bytes | None]:
         with self.errors():
             return cast(list[bytes | None], self._sealed.get(cast(Any, keys)))

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from stream_dedup.errors import StateError
 
+_LOOK_EVERY_S = 1  # since a chore may come due with time alone
+
 
 class Compactor:
     """Does chores while there are any. Its first failure ends it, and is raised to the others."""
@@ -50,7 +52,8 @@ class Compactor:
                 with self.changed:
                     self._is_working = False
                     self.changed.notify_all()
-                    self.changed.wait_for(lambda: self.is_stopping or self._has_chores())
+                    while not (self.is_stopping or self._has_chores()):
+                        self.changed.wait(_LOOK_EVERY_S)
                     self._is_working = True
                 if self.is_stopping:
                     return

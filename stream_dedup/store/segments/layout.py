@@ -61,6 +61,7 @@ class Layout(msgspec.Struct, frozen=True):
     segments: tuple[Segment, ...] = ()
     end_number: int = 0
     recipe: Recipe | None = None  # of all its hashes; formats 1 and 2 leave that to the manifest
+    erasures: int = 0  # the ledger's, when the files were last purged
 
     @property
     def names(self) -> set[int]:

@@ -1,17 +1,20 @@
 """The sealed part of an index, and the work that keeps it small: seal, merge, join, drop."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from msgspec.structs import replace
 
 from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.records import ROW_BITS
 from stream_dedup.engine.index.table import Table, zeroed_words
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store.budget import LARGEST_SHARE, Budget
 from stream_dedup.store.journal import Head, Journal
+from stream_dedup.store.purge import Purge
 from stream_dedup.store.rocks.database import Database
 from stream_dedup.store.segments import reading, writing
 from stream_dedup.store.segments.cache import load_postings
@@ -163,11 +166,32 @@ class Sealed:
                     return parts
         return ()
 
-    def join(self, parts: tuple[Run, ...], floor: int) -> None:
-        runs = list(self.layout.runs)
+    def join(
+        self,
+        parts: tuple[Run, ...],
+        floor: int,
+        read: Callable[[Run], Iterable[Table]] | None = None,
+    ) -> None:
+        runs, read = list(self.layout.runs), read or partial(reading.read_run, self._database)
         first = runs.index(parts[0])
-        runs[first : first + len(parts)] = [writing.join(self._database, next(self._names), parts)]
+        joined = writing.join(self._database, next(self._names), parts, read)
+        runs[first : first + len(parts)] = [joined]
         self._install(replace(self.layout, runs=tuple(runs)), floor)
+
+    def purge(self, ledger: Ledger) -> Iterator[None]:
+        """Of all that this ledger has forgotten, which must be sealed. Runs a file at each step."""
+        purge = Purge(self._database, Forgotten(self._journal.forgets()), ledger.floor)
+        for run in self.layout.runs:
+            if run in self.layout.runs:  # else it has expired meanwhile
+                is_due, stretches = purge.survey(run)
+                if is_due:  # first, or a reader would find a text damaged
+                    self.join((run,), ledger.floor, purge.blanked)
+                self.texts.blank(stretches)
+                yield
+        self._database.compact_members()
+        self._install(self._live(ledger.floor), ledger.floor)  # which clears the journal too
+        self.layout = replace(self.layout, erasures=ledger.erasures)
+        self._journal.note_layout(self.layout)
 
     def load(self, load: Load) -> Iterator[None]:
         """Runs a slice at each step, as `merge` does."""

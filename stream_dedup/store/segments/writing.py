@@ -1,7 +1,7 @@
 """Writes sealed files: a table's records, its postings, and several of either as one."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,7 +22,7 @@ from stream_dedup.store.segments.layout import (
     page_bits_for,
     page_key,
 )
-from stream_dedup.store.segments.reading import read_bitmaps, read_postings, read_run
+from stream_dedup.store.segments.reading import read_bitmaps, read_postings
 
 _SLICE_BITS = 9  # a merge holds about 2^9 pages at a time
 # A candidate costs the reading of its page, so long texts get pages with fewer records.
@@ -41,11 +41,13 @@ def write_run(database: Database, name: int, table: Table, first_number: int) ->
     return _write_pages(database, Run(name, first_number, table.end_number, page_rows), pages)
 
 
-def join(database: Database, name: int, parts: Sequence[Run]) -> Run:
+def join(
+    database: Database, name: int, parts: Sequence[Run], read: Callable[[Run], Iterable[Table]]
+) -> Run:
     page_rows = min(part.page_rows for part in parts)
     files = tuple(name for part in parts for name in part.text_files)
     run = Run(name, parts[0].first_number, parts[-1].end_number, page_rows, text_files=files)
-    return _write_pages(database, run, _joined_pages(database, parts, page_rows))
+    return _write_pages(database, run, _joined_pages(chain(*map(read, parts)), page_rows))
 
 
 def write_segment(database: Database, name: int, table: Table, first_number: int) -> Filter:
@@ -97,9 +99,9 @@ def _write_pages(database: Database, run: Run, pages: Iterable[bytes]) -> Run:
     return replace(run, largest_page=max(sizes), size=sum(sizes))
 
 
-def _joined_pages(database: Database, parts: Sequence[Run], page_rows: int) -> Iterator[bytes]:
+def _joined_pages(tables: Iterable[Table], page_rows: int) -> Iterator[bytes]:
     page, rows = [], 0  # the records that have not filled one yet
-    for table in (table for part in parts for table in read_run(database, part)):
+    for table in tables:
         first = 0
         while first < table.rows:
             end = min(first + page_rows - rows, table.rows)

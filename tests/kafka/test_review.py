@@ -1,0 +1,135 @@
+"""Looking up, releasing and forgetting through running workers, on Apache Kafka."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from confluent_kafka import TopicPartition
+
+from tests.kafka.harness import POST, QUICK_SESSION, as_json, statuses, verdict_of, wait_until
+from tests.monitor.api_client import Client
+from tests.monitor.reports import TOKEN
+from tests.store.helpers import files_with
+
+OPTIONS = "--api-token", TOKEN, "--show-text", "--keep-copies", "--author-field", "by"
+SECRET = "Xylophonequartz mine floods near Zanzibar as the night shift is brought up"
+GROUPS = "south", "north", "east", "west"
+
+
+def answered(clients, ask):
+    """By the worker that has the task. None must give a wrong answer meanwhile."""
+
+    def attempt():
+        with suppress(ConnectionError):
+            return next((a for a in map(ask, clients) if a.status not in (421, 503)), None)
+
+    return wait_until(attempt, "an answer")
+
+
+def summaries(pipeline, topic):
+    last = {each.key(): each.value() for each in pipeline.read(topic)}
+    return [json.loads(value) for value in last.values() if value]
+
+
+@pytest.mark.parametrize("division", [[], ["--tasks", "2"], ["--shards", "2"]], ids=str)
+def test_two_workers_explain_release_and_forget_and_their_disks_are_purged(pipeline, division):
+    counts, values, is_scoped = f"{pipeline.output}-counts", [], "--shards" not in division
+    groups = GROUPS[: 4 if is_scoped else 1]
+    for group in groups:
+        rows = [("a", POST, "ann"), ("b", f"RT @ann: {POST} #news", "bob")]
+        rows += [("s", SECRET, "mallory"), ("t", f"RT @x: {SECRET}", "bob"), ("m", POST, "mallory")]
+        values += [as_json(id, text, by=by, group=group) for id, text, by in rows]
+    pipeline.create()
+    options = *OPTIONS, *QUICK_SESSION, *division, *["--scope", "field:group"] * is_scoped, "--stories"
+    options += "--counts-topic", counts, "--drop-duplicates"
+    workers = [pipeline.start(*options, state=name) for name in ("one", "two")]
+    wait_until(lambda: all(w.metric("tasks") and w.probe("/readyz")[0] == 200 for w in workers))
+    pipeline.send(
+        values, key="k", headers={"own": "kept"}, timestamp=(now := int(time.time() * 1000))
+    )
+    wait_until(lambda: sum(each.metric("messages_total") for each in workers) == len(values))
+    clients = [Client(each.port) for each in workers]
+
+    hidden = answered(clients, lambda each: each.message("b", scope="south")).body
+    assert (hidden["duplicate_of"], hidden["story"], "scope" in hidden) == ("a", "a", is_scoped)
+    assert hidden["original"] == {"id": "a", "time": now, "text": POST}
+    assert hidden["differences"] == [{"old": "", "new": "news"}]
+    copies = answered(clients, lambda each: each.copies("a", scope="south")).body["copies"]
+    assert [(each["id"], each["author"]) for each in copies] == [("b", "bob"), ("m", "mallory")]
+    story = answered(clients, lambda each: each.story("a", scope="south")).body
+    assert [each["text"] for each in story["members"]] == [POST, hidden["text"], POST]
+    assert answered(clients, lambda each: each.message("z", scope="south")).status == 404
+    if not division:
+        assert answered(clients, lambda each: each.release("b")).status == 409
+
+    for _ in range(2):
+        assert answered(clients, lambda each: each.release("b", scope="south")).status == 204
+    [*shown, released] = pipeline.read()
+    assert (len(shown), verdict_of(released)["reason"]) == (2 * len(groups), "released")
+    assert (released.value(), released.key(), released.timestamp()[1]) == (values[1], b"k", now)
+    assert ("own", b"kept") in released.headers()
+    asked = {"text": hidden["text"], "scope": "south", "explain": True}
+    wait_until(lambda: answered(clients, lambda c: c.query(asked)).body["original"]["id"] == "b")
+
+    assert files_with(pipeline.folder, SECRET)
+    assert answered(clients, lambda each: each.forget_author("mallory")).status == 204
+    left = summaries(pipeline, counts)
+    assert "mallory" not in str(left)
+    assert {each["id"] for each in left} == {"a"}
+    for group in groups:
+        ask = lambda each, group=group: each.message("t", scope=group)  # noqa: E731
+        wait_until(lambda ask=ask: "text" not in answered(clients, ask).body, "a standby to follow")
+    wait_until(lambda: not files_with(pipeline.folder, SECRET), "the purge")
+    wait_until(lambda: not files_with(pipeline.folder, "mallory"), "the purge")
+    assert not any("Xylophone" in each.probe("/page/data")[1] for each in workers)
+
+
+def test_each_release_is_written_once_though_the_worker_is_killed_amid_them(pipeline):
+    ids = [str(n) for n in range(40)]
+    pipeline.create().send([as_json(id, POST) for id in ("first", "gone", *ids)])
+    options = *OPTIONS, *QUICK_SESSION, "--drop-duplicates"
+    worker = pipeline.start(*options).wait_for("messages_total", len(ids) + 2)
+    for each in pipeline.admin.delete_records([TopicPartition(pipeline.input, 0, 2)]).values():
+        each.result()
+    assert answered([Client(worker.port)], lambda each: each.release("gone")).status == 410
+
+    def release_all(client):
+        with suppress(OSError):
+            return [client.release(id).status for id in ids]
+
+    for state in ("state", "empty"):
+        with ThreadPoolExecutor(2) as pool:
+            pool.map(release_all, [Client(worker.port)] * 2)
+            worker.wait_for("messages_total", 3, reason="released").kill()
+        worker = pipeline.start(*options, state=state)
+        assert answered([Client(worker.port)], lambda each: each.release("first")).status == 204
+    assert set(release_all(Client(worker.port))) == {204}
+    assert sorted(json.loads(each.value())["id"] for each in pipeline.read()) == sorted(
+        ["first", *ids]
+    )
+
+
+def test_a_forgotten_author_comes_back_neither_in_a_restore_nor_in_a_take_over(pipeline):
+    rows = [("a", POST, "ann"), ("m", f"RT @mallory: {POST}", "mallory"), ("s", SECRET, "mallory")]
+    pipeline.create().send([as_json(id, text, by=by) for id, text, by in rows])
+    worker = pipeline.start(*OPTIONS).wait_for("messages_total", 3)
+    assert answered([Client(worker.port)], lambda each: each.forget_author("mallory")).status == 204
+    worker.stop()
+
+    restored = pipeline.start(*OPTIONS, state="restored")
+    assert Client(restored.port).first_verdict(SECRET) == ("new", None)
+    wait_until(lambda: not files_with(pipeline.folder / "restored", "mallory"), "the purge")
+    restored.stop()
+
+    pipeline.send([as_json("b", POST, by="bob")])
+    heir = f"{pipeline.group}-heir"
+    pipeline.run(*OPTIONS, "--group", heir, "--take-over-from", pipeline.group, state="heir")
+    assert statuses(pipeline.read()) == "udud"
+    logged = b"".join(each.value() for each in pipeline.read(f"{heir}-changelog"))
+    assert (POST.encode() in logged, b"mallory" in logged, b"Xylo" in logged) == (
+        True,
+        False,
+        False,
+    )
