@@ -40,6 +40,7 @@ def run(
             require_convertible(job.config, manifest.recipe, str(directory.path), NEW_INDEX)
             job.division.require_same(manifest.division, str(directory.path))
         cluster = Cluster(clients, job.kafka)
+        observer.connected(True)
         topics = set_up(cluster, job.division)
         changelog = f"{topics.changelog.name} (id {topics.changelog.id})"
         owner = {"cluster": cluster.id, "group": job.kafka.group_id, "changelog": changelog}

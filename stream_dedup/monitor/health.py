@@ -1,9 +1,10 @@
 """Whether the loop advances, and whether the worker could do its job now."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from stream_dedup.monitor.observer import Status
+from stream_dedup.monitor.observer import BatchReport, Status
+from stream_dedup.monitor.trouble import DeadLetters, Trouble, trouble_of
 
 # Longer than the loop can wait on a dead broker in one step: a restart would not mend that.
 STALLED_AFTER_S = 120
@@ -12,12 +13,38 @@ STALLED_AFTER_S = 120
 class Health:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.has_lost_kafka = False
+        self.missing_inputs: Sequence[str] | None = None  # until Kafka has been reached
+        self._dead_letters = DeadLetters()
         self._clock = clock
         self._advanced_at = clock()
         self._status = Status(is_ready=False, tasks=[])
 
     def update(self, status: Status) -> None:
         self._status, self._advanced_at = status, self._clock()
+        self._dead_letters.update(status, self._clock())
+
+    def batch_done(self, report: BatchReport) -> None:
+        self._dead_letters.batch_done(report, self._clock())
+
+    @property
+    def trouble(self) -> Trouble | None:
+        """For the page. It can be there while the probes pass."""
+        state = self.state
+        found = trouble_of(state, self._status, self.missing_inputs)
+        return found or (self._dead_letters.trouble if state == "active" else None)
+
+    @property
+    def is_cut_off(self) -> bool:
+        """The loop may go on, but what it reports says nothing of the stream."""
+        return self.has_lost_kafka or self._status.is_blocked
+
+    @property
+    def knows_lag(self) -> bool:
+        tasks = self._status.tasks
+        if self.is_cut_off or self.missing_inputs:
+            return False
+        is_heard = all(task.knows_lags and task.state != "restoring" for task in tasks)
+        return is_heard and any(task.lags for task in tasks)
 
     @property
     def is_live(self) -> bool:

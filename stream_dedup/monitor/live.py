@@ -2,120 +2,108 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
-from itertools import chain, compress
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from stream_dedup.engine.groups.summaries import Summary
 from stream_dedup.engine.verdict import Reason
+from stream_dedup.monitor.api.index import Texts
+from stream_dedup.monitor.health import Health
+from stream_dedup.monitor.lists import Lists
 from stream_dedup.monitor.observer import BatchReport
-from stream_dedup.monitor.reposts import Reposts
-from stream_dedup.monitor.stories import TopStories
-from stream_dedup.monitor.texts import RecentTexts, shortened
+from stream_dedup.monitor.texts import Filler, Row
 from stream_dedup.monitor.totals import Totals
 
 _SAMPLE_EVERY_S = 1
 _SAMPLES = 300
-_SHOWN = 8  # in each list
-LONGEST_COMPARED = 600  # characters; the page's comparison takes time by the square of this
+_LATE_S = 2  # a sample that comes this long after the work has waited for Kafka
+
+
+class _View(NamedTuple):
+    """Replaced whole, so readers need no lock."""
+
+    samples: list[dict[str, Any]]
+    lists: dict[str, list[Row]]
+
+    def erased(self) -> "_View":
+        lists = {title: [row.erased() for row in rows] for title, rows in self.lists.items()}
+        return self._replace(lists=lists)
 
 
 class Live:
-    """Without `shows_text` it never touches a message's content."""
+    """Without `texts` it shows no text, and holds none."""
 
-    def __init__(self, *, shows_text: bool, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
-        self._texts = RecentTexts() if shows_text else None
-        self._reposts = Reposts()
-        self._known_reposts = Reposts()  # apart, since a known row may have an original's id
-        self.stories = TopStories(self._texts.get if self._texts else None)
-        self._samples: deque[dict[str, float]] = deque(maxlen=_SAMPLES)
-        self._recent: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
-        self._changed: deque[dict[str, Any]] = deque(maxlen=_SHOWN)
-        self._leaders: list[dict[str, Any]] = []
-        self._view: dict[str, Any] = {"samples": [], "leaders": [], "recent": [], "changed": []}
-        self._last_busy = self._view
+    def __init__(
+        self,
+        health: Health,
+        texts: Texts | None,
+        scope_parts: int = 0,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._health, self._clock = health, clock
+        self._shows_text, self._filler = texts is not None, Filler(texts)
+        self._lists = Lists(scope_parts, holds_text=self._shows_text)
+        self._samples: deque[dict[str, Any]] = deque(maxlen=_SAMPLES)
+        self._view = self._last_busy = _View([], self._lists.rows(clock()))
+        self._worked_at: float | None = None
+        self._erasures = 0
 
     def batch_done(self, report: BatchReport) -> None:
-        batch, verdicts = report.batch, report.verdicts
-        named = verdicts.similar_to.items()
-        changed = [(row, id) for row, id in named if verdicts.reasons[row] == Reason.CHANGED]
-        allowed = [id for row, id in named if verdicts.reasons[row] == Reason.ALLOWED]
-        is_known = verdicts.reasons[verdicts.duplicate_rows] == Reason.KNOWN
-        originals = compress(verdicts.duplicate_of, (~is_known).tolist())
-        self._reposts.add(chain(originals, allowed), self._clock())
-        self._known_reposts.add(compress(verdicts.duplicate_of, is_known.tolist()), self._clock())
-        if not verdicts.stories:  # else the authors are a whole story's
-            self._reposts.note_authors({each.id: each.authors for each in report.summaries})
-        if self._texts:
-            self._texts.add(batch, verdicts)
-        self.stories.batch_done(report, self._clock())
-        for place in range(len(verdicts.duplicate_of))[-_SHOWN:]:
-            row, original = int(verdicts.duplicate_rows[place]), verdicts.duplicate_of[place]
-            similarity = float(verdicts.similarities[place])
-            self._recent.appendleft(self._pair(report, row, original) | {"similarity": similarity})
-        for row, original in changed[-_SHOWN:]:
-            self._changed.appendleft(self._pair(report, row, original))
+        self.worked()
+        self._lists.batch_done(report, self._clock())
+        if self._shows_text:  # a deletion in the feed is an empty message under the same id
+            empty = np.flatnonzero(report.verdicts.reasons == Reason.EMPTY).tolist()
+            if self._lists.holds_text_of(set(map(report.batch.ids.__getitem__, empty))):
+                self._erase_texts()
+
+    def worked(self) -> None:
+        self._worked_at = self._clock()
+
+    def forgot(self, summaries: Sequence[Summary], ended: Sequence[str]) -> None:
+        """Nothing says whose text it was, so all that are held go."""
+        self._lists.stories.revise(summaries, ended)
+        self._erase_texts()
+
+    def erased(self) -> None:
+        self._lists.stories.erase_authors()
+        self._erase_texts()
 
     def sample(self, totals: Callable[[], Totals]) -> None:
         now_s = self._clock()
-        if self._samples and now_s - self._samples[-1]["time"] < _SAMPLE_EVERY_S:
+        before_s = self._samples[-1]["time"] if self._samples else -np.inf
+        if now_s - before_s < _SAMPLE_EVERY_S:
             return
-        sample = {"time": now_s, **totals()._asdict()}
-        has_worked = not self._samples or any(
-            sample[name] > self._samples[-1][name]
-            for name in ("messages", "dead_letters", "originals")
-        )
+        sample: dict[str, Any] = {"time": now_s, **totals()._asdict()}
+        if not self._health.knows_lag:
+            sample["lag"] = None
         self._samples.append(sample)
-        self._leaders = [
-            {"id": id, "reposts": count, "text": self._text_of(id), **self._authors_of(id)}
-            for id, count in self._reposts.leaders(_SHOWN, now_s)
-        ]
-        known = [
-            {"id": id, "reposts": count, "text": None, "known": True}
-            for id, count in self._known_reposts.leaders(_SHOWN, now_s)
-        ]
-        # Replaced whole and never changed, so readers need no lock.
-        self._view = {
-            "samples": list(self._samples),
-            "leaders": sorted(self._leaders + known, key=lambda each: -each["reposts"])[:_SHOWN],
-            "stories": self.stories.shown(_SHOWN, now_s) if self.stories.are_told else None,
-            "recent": list(self._recent),
-            "changed": list(self._changed),
-        }
-        if has_worked:
-            self._last_busy = self._view
+        self._view = view = _View(list(self._samples), self._lists.rows(now_s))
+        if self._health.is_cut_off and self._last_busy.samples:
+            return
+        if self._worked_at is None or not self._last_busy.samples:
+            self._last_busy = view
+        elif self._worked_at > max(before_s, now_s - _LATE_S):
+            # It ends with the work, or the silence that followed would lower its rate.
+            ended = sample | {"time": self._worked_at}
+            self._last_busy = view._replace(samples=[*view.samples[:-1], ended])
 
     def view(self) -> dict[str, Any]:
-        """`last_busy` is the view as of the latest work, or None if that is this one.
-
-        The page shows it while Kafka is lost, as the later samples then say nothing of the stream.
-        """
-        view, last_busy = self._view, self._last_busy
-        return view | {
+        """May block. While the worker is cut off, this is the view as of its latest work."""
+        erasures, is_cut_off = self._erasures, self._health.is_cut_off
+        view = self._last_busy if is_cut_off else self._view
+        lists = self._filler.filled(view.lists)
+        if erasures != self._erasures:  # while the index was being read
+            lists = Filler(None).filled(view.erased().lists)
+        return lists | {
+            "samples": view.samples,
             "now": self._clock(),
-            "shows_text": self._texts is not None,
-            "last_busy": None if last_busy is view else last_busy,
+            "is_cut_off": is_cut_off,
+            "shows_text": self._shows_text,
         }
 
-    def _pair(self, report: BatchReport, row: int, original: str) -> dict[str, Any]:
-        reason = Reason(report.verdicts.reasons[row])
-        original_text = None if reason == Reason.KNOWN else self._text_of(original)
-        content = report.batch.contents[row]
-        return {
-            "id": report.batch.ids[row],
-            "text": shortened(content, LONGEST_COMPARED) if self._texts else None,
-            "original": original,
-            "original_text": original_text and shortened(original_text, LONGEST_COMPARED),
-            "reason": reason.name.lower(),
-        }
-
-    def _authors_of(self, id: str) -> dict[str, int]:
-        count = self._reposts.authors.get(id)
-        return {"authors": count} if count else {}
-
-    def _text_of(self, id: str) -> str | None:
-        """A leader keeps its text after the buffer has moved on."""
-        if not self._texts:
-            return None
-        held = (leader["text"] for leader in self._leaders if leader["id"] == id)
-        return self._texts.get(id) or next(held, None)
+    def _erase_texts(self) -> None:
+        self._lists.erase_texts()
+        self._view, self._last_busy = self._view.erased(), self._last_busy.erased()
+        self._erasures += 1

@@ -64,6 +64,9 @@ class Metrics(Collector):
     def forgot(self, summaries: Sequence[Summary], ended: Sequence[str]) -> None:
         """No metric shows it."""
 
+    def erased(self) -> None:
+        """No metric holds a text."""
+
     def update(self, status: Status) -> None:
         # A ledger's counts outlive the process, so only what an active task adds is ours.
         before = {t.number: t.ledger for t in self.status.tasks if t.state == "active"}
@@ -73,7 +76,7 @@ class Metrics(Collector):
             self._totals["expired"] += max(new.expired_early - old.expired_early, 0)
         self.status, self.updated_at = status, time.time()
 
-    def connected(self, is_connected: bool) -> None:
+    def connected(self, is_connected: bool, missing_inputs: Sequence[str] = ()) -> None:
         self.is_connected = is_connected
 
     def recipe_known(self, version: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from stream_dedup.engine.groups import summaries as groups
+from stream_dedup.monitor.api.index import Texts
 from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.health import Health
 from stream_dedup.monitor.live import Live
@@ -30,6 +31,7 @@ class Monitor(Metrics):
         log_limit: RateLimit,
         summary_every_s: float = _SUMMARY_EVERY_S,
         api: Api | None = None,
+        texts: Texts | None = None,
     ) -> None:
         super().__init__(state_limit_bytes)
         self._log_limit, self._api = log_limit, api
@@ -41,28 +43,42 @@ class Monitor(Metrics):
         self._live: Live | None = None
         self.server: Server | None = None
         if settings.address:
-            self._live = Live(shows_text=settings.show_text)
+            shown = texts if settings.show_text else None
+            self._live = Live(self._health, shown, len(api.scopes) if api else 0)
             served = routes(self, self._health, self._live, title, api)
             self.server = Server(*settings.address, served, api)
 
     def batch_done(self, report: BatchReport) -> None:
         super().batch_done(report)
         if self._live:
+            self._health.batch_done(report)
             self._live.batch_done(report)
 
     def forgot(self, summaries: Sequence[groups.Summary], ended: Sequence[str]) -> None:
         if self._live:
-            self._live.stories.revise(summaries, ended)
+            self._live.forgot(summaries, ended)
+
+    def erased(self) -> None:
+        if self._live:
+            self._live.erased()
+
+    def restored(self, originals: int) -> None:
+        super().restored(originals)
+        if self._live and originals:
+            self._live.worked()
 
     def update(self, status: Status) -> None:
+        if _active(self.status) - _active(status):  # we will not hear what others forget in it
+            self.erased()
         super().update(status)
         self._health.update(status)
         if self._live:
             self._live.sample(self.totals)
 
-    def connected(self, is_connected: bool) -> None:
+    def connected(self, is_connected: bool, missing_inputs: Sequence[str] = ()) -> None:
         super().connected(is_connected)
         self._health.has_lost_kafka = not is_connected
+        self._health.missing_inputs = missing_inputs
 
     def __enter__(self) -> Self:
         self._summariser.start()
@@ -84,3 +100,7 @@ class Monitor(Metrics):
         while not self._done.wait(every_s):
             self._log_limit.report()
             self._summary.log_period(self._health.state, self.totals())
+
+
+def _active(status: Status) -> set[int]:
+    return {task.number for task in status.tasks if task.state == "active"}

@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.engine.expiry.ledger import Ledger
-from stream_dedup.engine.groups.summaries import Summary
+from stream_dedup.engine.groups.summaries import Summary, known_time
 from stream_dedup.engine.verdict import Verdicts
 
 STAGES = ("decode", "produce")
@@ -41,6 +41,7 @@ class TaskStatus:
     filter_bytes: int
     missing_originals: int = 0  # live ones that the changelog had lost
     role: str = "decider"
+    knows_lags: bool = True  # each partition's end has been fetched
 
     @property
     def originals(self) -> int:
@@ -54,6 +55,21 @@ class Status:
     tasks: list[TaskStatus]
     is_blocked: bool = False  # it can write nothing, as when a topic has been deleted
     away_shards: Sequence[int] = ()  # that its head waits for
+    obstacle: str | None = None  # why it is blocked
+
+    @property
+    def feed_time_ms(self) -> int | None:
+        """Where the feed's own times stand. A ledger knows that after a restart too."""
+        times_ms = (_latest_ms(t.ledger) for t in self.tasks if t.role in ("decider", "head"))
+        return known_time(max(times_ms, default=NO_TIME))
+
+
+def _latest_ms(ledger: Ledger) -> int:
+    """The median of the last three times, so that one wrong time does not move it."""
+    if last := sorted((np.frombuffer(ledger.pending, "<i8")[-3:] >> 1).tolist()):
+        return int(last[len(last) // 2])
+    fronts = (each.last_ms for each in ledger.sources if each.last_ms >= ledger.median_ms)
+    return min(fronts, default=ledger.median_ms)
 
 
 class Observer(Protocol):
@@ -64,11 +80,14 @@ class Observer(Protocol):
     def forgot(self, summaries: Sequence[Summary], ended: Sequence[str]) -> None:
         """What a request to forget has changed."""
 
+    def erased(self) -> None:
+        """An author has been forgotten, so no text or name that is held may be shown again."""
+
     def update(self, status: Status) -> None:
         """Called several times a second for as long as the loop advances."""
 
-    def connected(self, is_connected: bool) -> None:
-        """Whether Kafka answers. Called from another thread, since the loop may be blocked."""
+    def connected(self, is_connected: bool, missing_inputs: Sequence[str] = ()) -> None:
+        """What Kafka answers. Called from another thread, since the loop may be blocked."""
 
     def recipe_known(self, version: int) -> None:
         """The oldest that a task has, each time that it may have changed."""

@@ -31,6 +31,8 @@ def routes(metrics: Metrics, health: Health, live: Live, title: str, api: Api | 
 
     def page_data() -> Reply:
         view = live.view() | {"title": title, "version": VERSION, "state": health.state}
+        view["trouble"] = (trouble := health.trouble) and trouble._asdict()
+        view["feed_time"] = metrics.status.feed_time_ms
         view["api"] = api and {"scopes": api.scopes}
         return Reply(json.dumps(view).encode(), "application/json")
 

@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 from selenium import webdriver
+from selenium.webdriver import Keys
 
 from tests.broker.ports import free_port
 from tests.kafka.harness import wait_until
-from tests.monitor.reports import report, status
+from tests.monitor.reports import TOKEN, report, status
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp;'
 
@@ -24,6 +25,16 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--window-size=1280,1000",
 ]
+
+# Lets a test bring the next poll forward.
+HURRY = """{
+  const later = setTimeout;
+  window.setTimeout = (action, ms) => {
+    const timer = later(action, ms);
+    if (action.name === "poll") window.pollNow = () => (clearTimeout(timer), action());
+    return timer;
+  };
+}"""
 
 
 def chromium_path():
@@ -53,6 +64,7 @@ def browser_or_skip():
     if reason := why_no_browser():
         pytest.skip(reason)
     with open_browser() as opened:
+        opened.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": HURRY})
         yield opened
 
 
@@ -71,11 +83,17 @@ def find(browser, selector):
 
 
 def load(browser, watching, width=1280):
+    """`watching` is a monitor, or the address of a page."""
     browser.get("about:blank")
     browser.get_log("browser")
     resize(browser, width)
-    browser.get(watching.server.url)
+    browser.get(watching if isinstance(watching, str) else watching.server.url)
     wait_until(lambda: text(browser, "#state") != "connecting", "the page to fill")
+
+
+def poll(browser):
+    """Returns once the page has shown the answer."""
+    browser.execute_async_script("pollNow().then(arguments[0])")
 
 
 def visit(browser, watching, *messages, width=1280):
@@ -93,3 +111,19 @@ def scrolls_sideways(browser):
     return browser.execute_script(
         "const page = document.documentElement; return page.scrollWidth > page.clientWidth"
     )
+
+
+def fill(browser, selector, value):
+    find(browser, selector).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, value)
+
+
+def answer(browser):
+    wait_until(lambda: text(browser, "#answer") not in ("", "Asking…"), "an answer")
+    return text(browser, "#answer")
+
+
+def ask(browser, post, token=TOKEN):
+    fill(browser, "#text", post)
+    fill(browser, "#token", token)
+    find(browser, "#ask").click()
+    return answer(browser)

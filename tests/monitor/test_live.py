@@ -1,23 +1,42 @@
 import json
 import sys
 import tracemalloc
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from stream_dedup.engine.expiry.clock import Span
+from stream_dedup.engine.groups.summaries import Member, Summary
 from stream_dedup.engine.verdict import Reason
-from stream_dedup.monitor.live import LONGEST_COMPARED, Live
+from stream_dedup.monitor.excerpts import LONGEST_COMPARED, excerpt
+from stream_dedup.monitor.health import Health
+from stream_dedup.monitor.live import Live
 from stream_dedup.monitor.reposts import Reposts
-from stream_dedup.monitor.texts import LONGEST_TEXT, RecentTexts
+from stream_dedup.monitor.texts import LONGEST_TEXT
 from stream_dedup.monitor.totals import Totals
-from tests.monitor.reports import Clock, changed, monitor, report
+from tests.monitor.commands import get
+from tests.monitor.reports import Clock, Stored, changed, monitor, port_of, report, status
+
+NOTHING = Totals(0, 0, 0, 0, 0, 0)
+
+
+def live_after(*reports, stored=None):
+    live = Live(Health(), stored)
+    for each in reports:
+        if stored is not None:
+            stored.note(each)
+        live.batch_done(each)
+    live.sample(lambda: NOTHING)
+    return live
 
 
 def view_after(*reports, shows_text=True):
-    live = Live(shows_text=shows_text)
-    for each in reports:
-        live.batch_done(each)
-    live.sample(lambda: Totals(0, 0, 0, 0, 0, 0))
-    return live.view()
+    return live_after(*reports, stored=Stored() if shows_text else None).view()
+
+
+def columns(rows, *names):
+    return [tuple(row.get(name) for name in names) for row in rows]
 
 
 def pairs(count, start=0):
@@ -49,7 +68,8 @@ def test_an_allowed_copy_is_a_repost_and_no_change():
     allowed = changed(("1", "a"), ("2", "a", "1"))
     allowed.verdicts.reasons[1] = Reason.ALLOWED
     view = view_after(allowed)
-    assert (view["leaders"], view["changed"]) == ([{"id": "1", "reposts": 1, "text": "a"}], [])
+    assert columns(view["leaders"], "id", "reposts", "text") == [("1", 1, "a")]
+    assert view["changed"] == []
 
 
 def test_authors_are_kept_for_the_leaders_and_not_for_every_original():
@@ -57,7 +77,7 @@ def test_authors_are_kept_for_the_leaders_and_not_for_every_original():
     for batch in range(100):
         ids = [f"{batch}-{n}" for n in range(1000)]
         reposts.add(["viral", "viral", *ids], batch)
-        reposts.note_authors(dict.fromkeys(ids, 2) | ({} if batch else {"viral": 7}))
+        reposts.note_authors([(id, 2) for id in ids] + ([] if batch else [("viral", 7)]))
     assert reposts.authors["viral"] == 7
     assert len(reposts.authors) <= 10_000
 
@@ -84,48 +104,8 @@ def test_a_known_row_takes_neither_the_text_nor_the_count_of_an_original_with_it
     made.verdicts.reasons[2:] = Reason.KNOWN
     view = view_after(made)
     assert [each["original_text"] for each in view["recent"]] == [None, None, "Hello"]
-    assert view["leaders"] == [
-        {"id": "1", "reposts": 2, "text": None, "known": True},
-        {"id": "1", "reposts": 1, "text": "Hello"},
-    ]
-
-
-@pytest.mark.parametrize("work", [{"messages": 9}, {"dead_letters": 1}, {"originals": 9}])
-def test_the_view_of_the_latest_work_outlasts_the_samples_of_an_outage(work):
-    clock, nothing = Clock(), Totals(0, 0, 0, 0, 0, 0)
-    live = Live(shows_text=False, clock=clock)
-    live.sample(lambda: nothing)
-    clock.now += 1
-    live.batch_done(report(("1", "a"), ("2", "a", "1")))
-    live.sample(lambda: nothing._replace(**work))
-    assert live.view()["last_busy"] is None
-    for _ in range(1000):
-        clock.now += 1
-        live.sample(lambda: nothing._replace(**work)._replace(originals=0))  # its task is closed
-    view = live.view()
-    assert view["now"] - view["last_busy"]["samples"][-1]["time"] == 1000
-    assert (len(view["last_busy"]["leaders"]), view["leaders"]) == (1, [])
-
-
-def test_old_texts_make_way_for_new_ones():
-    texts = RecentTexts(generation_bytes=10_000)
-    for start in range(0, 100, 10):
-        made = pairs(10, start)
-        texts.add(made.batch, made.verdicts)
-    assert texts.get("0") is None
-    assert texts.get("99").strip() == "99"
-
-
-def test_a_leader_keeps_its_text_after_the_buffer_has_moved_on():
-    clock = Clock()
-    live = Live(shows_text=True, clock=clock)
-    live.batch_done(report(("viral", "Seen everywhere"), *[("2", "copy", "viral")] * 3))
-    for step in range(3):
-        live.sample(lambda: Totals(0, 0, 0, 0, 0, 0))
-        live.batch_done(pairs(20_000, 20_000 * step))
-        clock.now += 1
-    live.sample(lambda: Totals(0, 0, 0, 0, 0, 0))
-    assert live.view()["leaders"][0] == {"id": "viral", "reposts": 3, "text": "Seen everywhere"}
+    leaders = columns(view["leaders"], "id", "reposts", "text", "known")
+    assert leaders == [("1", 2, None, True), ("1", 1, "Hello", False)]
 
 
 def test_a_much_reposted_original_leads_through_a_flood_of_others_then_ages_out():
@@ -137,9 +117,9 @@ def test_a_much_reposted_original_leads_through_a_flood_of_others_then_ages_out(
     assert reposts.leaders(1, 90) == []
 
 
-def test_memory_stays_bounded_over_a_feed_several_times_the_buffer():
+def test_memory_stays_bounded_over_a_long_feed():
     clock = Clock()
-    live = Live(shows_text=True, clock=clock)
+    live = Live(Health(), Stored(), clock=clock)
     tracemalloc.start()
     try:
         for step in range(400):
@@ -149,7 +129,7 @@ def test_memory_stays_bounded_over_a_feed_several_times_the_buffer():
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < 20 * 10**6  # the feed's texts alone are 54 MB
+    assert peak < 10 * 10**6  # the feed's texts alone are 54 MB
     assert len(live.view()["samples"]) == 300
 
 
@@ -163,6 +143,7 @@ def test_a_larger_batch_runs_no_more_lines_of_python(settings):
             return trace
 
         with monitor(**settings) as watching:
+            watching.stored.note = lambda _: None
             watching.batch_done(pairs(10))
             earlier = sys.gettrace()
             sys.settrace(trace)
@@ -172,3 +153,106 @@ def test_a_larger_batch_runs_no_more_lines_of_python(settings):
 
     # The slack is for pruning the counts, which some batches do once.
     assert lines_run(pairs(8000)) < lines_run(pairs(10)) + 200
+
+
+def test_a_text_with_many_marks_is_cut_to_a_bounded_length_with_its_marks_in_place():
+    text = "".join(f"{'filler ' * 50}<{n:03}>" for n in range(100))
+    shown, marks = excerpt(text, [(355 * n + 350, 355 * n + 355) for n in range(100)])
+    assert [shown[start:end] for start, end in marks] == [f"<{n:03}>" for n in range(20)]
+    assert shown.endswith("[…]")
+    assert len(shown) < 2 * LONGEST_COMPARED
+
+
+def test_a_row_is_compared_once_and_loses_its_marks_with_its_original():
+    stored = Stored()
+    live = live_after(report(("1", "Toll is 5"), ("2", "Toll is 6", "1")), stored=stored)
+    assert live.view()["recent"] == live.view()["recent"]
+    assert stored.comparisons == 1
+    stored.clear()
+    shown = columns(live.view()["recent"], "original_text", "text", "marks")
+    assert shown == [(None, "Toll is 6", None)]
+
+
+def test_once_the_time_for_comparing_is_spent_rows_say_that_they_wait(monkeypatch):
+    monkeypatch.setattr("stream_dedup.monitor.texts._MOST_SAVED_S", 0)
+    rows = view_after(report(("1", "Toll is 5"), ("2", "Toll is 6", "1")))["recent"]
+    assert columns(rows, "text", "marks", "is_uncompared") == [("Toll is 6", None, True)]
+
+
+def story_by(author):
+    made = report(("1", "Hello"), ("2", "secret", "1"))
+    made.verdicts.stories = ["1", "1"]
+    members = [Member("1", b""), Member("2", author)]
+    return replace(made, summaries=[Summary("1", "1", b"", 1, 1, None, None, 2, members)])
+
+
+@pytest.mark.parametrize("how", ["erased", "cut off", "moved", "while it is read"])
+def test_no_text_or_name_that_was_held_is_served_after_an_erasure(how):
+    with monitor(http="0", show_text=True) as watching:
+        watching.batch_done(story_by(b"mallory"))
+        watching.update(status("active"))
+        watching.connected(how != "cut off")
+        before = get(port_of(watching), "/page/data").text
+        if how == "moved":
+            watching.update(status("standby"))
+        elif how == "while it is read":
+            watching.stored.texts = lambda _: watching.erased() or {}
+        else:
+            watching.erased()
+        after = get(port_of(watching), "/page/data").text
+    for word in "secret", "mallory":
+        assert (word in before, word in after) == (True, False)
+
+
+def test_a_duplicates_text_goes_when_it_is_forgotten_or_the_feed_deletes_it():
+    deletion = report(("2", ""))
+    deletion.verdicts.reasons[0] = Reason.EMPTY
+    for forget in lambda live: live.forgot([], []), lambda live: live.batch_done(deletion):
+        forget(live := live_after(story_by(b""), stored=Stored()))
+        assert columns(live.view()["recent"], "original_text", "text") == [("Hello", None)]
+
+
+def test_the_view_of_the_latest_work_outlasts_an_outage_and_all_that_the_loop_reports_in_it():
+    clock = Clock()
+    live = Live(health := Health(clock), None, clock=clock)
+
+    def after(seconds, messages, originals):
+        clock.now += seconds
+        live.sample(lambda: NOTHING._replace(messages=messages, originals=originals))
+
+    after(0, 0, 0)
+    clock.now += 0.5
+    live.batch_done(report(("1", "a"), ("2", "a", "1")))
+    after(0.5, 2, 1)
+    clock.now += 0.5
+    live.batch_done(report(("3", "b")))
+    after(9, 3, 2)  # the loop was waiting for Kafka
+    health.has_lost_kafka = True
+    after(30, 3, 0)  # its task is closed
+    live.worked()
+    after(1, 3, 2)  # and opened again
+    view = live.view()
+    assert view["now"] - view["samples"][-1]["time"] == 41
+    assert (view["samples"][-1]["messages"], len(view["leaders"])) == (2, 1)
+
+
+def test_the_feeds_time_is_that_of_its_last_messages_also_when_only_the_ledger_knows_it():
+    pending = (2 * np.array([1000, 5000, 10**15, 6000], "<i8") + 1).tobytes()
+    assert status("active", pending=pending).feed_time_ms == 6000
+    sources = Span(8999, 9000, 1000, 0), Span(10**15, 10**15, 24, 0)
+    assert status("standby", median_ms=7000, sources=sources).feed_time_ms == 9000
+    assert status("active").feed_time_ms is None
+
+
+def test_dead_letters_are_trouble_only_while_they_are_most_of_what_a_spreader_reads():
+    health = Health()
+
+    def trouble_after(sound):
+        [task] = status("active", messages=sound).tasks
+        health.update(replace(status(), tasks=[replace(task, role="spreader")]))
+        return health.trouble
+
+    trouble_after(0)
+    health.batch_done(report(dead_letters=["decode"] * 5))
+    assert trouble_after(1).cause.startswith("5 of the last 6 records")
+    assert trouble_after(100) is None

@@ -1,6 +1,7 @@
 import time
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from stream_dedup.engine.groups.summaries import Member, Summary
@@ -16,20 +17,21 @@ def test_the_page_shows_figures_leaders_and_marked_differences_from_its_own_file
     with monitor(http="0", show_text=True) as watching:
         watching.update(status("active"))
         time.sleep(1)  # a rate takes two samples
+        watching.batch_done(report(*((f"u{n}", "Other") for n in range(15))))
         visit(
             browser,
             watching,
-            ("1", "The bridge is closed until Monday"),
+            ("1", "🌉 The bridge is closed until Monday"),
             ("2", "大桥周一关闭"),
             ("3", "大桥周五关闭", "2"),
-            ("4", "RT @x: the BRIDGE is shut until Monday", "1"),
-            ("5", "The bridge is closed until Monday", "1"),
+            ("4", "RT @x: 🌉 the BRIDGE is shut until Monday", "1"),
+            ("5", "🌉 The bridge is closed until Monday", "1"),
         )
-        assert texts(browser, "#share strong, #lag strong, #index strong") == ["60%", "1,234", "56"]
+        assert texts(browser, "#share strong, #lag strong, #index strong") == ["15%", "1,234", "56"]
         assert texts(browser, "#leaders .label") == ["original 12 ×", "original 21 ×"]
         assert texts(browser, "#recent del") == ["closed", "一"]
-        assert texts(browser, "#recent ins") == ["RT @x:", "shut", "五"]
-        assert "RT @x: the BRIDGE is shut until Monday" in texts(browser, "#recent p")
+        assert texts(browser, "#recent ins") == ["shut", "五"]
+        assert "RT @x: 🌉 the BRIDGE is shut until Monday" in texts(browser, "#recent p")
         assert len(texts(browser, "svg path.line")) == 4
         loaded = browser.execute_script("return performance.getEntriesByType('resource')")
         assert {each["name"].partition("page/")[0] for each in loaded} == {watching.server.url}
@@ -49,6 +51,26 @@ def test_a_changed_message_stands_beside_its_original_with_the_differing_words_m
         assert browser.get_log("browser") == []
 
 
+def test_a_number_that_changes_at_the_end_of_a_long_post_is_marked(browser):
+    post = "The bridge is closed while engineers inspect it. " * 15 + "The toll is 12"
+    with monitor(http="0", show_text=True) as watching:
+        watching.batch_done(changed(("1", post), ("2", post.replace("12", "13"), "1")))
+        visit(browser, watching)
+        assert texts(browser, "#changed del, #changed ins") == ["12", "13"]
+
+
+def test_one_id_in_two_scopes_has_two_rows_each_with_its_scope_time_and_text(browser):
+    posts = ("1", "North"), ("1", "South"), ("2", "north", "1"), *[("3", "south", "1")] * 2
+    scopes, times_ms = [b"n", b"s", b"n", b"s", b"s"], np.arange(5) * 1000
+    with monitor(http="0", show_text=True) as watching:
+        watching.batch_done(report(*posts, scopes=scopes, times_ms=times_ms))
+        visit(browser, watching)
+        assert texts(browser, "#leaders b, #leaders p") == ["2 ×", "South", "1 ×", "North"]
+        facts = ["1970-01-01 00:00:04 UTC · in s", "1970-01-01 00:00:02 UTC · in n"]
+        assert texts(browser, "#leaders .facts") == texts(browser, "#recent .facts")[::2] == facts
+        assert texts(browser, "#recent li:last-child p") == ["North", "north"]
+
+
 def test_the_most_reposted_show_their_authors_where_they_are_counted(browser):
     with monitor(http="0") as watching:
         summary = Summary("1", "1", b"", 2000, 1234, None, None)
@@ -62,6 +84,7 @@ def told(*messages, members, size, scope=b"", ended=()):
     made, id = report(*messages), members[-1][0]
     made.verdicts.stories = [id] * len(messages)
     listed = [Member(id, author.encode()) for id, author in members]
+    made.batch.scopes = [scope] * len(messages)
     summary = Summary(id, id, scope, 0, size, None, None, size, listed)
     return replace(made, summaries=[summary], ended=ended)
 
@@ -74,10 +97,12 @@ def test_top_stories_show_their_leads_sizes_sources_and_growth(browser):
         members = [(MARKUP, MARKUP), ("b", ""), ("a", "blog")]
         watching.batch_done(told(*posts, members=members, size=3, scope=b"uk"))
         visit(browser, watching, width=390)
-        labels = [f"story a in uk, led by {MARKUP}3 messages", "story c900 messages"]
+        labels = ["story a3 messages", f"led by {MARKUP}", "story c900 messages"]
         assert texts(browser, "#stories .label") == labels
-        first = [f"Wire {MARKUP}", f"From {MARKUP}, blog and 1 more"]
+        first = ["First", f"From {MARKUP}, blog and 1 more"]
+        # The lead is a copy, whose text the index does not have.
         assert texts(browser, "#stories p") == [*first, "Old", "From a and 899 more"]
+        assert texts(browser, "#stories .facts") == ["in uk"]
         assert texts(browser, ".growth") == ["+3 in the last minute", "+1 in the last minute"]
         assert texts(browser, "img, body script") == []
         assert not scrolls_sideways(browser)

@@ -66,18 +66,19 @@ def test_all_text_has_enough_contrast(browser, scheme, state):
         visit(browser, watching)
         if state == "paused":
             find(browser, "#pause").click()
-        # The box's refusal and verdict, and the colour of a state that passes quickly.
+        # The desk's refusal and verdict, and the colour of a state that passes quickly.
         browser.execute_async_script(
             """const [state, done] = arguments;
-            import("./page/answer.js").then(({ refusal, verdictInWords }) => {
-              const verdict = verdictInWords({ status: "unique", reason: "new" });
+            import("./page/result.js").then(({ verdictInWords }) => {
+              const message = { status: "unique", reason: "new" };
+              const verdict = verdictInWords({ question: {}, message, missed: {} });
               const badges = [...document.querySelectorAll("dt *")].map((b) => b.cloneNode(true));
-              document.querySelector("#answer").append(...refusal("No"), ...verdict, ...badges);
+              document.querySelector("#answer").append(...verdict, ...badges);
               const badge = document.querySelector("#state");
               badge.after(Object.assign(badge.cloneNode(true), { className: state }));
               done();
             });""",
-            state,
+            "troubled" if state == "disconnected" else state,
         )
         found = contrasts(browser)
         assert len(found) > 100

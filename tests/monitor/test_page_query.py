@@ -1,4 +1,4 @@
-"""The box that tries a text, against the real routes and a real index."""
+"""The desk's form and its tried texts, against the real routes and a real index."""
 
 import threading
 
@@ -10,7 +10,10 @@ from stream_dedup.monitor.api.index import Misdirected, Unavailable
 from tests.kafka.harness import wait_until
 from tests.monitor.browser import (
     MARKUP,
+    answer,
+    ask,
     browser_or_skip,
+    fill,
     find,
     load,
     scrolls_sideways,
@@ -24,42 +27,27 @@ browser = pytest.fixture(scope="module")(browser_or_skip)
 POST = "The bridge over the river is closed until Monday while engineers inspect its cables"
 
 
-def fill(browser, selector, value):
-    find(browser, selector).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, value)
-
-
-def answer(browser):
-    wait_until(lambda: text(browser, "#answer") not in ("", "Asking…"), "an answer")
-    return text(browser, "#answer")
-
-
-def ask(browser, post, token=TOKEN):
-    fill(browser, "#text", post)
-    fill(browser, "#token", token)
-    find(browser, "#ask").click()
-    return answer(browser)
-
-
 def test_without_the_api_a_line_says_how_to_turn_it_on(browser):
     with monitor(http="0") as watching:
         load(browser, watching)
-        assert "--api-token" in find(browser, "#query-hint").text
-        assert not find(browser, "#query").is_displayed()
+        assert "--api-token" in find(browser, "#desk-hint").text
+        assert not find(browser, "#desk").is_displayed()
 
 
 def test_a_tried_text_gets_its_verdict_in_words_and_the_token_is_kept_nowhere(browser):
     with monitor_with_index(POST) as watching:
         load(browser, watching)
-        assert not find(browser, "#query-hint").is_displayed()
+        assert not find(browser, "#desk-hint").is_displayed()
         assert "a duplicate of original 1. exact 1.00 It equals" in ask(browser, POST.upper())
         assert "would be unique. new Nothing" in ask(browser, "Lunch is served")
         assert "like original 1. changed" in ask(browser, POST.replace("Monday", "Friday"))
         stored = "return [localStorage.length, sessionStorage.length, history.state]"
         assert browser.execute_script(stored) == [0, 0, None]
-        assert (browser.get_cookies(), browser.current_url) == ([], watching.server.url)
-        assert TOKEN not in browser.page_source
+        assert browser.get_cookies() == []
+        assert browser.current_url.startswith(f"{watching.server.url}#text=The+bridge")
+        assert TOKEN not in browser.page_source + browser.current_url
         assert texts(browser, "form, [type=password], input[name]") == []
-        assert browser.get_log("browser") == []
+        assert {each["source"] for each in browser.get_log("browser")} <= {"network"}  # no such id
         browser.get(watching.server.url + "healthz")
         browser.back()
         assert find(browser, "#token").get_property("value") == ""
@@ -73,7 +61,7 @@ def test_the_keyboard_is_enough_and_each_part_of_the_scope_has_a_named_field(bro
         for typed in "", "Hello", "north", "7", TOKEN:
             ActionChains(browser).send_keys(Keys.TAB, typed).perform()
             names.append(browser.switch_to.active_element.accessible_name.strip())
-        assert names == ["Pause", "Text", "Scope: tenant", "Scope: key", "API token"]
+        assert names == ["Pause", "Id or text", "Scope: tenant", "Scope: key", "API token"]
         ActionChains(browser).send_keys(Keys.ENTER).perform()
         assert answer(browser).index("north") < answer(browser).index("7")
         assert find(browser, "#answer").aria_role == "status"
@@ -85,31 +73,35 @@ def test_a_text_is_a_duplicate_only_in_its_own_scope(browser):
         assert "would be unique" in ask(browser, POST)
         fill(browser, "#scopes input", "north")
         assert text(browser, "#answer") == ""
-        find(browser, "#text").send_keys(Keys.CONTROL, Keys.ENTER)
+        find(browser, "#text").send_keys(Keys.ENTER)
         assert "a duplicate of original 1" in answer(browser)
 
 
-def test_each_refusal_gives_its_cause(browser):
+def test_each_refusal_says_what_to_do_in_the_words_of_a_form(browser):
     with monitor_with_index(POST) as watching:
         load(browser, watching)
         assert "Enter the API token" in ask(browser, "Hi", "")
         assert "has a character" in ask(browser, "Hi", "ключ")
-        assert "The token was refused (401)" in ask(browser, "Hi", "wrong")
-        for refusal in Misdirected(MARKUP), Unavailable("it is restoring"):
+        assert ask(browser, "Hi", "wrong").endswith("API token. Check it and try again.")
+        assert "A browser cannot ask about “..”" in ask(browser, "..")
+        for refusal, words in (
+            (Misdirected("send this to the head"), "on the other workers' pages."),
+            (Unavailable(MARKUP), f"Try again in a moment. {MARKUP}."),
+        ):
 
             def refuse(_, refusal=refusal):
                 raise refusal
 
             watching.live_index.query = refuse
-            assert ask(browser, "Hi").endswith(f"({refusal.status.value}): {refusal}")
+            assert ask(browser, "Hi there").endswith(words)
         browser.execute_script(  # taken out again at once, since laying it out takes seconds
             """const text = document.querySelector("#text");
             text.value = "ab ".repeat(400000);
             document.querySelector("#ask").click();
             text.value = "";"""
         )
-        assert "(413): a body may have" in answer(browser)
-    assert ask(browser, "Hi") == "No verdict. The worker does not answer."
+        assert "The text is too long." in answer(browser)
+    assert ask(browser, "Hi") == "No answer. The worker does not answer."
 
 
 def test_a_known_rows_long_id_stays_text_and_fits_390_px(browser):

@@ -11,6 +11,7 @@ from tests.kafka.harness import wait_until
 from tests.monitor.browser import (
     browser_or_skip,
     find,
+    poll,
     resize,
     scrolls_sideways,
     text,
@@ -95,7 +96,8 @@ def test_what_is_being_read_stays_while_the_figures_go_on(browser, monkeypatch, 
         clock.now += 100  # the post drops out of the most reposted
         watching.batch_done(report(("3", "b"), ("4", "b", "3")))
         watching.update(status("active", lag=7))
-        wait_until(lambda: text(browser, "#lag strong") == "7")
+        poll(browser)
+        assert text(browser, "#lag strong") == "7"
         assert has_stayed()
         assert "stand still" in find(browser, "#held").text
         find(browser, "#follow").click()

@@ -22,9 +22,9 @@ _LISTING_REST, _LONGEST_REST_S = 20, 60
 
 
 class ClusterWatch:
-    """Calls `on_change` from a thread of its own, with whether Kafka answers."""
+    """Calls `on_change`, which is an observer's `connected`, from a thread of its own."""
 
-    def __init__(self, cluster: Cluster, topics: Topics, on_change: Callable[[bool], None]) -> None:
+    def __init__(self, cluster: Cluster, topics: Topics, on_change: Callable[..., None]) -> None:
         self.topics = topics
         self.is_connected = True
         self.has_room = True  # in the repartition topic
@@ -32,6 +32,7 @@ class ClusterWatch:
         self._on_change = on_change
         self._found: dict[str, Topic | None] = {}
         self._missing_since: dict[str, float] = {}
+        self._missing_inputs: list[str] = []  # as last told
         self._has_new_matches = self._has_lost_a_match = False
         self._rests_until = 0.0
         self._done = threading.Event()
@@ -124,7 +125,7 @@ class ClusterWatch:
         self.has_room = has_room
 
     def _set_connected(self, is_connected: bool) -> None:
-        self.is_connected = is_connected
+        self.is_connected, self._missing_inputs = is_connected, []
         self._on_change(is_connected)
 
     def _note(self, found: dict[str, Topic | None]) -> None:
@@ -135,3 +136,6 @@ class ClusterWatch:
             log.warning("the topic %s does not exist; waiting %d s for it", name, _MISSING_TOPIC_S)
         self._missing_since = {n: self._missing_since.get(n, time.monotonic()) for n in missing}
         self._found = found
+        if (inputs := [n for n in missing if n in self.topics.inputs]) != self._missing_inputs:
+            self._missing_inputs = inputs
+            self._on_change(True, inputs)

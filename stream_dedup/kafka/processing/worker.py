@@ -147,8 +147,8 @@ class Worker:
             self._context.observer.recipe_known(min(versions))
         tasks = [self._status_of(task) for task in self.tasks.values()]
         away = [shard for task in self.tasks.values() for shard in task.away_shards]
-        is_blocked = bool(self._context.obstacle())
-        self._context.observer.update(Status(self.is_ready, tasks, is_blocked, away))
+        obstacle = self._context.obstacle()
+        self._context.observer.update(Status(self.is_ready, tasks, bool(obstacle), away, obstacle))
 
     def close(self) -> None:
         while self.tasks:
@@ -213,6 +213,7 @@ class Worker:
             state=task.state,
             role=task.plan.role,
             lags={queue.partition: queue.lag for queue in queues},
+            knows_lags=all(queue.end >= 0 for queue in queues),
             changelog_lag=task.follower.remaining if task.follower else 0,
             ledger=index.ledger,
             disk_bytes=index.disk_bytes,

@@ -18,9 +18,18 @@ function roundedUp(value) {
   return [1, 2, 3, 4, 6, 8, 10].find((step) => step * power >= value) * power;
 }
 
+function knownRuns(points) {
+  const runs = [[]];
+  for (const point of points) {
+    if (point[1] === null) runs.push([]);
+    else runs.at(-1).push(point);
+  }
+  return runs.filter((run) => run.length);
+}
+
 /**
- * `points` are [seconds before the end, value], oldest first. `least` is the lowest top of the scale.
- * The chart ends `age` seconds ago, or now if that is null.
+ * `points` are [seconds before the end, value], oldest first, and a null value leaves a gap.
+ * `least` is the lowest top of the scale. The chart ends `age` seconds ago, or now if that is null.
  */
 export function draw(svg, points, format, least, age) {
   const { width, height } = svg.getBoundingClientRect();
@@ -41,9 +50,9 @@ export function draw(svg, points, format, least, age) {
     const start = `${length} ${age === null ? "ago" : "earlier"}`;
     shapes.push(shape("text", { x: AXIS_WIDTH, y: height - 2 }, start));
   }
-  if (points.length) {
-    const line = "M" + points.map(([ago, value]) => `${x(ago)},${y(value)}`).join("L");
-    const area = `${line}V${y(0)}H${x(points[0][0])}Z`;
+  for (const run of knownRuns(points)) {
+    const line = "M" + run.map(([ago, value]) => `${x(ago)},${y(value)}`).join("L");
+    const area = `${line}V${y(0)}H${x(run[0][0])}Z`;
     shapes.push(shape("path", { class: "area", d: area }), shape("path", { class: "line", d: line }));
   }
   svg.replaceChildren(...shapes);

@@ -14,3 +14,10 @@ export function write(selector, text) {
   const node = find(selector);
   if (node.textContent !== text) node.textContent = text;
 }
+
+export function button(label, className, onClick) {
+  const node = element("button", className, label);
+  node.type = "button";
+  node.addEventListener("click", onClick);
+  return node;
+}

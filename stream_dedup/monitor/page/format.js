@@ -1,4 +1,4 @@
-// Numbers as the page writes them.
+// Numbers and times as the page writes them.
 
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
 
@@ -17,4 +17,12 @@ export function duration(seconds) {
   if (s < 120) return `${s} s`;
   if (min < 60) return s % 60 ? `${min} min ${s % 60} s` : `${min} min`;
   return `${whole(h)} h ${min % 60} min`;
+}
+
+export const counted = (count, noun, nouns = `${noun}s`) => `${whole(count)} ${count === 1 ? noun : nouns}`;
+
+/** Null for no time, and for one that a year of four digits cannot hold. */
+export function isoTime(ms) {
+  const iso = typeof ms === "number" ? new Date(ms).toJSON() : null;
+  return /^(?!0000)\d{4}-/.test(iso) ? iso : null;
 }

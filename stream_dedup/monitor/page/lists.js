@@ -1,79 +1,81 @@
 // The rows of the lists.
 
-import { differences } from "./diff.js";
 import { element, find } from "./dom.js";
-import { whole } from "./format.js";
+import { counted, whole } from "./format.js";
+import { absent, facts, label, link, named, post } from "./parts.js";
 import { expander, offerExpanders } from "./reading.js";
 import { badge } from "./reasons.js";
 
-function label(role, id, ...more) {
-  const named = element("span", "id cut", `${role} `, element("bdi", "", id));
-  return element("div", "label", named, ...more);
+const NOT_INDEXED = "The index does not have its text now.";
+const NOT_HELD = "The page does not have its text now.";
+
+function original(id, { scope_parts }, isKnown, ...more) {
+  if (isKnown) return label("known row", id, named(id), ...more);
+  return label("original", id, link(id, scope_parts), ...more);
 }
 
-function paragraph(text, className, isKnown) {
-  if (isKnown) return element("p", "absent", "The worker holds no text for a known row.");
-  if (text === null) return element("p", "absent", "Its text is not among the recent ones held.");
-  const node = element("p", className, ...[text].flat());
-  node.dir = "auto";
+function originalText(text, isKnown, ...how) {
+  if (isKnown) return absent("The worker holds no text for a known row.");
+  return text === null ? absent(NOT_INDEXED) : post(text, ...how);
+}
+
+function bar(share) {
+  const node = element("div", "bar");
+  node.style.width = `${100 * share}%`;
   return node;
 }
 
-const sourceOf = (isKnown) => (isKnown ? "known row" : "original");
-const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-
-function leaderRow({ id, reposts, authors, text, known }, most, showsText) {
-  const bar = element("div", "bar");
-  bar.style.width = `${(100 * reposts) / most}%`;
+function leaderRow(row, most, showsText) {
+  const { id, reposts, authors, text, known } = row;
   const by = authors ? ` · ${counted(authors, "author")} in all` : "";
-  const count = element("b", "", `${whole(reposts)} ×${by}`);
-  const post = showsText ? paragraph(text, "cut", known) : "";
-  return element("li", "", label(sourceOf(known), id, count), post, expander("Show all"), bar);
+  return element(
+    "li",
+    "",
+    original(id, row, known, element("b", "", `${whole(reposts)} ×${by}`)),
+    showsText ? originalText(text, known, "cut") : "",
+    facts(row),
+    expander("Show all"),
+    bar(reposts / most),
+  );
 }
 
-function storyRow({ id, scope, lead, text, messages, gain, authors, sources }, most, showsText) {
-  const named = (name) => element("bdi", "", name);
-  const heading = label("story", id, element("b", "", counted(messages, "message")));
-  if (scope) heading.firstChild.append(" in ", named(scope));
-  if (lead !== id) heading.firstChild.append(", led by ", named(lead));
+function storyRow(row, most, showsText) {
+  const { id, scope_parts, lead, text, messages, gain, authors, sources } = row;
+  const heading = label("story", id, link(id, scope_parts), element("b", "", counted(messages, "message")));
   const from = sources.flatMap((name, at) => [at ? ", " : "From ", named(name)]);
   if (authors > sources.length) from.push(` and ${whole(authors - sources.length)} more`);
   const growth = gain ? `+${whole(gain)} in the last minute` : "No more in the last minute";
-  const bar = element("div", "bar");
-  bar.style.width = `${(100 * gain) / (most || 1)}%`;
   return element(
     "li",
     "",
     heading,
-    showsText ? paragraph(text, "cut", false) : "",
+    showsText ? originalText(text, false, "cut") : "",
+    lead === id ? "" : label("led by", lead, link(lead, scope_parts)),
     sources.length ? element("p", "sources cut", ...from) : "",
+    facts(row),
     expander("Show all"),
-    element("div", "growth", growth, bar),
+    element("div", "growth", growth, bar(gain / (most || 1))),
   );
 }
 
-function pairRow(pair, role, showsText) {
-  const { id, original, reason, similarity } = pair;
+function pairRow(row, role, showsText) {
+  const { id, scope_parts, reason, similarity, text, marks } = row;
   const isKnown = reason === "known";
-  let texts = [pair.original_text, pair.text];
-  if (!texts.includes(null)) {
-    texts = differences(...texts).map((runs, side) =>
-      runs.map(({ text, differs }) => (differs ? element(side ? "ins" : "del", "", text) : text)),
-    );
-  }
-  const [first, second] = showsText
-    ? [paragraph(texts[0], "", isKnown), paragraph(texts[1], "", false)]
-    : ["", ""];
+  const first = originalText(row.original_text, isKnown, "", marks?.old, "del");
+  const lack = role === "duplicate" ? NOT_HELD : NOT_INDEXED;
+  const second = text === null ? absent(lack) : post(text, "", marks?.new, "ins");
+  const later = label(role, id, link(id, scope_parts), badge(reason, similarity));
   return element(
     "li",
-    "",
-    element("div", "", label(sourceOf(isKnown), original), first),
-    element("div", "", label(role, id, badge(reason, similarity)), second),
+    "pair",
+    element("div", "", original(row.original, row, isKnown), showsText ? first : ""),
+    element("div", "", later, showsText ? second : "", facts(row)),
+    row.is_uncompared ? absent("These two have yet to be compared.") : "",
     expander("Show the whole ids"),
   );
 }
 
-export function showLists({ stories, leaders, recent, changed }, showsText) {
+export function showLists({ stories, leaders, recent, changed, showsText }) {
   find("#top-stories").hidden = !stories;
   find("#stories").replaceChildren(
     ...(stories ?? []).map((story) => storyRow(story, stories[0].gain, showsText)),

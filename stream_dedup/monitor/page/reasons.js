@@ -1,4 +1,4 @@
-// What each reason means, for the legend and for the answer to a tried text.
+// What each reason means, for the legend and for the desk.
 
 import { element, find } from "./dom.js";
 import { measure } from "./format.js";
@@ -16,6 +16,7 @@ const UNIQUE = {
   new: ["Nothing in the window matches it."],
   changed: ["It resembles an original, but says something else."],
   allowed: ["It is a copy, but within the number of copies that are let through."],
+  released: ["It was a duplicate, and someone has let it through."],
   edit: ["An original has the same id and another text."],
   exempt: ["The settings exempt it, so it is never matched."],
   empty: ["It has no text left after normalising, so it is never matched."],
