@@ -63,10 +63,10 @@ def send_steadily(pipeline: Pipeline, values: list[bytes]) -> None:
     pipeline.producer.flush()
 
 
-def receive(pipeline: Pipeline, count: int) -> list[float]:
+def receive(pipeline: Pipeline, count: int, start: int = OFFSET_BEGINNING) -> list[float]:
     delays_ms = list[float]()
     with pipeline.consumer("reader") as consumer:
-        starts = (TopicPartition(pipeline.output, n, OFFSET_BEGINNING) for n in range(PARTITIONS))
+        starts = (TopicPartition(pipeline.output, n, start) for n in range(PARTITIONS))
         consumer.assign(list(starts))
         deadline = time.monotonic() + count / RATE + 60
         while len(delays_ms) < count:

@@ -4,19 +4,24 @@ import asyncio
 import json
 import multiprocessing
 import secrets
+import socket
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import cycle
+from itertools import cycle, islice
+from urllib.parse import quote
 
 import numpy as np
+from confluent_kafka import OFFSET_END
 
 from benchmarks.kafka import PARTITIONS, RATE, WARM_UP_S, new_pipeline, receive, send_steadily
 from benchmarks.measure import Bench, table
 from tests.broker.choice import any_broker
+from tests.kafka.harness import wait_until
 
-_QUERIES_A_SECOND = 200
+_QUERIES_A_SECOND, _LOOK_UPS_A_SECOND = 200, 20
+_AUTHORS = 50_000
 _FLOODING_CLIENTS = 48
 _TOKEN = secrets.token_hex(16)
 
@@ -48,6 +53,54 @@ def queries(bench: Bench) -> None:
         ]
     heading = "answers/s", "refusals/s", "p50", "p99", "the stream's p99", "longest /healthz"
     table(f"Beside {RATE:,} posts a second", ("load", *heading), *rows)
+
+
+def review(bench: Bench) -> None:
+    """Look-ups on 5 million originals beside 5,000 posts a second, and the time of a purge."""
+    seconds, originals = bench.size(120), bench.size(5_000_000)
+    options = "--api-token", _TOKEN, "--show-text", "--keep-copies", "--author-field", "by"
+    path = bench.feeds.posts(originals * 3 // 2 + (seconds + WARM_UP_S) * RATE)
+    with (
+        any_broker() as brokers,
+        new_pipeline(bench, brokers, PARTITIONS) as pipeline,
+        path.open("rb") as lines,
+        ThreadPoolExecutor(1) as thread,
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
+    ):
+        values = (b'{"by":"%d",%b' % (n % _AUTHORS, line[1:]) for n, line in enumerate(lines))
+        worker, ids, sent = pipeline.start(*options), list[str](), 0
+        while worker.metric("index_entries") < originals:
+            if not (part := list(islice(values, originals // 50))):
+                raise SystemExit("error: the feed has too few originals")
+            pipeline.send(part, partitions=PARTITIONS)
+            ids += (json.loads(value)["id"] for value in part[::97])
+            worker.wait_for("messages_total", sent := sent + len(part))
+        np.random.default_rng(1).shuffle(ids)
+        requests = [_request("GET", f"/v1/messages/{quote(id, safe='')}") for id in ids]
+        asking = process.submit(_load, worker.port, requests, 0, seconds, _LOOK_UPS_A_SECOND)
+        live = list(islice(values, (seconds + WARM_UP_S) * RATE))
+        thread.submit(send_steadily, pipeline, live)
+        # It misses those that come out before it has found the end.
+        stream_ms = receive(pipeline, seconds * RATE, OFFSET_END)[WARM_UP_S * RATE :]
+        statuses, delays_ms, _ = asking.result()
+        held, started = worker.metric("index_entries"), time.monotonic()
+        with socket.create_connection(("127.0.0.1", worker.port)) as connection:
+            connection.sendall(_request("DELETE", "/v1/authors/7"))
+            if (status := connection.recv(4096)[9:12]) != b"204":
+                raise SystemExit(f"error: the forget got {status.decode()}")
+        forgot_s = time.monotonic() - started
+        wait_until(lambda: "has been purged" in worker.log, "the purge", 600)
+        purged_s = time.monotonic() - started
+    figures = *np.percentile(delays_ms, [50, 99]), np.percentile(stream_ms, 99)
+    table(
+        f"{_LOOK_UPS_A_SECOND} look-ups a second on {held:,.0f} originals",
+        ("answers", "refusals", "p50", "p99", "the stream's p99", "author forgotten", "purged"),
+        (
+            *(len(delays_ms), statuses.total() - len(delays_ms)),
+            *(f"{ms:.1f} ms" for ms in figures),
+            *(f"{took:.1f} s" for took in (forgot_s, purged_s)),
+        ),
+    )
 
 
 def _beside_stream(
@@ -82,7 +135,7 @@ def _request(method: str, path: str, value: object = None) -> bytes:
 
 
 def _load(
-    port: int, requests: list[bytes], clients: int, seconds: int
+    port: int, requests: list[bytes], clients: int, seconds: int, rate: int = _QUERIES_A_SECOND
 ) -> tuple[Counter[bytes], list[float], list[float]]:
     """Without clients the requests go out on a schedule, and each is timed from when it was due."""
     statuses, delays_ms, probes_ms = Counter[bytes](), list[float](), list[float]()
@@ -118,8 +171,8 @@ def _load(
         async with asyncio.TaskGroup() as group:
             for each in (probe(), *(flood() for _ in range(clients))):
                 group.create_task(each)
-            for number in range(seconds * _QUERIES_A_SECOND if requests and not clients else 0):
-                due = started + number / _QUERIES_A_SECOND
+            for number in range(seconds * rate if requests and not clients else 0):
+                due = started + number / rate
                 await asyncio.sleep(due - time.monotonic())
                 group.create_task(ask(due))
 

@@ -98,6 +98,9 @@ def bloom_select(words: _U64, keys: _U64, out: _U64, /) -> int: ...
 def list_originals(index: _Index, keys: _U64, numbers: _I64, /) -> tuple[int, int, int]:
     """Returns how many numbers it wrote, and their largest record and longest trailer."""
 
+def list_differences(language: tuple[Any, ...], texts: tuple[bytes, ...], checks: int, /) -> bytes:
+    """Of an original and a message. See native/judge/differences.h."""
+
 def sift(
     verifier: _Verifier,
     messages: tuple[Any, ...],

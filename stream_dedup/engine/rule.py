@@ -101,13 +101,13 @@ class Verifier(NamedTuple):
     def of(cls, recipe: Recipe, rule: Rule, sketcher: Sketcher) -> Self:
         if recipe.verify == "none":
             rule = rule._replace(threshold=0.0)  # the bands alone decide
-        language = _language(recipe) if rule.checks & _READ else None
+        language = language_of(recipe) if rule.checks & _READ else None
         return cls(rule, sketcher.slot_bits, sketcher.estimates, recipe, language)
 
 
 _READ = Checks.WORDS | Checks.NUMBERS | Checks.LINKS
 
 
-def _language(recipe: Recipe) -> tuple[Any, ...]:
+def language_of(recipe: Recipe) -> tuple[Any, ...]:
     shinglings = map(shingling_of, [recipe, replace(recipe, version=RECIPE_VERSION)])
     return *shinglings, glossary.glossary_table(recipe.hash_seed), glossary.common_words()

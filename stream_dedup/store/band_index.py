@@ -1,5 +1,6 @@
 """The band index: the newest originals in RAM tables, and the rest sealed in RocksDB."""
 
+import logging
 import math
 import os
 import time
@@ -29,6 +30,8 @@ from stream_dedup.store.segments.layout import Run
 from stream_dedup.store.segments.sealed import Sealed
 from stream_dedup.store.segments.search import Search
 from stream_dedup.store.tallies import TallyStore
+
+log = logging.getLogger(__name__)
 
 COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
 _ROWS_A_BLOCK, _BYTES_A_BLOCK = 2**12, 2**22
@@ -371,6 +374,8 @@ class BandIndex:
                 return True
             self._last_sealed = None  # its records do not say which texts are gone
         self._in_steps(self.sealed.purge(replace(ledger, floor=self._safe_ledger.floor)))
+        if not self._owes_purge():
+            log.info("%s has been purged of all that was forgotten", self._database.path)
         self._purging, self._purged_at = None, time.monotonic()
         return True
 

@@ -3,9 +3,15 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
-from stream_dedup import Config
+from stream_dedup import Config, _native
+from stream_dedup.engine.reference.differences import listed
+from stream_dedup.engine.reference.reading import read_text
+from stream_dedup.engine.rule import language_of
+from stream_dedup.settings.matching import resolve
+from stream_dedup.sketch.features.entities import utf8
 from tests.engine.model import Model
 from tests.engine.streams import Driver, Message
 from tests.sketch.texts import PHRASES
@@ -136,3 +142,18 @@ def test_edited_texts_get_the_verdicts_of_the_reference(tmp_path, settings, leng
         assert verdict == expected, message
     reasons = Counter(verdict.reason for verdict in verdicts)
     assert min(reasons["changed"], reasons["near"]) > len(feed) // 20
+
+
+@pytest.mark.parametrize(("preset", "length"), [("social", 4), ("social", 14), ("article", 70)])
+def test_the_differences_are_those_of_the_reference(preset, length):
+    rng, (recipe, rule) = random.Random(length), resolve(Config(preset=preset))
+    found = 0
+    for _ in range(count := 1000 // length):
+        pieces = [piece(rng) for _ in range(length)]
+        texts = [f"{edited(pieces, rng)} https://a.org/{rng.randrange(3)}" for _ in range(2)]
+        old, new = (read_text(text, recipe) for text in texts)
+        own = _native.list_differences(language_of(recipe), tuple(map(utf8, texts)), rule.checks)
+        expected = listed(new, old, rule.checks)
+        assert np.frombuffer(own, np.uint32).tolist() == np.ravel(expected).tolist(), texts
+        found += len(expected)
+    assert found > count

@@ -52,6 +52,13 @@ def test_each_message_is_found_with_the_verdict_that_it_got_in_ram_and_on_disk(t
         (ARREST, ARREST.replace("arrested", "acquitted"), [("arrested", "acquitted")], None),
         (ARREST, f"RT @x: {ARREST.upper()}", [], ([], [])),
         (ARREST, f"{ARREST} - Bay News", [("", "Bay News")], ([], ["Bay News"])),
+        (f"{ARREST} :( at 5", f"{ARREST}? at 5", [(":(", "?")], None),
+        (
+            f"{ARREST} http://a.org/1",
+            f"{ARREST} http://a.org/2",
+            [("http://a.org/1", "http://a.org/2")],
+            None,
+        ),
         (f"😀 &amp; ﬁne {ARREST} 12", f"😀 &amp; ﬁne {ARREST} 13", [("12", "13")], None),
         (f"{ARREST}. " * 9 + "Call 12", f"{ARREST}. " * 9 + "Call 13", [("12", "13")], None),
         (

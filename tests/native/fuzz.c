@@ -7,6 +7,7 @@
 
 #include "index/bloom.h"
 #include "judge/changes.h"
+#include "judge/differences.h"
 #include "judge/judge.h"
 #include "json/lines.h"
 #include "logs/templates.h"
@@ -249,6 +250,10 @@ static void fuzz_records(const uint8_t *data, size_t size) {
             const Rule rule = {0.6, 0.9, 0.8, 1000, 8, 16, 3, 8, 4, bits, estimates, COUNT(estimates), data[size - 1], 0, 0, 0};
             is_copy(&rule, &reader, match_of(&rule, &first, &second), &first, &second);
         }
+        Scratch listed = {0};
+        Pair *pair = read_pair(&reader, &first, &second);
+        if (pair) list_differences(pair, data[size - 1], &listed);
+        free(listed.data);
         bitmap_of(&first);
         Utf8 story = story_id(&first);
         hash_spelling((const char *)story.bytes, story.length);

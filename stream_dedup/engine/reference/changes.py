@@ -32,10 +32,14 @@ def compare(message: Reading, original: Reading, checks: Checks) -> Finding:
     if not (message.has_words and original.has_words):
         is_changed = pages.changes_prints(message.sentences, original.sentences)
         return _replaced([], []) if is_changed else Finding([])
-    fewer, more = sorted(len(text.words) for text in (message, original))
-    if fewer >= SHORTEST_PAGE and (Checks.PAGES in checks or more > MOST_WORDS):
+    if are_pages(message, original, checks):
         return Finding(*pages.compare(message, original))
     return Finding(*posts.compare(message, original))
+
+
+def are_pages(message: Reading, original: Reading, checks: Checks) -> bool:
+    fewer, more = sorted(len(text.words) for text in (message, original))
+    return fewer >= SHORTEST_PAGE and (Checks.PAGES in checks or more > MOST_WORDS)
 
 
 def is_excerpt(part: list[int], whole: list[int]) -> bool:
@@ -45,10 +49,7 @@ def is_excerpt(part: list[int], whole: list[int]) -> bool:
 def _lacking(links: list[Link], others: list[Link]) -> list[Word]:
     known = {link.key for link in others}
     fresh = (link for link in links if link.key not in known)
-    return [
-        Word(link.key, Role.LINK, Break.NONE, Kind.NONE, "", link.written, cells=link.cells)
-        for link in fresh
-    ]
+    return [Word(link.key, Role.LINK, Break.NONE, Kind.NONE, "", link.written) for link in fresh]
 
 
 def _replaced(old: list[Word], new: list[Word]) -> Finding:

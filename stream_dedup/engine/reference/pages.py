@@ -10,7 +10,7 @@ from stream_dedup.engine.reference.spelling import Speller
 from stream_dedup.sketch.wording import ROLE_SHIFT, WORD, Role
 
 # A title or a teaser repeats some words of its story, so long runs are lined up first.
-_LONG_RUN, _RUN = 32, 6
+LONG_RUN, RUN = 32, 6
 _NEARBY = 256  # words
 _PHRASE = 3 * WORD
 _BUTTON, _CREDIT, _APPEAL = 4 * WORD, 10 * WORD, 20 * WORD
@@ -23,8 +23,8 @@ def compare(message: Reading, original: Reading) -> tuple[list[Difference], list
     """The changes, and the other differences."""
     speller = Speller(message, original)
     changes, others, floor = list[Difference](), list[Difference](), 0
-    for rough in differences(Span.of(original), Span.of(message), _LONG_RUN, speller):
-        for each in differences(*rough, _RUN, speller):
+    for rough in differences(Span.of(original), Span.of(message), LONG_RUN, speller):
+        for each in differences(*rough, RUN, speller):
             if each.old or each.new:
                 whole = _rewound(each, floor)
                 is_change = _is_change(whole) and not _are_trifles(each, speller)
@@ -56,7 +56,7 @@ def _changes_end(added: list[int], lost: int) -> bool:
 
 def _are_trifles(difference: Difference, speller: Speller) -> bool:
     """Two harmless differences may lie so close that no run parts them."""
-    if max(map(len, difference)) > _LONG_RUN:
+    if max(map(len, difference)) > LONG_RUN:
         return False
     finer = differences(*difference, POST_RUN, speller)
     return all(

@@ -80,7 +80,7 @@ class Word:
     is_capital: bool = False
     is_upper: bool = False
     is_mention: bool = False
-    cells: tuple[int, int] = (0, 0)  # where it starts and ends in its text
+    cells: tuple[int, int] = (0, 0)  # where it starts and ends; a link or a mark has no length
 
     @property
     def says_something(self) -> bool:
@@ -94,7 +94,7 @@ class Link(NamedTuple):
     key: int
     anchor: str = ""
     written: str = ""
-    cells: tuple[int, int] = (0, 0)
+    start: int = 0
 
 
 @dataclass(eq=False)
@@ -159,7 +159,7 @@ def read_text(text: str, recipe: Recipe) -> Reading:
         )
         if token is None:
             break
-        written, token_cells = spelled.cased[token.start : token.end], (token.start, token.end)
+        written = spelled.cased[token.start : token.end]
         waiting |= Break(token.gap)
         if last and between == "-" and _SLUG.match(spelled.shapes, last.start):
             waiting |= Break.DASH
@@ -168,7 +168,7 @@ def read_text(text: str, recipe: Recipe) -> Reading:
         result.is_attributed |= Break.QUOTE in waiting
         if token.role == Role.LINK and not token.is_weak and lists_links:
             anchor = _ANCHOR.match(spelled.folded, token.start, token.end)
-            result.links.append(Link(token.hash, anchor[1] if anchor else "", written, token_cells))
+            result.links.append(Link(token.hash, anchor[1] if anchor else "", written, token.start))
         if (are_links_words or token.role != Role.LINK) and not token.is_aside:
             result.add(_word(token, written, waiting))
             result.words[-1].key ^= _has_lost_mark(spelled.shapes, token)
@@ -222,7 +222,7 @@ def _marks_in(between: str, at: int) -> list[Word]:
     """A question mark and a smiley are words."""
     words = []
     for found in filter(None, [_QUESTION.search(between), _SMILEY.search(between)]):
-        mark, cells = ":" * (found[0] != "?") + found[0][-1], (at + found.start(), at + found.end())
+        mark, cells = ":" * (found[0] != "?") + found[0][-1], (at + found.start(),) * 2
         kind = _MARKS[mark]
         words.append(
             Word(ord(mark[-1]), Role.SIGN, Break.NONE, kind, "", mark, weight=0, cells=cells)
@@ -271,7 +271,8 @@ def _word(token: Token, written: str, before: Break) -> Word:
         _kind_of(letters) | _kind_of_role(token.role),
         bool(re.fullmatch("[A-Z]+", written)),
     )
-    flags = token.is_capital, is_upper, token.is_mention, (token.start, token.end)
+    cells = token.start, token.start if token.role == Role.LINK else token.end
+    flags = token.is_capital, is_upper, token.is_mention, cells
     return Word(
         token.hash, token.role, before, kind, letters, written, token.accents, token.weight, *flags
     )

@@ -1,4 +1,4 @@
-"""The words that differ between two texts as the rule reads them, and where they stand."""
+"""The words that differ between two texts as the judge reads them, and where they stand."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -7,10 +7,10 @@ from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
-from stream_dedup.engine.reference.alignment import Span
-from stream_dedup.engine.reference.changes import compare
-from stream_dedup.engine.reference.reading import read_text
-from stream_dedup.engine.rule import Checks
+import numpy as np
+
+from stream_dedup import _native
+from stream_dedup.engine.rule import Checks, language_of
 from stream_dedup.sketch import unicode
 from stream_dedup.sketch.features.entities import decode_entities, utf8
 from stream_dedup.sketch.recipe import RECIPE_VERSION
@@ -20,6 +20,8 @@ from stream_dedup.sketch.sketcher import Sketcher
 Mark = tuple[int, int]  # a start and an end, in code points
 
 _PIECE = re.compile(r"\w+|\S")
+_SIGNS_OR_LINK = re.compile(r"[^\w\s]+|\S*")
+_IRREGULAR = re.compile(r"[^ -~\n]")  # without any, a cell is a character
 _REACH = 2**14  # characters of markup that may lie between two words
 
 
@@ -38,37 +40,52 @@ def compared(
 ) -> Comparison:
     """Of an original and a later message, both masked. Decoration is a difference too."""
     assert sketcher.texts is not None
-    readings = sketcher.texts.readings(sketcher.readable(texts, links))
-    old, new = (utf8(each).decode(errors="surrogatepass") for each in readings)
-    if old == new:
+    readings = tuple(map(utf8, sketcher.texts.readings(sketcher.readable(texts, links))))
+    if readings[0] == readings[1]:
         return Comparison(texts[1], [], [], [])
-    recipe = sketcher.recipe
-    finding = compare(read_text(new, recipe), read_text(old, recipe), checks | Checks.WORDS)
-    found = [each for each in dict.fromkeys([*finding.changes, *finding.others]) if any(each)]
-    found.sort(key=lambda each: (each.new.start, each.old.start))
+    listed = _native.list_differences(language_of(sketcher.recipe), readings, checks)
+    extents = np.frombuffer(listed, np.uint32).reshape(-1, 2, 3).swapaxes(0, 1).tolist()
+    old, new = (decode_entities(each.decode(errors="surrogatepass")) for each in readings)
+    # A short post's links are among its words too.
+    places = list(dict.fromkeys(zip(_spans(extents[0], old), _spans(extents[1], new), strict=True)))
     return Comparison(
         texts[1],
-        [(each.old.written, each.new.written) for each in found],
-        _marks([each.old for each in found], old, texts[0]),
-        _marks([each.new for each in found], new, texts[1]),
+        [(old[slice(*a)], new[slice(*b)]) for a, b in places],
+        _marks([a for a, _ in places], old, texts[0]),
+        _marks([b for _, b in places], new, texts[1]),
     )
 
 
-def _marks(spans: list[Span], reading: str, text: str) -> list[Mark]:
+def _spans(extents: list[list[int]], read: str) -> list[Mark]:
+    """From cells to the characters that were read."""
+    ends: Sequence[int] = range(1, len(read) + 1)
+    if _IRREGULAR.search(read):
+        fold(read, unicode.table(RECIPE_VERSION), ends := list[int]())
+    spans = []
+    for after_first, last_start, last_end in extents:
+        end = max(bisect_left(ends, last_end) + 1, bisect_right(ends, last_end))
+        if last_start == last_end and (
+            whole := _SIGNS_OR_LINK.match(read, bisect_right(ends, last_end))
+        ):
+            end = whole.end()
+        spans.append((bisect_right(ends, after_first - 1), end) if after_first else (0, 0))
+    return spans
+
+
+def _marks(spans: list[Mark], read: str, text: str) -> list[Mark]:
     """In order, and apart. Words that the text lacks, such as a field's link, get none."""
-    ends: list[int] = []
-    fold(read := decode_entities(reading), unicode.table(RECIPE_VERSION), ends)
     places, marks = _places(read, text), list[Mark]()
-    for start, end in sorted({word.cells for span in spans for word in span.words}):
-        last = max(bisect_left(ends, end) + 1, bisect_right(ends, end))
-        if found := [at for at in places[bisect_right(ends, start) : last] if at is not None]:
-            is_joined = marks and not any(map(str.isalnum, text[marks[-1][1] : found[0]]))
-            marks.append((marks.pop()[0] if is_joined else found[0], found[-1] + 1))
+    for start, end in sorted(spans):
+        if found := [at for at in places[start:end] if at is not None]:
+            first, last = marks.pop() if marks and marks[-1][1] >= found[0] else (found[0], 0)
+            marks.append((first, max(last, found[-1] + 1)))
     return marks
 
 
-def _places(read: str, text: str) -> list[int | None]:
+def _places(read: str, text: str) -> Sequence[int | None]:
     """Where each character that was read stands in the text, which may have markup as well."""
+    if read.startswith(text):
+        return range(len(text))
     at = sum(takewhile(bool, map(eq, read, text)))
     places: list[int | None] = [*range(at), *[None] * (len(read) - at)]
     for piece in _PIECE.finditer(read, at):

@@ -1,5 +1,6 @@
 /* Python's entry to the judge. _native.pyi documents the arguments. */
 #include "arguments.h"
+#include "../judge/differences.h"
 #include "../judge/judge.h"
 #include "../judge/prefilter.h"
 
@@ -206,7 +207,33 @@ static PyObject *call_judge(PyObject *Py_UNUSED(module), PyObject *args) {
     return finish(&loans, result);
 }
 
+static Status compare_texts(const Language *language, const Utf8 *texts, unsigned checks, Output *out) {
+    Reader reader = {.pair = {.new.glossary = &language->glossary, .old.glossary = &language->glossary}};
+    Pair *pair = &reader.pair;
+    if ((pair->status = read_words(&pair->old, &language->newest, texts[0])) == OK &&
+        (pair->status = read_words(&pair->new, &language->newest, texts[1])) == OK)
+        out->length = 2 * sizeof(Extent) * list_differences(pair, checks, &out->room);
+    free_reader(&reader);
+    return pair->status;
+}
+
+static PyObject *call_list_differences(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *language_in, *texts_in, *result = NULL;
+    unsigned checks;
+    if (!PyArg_ParseTuple(args, "O!O!I", &PyTuple_Type, &language_in, &PyTuple_Type, &texts_in, &checks)) return NULL;
+    OPEN_LOANS(loans);
+    Language language = borrow_language(&loans, language_in);
+    Utf8 *texts = borrow_texts(&loans, texts_in, 0, 2);
+    Output out = {0};
+    Status status = OK;
+    if (!loans.failed) WITHOUT_GIL(status = compare_texts(&language, texts, checks, &out));
+    if (require_ok(&loans, status)) result = bytes_of(out);
+    free(texts), free(out.room.data);
+    return finish(&loans, result);
+}
+
 PyMethodDef judge_functions[] = {
+    {"list_differences", call_list_differences, METH_VARARGS, NULL},
     {"write_records", call_write_records, METH_VARARGS, NULL},
     {"list_originals", call_list_originals, METH_VARARGS, NULL},
     {"sift", call_sift, METH_VARARGS, NULL},

@@ -19,6 +19,11 @@ bool has_links(const Reading *original, const Reading *message, bool with_anchor
     return true;
 }
 
+bool are_pages(const Pair *pair, unsigned checks) {
+    size_t new = pair->new.count, old = pair->old.count;
+    return MIN(new, old) >= SHORTEST_PAGE && (checks & CHECK_PAGES || MAX(new, old) > MOST_WORDS);
+}
+
 bool is_changed(Pair *pair, unsigned checks, bool needs_whole) {
     const Reading *new = &pair->new, *old = &pair->old;
     if (checks & CHECK_NUMBERS && !is_excerpt(new->figures, 8 * new->figure_count, old->figures, 8 * old->figure_count))
@@ -26,7 +31,6 @@ bool is_changed(Pair *pair, unsigned checks, bool needs_whole) {
     if (!(checks & CHECK_WORDS)) return needs_whole;
     if (!has_links(old, new, false) && !has_links(new, old, false)) return true;
     if (!new->has_words || !old->has_words) return needs_whole || changes_prints(new, old);
-    if (MIN(new->count, old->count) >= SHORTEST_PAGE && (checks & CHECK_PAGES || MAX(new->count, old->count) > MOST_WORDS))
-        return needs_whole || changes_page(pair);
+    if (are_pages(pair, checks)) return needs_whole || changes_page(pair);
     return changes_post(pair, needs_whole);
 }

@@ -8,6 +8,9 @@
 enum { CHECK_RECIPE1_FACTS = 1, CHECK_WORDS = 2, CHECK_PAGES = 4, CHECK_NUMBERS = 8, CHECK_LINKS = 16, CHECK_EDITS = 32,
        CHECK_TEMPLATES = 64, CHECK_STORIES = 128 };
 
+/* Whether the rule for long texts applies. */
+bool are_pages(const Pair *pair, unsigned checks);
+
 /* With `needs_whole`, a piece of the original is a change too. */
 bool is_changed(Pair *pair, unsigned checks, bool needs_whole);
 

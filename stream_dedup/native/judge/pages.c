@@ -3,7 +3,7 @@
 #include "decoration.h"
 #include "spelling.h"
 
-enum { LONG_RUN = 32, RUN = 6, NEARBY = 256, FEW_SENTENCES = 2, FEW_WORDS = 3 };
+enum { NEARBY = 256, FEW_SENTENCES = 2, FEW_WORDS = 3 };
 enum { PHRASE = 3 * ONE_WORD, BUTTON = 4 * ONE_WORD, LEAD_IN = 8 * ONE_WORD, CREDIT = 10 * ONE_WORD, LONGEST_APPEAL = 20 * ONE_WORD };
 
 static bool is_boilerplate(Stretch line) {

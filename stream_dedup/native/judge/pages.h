@@ -4,6 +4,8 @@
 
 #include "alignment.h"
 
+enum { LONG_RUN = 32, RUN = 6 };
+
 bool changes_page(Pair *pair);
 bool changes_prints(const Reading *new, const Reading *old);
 

@@ -46,29 +46,29 @@ static uint32_t plain_at(Text text, Span range, size_t at) {
     return code(text.cells[at]) == ARABIC_QUESTION_MARK ? '?' : '.';
 }
 
-static void add_mark(Reading *reading, uint32_t mark, unsigned kind) {
-    reading->words[reading->count++] = (Word){.key = mark, .role = SIGN, .kind = (uint16_t)kind, .has_kind = true};
+static void add_mark(Reading *reading, uint32_t mark, unsigned kind, size_t at) {
+    reading->words[reading->count++] = (Word){.key = mark, .start = (uint32_t)at, .end = (uint32_t)at, .role = SIGN, .kind = (uint16_t)kind, .has_kind = true};
 }
 
 static void add_marks(Reading *reading, Span between) {
     const Text text = reading->text;
-    bool is_question = false;
+    size_t question = between.end, eyes = 0;
     uint32_t mouth = 0;
     for (size_t at = between.start; at < between.end; at++) {
         uint32_t point = plain_at(text, between, at);
         if (point == '?') {
             uint32_t before = plain_at(text, between, at - 1);
-            is_question |= before != '?' && (before != ' ' || plain_at(text, between, at + 1) != '?');
+            if (before != '?' && (before != ' ' || plain_at(text, between, at + 1) != '?')) question = MIN(question, at);
         } else if (!mouth && (point == ':' || point == ';' || point == '=')) {
             size_t next = at + 1 + (plain_at(text, between, at + 1) == '\'');
             next += plain_at(text, between, next) == '-';
             uint32_t last = plain_at(text, between, next), after = plain_at(text, between, next + 1);
             if (last == ')' || (last == '(' && (after == ' ' || after == '\n' || after == '(' || next + 1 == text.length)))
-                mouth = last;
+                mouth = last, eyes = at;
         }
     }
-    if (is_question) add_mark(reading, '?', HEDGE);
-    if (mouth) add_mark(reading, mouth, STATUS);
+    if (question < between.end) add_mark(reading, '?', HEDGE, question);
+    if (mouth) add_mark(reading, mouth, STATUS, eyes);
 }
 
 static unsigned breaks_in(Text text, Span between, bool follows_mention) {
@@ -123,7 +123,7 @@ static void add_link(Reading *reading, const Token *token) {
     Digest anchor = {0};
     for (s = mark ? mark + 1 : end; s < end && (is_ascii_alnum(*s) || *s == '_' || (*s == '-' && s > mark + 1)); s++)
         digest_byte(&anchor, lowered(*s));
-    reading->links[reading->link_count++] = (Link){token->hash, s < end && *s == '=' ? 0 : digested(anchor)};
+    reading->links[reading->link_count++] = (Link){token->hash, s < end && *s == '=' ? 0 : digested(anchor), token->start};
 }
 
 static void unwrap(Reading *reading) {
@@ -191,7 +191,7 @@ Status read_wording(Reading *reading, const Item *items, size_t count) {
     bool follows_aside = false;
     for (const Item *item = items; item < items + count; item++) {
         Role role = role_of(*item);
-        if (role == URL) reading->links[reading->link_count++] = (Link){*item, 0};
+        if (role == URL) reading->links[reading->link_count++] = (Link){*item, 0, 0};
         if (role == FIGURE) reading->figures[reading->figure_count++] = *item;
         if (role == SENTENCE || role == NOTICE) reading->sentences[reading->sentence_count++] = *item;
         if (role >= URL) continue;

@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     uint64_t key, anchor;
+    uint32_t start;
 } Link;
 
 /* Start it with its glossary alone. Its room serves one text after another. */
