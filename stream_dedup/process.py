@@ -7,6 +7,7 @@ import os
 import resource
 import select
 import signal
+import sys
 import threading
 from contextlib import suppress
 from types import FrameType
@@ -14,6 +15,7 @@ from types import FrameType
 log = logging.getLogger(__name__)
 
 _DRAIN_S = 25  # Kubernetes kills after 30
+_SWITCH_S = 0.0001
 _MOST_FILES = 2**16
 _MOST_ARENAS = 4  # glibc allows 8 a core, and each keeps what its threads have freed
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
@@ -34,6 +36,11 @@ def tune_process(memory_bytes: int) -> None:
     # A batch is thousands of small objects in no cycle, which each collection would walk in vain.
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+def favour_requests() -> None:
+    """A request takes the GIL dozens of times, and by default waits up to 5 ms for each."""
+    sys.setswitchinterval(_SWITCH_S)
 
 
 def raise_file_limit() -> int:

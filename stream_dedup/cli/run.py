@@ -15,7 +15,7 @@ from stream_dedup.monitor.api.answers import Answers
 from stream_dedup.monitor.api.routes import Api
 from stream_dedup.monitor.logs import RateLimit, start_logging
 from stream_dedup.monitor.monitor import Monitor
-from stream_dedup.process import stop_on_signal, tune_process
+from stream_dedup.process import favour_requests, stop_on_signal, tune_process
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
@@ -60,6 +60,7 @@ def _process(sources: Sources, monitoring: Monitoring, log_limit: RateLimit) -> 
     is_asked = monitoring.api_token or (monitoring.address and monitoring.show_text)
     api, live = None, LiveIndex() if is_asked else None
     if live and monitoring.api_token:
+        favour_requests()
         answers = Answers(live, config, job.fields, shows_text=monitoring.show_text)
         api = Api(monitoring.api_token, answers)
     texts = live if monitoring.show_text else None

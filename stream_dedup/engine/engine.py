@@ -177,11 +177,7 @@ class Engine:
             table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
         for start, end, found in self._parts(batch, lookup, 0):
             judging.tables = found.tables()
-            with self.committed.tables_lock:
-                forgets += self._judge(judging, start, end, due, roster, enrolment)
-                if judging.displaced:
-                    self.committed.keep(table, judging.displaced)
-                    judging.displaced = bytearray()
+            forgets += self._judge(judging, start, end, due, roster, enrolment)
         self.ledger = self.ledger.with_texts(table.have_text(first_row))
 
         records = table.records(first_row, table.rows)
@@ -328,13 +324,7 @@ class Engine:
         ):
             stops.update(range(start + self.ledger.until_tick, last, TICK))
         for end in sorted(stops - {start}):
-            if borrowed:
-                own = int(judging.batch.most_bytes_each[start:end].sum())
-                judging.tables[0].reserve(0, own + borrowed * (end - start), 0)
-            with self._index.texts.writing(
-                judging.tables[0], judging.batch.long_text_bytes
-            ) as texts:
-                judging.judge(self._verifier, start, end, self.ledger.floor, texts, store=True)
+            self._store(judging, start, end)
             if enrolment:
                 size = self.ledger.open_size + enrolment.take(start, end, self.ledger.next_number)
                 self.ledger = replace(self.ledger, open_size=size)
@@ -346,6 +336,19 @@ class Engine:
             forgets += self._forget(due.get(end, []), roster)
             start = end
         return forgets
+
+    def _store(self, judging: Judging, start: int, end: int) -> None:
+        """The compiled part, and the only one that a query waits for."""
+        table, batch, borrowed = judging.tables[0], judging.batch, judging.borrowed_bytes
+        with self.committed.tables_lock:
+            if borrowed:
+                own = int(batch.most_bytes_each[start:end].sum())
+                table.reserve(0, own + borrowed * (end - start), 0)
+            with self._index.texts.writing(table, batch.long_text_bytes) as texts:
+                judging.judge(self._verifier, start, end, self.ledger.floor, texts, store=True)
+            if judging.displaced:
+                self.committed.keep(table, judging.displaced)
+                judging.displaced = bytearray()
 
     def _with_tallies(self, judging: Judging, changes: Changes) -> Decision:
         stored, summarises = self._index.tallies, self._policy.summarises_tallies(self._rule)

@@ -17,12 +17,12 @@ from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.forgotten import Forgotten, key_of_author
 from stream_dedup.engine.index.interface import Changes, Index, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
-from stream_dedup.engine.index.records import ROW_MASK, Parts, id_hash, id_keys
+from stream_dedup.engine.index.records import ROW_MASK, id_hash, id_keys
 from stream_dedup.engine.index.table import Table, records_among
 from stream_dedup.engine.index.versions import keys_of_ids
 from stream_dedup.engine.judging import Judging, originals_under
 from stream_dedup.engine.packing import Prepared
-from stream_dedup.engine.review.stored import Stored, stored_in
+from stream_dedup.engine.review.stored import Stored, hashes_in
 from stream_dedup.engine.rule import Policy, Verifier
 from stream_dedup.engine.verdict import Verdicts
 
@@ -97,18 +97,27 @@ class View:
         """The live originals with these ids, each in its scope or else in any. The oldest first."""
         ids, scoped = [id for id, _ in names], [(id, at) for id, at in names if at is not None]
         keys = keys_of_ids(np.array(list(map(id_hash, ids)), np.uint64))
-        keys = np.append(keys, id_keys([id for id, _ in scoped], [at for _, at in scoped]))
-        with self._tables_of(self._index.look_up(keys, self._ledger.floor)) as tables:
-            found = self._live(tables, originals_under(keys, tables, self.floor).numbers.tolist())
+        if scoped:
+            keys = np.append(keys, id_keys([id for id, _ in scoped], [at for _, at in scoped]))
+        with self._tables_of(self._index.look_up(keys, self._ledger.floor, None, 0)) as tables:
+            numbers = originals_under(keys, tables, self.floor).numbers.tolist()
+        found = self.at(numbers).values()
         anywhere = {id for id, scope in names if scope is None}
         wanted = {key_in_scope(*name) for name in scoped}
         return [each for each in found if each.id in anywhere or each.key in wanted]
 
     def at(self, numbers: Collection[int]) -> dict[int, Stored]:
         """The live originals among those with these numbers."""
-        lookup = self._index.read(np.array(wanted := sorted(numbers), np.int64), self.floor)
-        with self._tables_of(lookup) as tables:
-            return {each.number: each for each in self._live(tables, wanted)}
+        if not numbers:
+            return {}
+        lookup, texts = self._index.read(np.array(sorted(numbers)), self.floor), self._index.texts
+        with self._tables_of(lookup) as tables, texts.reading():
+            records = records_among(tables, (n for n in sorted(numbers) if n >= self.floor))
+            return {
+                number: Stored.of(number, texts.inlined(record))
+                for number, record in records.items()
+                if self._is_live(number, *hashes_in(record))
+            }
 
     def original(self, id: str, scope: bytes | None = None) -> Original | None:
         """The newest with this id that is still held and is not forgotten."""
@@ -123,21 +132,10 @@ class View:
         renewals = [tally.last_ms for tally in tallies] if self._rule.renewal_ms else []
         return Original(time_ms, max([time_ms, *renewals]) + self._rule.window_ms, counted)
 
-    def _live(self, tables: list[Table], numbers: list[int]) -> list[Stored]:
-        with self._index.texts.reading():
-            floor, covers = self.floor, self._forgotten.covers
-            records = records_among(tables, (n for n in numbers if n >= floor))
-            parts = Parts.of(b"".join(records.values()), len(records))
-            columns = records, parts.headers["id_hash"].tolist(), parts.authors.tolist()
-            live = [
-                number
-                for number, id, author in zip(*columns, strict=True)
-                if id  # else a shard has let it expire
-                and not (covers(id, number) or (author and covers(key_of_author(author), number)))
-            ]
-            return stored_in(
-                self._index.texts.inlined(b"".join(map(records.__getitem__, live))), live
-            )
+    def _is_live(self, number: int, hashed_id: int, author: int) -> bool:
+        """A shard gives a blank for an original that has just expired."""
+        keys = (hashed_id, key_of_author(author)) if author else (hashed_id,)
+        return hashed_id > 0 and not any(self._forgotten.covers(key, number) for key in keys)
 
     @contextmanager
     def _tables_of(self, lookup: Lookup) -> Iterator[list[Table]]:

@@ -161,17 +161,6 @@ def followers_key_in(notes: bytes) -> bytes:
     return notes[: -RULING.size][:8].ljust(8, b"\0")
 
 
-def story_in(notes: bytes) -> str | None:
-    if not (story := notes[: -RULING.size]):
-        return None
-    return story[-int.from_bytes(story[8:10], "little") :].decode()
-
-
-def ruling_in(notes: bytes) -> tuple[int, int]:
-    """The number of the original that it changes, if its reason says so, and that reason."""
-    return divmod(int(RULING.unpack(notes[-RULING.size :])[0]) if notes else 0, 256)
-
-
 def items_at(data: Any, starts: NDArray[np.int64], kind: np.dtype[Any]) -> NDArray[Any]:
     """Through a view with an item at every byte, so that each is one copy."""
     places = max(len(data) - kind.itemsize + 1, 0)

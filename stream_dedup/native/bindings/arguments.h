@@ -62,6 +62,15 @@ PyObject *finish(Loans *loans, PyObject *result);
         Py_END_ALLOW_THREADS   \
     } while (0)
 
+/* For a loop that may be far shorter than the wait to have the GIL again. */
+#define WITHOUT_GIL_IF(is_long, statement) \
+    do {                                   \
+        if (is_long) WITHOUT_GIL(statement); \
+        else statement;                    \
+    } while (0)
+
+enum { FEW_KEYS = 64, FEW_BYTES = 4096 };
+
 extern PyMethodDef json_functions[], sketch_functions[], index_functions[], judge_functions[];
 
 #endif

@@ -24,7 +24,7 @@ static PyObject *call_find_postings(PyObject *Py_UNUSED(module), PyObject *args)
     Array found = borrow_writable(&loans, found_out, sizeof(uint64_t));
     size_t count = 0;
     if (require(&loans, found.count >= KEY_CAP * keys.count, "room for each key's postings"))
-        WITHOUT_GIL(count = find_postings(postings.data, postings.count, keys.data, keys.count, found.data));
+        WITHOUT_GIL_IF(keys.count > FEW_KEYS, count = find_postings(postings.data, postings.count, keys.data, keys.count, found.data));
     return finish(&loans, PyLong_FromSize_t(count));
 }
 
@@ -37,7 +37,7 @@ static PyObject *call_probe_postings(PyObject *Py_UNUSED(module), PyObject *args
     Array keys = borrow(&loans, keys_in, sizeof(uint64_t)), found = borrow_writable(&loans, found_out, sizeof(uint64_t));
     size_t count = 0;
     if (require(&loans, found.count >= KEY_CAP * keys.count, "room for each key's postings"))
-        WITHOUT_GIL(count = probe_postings(slots, keys.data, keys.count, found.data));
+        WITHOUT_GIL_IF(keys.count > FEW_KEYS, count = probe_postings(slots, keys.data, keys.count, found.data));
     return finish(&loans, PyLong_FromSize_t(count));
 }
 
@@ -49,7 +49,7 @@ static PyObject *call_insert_postings(PyObject *Py_UNUSED(module), PyObject *arg
     Array postings = borrow(&loans, postings_in, sizeof(uint64_t));
     Slots slots = borrow_slots(&loans, slots_in, (size_t)taken + postings.count);
     if (!loans.failed)
-        WITHOUT_GIL(taken += (Py_ssize_t)insert_postings(slots, postings.data, postings.count));
+        WITHOUT_GIL_IF(postings.count > FEW_KEYS, taken += (Py_ssize_t)insert_postings(slots, postings.data, postings.count));
     return finish(&loans, PyLong_FromSsize_t(taken));
 }
 
@@ -80,7 +80,7 @@ static PyObject *call_copy_records(PyObject *Py_UNUSED(module), PyObject *args) 
     size_t used = 0;
     Status status = reserve(&out, 4 * words.count) ? OK : NO_MEMORY;
     if (require_ok(&loans, status))
-        WITHOUT_GIL(status = copy_records(&files, words.data, 4 * words.count, strips, &out, &used));
+        WITHOUT_GIL_IF(4 * words.count > FEW_BYTES, status = copy_records(&files, words.data, 4 * words.count, strips, &out, &used));
     if (require_ok(&loans, status))
         result = Py_BuildValue("NK", PyBytes_FromStringAndSize(out.data, (Py_ssize_t)used), (unsigned long long)files.size);
     close_text_files(&files);
@@ -156,7 +156,7 @@ static PyObject *call_bloom_select(PyObject *Py_UNUSED(module), PyObject *args) 
     Array out = borrow_writable(&loans, keys_out, sizeof(uint64_t));
     size_t selected = 0;
     if (require(&loans, out.count >= keys.count, "room for every key"))
-        WITHOUT_GIL(selected = bloom_select(bloom, keys.data, keys.count, out.data));
+        WITHOUT_GIL_IF(keys.count > FEW_KEYS, selected = bloom_select(bloom, keys.data, keys.count, out.data));
     return finish(&loans, PyLong_FromSize_t(selected));
 }
 

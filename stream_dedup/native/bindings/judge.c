@@ -137,7 +137,7 @@ static PyObject *call_list_originals(PyObject *Py_UNUSED(module), PyObject *args
     Array numbers = borrow_writable(&loans, numbers_out, sizeof(int64_t));
     Listing listing = {.numbers = numbers.data};
     if (require(&loans, numbers.count >= KEY_CAP * keys.count, "room for each key's originals"))
-        WITHOUT_GIL(list_originals(&index, keys.data, keys.count, &listing));
+        WITHOUT_GIL_IF(keys.count > FEW_KEYS, list_originals(&index, keys.data, keys.count, &listing));
     return finish(&loans, Py_BuildValue("nnn", (Py_ssize_t)listing.count, (Py_ssize_t)listing.largest_record,
                                         (Py_ssize_t)listing.longest_trailer));
 }
@@ -226,7 +226,7 @@ static PyObject *call_list_differences(PyObject *Py_UNUSED(module), PyObject *ar
     Utf8 *texts = borrow_texts(&loans, texts_in, 0, 2);
     Output out = {0};
     Status status = OK;
-    if (!loans.failed) WITHOUT_GIL(status = compare_texts(&language, texts, checks, &out));
+    if (!loans.failed) WITHOUT_GIL_IF(texts[0].length + texts[1].length > FEW_BYTES, status = compare_texts(&language, texts, checks, &out));
     if (require_ok(&loans, status)) result = bytes_of(out);
     free(texts), free(out.room.data);
     return finish(&loans, result);
