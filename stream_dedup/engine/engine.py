@@ -134,9 +134,9 @@ class Engine:
 
     def release(self, batch: Batch) -> Decision:
         """As `decide`, for duplicates that become originals after all."""
-        unscreened = dataclasses.replace(batch, is_exempt=None)
-        prepared = pack(unscreened, self._sketch, self._rule, keeps_text=self.keeps_text)
-        prepared = prepared._replace(is_released=True)
+        prepared = self.prepare(
+            dataclasses.replace(batch, is_released=np.ones(len(batch), np.bool_))
+        )
         return self.decide(prepared, lookup=self.look_up(prepared))
 
     def also_forget(self, changes: Changes, ids: Sequence[str]) -> Changes:

@@ -66,6 +66,7 @@ class KnownList:
         headers["id_hash"] = headers["scope"] = headers["source"] = keys[:, _ID_KEY] = 0
         if batch.scopes is not None:
             toggle_scopes(keys, scope_hashes(batch.scopes))
+        headers["size"][np.flatnonzero(batch.is_released)] = 0
         headers["flags"] &= ~np.uint8(HAS_FIELDS)  # a known text is known whatever is beside it
         keys[:, _EXACT_KEY] = headers["fingerprint"] & KEY_MASK
         judging = self._judging(batch._replace(headers=headers, keys=keys))

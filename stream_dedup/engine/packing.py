@@ -87,7 +87,7 @@ class Prepared(NamedTuple):
     authors: NDArray[np.uint64] | None = None
     known: Verdicts | None = None  # against the known list; its duplicates are empty to the judge
     has_story_keys: bool = False  # native/judge/messages.h says which
-    is_released: bool = False  # its messages become originals, whatever they copy
+    is_released: NDArray[np.bool_] = np.empty(0, np.bool_)  # for each row, or for none
 
     @property
     def native(self) -> tuple[Any, ...]:
@@ -147,6 +147,8 @@ def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = Fal
     prepared = sketched(messages, sketcher, keeps_text=keeps_text)
     if batch.is_unshown is not None:
         headers["flags"][batch.is_unshown] |= IS_UNSHOWN
+    if batch.is_released is not None:
+        prepared = prepared._replace(is_released=batch.is_released)
     hashed_authors = None if authors is None else trailers[:, 0]
     return prepared._replace(exempt_rows=exempt_rows, authors=hashed_authors)
 

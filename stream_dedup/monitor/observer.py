@@ -60,16 +60,8 @@ class Status:
     @property
     def feed_time_ms(self) -> int | None:
         """Where the feed's own times stand. A ledger knows that after a restart too."""
-        times_ms = (_latest_ms(t.ledger) for t in self.tasks if t.role in ("decider", "head"))
+        times_ms = (t.ledger.latest_ms for t in self.tasks if t.role in ("decider", "head"))
         return known_time(max(times_ms, default=NO_TIME))
-
-
-def _latest_ms(ledger: Ledger) -> int:
-    """The median of the last three times, so that one wrong time does not move it."""
-    if last := sorted((np.frombuffer(ledger.pending, "<i8")[-3:] >> 1).tolist()):
-        return int(last[len(last) // 2])
-    fronts = (each.last_ms for each in ledger.sources if each.last_ms >= ledger.median_ms)
-    return min(fronts, default=ledger.median_ms)
 
 
 class Observer(Protocol):

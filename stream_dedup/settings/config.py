@@ -34,7 +34,7 @@ class Config(Criteria, frozen=True, kw_only=True):
         tuple[str, ...], about("A file of texts that always match. Repeatable.", "FILE")
     ] = ()
     keep_copies: Annotated[
-        bool, about("Keep each duplicate too, as a member of its group in summaries.")
+        bool, about("Keep each duplicate too, to look it up, release it and list it in its group.")
     ] = False
     prefer: Annotated[
         tuple[str, ...],

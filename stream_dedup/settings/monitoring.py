@@ -28,7 +28,8 @@ class Monitoring(Section, frozen=True, kw_only=True):
         str | None, about("Serve the routes under /v1 to those who send this token.", "TOKEN")
     ] = None
     show_text: Annotated[
-        bool, about("Show message text on the live page, to anyone who can reach it.")
+        bool,
+        about("Show message text on the live page, to anyone who can reach it, and in the API."),
     ] = False
     metric_label: Annotated[
         str | None, about("Also count verdicts by this field, for up to 100 values.", "PATH")

@@ -1,6 +1,6 @@
 """Takes the bytes of forgotten and expired originals off the disk.
 
-Each record keeps its size and its hashes, so that no verdict depends on when this is done.
+Each record keeps its size, its header and its sample, so no verdict depends on when this is done.
 """
 
 from collections.abc import Iterator
@@ -51,7 +51,8 @@ class Purge:
             records, parts, is_gone = self._read(table)
             data = np.frombuffer(records, np.uint8).copy()
             data[parts.starts[is_gone] + HEADER.itemsize - 1] |= IS_UNSHOWN
-            data[ranges(parts.ids[is_gone], (parts.trailers - parts.ids)[is_gone])] = 0
+            facts = parts.ids - 4 * parts.headers["fact_count"].astype(np.int64)  # any wording
+            data[ranges(facts[is_gone], (parts.trailers - facts)[is_gone])] = 0
             is_within = is_gone & (parts.headers["flags"] & IS_APART == 0)
             data[ranges(parts.texts[is_within], _text_sizes(parts)[is_within])] = 0
             blank = Table(table.first_number)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+import numpy as np
 from msgspec.structs import replace
 
 from stream_dedup import Verdict
@@ -29,7 +30,7 @@ class Model:
         packed = pack(
             batch_of(messages), self._sketcher, self.verifier.rule, keeps_text=self.keeps_text
         )
-        return record.records_of(packed._replace(is_released=is_released))
+        return record.records_of(packed._replace(is_released=np.full(len(messages), is_released)))
 
     def check(self, messages, **how):
         verdicts = []

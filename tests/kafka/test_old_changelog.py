@@ -60,7 +60,8 @@ def read(tmp_path, monkeypatch):
             sources = np.full(len(values), SOURCE, np.uint32)
             batch = SimpleNamespace(sources=sources, records=SimpleNamespace(offsets=offsets))
             names = [name for some in legacy.names(lambda source: True) for name in some]
-            return offsets[~legacy.unshown(batch)].tolist(), names
+            legacy.mark(batch)
+            return offsets[~batch.is_unshown].tolist(), names
 
     return read
 

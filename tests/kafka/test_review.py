@@ -42,14 +42,21 @@ def test_two_workers_explain_release_and_forget_and_their_disks_are_purged(pipel
         rows += [("s", SECRET, "mallory"), ("t", f"RT @x: {SECRET}", "bob"), ("m", POST, "mallory")]
         values += [as_json(id, text, by=by, group=group) for id, text, by in rows]
     pipeline.create()
-    options = *OPTIONS, *QUICK_SESSION, *division, *["--scope", "field:group"] * is_scoped, "--stories"
+    options = (
+        *OPTIONS,
+        *QUICK_SESSION,
+        *division,
+        *["--scope", "field:group"] * is_scoped,
+        "--stories",
+    )
     options += "--counts-topic", counts, "--drop-duplicates"
-    workers = [pipeline.start(*options, state=name) for name in ("one", "two")]
-    wait_until(lambda: all(w.metric("tasks") and w.probe("/readyz")[0] == 200 for w in workers))
+    workers = [pipeline.start(*options, state="one")]
     pipeline.send(
         values, key="k", headers={"own": "kept"}, timestamp=(now := int(time.time() * 1000))
     )
-    wait_until(lambda: sum(each.metric("messages_total") for each in workers) == len(values))
+    workers[0].wait_for("messages_total", len(values))
+    workers.append(pipeline.start(*options, state="two"))  # a task moves, and its folder stays
+    wait_until(lambda: all(w.metric("tasks") and w.probe("/readyz")[0] == 200 for w in workers))
     clients = [Client(each.port) for each in workers]
 
     hidden = answered(clients, lambda each: each.message("b", scope="south")).body
@@ -111,25 +118,29 @@ def test_each_release_is_written_once_though_the_worker_is_killed_amid_them(pipe
     )
 
 
-def test_a_forgotten_author_comes_back_neither_in_a_restore_nor_in_a_take_over(pipeline):
+@pytest.mark.parametrize("division", [[], ["--scope", "field:none", "--tasks", "2"]], ids=str)
+def test_a_restore_and_a_take_over_keep_a_release_and_bring_back_no_author(pipeline, division):
     rows = [("a", POST, "ann"), ("m", f"RT @mallory: {POST}", "mallory"), ("s", SECRET, "mallory")]
+    rows += [("r", POST.upper(), "bob")]
     pipeline.create().send([as_json(id, text, by=by) for id, text, by in rows])
-    worker = pipeline.start(*OPTIONS).wait_for("messages_total", 3)
+    worker = pipeline.start(*OPTIONS).wait_for("messages_total", 4)
     assert answered([Client(worker.port)], lambda each: each.forget_author("mallory")).status == 204
+    assert Client(worker.port).release("r").status == 204
     worker.stop()
 
-    restored = pipeline.start(*OPTIONS, state="restored")
-    assert Client(restored.port).first_verdict(SECRET) == ("new", None)
-    wait_until(lambda: not files_with(pipeline.folder / "restored", "mallory"), "the purge")
-    restored.stop()
+    if not division:
+        restored = pipeline.start(*OPTIONS, state="restored")
+        assert Client(restored.port).first_verdict(SECRET) == ("new", None)
+        wait_until(lambda: not files_with(pipeline.folder / "restored", "mallory"), "the purge")
+        restored.stop()
 
-    pipeline.send([as_json("b", POST, by="bob")])
+    pipeline.send([as_json("b", POST.upper(), by="bob")])
     heir = f"{pipeline.group}-heir"
-    pipeline.run(*OPTIONS, "--group", heir, "--take-over-from", pipeline.group, state="heir")
-    assert statuses(pipeline.read()) == "udud"
-    logged = b"".join(each.value() for each in pipeline.read(f"{heir}-changelog"))
-    assert (POST.encode() in logged, b"mallory" in logged, b"Xylo" in logged) == (
-        True,
-        False,
-        False,
+    pipeline.run(
+        *OPTIONS, *division, "--group", heir, "--take-over-from", pipeline.group, state="heir"
     )
+    tagged = pipeline.read()
+    assert statuses(tagged) == "ududud"
+    assert verdict_of(tagged[-1])["duplicate_of"] == "r"
+    logged = b"".join(each.value() for each in pipeline.read(f"{heir}-changelog"))
+    assert [words.encode() in logged for words in (POST, "mallory", SECRET)] == [True, False, False]

@@ -220,7 +220,7 @@ static void fuzz_stories(const uint8_t *at, const uint8_t *end) {
                           keys + FIRST_BAND_KEY) == OK);
         Header header = {.fingerprint = row, .id_hash = id, .size = 1, .id_length = 1, .fact_count = (uint8_t)ends[1], .flags = HAS_TEXT};
         Messages messages = {&header, keys, COUNT(keys), {terms, none, 1}, {terms, ends, 1}, {&id, (int64_t[]){0, 1}, 1},
-                             {keys, none, 1}, {&text}, 0, true, false};
+                             {keys, none, 1}, {&text}, 0, true, NULL};
         bool marks[MOST_TEXTS] = {false};
         assert(sift(&rule, &messages, (Sifting){table->slots, table->bitmaps, numbers, marks, marks, table->rows}) == OK);
         table->arena_capacity = (size_t)table->starts[row] + sizeof header + 128 + text.length + LARGEST_STORY;

@@ -86,6 +86,14 @@ class Ledger(Clock, frozen=True):
         return int(times_ms[is_stored].max(initial=max(self.open_latest_ms, self.median_ms)))
 
     @property
+    def latest_ms(self) -> int:
+        """The median of the last three times, so that one wrong time does not move it."""
+        if last := sorted((np.frombuffer(self.pending, "<i8")[-3:] >> 1).tolist()):
+            return int(last[len(last) // 2])
+        fronts = (each.last_ms for each in self.sources if each.last_ms >= self.median_ms)
+        return min(fronts, default=self.median_ms)
+
+    @property
     def size(self) -> int:
         return self.open_size + sum(epoch.size for epoch in self.epochs)
 

@@ -62,8 +62,8 @@ class Enrolment:
         is_withdrawn = (reasons == Reason.EDIT) & (headers["flags"] & IS_UNSHOWN > 0)
         roster.draft.load([*keys, *(host.entrant.key for host in hosts.values())])
         size, known = 0, self._known
-        if self._batch.is_released:
-            self._release(keys, is_stored.tolist())
+        for at in np.flatnonzero(reasons == Reason.RELEASED).tolist():
+            self._release(keys[at], is_stored=is_stored[at])
         if known:
             is_placed |= np.isin(np.arange(start, end), self._known_rows)
         for at in np.flatnonzero(is_placed | is_withdrawn).tolist():
@@ -92,13 +92,14 @@ class Enrolment:
         held = self._roster.membership(key := member_key(*self._headers[row][:2]))
         return (key, held) if held and held.arrival.message == self._first_message + row else None
 
-    def _release(self, keys: list[bytes], are_stored: list[bool]) -> None:
+    def _release(self, key: bytes, *, is_stored: bool) -> None:
         """One that is too late to be its scope's latest is not stored, so its copy notes this."""
-        for key, is_stored in zip(keys, are_stored, strict=True):
-            if is_stored:
-                self._roster.remove(key)
-            elif held := self._roster.membership(key):
-                self._roster.revise(key, held, reason=Reason.RELEASED.value)
+        if not (held := self._roster.membership(key)) or not held.is_copy:
+            return
+        if is_stored:
+            self._roster.remove(key, held)
+        else:
+            self._roster.revise(key, held, reason=Reason.RELEASED.value)
 
     def _keep_known(self, row: int, key: bytes, number: int) -> int:
         """It is in no group, and expires with the next original."""

@@ -73,8 +73,7 @@ class Judge:
         return self._judged(message)[0]
 
     def _judged(self, message: Record) -> tuple[Verdict, Story | None]:
-        verdict = UNIQUE[Reason.RELEASED] if message.is_released else self._verdict(message)
-        story = None
+        verdict, story = self._verdict(message), None
         if Checks.STORIES in self._rule.checks and verdict.is_duplicate:
             story = self._originals[self.named].story
         elif Checks.STORIES in self._rule.checks and message.size and self._is_kept(message):
@@ -111,9 +110,11 @@ class Judge:
         return {n: each for n, each in in_reach.items() if not self._has_successor(message, n)}
 
     def _verdict(self, message: Record) -> Verdict:
-        # 1. An empty text matches nothing, and nor does an exempt one.
+        # 1. An empty text matches nothing, and nor does an exempt or a released one.
         if not message.size:
             return UNIQUE[Reason.EXEMPT if message.is_exempt else Reason.EMPTY]
+        if message.is_released:
+            return UNIQUE[Reason.RELEASED]
 
         # 2. An original that is met again at its own place in a log is a replay, and stays unique.
         known = self._look_up([message.exact_key, message.id_key])

@@ -65,7 +65,7 @@ def records_of(batch: Prepared) -> list[Record]:
             watched=_fields(batch, row) >> 32,
             links=_fields(batch, row) % 2**32,
             author=0 if batch.authors is None else batch.authors.item(row),
-            is_released=batch.is_released,
+            is_released=bool(batch.is_released[row : row + 1].any()),
             is_exempt=row in batch.exempt_rows,
             is_unshown=bool(header["flags"] & IS_UNSHOWN),
         )

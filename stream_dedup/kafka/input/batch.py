@@ -35,6 +35,7 @@ class InputBatch:
     # In a take-over: the rows that may not become originals, and the summaries that notices name.
     is_unshown: NDArray[np.bool_] | None = None
     old_summaries: list[str] = field(default_factory=list)
+    is_released: NDArray[np.bool_] | None = None  # by the old group
     forgotten: frozenset[int] = frozenset()  # keys, among which are those of its forgotten authors
     erasures: list[int] = field(default_factory=list)  # authors that notices ask to forget
 
@@ -102,6 +103,7 @@ class InputBatch:
             is_exempt=None if decoded.is_exempt is None else decoded.is_exempt[rows],
             authors=None if decoded.authors is None else decoded.authors[rows],
             is_unshown=None if self.is_unshown is None else self.is_unshown[rows],
+            is_released=None if self.is_released is None else self.is_released[rows],
             watched=None if decoded.watched is None else pick(decoded.watched, rows),
         )
 

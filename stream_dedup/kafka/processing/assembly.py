@@ -1,6 +1,6 @@
 """Puts each task together, from the parts that its role needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Assembly:
     budgets: Budgets
     known: KnownLists = no_list
     manifest: Manifest | None = None
+    remove_tasks_but: Callable[[Collection[int]], None] = lambda kept: None
 
     def task(self, number: int, keep_alive: Callable[[], None]) -> Task:
         context, plan = self.context, self.context.topology.tasks[number]

@@ -176,8 +176,8 @@ class Pipeline:
             self.erase(author)
         if not self._is_fed:  # else the spreader says so
             batch.is_silent = self.committer.warm_up is not None
-            batch.is_unshown = self.legacy.unshown(batch) if self.legacy else None
-            batch.forgotten = self.legacy.forgotten if self.legacy else frozenset()
+            if self.legacy:
+                self.legacy.mark(batch)
         return _Read(batch, self.committer.positions(), started)
 
     def _decide(self, read: _Read) -> _Deciding:

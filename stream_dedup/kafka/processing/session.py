@@ -72,7 +72,13 @@ class Session:
                 # New clients too, as librdkafka keeps what it knew of a topic that has gone.
                 with ExitStack() as resources:
                     context, spreading = self._contexts(watch, member, finish, resources)
-                    parts = self.directory.task_path, budgets, self.known, manifest
+                    parts = (
+                        self.directory.task_path,
+                        budgets,
+                        self.known,
+                        manifest,
+                        self.directory.remove_tasks_but,
+                    )
                     worker = Worker(Assembly(self.job, context, spreading, *parts), self.stop)
                     resources.callback(worker.close)
                     is_done = self._work(worker, watch, finish)

@@ -42,6 +42,7 @@ class Worker:
         self._stop = stop
         self._reported_at = self._asked_at = 0.0
         self._backoffs: dict[int, Backoff] = {}
+        self._erasures: dict[int, int] = {}  # that each task had when it was last looked at
         self.tasks: dict[int, Task] = {}
         self._live = context.live and LiveDuties(context.live, context, self.tasks, self._attempt)
         self.has_been_rejected = False  # a topic's limits may have changed
@@ -62,6 +63,7 @@ class Worker:
             self._unless_fenced(self._give_turns)
             if self._live:
                 self._unless_fenced(self._live.do)
+            self._heed_erasures()
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self.report()
 
@@ -169,7 +171,15 @@ class Worker:
         for number in sorted(wanted):
             if number not in self.tasks:
                 self.tasks[number] = self._assembly.task(number, self._keep_alive)
+                self._erasures[number] = self.tasks[number].replica.index.ledger.erasures
             self.tasks[number].is_owned = number in owned
+
+    def _heed_erasures(self) -> None:
+        """Nothing would purge the folders of tasks that have moved to other workers."""
+        now = {number: task.replica.index.ledger.erasures for number, task in self.tasks.items()}
+        if not now.items() <= self._erasures.items():
+            self._assembly.remove_tasks_but(self.tasks.keys())
+            self._erasures |= now
 
     def _attempt(self, task: Task, action: Callable[[], object]) -> None:
         try:

@@ -6,9 +6,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from stream_dedup.engine.index.sharding import Share
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.input.batch import InputBatch
@@ -35,7 +32,7 @@ class Legacy:
         self, clients: Clients, extent: Extent, folder: Path, *, keeps_names: bool
     ) -> None:
         self.extent, self.is_read = extent, False
-        self.forgotten = frozenset[int]()  # among them the keys of the authors that it forgot
+        self._forgotten = frozenset[int]()
         self._clients, self._folder, self._keeps_names = clients, folder, keeps_names
         self._steps = self._read()
         self._files = ExitStack()
@@ -57,9 +54,11 @@ class Legacy:
             self._steps = self._read()
             raise
 
-    def unshown(self, batch: InputBatch) -> NDArray[np.bool_]:
+    def mark(self, batch: InputBatch) -> None:
+        places, batch.forgotten = (batch.sources, batch.records.offsets), self._forgotten
         with explained(self._folder):
-            return ~self._shown.has(batch.sources, batch.records.offsets)
+            batch.is_unshown = ~self._shown.has(*places)
+            batch.is_released = self._released.has(*places)
 
     def names(self, is_wanted: Callable[[int], bool]) -> Iterator[list[str]]:
         """Of the summaries, chosen by the source that a copy came from."""
@@ -80,6 +79,7 @@ class Legacy:
 
     def _read(self) -> Generator[None]:
         self._shown = self._files.enter_context(closing(Places(self._folder)))
+        self._released = self._files.enter_context(closing(Places(self._folder)))
         self._names = self._files.enter_context(closing(Spool(self._folder)))
         topic, partitions = self.extent.topic, len(self.extent.ends)
         head: Liveness | None = None
@@ -118,7 +118,7 @@ class Legacy:
                     reported_at, left = time.monotonic(), ends[partition] - entry.offset
                     log.info("reading %s:%d: %d offsets to go", topic, partition, left)
             yield
-        self.forgotten |= part.erased
+        self._forgotten |= part.erased
         self._last_erasures[partition] = part.last_erasure
 
     def _keep(
@@ -130,6 +130,7 @@ class Legacy:
             numbers = share.whole_numbers(originals["number"]) if share else originals["number"]
             live = originals[liveness.of(numbers, originals) & (originals["source"] > 0)]
             self._shown.add(live["source"], live["offset"])
+            self._released.add(*(live[live["is_released"]][name] for name in ("source", "offset")))
             count += len(live)
             yield
         return count

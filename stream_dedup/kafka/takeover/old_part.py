@@ -15,12 +15,20 @@ from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.groups.roster import summarised
 from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.interface import Changes
-from stream_dedup.engine.index.records import Parts
+from stream_dedup.engine.index.records import RULING, Parts
+from stream_dedup.engine.verdict import Reason
 from stream_dedup.kafka.takeover.old_changelog import Entry
 from stream_dedup.kafka.takeover.scratch import Spool
 
 _ORIGINAL = np.dtype(
-    [("number", "i8"), ("id_hash", "u8"), ("author", "u8"), ("offset", "i8"), ("source", "u4")]
+    [
+        ("number", "i8"),
+        ("id_hash", "u8"),
+        ("author", "u8"),
+        ("offset", "i8"),
+        ("source", "u4"),
+        ("is_released", "?"),
+    ]
 )
 SEPARATOR = b"\xff"  # after each name; UTF-8 lacks it
 _NO_NUMBER = -1  # of a group whose members are listed, which lives on after its first
@@ -123,4 +131,9 @@ def _originals_in(changes: Changes) -> NDArray[Any]:
     for field in "id_hash", "offset", "source":
         originals[field] = parts.headers[field]
     originals["author"] = parts.authors
+    has_notes, originals["is_released"] = parts.note_lengths > 0, False
+    rulings = (parts.notes + parts.note_lengths - RULING.size)[has_notes]  # the reason comes first
+    originals["is_released"][has_notes] = (
+        np.frombuffer(changes.records, np.uint8)[rulings] == Reason.RELEASED
+    )
     return originals

@@ -39,17 +39,19 @@ static Language borrow_language(Loans *loans, PyObject *object) {
 }
 
 static Messages borrow_messages(Loans *loans, PyObject *object) {
-    PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers;
-    int has_story_keys, are_released;
-    if (!parse(loans, object, "OOOOOOpp", &headers_in, &keys_in, &samples, &facts, &ids, &trailers, &has_story_keys, &are_released))
+    PyObject *headers_in, *keys_in, *samples, *facts, *ids, *trailers, *released_in;
+    int has_story_keys;
+    if (!parse(loans, object, "OOOOOOpO", &headers_in, &keys_in, &samples, &facts, &ids, &trailers, &has_story_keys, &released_in))
         return (Messages){0};
     Array headers = borrow(loans, headers_in, sizeof(Header));
     Array keys = borrow(loans, keys_in, sizeof(uint64_t));
+    Array released = borrow(loans, released_in, sizeof(bool));
     size_t rows = headers.count;
     Messages messages = {headers.data, keys.data, rows ? keys.count / rows : FIRST_BAND_KEY,
                          borrow_ragged(loans, samples, sizeof(uint32_t)),
                          borrow_ragged(loans, facts, sizeof(uint32_t)), borrow_ragged(loans, ids, 1),
-                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {NULL}, 0, has_story_keys && rows, are_released};
+                         borrow_ragged(loans, trailers, sizeof(uint64_t)), {NULL}, 0, has_story_keys && rows,
+                         released.count == rows ? released.data : NULL};
     require(loans, messages.keys_each >= FIRST_BAND_KEY + (size_t)STORY_KEYS * messages.has_story_keys && messages.keys_each <= MOST_KEYS,
             "from 2 to 512 keys a message");
     require(loans, messages.samples.rows == rows && messages.facts.rows == rows &&

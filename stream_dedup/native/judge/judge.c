@@ -313,7 +313,7 @@ Status judge(const Rule *rule, const Language *language, const Messages *message
         Trial trial = {rule, index, message.header, latest.number};
         Finding best = judge_one(trial, &reader, &message, keys, key_count, found, &outcome->checked, &history);
         if ((status = reader.pair.status) != OK) break;
-        if (messages->are_released) best = (Finding){.match.reason = RELEASED};
+        if (messages->is_released && messages->is_released[row] && message.header->size) best = (Finding){.match.reason = RELEASED};
         outcome->reasons[row] = (uint8_t)best.match.reason;
         outcome->similarities[row] = best.match.similarity;
         outcome->sizes[row] = 0;

@@ -19,7 +19,7 @@ typedef struct {
     Utf8 *parts[PARTS]; /* of the rows from `first_part` on; NULL where none has any */
     size_t first_part;
     bool has_story_keys;
-    bool are_released; /* so they become originals, whatever they copy */
+    const bool *is_released; /* for each row, or NULL: it becomes an original, whatever it copies */
 } Messages;
 
 static inline size_t own_keys(const Messages *messages) { return messages->keys_each - STORY_KEYS * messages->has_story_keys; }

@@ -2,11 +2,13 @@
 
 import fcntl
 import itertools
+import logging
 import os
 import re
 import shutil
 import tempfile
 import uuid
+from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +19,8 @@ from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store.disk.failures import explained
 from stream_dedup.store.disk.folder import MANIFEST, is_index, remove_index
 from stream_dedup.store.disk.reserve import Reserve
+
+log = logging.getLogger(__name__)
 
 _held: set[int] = set()
 
@@ -103,6 +107,14 @@ class StateDirectory:
 
     def task_path(self, task: int) -> Path:
         return self.path / f"task-{task}"
+
+    def remove_tasks_but(self, kept: Collection[int]) -> None:
+        """One that is a link stays, with a warning."""
+        for task in (task for task in self.tasks if task not in kept):
+            try:
+                remove_index(self.task_path(task))
+            except StateError as error:
+                log.warning("%s may still have forgotten text: %s", self.task_path(task), error)
 
     def manifest(self) -> Manifest | None:
         """None for a new directory."""
