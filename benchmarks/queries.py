@@ -18,10 +18,12 @@ from confluent_kafka import OFFSET_END
 from benchmarks.kafka import PARTITIONS, RATE, WARM_UP_S, new_pipeline, receive, send_steadily
 from benchmarks.measure import Bench, table
 from tests.broker.choice import any_broker
-from tests.kafka.harness import wait_until
+from tests.kafka.harness import Worker, wait_until
 
 _QUERIES_A_SECOND, _LOOK_UPS_A_SECOND = 200, 20
 _AUTHORS = 50_000
+_BY_AUTHOR = "--author-field", "by"
+_REVIEWED = _BY_AUTHOR, ("--keep-copies",), ("--keep-copies", *_BY_AUTHOR)
 _FLOODING_CLIENTS = 48
 _TOKEN = secrets.token_hex(16)
 
@@ -57,8 +59,25 @@ def queries(bench: Bench) -> None:
 
 def review(bench: Bench) -> None:
     """Look-ups on 5 million originals beside 5,000 posts a second, and the time of a purge."""
+    table(
+        f"{_LOOK_UPS_A_SECOND} look-ups a second, beside {RATE:,} posts a second",
+        (
+            "settings",
+            "originals",
+            "found",
+            "p50",
+            "p99",
+            "the stream's p99",
+            "author forgotten",
+            "purged",
+        ),
+        *((" ".join(each), *_look_ups(bench, each)) for each in _REVIEWED),
+    )
+
+
+def _look_ups(bench: Bench, settings: tuple[str, ...]) -> list[str]:
     seconds, originals = bench.size(120), bench.size(5_000_000)
-    options = "--api-token", _TOKEN, "--show-text", "--keep-copies", "--author-field", "by"
+    options = "--api-token", _TOKEN, "--show-text", *settings
     path = bench.feeds.posts(originals * 3 // 2 + (seconds + WARM_UP_S) * RATE)
     with (
         any_broker() as brokers,
@@ -82,25 +101,24 @@ def review(bench: Bench) -> None:
         thread.submit(send_steadily, pipeline, live)
         # It misses those that come out before it has found the end.
         stream_ms = receive(pipeline, seconds * RATE, OFFSET_END)[WARM_UP_S * RATE :]
-        statuses, delays_ms, _ = asking.result()
-        held, started = worker.metric("index_entries"), time.monotonic()
-        with socket.create_connection(("127.0.0.1", worker.port)) as connection:
-            connection.sendall(_request("DELETE", "/v1/authors/7"))
-            if (status := connection.recv(4096)[9:12]) != b"204":
-                raise SystemExit(f"error: the forget got {status.decode()}")
-        forgot_s = time.monotonic() - started
-        wait_until(lambda: "has been purged" in worker.log, "the purge", 600)
-        purged_s = time.monotonic() - started
+        _, delays_ms, _ = asking.result()
+        counts = worker.metric("index_entries"), len(delays_ms)
+        erasure_s = _erasure_s(worker) if _BY_AUTHOR[0] in settings else []
     figures = *np.percentile(delays_ms, [50, 99]), np.percentile(stream_ms, 99)
-    table(
-        f"{_LOOK_UPS_A_SECOND} look-ups a second on {held:,.0f} originals",
-        ("answers", "refusals", "p50", "p99", "the stream's p99", "author forgotten", "purged"),
-        (
-            *(len(delays_ms), statuses.total() - len(delays_ms)),
-            *(f"{ms:.1f} ms" for ms in figures),
-            *(f"{took:.1f} s" for took in (forgot_s, purged_s)),
-        ),
-    )
+    shown = [*(f"{count:,.0f}" for count in counts), *(f"{ms:.1f} ms" for ms in figures)]
+    return shown + ([f"{took:.1f} s" for took in erasure_s] or ["", ""])
+
+
+def _erasure_s(worker: Worker) -> list[float]:
+    """Until the answer, and until the disk is purged. The author has posts in every file."""
+    started = time.monotonic()
+    with socket.create_connection(("127.0.0.1", worker.port)) as connection:
+        connection.sendall(_request("DELETE", "/v1/authors/7"))
+        if (status := connection.recv(4096)[9:12]) != b"204":
+            raise SystemExit(f"error: the forget got {status.decode()}")
+    answered_s = time.monotonic() - started
+    wait_until(lambda: "has been purged" in worker.log, "the purge", 600)
+    return [answered_s, time.monotonic() - started]
 
 
 def _beside_stream(

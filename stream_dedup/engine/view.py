@@ -12,7 +12,8 @@ from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.groups import counting
 from stream_dedup.engine.groups.counting import load_copy_times
 from stream_dedup.engine.groups.draft import Draft
-from stream_dedup.engine.groups.roster import Roster, key_in_scope
+from stream_dedup.engine.groups.roster import Roster
+from stream_dedup.engine.groups.rows import key_in_scope
 from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.forgotten import Forgotten, key_of_author
 from stream_dedup.engine.index.interface import Changes, Index, Lookup

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_dedup.engine.groups.roster import (
+from stream_dedup.engine.groups.roster import Roster
+from stream_dedup.engine.groups.rows import (
     AS_ORIGINAL,
     Arrival,
     Copy,
     Entrant,
     Group,
     Membership,
-    Roster,
     member_key,
     place_of,
 )

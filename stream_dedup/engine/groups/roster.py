@@ -1,130 +1,37 @@
-"""The live members of each group, which is a story or else an original with its copies. Persisted.
+"""Keeps the live members of each group, which is a story or else an original with its copies."""
 
-A message that is alone has no rows, until another joins or copies it. The keys are:
-
-| `g` name              | a group                                                          |
-| `i` id, scope         | a member                                                         |
-| `m` group, place      | its id and its author, unless it is a duplicate that is not kept |
-| `a` group, author     | how many members that author has, and a place before the first   |
-| `u` author, `i` key   | nothing: that member is the author's, or holds a copy of their text |
-| `x` number, place     | its `i` key, to expire with that original, and any kept copy     |
-
-A place orders the members as they came: the next original's number, and then a count of messages.
-"""
-
-import struct
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
-from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.groups.draft import Draft
+from stream_dedup.engine.groups.rows import (
+    AUTHOR,
+    END,
+    KEY,
+    MEMBER_KEY,
+    PAIR,
+    Copy,
+    Entrant,
+    Group,
+    Membership,
+    author_keys,
+    copy_in,
+    decode_group,
+    decode_member,
+    decode_membership,
+    encode,
+    place_of,
+)
 from stream_dedup.engine.groups.summaries import MOST_MEMBERS, Member, Summary, known_time
-from stream_dedup.engine.index.records import id_hash, scope_hashes
+from stream_dedup.engine.index.records import id_hash
 
-_PLACE, _KEY, _PAIR = struct.Struct(">QQ"), struct.Struct(">cQ"), struct.Struct(">cQQ")
-_AUTHOR = struct.Struct(">Q16s")
-_END = b"\xff" * (_PLACE.size + 1)
-AS_ORIGINAL = 2**64 - 1  # after the copies that came before it
 _MOST_ENDS = 4096  # at a tick, which can have added only half as many
 _MOST_ERASED = 4096  # members, in one commit
-_LONGEST_WAIT = (
-    2**16
-)  # messages, for which a copy of a known row waits for an original to expire with
-_AUTHOR_ROW_BYTES = 50
-_ROW_BYTES = 240  # a member's keys, and the room that RocksDB needs to merge them
-
-
-class Group(msgspec.Struct, array_like=True, gc=False):
-    id: str
-    scope: bytes
-    number: int  # of the message that began it, among all messages
-    spelling: int  # of its first message, whose edit may begin another group under the same name
-    source: int
-    first_ms: int
-    last_ms: int = NO_TIME
-    messages: int = 0
-    copies: int = 0
-    authors: int | None = None
-    start: bytes = _END  # no member's place is before it
-    has_summary: bool = False
-    is_erased: bool = False  # the author of its last original was forgotten, so it has no summary
-
-
-class Copy(msgspec.Struct, array_like=True, gc=False):
-    """What is kept of a duplicate, beside its other rows."""
-
-    id: str
-    reason: int
-    similarity: float
-    time_ms: int
-    text: bytes | None  # None if it is the original's, and empty if it is not known
-    details: bytes
-    number: int | None = None  # among its original's copies, if the verdict said
-    known: str | None = None  # the id of the known row that it copies
-
-
-class Arrival(NamedTuple):
-    """Of the message that last placed a member."""
-
-    source: int
-    offset: int
-    message: int = -1  # its number among all messages, if that is known
-
-    def is_replay_after(self, other: "Arrival") -> bool:
-        return 0 < self.source == other.source and self.offset <= other.offset
-
-
-class Membership(msgspec.Struct, array_like=True, gc=False):
-    name: str
-    group: int
-    place: bytes
-    number: int
-    spelling: int
-    author: int  # a hash; 0 is none
-    is_copy: bool
-    arrival: Arrival
-    quoted: int = 0  # the author of the original, if a copy's own text is kept
-
-
-class Entrant(NamedTuple):
-    key: bytes
-    number: int  # of the original that it expires with
-    place: bytes
-    spelling: int
-    time_ms: int
-    author: int
-    arrival: Arrival
-    member: Member | None  # None if it is only counted
-    is_copy: bool = False
-    copy: Copy | None = None
-    quoted: int = 0
-
-
-_encode = msgspec.msgpack.Encoder().encode
-_decode_membership = msgspec.msgpack.Decoder(Membership).decode
-_decode_member = msgspec.msgpack.Decoder(Member).decode
-_decode_group = msgspec.msgpack.Decoder(Group).decode
-_decode_copy = msgspec.msgpack.Decoder(Copy).decode
-place_of = _PLACE.pack
-_MEMBER_KEY = struct.Struct(">cQI")  # the second is the scope's hash
-
-
-def member_key(hashed_id: int, scope: int) -> bytes:
-    return _MEMBER_KEY.pack(b"i", hashed_id, scope)
-
-
-def key_in_scope(id: str, scope: bytes) -> bytes:
-    return member_key(id_hash(id), scope_hashes([scope]).item() % 2**32)
-
-
-def summarised(rows: dict[bytes, bytes | None]) -> Iterator[tuple[str, int]]:
-    """The name and a source of each group among these changes that has a summary."""
-    groups = ((key, _decode_group(row)) for key, row in rows.items() if row and key[:1] == b"g")
-    return ((key[1:].decode(), group.source) for key, group in groups if group.has_summary)
+_LONGEST_WAIT = 2**16  # messages, for a copy of a known row that has no original to expire with
+# A member's keys, and the room that RocksDB needs to merge them.
+_ROW_BYTES, _AUTHOR_ROW_BYTES = 240, 50
 
 
 class Roster:
@@ -137,11 +44,11 @@ class Roster:
 
     def membership(self, key: bytes) -> Membership | None:
         stored = self.draft.get(key)
-        return _decode_membership(stored) if stored else None
+        return decode_membership(stored) if stored else None
 
     def keys_of(self, hashed_id: int, most: int | None = None) -> list[bytes]:
         """In any scope."""
-        return self._keys_under(_KEY.pack(b"i", hashed_id), most)
+        return self._keys_under(KEY.pack(b"i", hashed_id), most)
 
     def names_of(self, id: str, most: int) -> list[str]:
         """Those that a group with this id may have, in any scope."""
@@ -150,28 +57,28 @@ class Roster:
         return [name for name in (id, *names) if (group := self.group(name)) and group.id == id]
 
     def copy_at(self, held: Membership) -> Copy | None:
-        return _copy_in(self.draft.get(_KEY.pack(b"x", held.number) + held.place) or b"")
+        return copy_in(self.draft.get(KEY.pack(b"x", held.number) + held.place) or b"")
 
     def copies_of(self, number: int, after: bytes, most: int) -> list[tuple[bytes, Copy | None]]:
         """The places of the members that expire with that original, and those that are kept."""
-        prefix = _KEY.pack(b"x", number)
-        rows = islice(self.draft.scan(prefix + after + b"\0", prefix + _END), most)
-        return [(key[_KEY.size :], _copy_in(row)) for key, row in rows]
+        prefix = KEY.pack(b"x", number)
+        rows = islice(self.draft.scan(prefix + after + b"\0", prefix + END), most)
+        return [(key[KEY.size :], copy_in(row)) for key, row in rows]
 
     def revise(self, key: bytes, held: Membership, **changes: object) -> None:
         """Its copy, if that is kept."""
         if copy := self.copy_at(held):
-            row = key + _encode(replace(copy, **changes))
-            self._rows[_KEY.pack(b"x", held.number) + held.place] = row
+            row = key + encode(replace(copy, **changes))
+            self._rows[KEY.pack(b"x", held.number) + held.place] = row
 
     def has_any_by(self, author: int) -> bool:
-        return bool(self._keys_under(_KEY.pack(b"u", author), 1))
+        return bool(self._keys_under(KEY.pack(b"u", author), 1))
 
     def erase(self, author: int) -> bool:
         """Takes their members, and the texts of their originals' copies. False if more is left."""
-        rows = self._keys_under(_KEY.pack(b"u", author), _MOST_ERASED)
+        rows = self._keys_under(KEY.pack(b"u", author), _MOST_ERASED)
         for row in rows:
-            held, self._rows[row] = self.membership(key := row[_KEY.size :]), None
+            held, self._rows[row] = self.membership(key := row[KEY.size :]), None
             if held and held.author != author:
                 self.revise(key, held, text=b"")
             elif held:
@@ -187,7 +94,7 @@ class Roster:
     def group(self, name: str) -> Group | None:
         if name not in self._groups:
             stored = self.draft.get(b"g" + name.encode())
-            self._groups[name] = _decode_group(stored) if stored else None
+            self._groups[name] = decode_group(stored) if stored else None
         return self._groups[name]
 
     def begin(self, name: str, group: Group) -> Group:
@@ -210,26 +117,26 @@ class Roster:
         told = new.number, new.spelling, new.author, new.is_copy, new.arrival, new.quoted
         own = Membership(name, group.number, place, *told)
         rows = {
-            new.key: _encode(own),
-            _KEY.pack(b"x", new.number) + place: new.key + (_encode(new.copy) if new.copy else b""),
+            new.key: encode(own),
+            KEY.pack(b"x", new.number) + place: new.key + (encode(new.copy) if new.copy else b""),
         }
         if new.member:
-            rows[_KEY.pack(b"m", group.number) + place] = _encode(new.member)
-        by_author = dict.fromkeys(_author_keys(new.key, own), b"")
+            rows[KEY.pack(b"m", group.number) + place] = encode(new.member)
+        by_author = dict.fromkeys(author_keys(new.key, own), b"")
         self._rows.update(rows | by_author)
         self.lowest = new.number if self.lowest is None else min(self.lowest, new.number)
         return _ROW_BYTES + _AUTHOR_ROW_BYTES * len(by_author) + sum(map(len, rows.values()))
 
     def show(self, held: Membership, member: Member) -> None:
         """Lists a copy that was only counted."""
-        self._rows[_KEY.pack(b"m", held.group) + held.place] = _encode(member)
+        self._rows[KEY.pack(b"m", held.group) + held.place] = encode(member)
 
     def remove(self, key: bytes, old: Membership | None = None) -> None:
         if not (old := old or self.membership(key)):
             return
-        self._rows[key] = self._rows[_KEY.pack(b"x", old.number) + old.place] = None
-        self._rows[_KEY.pack(b"m", old.group) + old.place] = None
-        self._rows.update(dict.fromkeys(_author_keys(key, old)))
+        self._rows[key] = self._rows[KEY.pack(b"x", old.number) + old.place] = None
+        self._rows[KEY.pack(b"m", old.group) + old.place] = None
+        self._rows.update(dict.fromkeys(author_keys(key, old)))
         was_last = old.author and not self._count(old.group, old.author, old.place, -1)
         if (group := self.group(old.name)) and group.number == old.group:
             group.messages -= 1
@@ -241,13 +148,13 @@ class Roster:
         """Only at a tick, so that batch sizes cannot change what is left for the next."""
         if self.lowest is None or self.lowest >= floor:
             return
-        rows = islice(self.draft.scan(_KEY.pack(b"x", self.lowest), b"y"), _MOST_ENDS + 1)
+        rows = islice(self.draft.scan(KEY.pack(b"x", self.lowest), b"y"), _MOST_ENDS + 1)
         keys, self.lowest = list[bytes](), None
         for key, row in rows:
-            if (number := _KEY.unpack_from(key)[1]) >= floor or len(keys) == _MOST_ENDS:
+            if (number := KEY.unpack_from(key)[1]) >= floor or len(keys) == _MOST_ENDS:
                 self.lowest = number
                 break
-            keys.append(row[: _MEMBER_KEY.size])
+            keys.append(row[: MEMBER_KEY.size])
         self.draft.load(keys)
         for key in keys:
             self.remove(key)
@@ -256,9 +163,9 @@ class Roster:
         """At a tick, as `expire`. No floor would pass them on a feed that has no originals."""
         if self.lowest is None or messages <= _LONGEST_WAIT:
             return
-        prefix = _KEY.pack(b"x", next_number)
+        prefix = KEY.pack(b"x", next_number)
         rows = self.draft.scan(prefix, prefix + place_of(next_number, messages - _LONGEST_WAIT))
-        for key in [row[: _MEMBER_KEY.size] for _, row in islice(rows, _MOST_ENDS)]:
+        for key in [row[: MEMBER_KEY.size] for _, row in islice(rows, _MOST_ENDS)]:
             self.remove(key)
 
     def summary(self, name: str, preferred: Sequence[int]) -> Summary | None:
@@ -296,29 +203,29 @@ class Roster:
             elif group.has_summary and (is_due or is_over):
                 ended.append(name)
                 group.has_summary = False
-            self._rows[b"g" + name.encode()] = _encode(group) if group.messages else None
+            self._rows[b"g" + name.encode()] = encode(group) if group.messages else None
         return summaries, ended
 
     def _keys_under(self, prefix: bytes, most: int | None) -> list[bytes]:
-        rows = () if self.lowest is None else self.draft.scan(prefix, prefix + _END)
+        rows = () if self.lowest is None else self.draft.scan(prefix, prefix + END)
         return [key for key, _ in islice(rows, most)]
 
     def _count(self, group: int, author: int, place: bytes, change: int) -> int:
-        stored = self.draft.get(key := _PAIR.pack(b"a", group, author))
-        count, start = _AUTHOR.unpack(stored) if stored else (0, place)
+        stored = self.draft.get(key := PAIR.pack(b"a", group, author))
+        count, start = AUTHOR.unpack(stored) if stored else (0, place)
         count += change
-        self._rows[key] = _AUTHOR.pack(count, min(start, place)) if count > 0 else None
+        self._rows[key] = AUTHOR.pack(count, min(start, place)) if count > 0 else None
         return int(count)
 
     def _listed(self, group: Group, start: bytes) -> Iterator[tuple[bytes, Member]]:
-        prefix = _KEY.pack(b"m", group.number)
-        rows = self.draft.scan(prefix + start, prefix + _END)
-        return ((key[_KEY.size :], _decode_member(row)) for key, row in rows)
+        prefix = KEY.pack(b"m", group.number)
+        rows = self.draft.scan(prefix + start, prefix + END)
+        return ((key[KEY.size :], decode_member(row)) for key, row in rows)
 
     def _members(self, group: Group, preferred: Sequence[int]) -> list[Member]:
         """The lead, and then the earliest."""
         earliest = dict(islice(self._listed(group, group.start), MOST_MEMBERS))
-        group.start = next(iter(earliest), _END)
+        group.start = next(iter(earliest), END)
         if len(earliest) < MOST_MEMBERS:
             by_author = {
                 id_hash(each.author): (at, each) for at, each in reversed(earliest.items())
@@ -331,19 +238,11 @@ class Roster:
 
     def _first_by(self, group: Group, author: int) -> tuple[bytes, Member] | None:
         """Each search goes on from where the last one ended, so all of them pass a member once."""
-        if not (stored := self.draft.get(key := _PAIR.pack(b"a", group.number, author))):
+        if not (stored := self.draft.get(key := PAIR.pack(b"a", group.number, author))):
             return None
-        count, start = _AUTHOR.unpack(stored)
+        count, start = AUTHOR.unpack(stored)
         own = (each for each in self._listed(group, start) if id_hash(each[1].author) == author)
         found = next(own, None)
-        if (moved := _AUTHOR.pack(count, found[0] if found else _END)) != stored:
+        if (moved := AUTHOR.pack(count, found[0] if found else END)) != stored:
             self._rows[key] = moved
         return found
-
-
-def _copy_in(row: bytes) -> Copy | None:
-    return _decode_copy(row[_MEMBER_KEY.size :]) if len(row) > _MEMBER_KEY.size else None
-
-
-def _author_keys(key: bytes, held: Membership) -> list[bytes]:
-    return [_KEY.pack(b"u", each) + key for each in (held.author, held.quoted) if each]

@@ -24,7 +24,7 @@ class Changes(msgspec.Struct, frozen=True, omit_defaults=True):
     ]  # an id's hash or an author's key, and the number that it holds to
     ledger: Ledger  # as it stands after the batch
     tallies: dict[int, bytes] = {}  # that it changed, whole, by their originals' numbers
-    members: dict[bytes, bytes | None] = {}  # rows of engine/groups/roster.py; None deletes one
+    members: dict[bytes, bytes | None] = {}  # rows of engine/groups/rows.py; None deletes one
 
     @property
     def count(self) -> int:

@@ -11,7 +11,8 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from stream_dedup.engine.batch import SCOPE_SEPARATOR, Batch
-from stream_dedup.engine.groups.roster import Copy, Membership, Roster, key_in_scope
+from stream_dedup.engine.groups.roster import Roster
+from stream_dedup.engine.groups.rows import Copy, Membership, key_in_scope
 from stream_dedup.engine.groups.summaries import MOST_MEMBERS, Member, Summary, known_time, name_of
 from stream_dedup.engine.index.records import Details, details_of, id_hash
 from stream_dedup.engine.review.differences import Comparison, Mark, compared

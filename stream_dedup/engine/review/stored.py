@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from stream_dedup.engine.groups.roster import member_key
+from stream_dedup.engine.groups.rows import member_key
 from stream_dedup.engine.index.records import (
     HAS_FIELDS,
     HAS_NOTES,

@@ -8,7 +8,7 @@ import numpy as np
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision
-from stream_dedup.engine.groups.roster import key_in_scope
+from stream_dedup.engine.groups.rows import key_in_scope
 from stream_dedup.engine.stages import Stages
 from stream_dedup.formats.values import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.expiry.ledger import Ledger
-from stream_dedup.engine.groups.roster import summarised
+from stream_dedup.engine.groups.rows import summarised
 from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.records import RULING, Parts
