@@ -38,6 +38,7 @@ class Batch:
     authors: NDArray[np.object_] | None = None  # strings; an empty one is none
     # Nobody saw these, so they may count as copies but never become originals.
     is_unshown: NDArray[np.bool_] | None = None
+    is_unlisted: NDArray[np.bool_] | None = None  # as copies these are counted, and never named
     is_released: NDArray[np.bool_] | None = None  # these become originals, whatever they copy
     watched: Sequence[bytes] | None = None  # values that a copy has too, joined as a scope's are
 

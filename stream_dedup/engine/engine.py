@@ -102,6 +102,8 @@ class Engine:
             is_short = self._are_short(batch.contents)
             is_exempt = is_short if batch.is_exempt is None else batch.is_exempt | is_short
             batch = dataclasses.replace(batch, is_exempt=is_exempt)
+        if batch.is_exempt is not None and batch.is_released is not None:
+            batch = dataclasses.replace(batch, is_exempt=batch.is_exempt & ~batch.is_released)
         prepared = pack(batch, self._sketch, self._rule, keeps_text=self.keeps_text)
         return self._known.screen(prepared) if self._known else prepared
 

@@ -88,6 +88,7 @@ class Prepared(NamedTuple):
     known: Verdicts | None = None  # against the known list; its duplicates are empty to the judge
     has_story_keys: bool = False  # native/judge/messages.h says which
     is_released: NDArray[np.bool_] = np.empty(0, np.bool_)  # for each row, or for none
+    is_unlisted: NDArray[np.bool_] | None = None
 
     @property
     def native(self) -> tuple[Any, ...]:
@@ -150,7 +151,9 @@ def pack(batch: Batch, sketcher: Sketcher, rule: Rule, *, keeps_text: bool = Fal
     if batch.is_released is not None:
         prepared = prepared._replace(is_released=batch.is_released)
     hashed_authors = None if authors is None else trailers[:, 0]
-    return prepared._replace(exempt_rows=exempt_rows, authors=hashed_authors)
+    return prepared._replace(
+        exempt_rows=exempt_rows, authors=hashed_authors, is_unlisted=batch.is_unlisted
+    )
 
 
 def sketched(messages: Messages, sketcher: Sketcher, *, keeps_text: bool) -> Prepared:

@@ -42,7 +42,7 @@ def _without_middle(run: str, context: int) -> str:
     return f"{head.rpartition(' ')[0] or head}{_CUT} {tail.partition(' ')[2] or tail}"
 
 
-def scope_shown(scope: bytes, count: int) -> dict[str, Any]:
+def scope_labelled(scope: bytes, count: int) -> dict[str, Any]:
     """`count` is that of its parts, or 0 if it is not known. Only the last can hold a separator."""
     written = scope.split(SCOPE_SEPARATOR, count - 1)
     parts = list(map(spelled, written))

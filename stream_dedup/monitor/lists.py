@@ -10,7 +10,7 @@ import numpy as np
 from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.engine.groups.summaries import known_time
 from stream_dedup.engine.verdict import Reason
-from stream_dedup.monitor.excerpts import scope_shown
+from stream_dedup.monitor.excerpts import scope_labelled
 from stream_dedup.monitor.observer import BatchReport
 from stream_dedup.monitor.reposts import Reposts
 from stream_dedup.monitor.stories import TopStories
@@ -96,7 +96,7 @@ class Lists:
 
     def _named(self, id: str, scope: bytes, time_ms: int | None) -> dict[str, Any]:
         time_ms = None if time_ms is None else known_time(time_ms)
-        return {"id": id, **scope_shown(scope, self._scope_parts), "time": time_ms}
+        return {"id": id, **scope_labelled(scope, self._scope_parts), "time": time_ms}
 
 
 def _times_ms(batch: Batch, rows: list[int]) -> Sequence[int]:

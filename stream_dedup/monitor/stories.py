@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from stream_dedup.engine.groups.summaries import Member, Summary
 from stream_dedup.formats.members import author_of
-from stream_dedup.monitor.excerpts import LONGEST_NAME, scope_shown, shortened
+from stream_dedup.monitor.excerpts import LONGEST_NAME, scope_labelled, shortened
 from stream_dedup.monitor.observer import BatchReport
 from stream_dedup.monitor.reposts import Reposts
 from stream_dedup.monitor.texts import Row
@@ -63,7 +63,7 @@ class TopStories:
         sources = list(dict.fromkeys(filter(None, map(author_of, story.members))))[:_SOURCES]
         shown = {
             "id": story.id,
-            **scope_shown(story.scope, self._scope_parts),
+            **scope_labelled(story.scope, self._scope_parts),
             "time": story.last_ms,
             "lead": story.members[0].id,
             "messages": story.messages,

@@ -246,8 +246,9 @@ class BandIndex:
 
     def purge(self) -> None:
         """Waits until the disk has none of what is erased. No batch may be under way."""
-        self._purged_at = -math.inf
-        self.settle()
+        while self._owes_purge():  # one may have begun before the last of several commits
+            self._purged_at = -math.inf
+            self.settle()
 
     def close(self) -> None:
         """Abandons any merge: the journal has all that is not sealed."""
@@ -276,7 +277,9 @@ class BandIndex:
 
     def _store(self, changes: Changes, checkpoint: bytes) -> None:
         if not self._durable:
-            if changes.members:
+            if changes.ledger.erasures != self.ledger.erasures:  # a purge reads its forgets there
+                self._journal.append(changes, checkpoint)
+            elif changes.members:
                 self._database.write((), members=changes.members)
             return
         if not checkpoint:  # else a changelog has the texts that a power cut may take

@@ -13,11 +13,9 @@ from msgspec.structs import replace
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.erasure import erasing
-from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.groups.draft import Draft
 from stream_dedup.engine.groups.roster import Roster
 from stream_dedup.engine.index.forgotten import Forgotten, key_of_author
-from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.records import Parts, id_hash
 from stream_dedup.engine.review.messages import Review
 from stream_dedup.engine.rule import Checks, Policy, Rule, Verifier
@@ -54,12 +52,6 @@ def describe(index: BandIndex, recipe: int) -> StateInfo:
         disk_bytes=index.disk_bytes,
         recipe=recipe,
     )
-
-
-def forgetting(ledger: Ledger, ids: list[str]) -> Changes:
-    """Unlike a message, these changes leave the ledger alone, so they need no window."""
-    forgets = [(id_hash(id), ledger.next_number) for id in ids]
-    return Changes(ledger.next_number, b"", b"", forgets, ledger)
 
 
 def erase(index: BandIndex, ids: list[str], authors: list[str]) -> None:

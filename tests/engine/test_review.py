@@ -207,3 +207,17 @@ def test_the_summaries_of_a_forgotten_author_end_at_once(tmp_path, monkeypatch, 
             hidden = review.message(reposts[0].id, None)
             assert (hidden.status, hidden.text, hidden.original) == ("duplicate", None, None)
             assert review.message(reposts[1].id, None).text == reposts[1].text
+
+
+def test_a_release_holds_although_the_message_has_become_exempt(tmp_path):
+    with Driver(tmp_path / "index", KEEPS) as driver:
+        driver.check([Message(ARREST, "a"), Message(ARREST, "b"), Message(ARREST, "c")])
+        assert driver.release(Message(ARREST, "b", is_exempt=True))[0].reason == "released"
+        assert driver.release(Message("", "c"))[0].reason == "empty"
+        assert [driver.engine.review.message(id, None).reason for id in "bc"] == ["released"] * 2
+
+
+def test_a_copy_keeps_its_own_text_when_both_are_cut_in_an_emoji():
+    with Deduplicator(KEEPS) as index:
+        index.check_many([f"{ARREST} \ud83d", f"RT @a: {ARREST} \ud83d"], ids=list("ab"))
+        assert index.look_up("b").text.startswith("RT")

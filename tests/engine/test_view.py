@@ -8,8 +8,9 @@ import pytest
 
 from stream_dedup import Config
 from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.erasure import erasing
+from stream_dedup.engine.index.records import id_hash
 from stream_dedup.engine.view import Original
-from stream_dedup.store.inspect import forgetting
 from tests.engine.streams import ChosenBudget, Driver
 
 HOUR_MS = 3_600_000
@@ -113,7 +114,7 @@ def test_an_id_gives_its_latest_version_and_after_a_forget_only_a_later_one(tmp_
         store(driver, ("a", 1, 10), ("copy", 1, 20), ("a", 2, 30))
         assert engine.committed.original("a") == Original(30, 30 + HOUR_MS, 0)
         assert engine.committed.original("copy") is None
-        engine.apply(forgetting(engine.ledger, ["a"]), b"")
+        engine.apply(erasing(engine.ledger, [id_hash("a")]), b"")
         assert engine.committed.original("a") is None
         store(driver, ("a", 1, 40))
         assert engine.committed.original("a").time_ms == 40

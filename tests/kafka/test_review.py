@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 from confluent_kafka import TopicPartition
 
+from tests import forking
 from tests.kafka.harness import POST, QUICK_SESSION, as_json, statuses, verdict_of, wait_until
 from tests.monitor.api_client import Client
 from tests.monitor.reports import TOKEN
@@ -121,11 +122,11 @@ def test_each_release_is_written_once_though_the_worker_is_killed_amid_them(pipe
 @pytest.mark.parametrize("division", [[], ["--scope", "field:none", "--tasks", "2"]], ids=str)
 def test_a_restore_and_a_take_over_keep_a_release_and_bring_back_no_author(pipeline, division):
     rows = [("a", POST, "ann"), ("m", f"RT @mallory: {POST}", "mallory"), ("s", SECRET, "mallory")]
-    rows += [("r", POST.upper(), "bob")]
+    rows += [("r", POST.upper(), "bob"), ("k", f"RT @kay: {POST}", "cy"), ("h", POST, "di")]
     pipeline.create().send([as_json(id, text, by=by) for id, text, by in rows])
-    worker = pipeline.start(*OPTIONS).wait_for("messages_total", 4)
+    worker = pipeline.start(*OPTIONS).wait_for("messages_total", len(rows))
     assert answered([Client(worker.port)], lambda each: each.forget_author("mallory")).status == 204
-    assert Client(worker.port).release("r").status == 204
+    assert Client(worker.port).release("r").status == Client(worker.port).forget("k").status == 204
     worker.stop()
 
     if not division:
@@ -134,13 +135,15 @@ def test_a_restore_and_a_take_over_keep_a_release_and_bring_back_no_author(pipel
         wait_until(lambda: not files_with(pipeline.folder / "restored", "mallory"), "the purge")
         restored.stop()
 
-    pipeline.send([as_json("b", POST.upper(), by="bob")])
-    heir = f"{pipeline.group}-heir"
-    pipeline.run(
-        *OPTIONS, *division, "--group", heir, "--take-over-from", pipeline.group, state="heir"
-    )
+    group = pipeline.group
+    for heir in ("child", "grandchild"):
+        pipeline.send([as_json(heir, POST.upper(), by="bob")])
+        old, group = group, f"{pipeline.group}-{heir}"
+        pipeline.run(*OPTIONS, *division, "--group", group, "--take-over-from", old, state=heir)
     tagged = pipeline.read()
-    assert statuses(tagged) == "ududud"
+    assert statuses(tagged) == "ududddudd"
     assert verdict_of(tagged[-1])["duplicate_of"] == "r"
-    logged = b"".join(each.value() for each in pipeline.read(f"{heir}-changelog"))
-    assert [words.encode() in logged for words in (POST, "mallory", SECRET)] == [True, False, False]
+    logged = b"".join(each.value() for each in pipeline.read(f"{group}-changelog"))
+    assert not any(words.encode() in logged for words in ("mallory", SECRET, "@kay"))
+    found = forking.run("state", "look-up", "--state-dir", pipeline.folder / "grandchild", "a")
+    assert [each["id"] for each in json.loads(found.stdout)["copies"]] == ["h"]

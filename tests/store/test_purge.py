@@ -1,10 +1,12 @@
 """A forgotten author's text leaves the disk, which these tests see by searching its files."""
 
 import json
+import tempfile
 
 import pytest
 
 from stream_dedup import Config, Deduplicator
+from stream_dedup.engine.groups import roster
 from stream_dedup.errors import StateError
 from stream_dedup.store.audit import audit
 from stream_dedup.store.text_files import TextFiles
@@ -98,3 +100,13 @@ def test_the_library_and_the_command_return_with_the_bytes_gone(tmp_path):
             index.forget_author(OTHER)
             assert traces(tmp_path) == files_with(tmp_path, str(OTHER)) == []
         index.check_state()
+
+
+def test_a_temporary_index_is_purged_too_however_many_commits_that_takes(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(roster, "_MOST_ERASED", 1)
+    with Deduplicator(Config(keep_copies=True)) as index:
+        index.check_many([f"Ferries stay in port {SECRET}"] * 500, authors=[AUTHOR] * 500)
+        assert traces(tmp_path)
+        index.forget_author(AUTHOR)
+        assert traces(tmp_path) == []

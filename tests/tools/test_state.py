@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from stream_dedup import Config, Deduplicator, StateError
 from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.store.audit import audit
-from stream_dedup.store.inspect import Existing, forgetting
+from stream_dedup.store.inspect import Existing
 from stream_dedup.store.open import LocalIndex, open_engine
 from stream_dedup.store.segments import reading
 from stream_dedup.store.segments.filters import Bloom
@@ -134,10 +135,10 @@ def test_a_restore_that_lacks_live_originals_is_incomplete_until_its_floor_passe
 
     with closing(LocalIndex(SMALL, tmp_path / "state")) as local:
         index = local.index
-        index.commit(forgetting(index.ledger, []), checkpoint=b"")
+        index.commit(Changes.none(index.ledger), checkpoint=b"")
         with pytest.raises(StateError, match="damaged: originals 0 to 1 are missing"):
             audit(index)
-        index.commit(forgetting(replace(index.ledger, floor=2), []), checkpoint=b"further on")
+        index.commit(Changes.none(replace(index.ledger, floor=2)), checkpoint=b"further on")
     assert "sound, with 1 original(s)" in tool("state", "check", *HERE).out
 
 

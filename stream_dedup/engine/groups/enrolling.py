@@ -62,8 +62,8 @@ class Enrolment:
         is_withdrawn = (reasons == Reason.EDIT) & (headers["flags"] & IS_UNSHOWN > 0)
         roster.draft.load([*keys, *(host.entrant.key for host in hosts.values())])
         size, known = 0, self._known
-        for at in np.flatnonzero(reasons == Reason.RELEASED).tolist():
-            self._release(keys[at], is_stored=is_stored[at])
+        for at in np.flatnonzero(self._batch.is_released[start:end]).tolist():
+            self._release(keys[at], is_stored=is_placed[at])
         if known:
             is_placed |= np.isin(np.arange(start, end), self._known_rows)
         for at in np.flatnonzero(is_placed | is_withdrawn).tolist():
@@ -78,7 +78,7 @@ class Enrolment:
     def take_counts(self, verdicts: Verdicts) -> None:
         """Once the copies are counted. Readers see the allowed ones, so those are always listed."""
         for row in np.flatnonzero(verdicts.reasons == Reason.ALLOWED).tolist():
-            if placed := self._placed_by(row):
+            if not self._is_unlisted(row) and (placed := self._placed_by(row)):
                 self._roster.show(placed[1], self._member(row))
                 self._roster.revise(*placed, reason=Reason.ALLOWED.value)
         if self._keeps_copies and verdicts.copy_numbers is not None:
@@ -93,7 +93,7 @@ class Enrolment:
         return (key, held) if held and held.arrival.message == self._first_message + row else None
 
     def _release(self, key: bytes, *, is_stored: bool) -> None:
-        """One that is too late to be its scope's latest is not stored, so its copy notes this."""
+        """One that is not stored, such as a late one under `against_latest`, stays a copy."""
         if not (held := self._roster.membership(key)) or not held.is_copy:
             return
         if is_stored:
@@ -104,13 +104,16 @@ class Enrolment:
     def _keep_known(self, row: int, key: bytes, number: int) -> int:
         """It is in no group, and expires with the next original."""
         old, new = self._roster.membership(key), self._entrant(row, key, number, None)
-        if old and new.arrival.is_replay_after(old.arrival):
+        if self._is_unlisted(row) or (old and new.arrival.is_replay_after(old.arrival)):
             return 0
         (id, similarity), message = self._known[row], self._first_message + row
         told = Reason.KNOWN.value, similarity, new.time_ms, self._text(row), self._details(row)
         copy = Copy(self._ids[row].decode(), *told, known=id)
         new = new._replace(place=place_of(number, message), member=None, is_copy=True, copy=copy)
         return self._roster.enrol("", Group("", b"", message, 0, 0, new.time_ms), new, old)
+
+    def _is_unlisted(self, row: int) -> bool:
+        return self._batch.is_unlisted is not None and bool(self._batch.is_unlisted[row])
 
     def _text(self, row: int) -> bytes:
         return utf8(self._batch.texts.texts[row]) if self._headers[row][-1] & HAS_TEXT else b""
@@ -180,9 +183,10 @@ class Enrolment:
             return Entrant(key, number, place_of(number, AS_ORIGINAL), *told, self._member(row))
         place = place_of(number, self._first_message + row)
         new = Entrant(key, host.entrant.number, place, *told, None, is_copy=True)
-        if not self._keeps_copies:
+        if not self._keeps_copies or self._is_unlisted(row):
             return new
-        text = None if spelling == host.entrant.spelling and host.has_text else self._text(row)
+        is_same = 0 < spelling == host.entrant.spelling  # a lone surrogate leaves it 0
+        text = None if is_same and host.has_text else self._text(row)
         member, similarity = self._member(row), self._judging.similarities.item(row)
         copy = Copy(member.id, reason, similarity, time_ms, text, self._details(row))
         return new._replace(member=member, copy=copy, quoted=host.entrant.author if text else 0)

@@ -117,6 +117,23 @@ def summarised(rows: dict[bytes, bytes | None]) -> Iterator[tuple[str, int]]:
     return ((key[1:].decode(), group.source) for key, group in groups if group.has_summary)
 
 
+def named_copies(rows: dict[bytes, bytes | None]) -> Iterator[tuple[bytes, Membership]]:
+    """Those among these changes that are kept or listed, each with its `x` key."""
+    placed = (decode_membership(row) for key, row in rows.items() if row and key[:1] == b"i")
+    for held in (each for each in placed if each.is_copy):
+        key = KEY.pack(b"x", held.number) + held.place
+        if len(rows[key] or b"") > MEMBER_KEY.size or rows.get(
+            KEY.pack(b"m", held.group) + held.place
+        ):
+            yield key, held
+
+
+def removed(rows: dict[bytes, bytes | None], floor: int) -> Iterator[bytes]:
+    """The `x` keys of the members that these changes take away before they have expired."""
+    keys = (key for key, row in rows.items() if row is None and key[:1] == b"x")
+    return (key for key in keys if KEY.unpack_from(key)[1] >= floor)
+
+
 def copy_in(row: bytes) -> Copy | None:
     return _decode_copy(row[MEMBER_KEY.size :]) if len(row) > MEMBER_KEY.size else None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import msgspec
 import numpy as np
@@ -25,6 +25,11 @@ class Changes(msgspec.Struct, frozen=True, omit_defaults=True):
     ledger: Ledger  # as it stands after the batch
     tallies: dict[int, bytes] = {}  # that it changed, whole, by their originals' numbers
     members: dict[bytes, bytes | None] = {}  # rows of engine/groups/rows.py; None deletes one
+
+    @classmethod
+    def none(cls, ledger: Ledger) -> Self:
+        """But for any that this ledger has."""
+        return cls(ledger.next_number, b"", b"", [], ledger)
 
     @property
     def count(self) -> int:

@@ -15,6 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.known import KnownLists, no_list
 from stream_dedup.engine.rehashing import Rehasher
 from stream_dedup.errors import DamagedStateError, StateError
@@ -30,7 +31,6 @@ from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.disk.directory import Manifest
 from stream_dedup.store.disk.folder import remove_index
-from stream_dedup.store.inspect import forgetting
 from stream_dedup.store.open import STORES_TEXT, engine_on
 
 log = logging.getLogger(__name__)
@@ -197,7 +197,7 @@ class Replica:
             if is_empty or commit.messages_before < ledger.messages:
                 return 0  # its start is lost, or a producer that is not idempotent sent it twice
             is_next = commit.messages_before == ledger.messages
-            own = self.logged_recipe, forgetting(ledger, []), last.positions, last.warm_up
+            own = self.logged_recipe, Changes.none(ledger), last.positions, last.warm_up
             commit = commit.applied(Commit(*own, self.division.flag))
         changes = commit.changes
         self.division.require_same(commit.division, "the changelog")

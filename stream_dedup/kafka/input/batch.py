@@ -36,7 +36,7 @@ class InputBatch:
     is_unshown: NDArray[np.bool_] | None = None
     old_summaries: list[str] = field(default_factory=list)
     is_released: NDArray[np.bool_] | None = None  # by the old group
-    forgotten: frozenset[int] = frozenset()  # keys, among which are those of its forgotten authors
+    is_unlisted: NDArray[np.bool_] | None = None  # it names these no more, or never did
     erasures: list[int] = field(default_factory=list)  # authors that notices ask to forget
 
     @classmethod
@@ -104,6 +104,7 @@ class InputBatch:
             authors=None if decoded.authors is None else decoded.authors[rows],
             is_unshown=None if self.is_unshown is None else self.is_unshown[rows],
             is_released=None if self.is_released is None else self.is_released[rows],
+            is_unlisted=None if self.is_unlisted is None else self.is_unlisted[rows],
             watched=None if decoded.watched is None else pick(decoded.watched, rows),
         )
 

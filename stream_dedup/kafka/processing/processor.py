@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision, Engine
-from stream_dedup.engine.index.forgotten import key_of_author
-from stream_dedup.engine.index.records import id_hash
 from stream_dedup.formats.values import Decoded, ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
@@ -20,7 +18,6 @@ from stream_dedup.kafka.output.counts import count_records
 from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.output.router import Router
 from stream_dedup.kafka.processing.circuit_breaker import CircuitBreaker
-from stream_dedup.sketch.features.entities import utf8
 
 log = logging.getLogger(__name__)
 
@@ -84,11 +81,6 @@ class Processor:
         has_passed_any = engine.ledger.messages > 0
         self._breaker.check(len(batch.values), list(errors.values()), has_passed_any=has_passed_any)
         batch.faults |= {row: ("decode", cause) for row, cause in errors.items()}
-        if batch.forgotten and batch.is_unshown is not None and decoded.authors is not None:
-            for row in np.flatnonzero(batch.is_unshown).tolist():  # or it might be kept as a copy
-                author = utf8(decoded.authors[row] or "")
-                if row not in batch.faults and key_of_author(id_hash(author)) in batch.forgotten:
-                    batch.notices[row] = None
         return decoded
 
     def _deletions(

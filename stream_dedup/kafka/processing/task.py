@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Literal
 
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.rehashing import resized
 from stream_dedup.errors import StateError
 from stream_dedup.kafka.changelog.commit import WarmUp
@@ -22,7 +23,6 @@ from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.warm_start import WarmStart, warm_up_after
 from stream_dedup.kafka.takeover.handover import require_ahead
-from stream_dedup.store.inspect import forgetting
 
 log = logging.getLogger(__name__)
 
@@ -184,7 +184,7 @@ class Task:
         # It also tells later workers how the group is divided.
         must_show = context.follows_patterns and context.clients.starts_at_end
         if (must_show or context.topics.division.has_lead) and not checkpoint.offset:
-            committer.commit(engine.take_in(forgetting(engine.ledger, [])))
+            committer.commit(engine.take_in(Changes.none(engine.ledger)))
         originals = engine.ledger.originals
         log.info("task %d is active, with %d originals", self.number, originals)
 
@@ -197,7 +197,7 @@ class Task:
         engine, logged = self.replica.engine, self.replica.logged_recipe
         if logged != engine.recipe:
             ledger = resized(engine.ledger, logged, engine.recipe)
-            committer.commit(engine.take_in(forgetting(ledger, [])))
+            committer.commit(engine.take_in(Changes.none(ledger)))
 
     def _resume(self, warm_up: WarmUp | None) -> list[RecordQueue]:
         queues = self._queues(takes_over=bool(warm_up and warm_up.old_group))

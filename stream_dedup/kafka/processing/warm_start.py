@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.expiry.ledger import Ledger
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.replica import Checkpoint
 from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.takeover.succession import Succession
-from stream_dedup.store.inspect import forgetting
 
 log = logging.getLogger(__name__)
 
@@ -87,4 +87,4 @@ class WarmStart:
 
     def _commit(self, warm_up: WarmUp | None, ledger: Ledger) -> None:
         self._committer.warm_up = warm_up
-        self._committer.commit(self._engine.take_in(forgetting(ledger, [])))
+        self._committer.commit(self._engine.take_in(Changes.none(ledger)))

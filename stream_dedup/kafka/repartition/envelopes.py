@@ -20,7 +20,7 @@ from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.store.disk.directory import require_readable
 
 _FORMAT = 2
-_SILENT, _NOTICE, _UNSHOWN, _SUMMARY, _AUTHOR, _RELEASED = 1, 2, 4, 8, 16, 32
+_SILENT, _NOTICE, _UNSHOWN, _SUMMARY, _AUTHOR, _RELEASED, _UNLISTED = (2**n for n in range(7))
 _FOREIGN = "it is in the repartition topic, and the spreader did not write it"
 
 # The format, the flags, a topic, a partition, their source number, an offset, a time and the key.
@@ -39,10 +39,9 @@ def sealed(batch: InputBatch, rows: NDArray[np.intp]) -> Iterator[bytes]:
     columns = (map(column.__getitem__, owners) for column in zip(*origins, strict=True))
     places = batch.records.offsets[rows].tolist(), batch.records.times_ms[rows].tolist()
     flags: Iterable[int] = repeat(_SILENT * batch.is_silent)
-    if batch.is_unshown is not None and batch.is_released is not None:
-        flags = (_SILENT | _UNSHOWN * batch.is_unshown | _RELEASED * batch.is_released)[
-            rows
-        ].tolist()
+    marks = {_UNSHOWN: batch.is_unshown, _RELEASED: batch.is_released, _UNLISTED: batch.is_unlisted}
+    if marked := [flag * column[rows] for flag, column in marks.items() if column is not None]:
+        flags = (_SILENT | np.bitwise_or.reduce(marked)).tolist()
     start = repeat(_FORMAT), flags
     return map(_encode, zip(*start, *columns, *places, pick(batch.keys, rows), strict=False))
 
@@ -96,6 +95,7 @@ def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
         np.array(flags) & _UNSHOWN > 0 if is_silent else None,
         [name for row, name in named.items() if flags[row] & _SUMMARY],
         np.array(flags) & _RELEASED > 0 if is_silent else None,
+        np.array(flags) & _UNLISTED > 0 if is_silent else None,
         erasures=[int(name) for row, name in named.items() if flags[row] & _AUTHOR],
     )
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.input.batch import InputBatch, pick
@@ -18,7 +19,6 @@ from stream_dedup.kafka.processing.processor import Processed, Processor
 from stream_dedup.kafka.repartition import envelopes
 from stream_dedup.kafka.takeover.silence import parts_of
 from stream_dedup.settings.kafka import REPARTITION
-from stream_dedup.store.inspect import forgetting
 
 
 class Spreader(Processor):
@@ -38,7 +38,7 @@ class Spreader(Processor):
             records = self._with_notices(records, deleted, batch.is_silent)
 
         ledger = replace(engine.ledger, messages=engine.ledger.messages + len(rows))
-        decision = Decision(Verdicts.none(), engine.take_in(forgetting(ledger, [])))
+        decision = Decision(Verdicts.none(), engine.take_in(Changes.none(ledger)))
         outputs = chain(records, () if batch.is_silent else self._dead_letters(batch))
         times_ms = batch.records.times_ms[list(batch.faults)]
         processed = Processed(Batch([], []), decision, outputs, times_ms)
@@ -50,7 +50,7 @@ class Spreader(Processor):
         tasks = (parts_of(name)[1] % topic.partitions for name in names)
         keys = zip(map(envelopes.summary_notice, names), tasks, strict=True)
         notices = [(topic.name, None, key, task, 0, None) for key, task in keys]
-        decision = Decision(Verdicts.none(), engine.take_in(forgetting(engine.ledger, [])))
+        decision = Decision(Verdicts.none(), engine.take_in(Changes.none(engine.ledger)))
         return lambda: Processed(Batch([], []), decision, notices, np.empty(0, np.int64))
 
     def greetings(self) -> Iterable[OutputRecord]:

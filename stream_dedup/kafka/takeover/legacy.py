@@ -32,7 +32,6 @@ class Legacy:
         self, clients: Clients, extent: Extent, folder: Path, *, keeps_names: bool
     ) -> None:
         self.extent, self.is_read = extent, False
-        self._forgotten = frozenset[int]()
         self._clients, self._folder, self._keeps_names = clients, folder, keeps_names
         self._steps = self._read()
         self._files = ExitStack()
@@ -55,9 +54,10 @@ class Legacy:
             raise
 
     def mark(self, batch: InputBatch) -> None:
-        places, batch.forgotten = (batch.sources, batch.records.offsets), self._forgotten
+        places = batch.sources, batch.records.offsets
         with explained(self._folder):
             batch.is_unshown = ~self._shown.has(*places)
+            batch.is_unlisted = batch.is_unshown & ~self._listed.has(*places)
             batch.is_released = self._released.has(*places)
 
     def names(self, is_wanted: Callable[[int], bool]) -> Iterator[list[str]]:
@@ -79,6 +79,7 @@ class Legacy:
 
     def _read(self) -> Generator[None]:
         self._shown = self._files.enter_context(closing(Places(self._folder)))
+        self._listed = self._files.enter_context(closing(Places(self._folder)))
         self._released = self._files.enter_context(closing(Places(self._folder)))
         self._names = self._files.enter_context(closing(Spool(self._folder)))
         topic, partitions = self.extent.topic, len(self.extent.ends)
@@ -95,6 +96,9 @@ class Legacy:
                     head = part.liveness()
                 elif head:
                     shown += yield from self._keep(part, head, Share(partition, partitions - 1))
+                for copies in part.copies():
+                    self._listed.add(copies["source"], copies["offset"])
+                    yield
                 for names in part.names():
                     self._names.add(names)
                     yield
@@ -118,7 +122,6 @@ class Legacy:
                     reported_at, left = time.monotonic(), ends[partition] - entry.offset
                     log.info("reading %s:%d: %d offsets to go", topic, partition, left)
             yield
-        self._forgotten |= part.erased
         self._last_erasures[partition] = part.last_erasure
 
     def _keep(
@@ -128,7 +131,8 @@ class Legacy:
         count = 0
         for originals in part.originals():
             numbers = share.whole_numbers(originals["number"]) if share else originals["number"]
-            live = originals[liveness.of(numbers, originals) & (originals["source"] > 0)]
+            is_live = liveness.of(numbers, originals["id_hash"], ~originals["author"])
+            live = originals[is_live & (originals["source"] > 0)]
             self._shown.add(live["source"], live["offset"])
             self._released.add(*(live[live["is_released"]][name] for name in ("source", "offset")))
             count += len(live)

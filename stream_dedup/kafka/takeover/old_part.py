@@ -1,4 +1,4 @@
-"""One partition of the old changelog, boiled down to the places of originals and summaries' names.
+"""One partition of the old changelog, boiled down to messages' places and summaries' names.
 
 Only its end says which of them are live, so they wait on disk until then.
 """
@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.expiry.ledger import Ledger
-from stream_dedup.engine.groups.rows import summarised
+from stream_dedup.engine.groups.rows import named_copies, removed, summarised
 from stream_dedup.engine.groups.tally import decoded
 from stream_dedup.engine.index.interface import Changes
-from stream_dedup.engine.index.records import RULING, Parts
+from stream_dedup.engine.index.records import RULING, Parts, id_hash
 from stream_dedup.engine.verdict import Reason
 from stream_dedup.kafka.takeover.old_changelog import Entry
 from stream_dedup.kafka.takeover.scratch import Spool
@@ -29,6 +29,9 @@ _ORIGINAL = np.dtype(
         ("source", "u4"),
         ("is_released", "?"),
     ]
+)
+_COPY = np.dtype(
+    [("number", "i8"), ("key", "u8"), ("logged_at", "i8"), ("offset", "i8"), ("source", "u4")]
 )
 SEPARATOR = b"\xff"  # after each name; UTF-8 lacks it
 _NO_NUMBER = -1  # of a group whose members are listed, which lives on after its first
@@ -44,21 +47,22 @@ class OldPart:
         self._originals, self._names = Spool(folder), Spool(folder)
         self._forgets, self._pruned = array("Q"), 0  # pairs of a hash and a number
         self._groups: set[str] = set()
-        self.erased: set[int] = set()  # among them the keys of the authors that it forgot
+        self._copies, self._removals = Spool(folder), array("Q")  # of a key's hash and an offset
 
     def close(self) -> None:
         self._originals.close()
         self._names.close()
+        self._copies.close()
 
     def take(self, entry: Entry) -> None:
         changes = entry.commit.changes
-        if changes.ledger.erasures != self.ledger.erasures:
-            self.erased.update(key for key, _ in changes.forgets)
         self.ledger, self.division = changes.ledger, entry.commit.division
         if not entry.follows:
             self.known_from = changes.first_number
         if changes.records:  # a head's commits have none
             self._originals.add(_originals_in(changes).tobytes())
+        if changes.members:
+            self._add_copies(changes, entry.offset)
         if changes.forgets:
             self._add_forgets(changes.forgets)
             self.last_erasure = self.last_erasure if entry.messages else entry.offset
@@ -75,6 +79,14 @@ class OldPart:
 
     def originals(self) -> Iterator[NDArray[Any]]:
         return (np.frombuffer(chunk, _ORIGINAL) for chunk in self._originals)
+
+    def copies(self) -> Iterator[NDArray[Any]]:
+        """Those that it still names. Whoever is not among them may have been forgotten."""
+        removals = Liveness(0, np.frombuffer(self._removals, np.uint64).reshape(-1, 2))
+        for each in (np.frombuffer(chunk, _COPY) for chunk in self._copies):
+            yield each[
+                removals.of(each["logged_at"], each["key"]) & (each["number"] >= self.ledger.floor)
+            ]
 
     def liveness(self) -> "Liveness":
         return Liveness(max(self.ledger.floor, self.known_from), self._live_forgets())
@@ -94,6 +106,15 @@ class OldPart:
                     seen[at] |= 1 << bit
                     names.append(name + SEPARATOR)
             yield b"".join(names)
+
+    def _add_copies(self, changes: Changes, logged_at: int) -> None:
+        copies = [
+            (held.number, id_hash(key), logged_at, held.arrival.offset, held.arrival.source)
+            for key, held in named_copies(changes.members)
+        ]
+        self._copies.add(np.array(copies, _COPY).tobytes())
+        for key in removed(changes.members, changes.ledger.floor):
+            self._removals.extend((id_hash(key), logged_at))
 
     def _add_forgets(self, forgets: list[tuple[int, int]]) -> None:
         for forget in forgets:
@@ -116,9 +137,9 @@ class Liveness:
         self._floor = floor
         self._hashes, self._before = forgets[order, 0], forgets[order, 1].view(np.int64)
 
-    def of(self, numbers: NDArray[np.int64], originals: NDArray[Any]) -> NDArray[np.bool_]:
+    def of(self, numbers: NDArray[np.int64], *keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
         is_live = numbers >= self._floor
-        for hashes in (originals["id_hash"], ~originals["author"]) if len(self._hashes) else ():
+        for hashes in keys if len(self._hashes) else ():
             at = self._hashes.searchsorted(hashes, "right") - 1
             is_live &= (self._hashes[at] != hashes) | (numbers >= self._before[at])
         return is_live
