@@ -25,9 +25,11 @@ def erasing(ledger: Ledger, keys: Iterable[int]) -> Changes:
 def summaries_by(author: int, index: Index, ledger: Ledger) -> list[str]:
     """Their names, from the tallies of this author's originals. It reads every tally."""
     names, first = list[str](), ledger.floor
-    while stored := index.tallies.between(first, ledger.next_number, _TALLIES_A_READ):
-        first = max(stored) + 1
-        tallies = decoded({n: each for n, each in stored.items() if may_count(each, author)})
+    while stored := index.tallies.between(
+        first, ledger.next_number, _TALLIES_A_READ, may_count(author)
+    ):
+        first = max(stored) + 1 if len(stored) == _TALLIES_A_READ else ledger.next_number
+        tallies = decoded(stored)
         if named := [number for number, tally in tallies.items() if tally.name]:
             tables = index.read(np.array(named, np.int64), ledger.floor).tables()
             records = records_among(tables, named)

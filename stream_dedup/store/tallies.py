@@ -3,6 +3,7 @@
 import heapq
 import math
 import threading
+from collections.abc import Callable
 from itertools import islice
 
 from stream_dedup.engine.index.interface import Changes
@@ -54,12 +55,14 @@ class TallyStore:
             found.update({number: row for number, row in rows if row is not None})
         return found
 
-    def between(self, first: int, end: int, most: int) -> Layer:
+    def between(
+        self, first: int, end: int, most: int, where: Callable[[bytes], bool] = bool
+    ) -> Layer:
         layers, _ = self._snapshot()
-        rows = islice(self._database.scan_sealed(_key(first), _key(end)), most)
-        found = {TALLY_KEY.unpack(key)[1]: row for key, row in rows}
+        rows = (row for row in self._database.scan_sealed(_key(first), _key(end)) if where(row[1]))
+        found = {TALLY_KEY.unpack(key)[1]: row for key, row in islice(rows, most)}
         for layer in layers:
-            found.update({n: layer[n] for n in list(layer) if first <= n < end})
+            found.update({n: layer[n] for n in list(layer) if first <= n < end and where(layer[n])})
         return {number: found[number] for number in heapq.nsmallest(most, found)}
 
     def put(self, tallies: Layer) -> None:

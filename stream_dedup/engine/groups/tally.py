@@ -1,6 +1,6 @@
 """The part of an original that changes. An original has none until it is first copied."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -85,9 +85,10 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Tally).decode
 
 
-def may_count(stored: bytes, author: int) -> bool:
-    """False only if this author is not among those of the tally. It decodes nothing."""
-    return len(stored) > _REGISTERS or author.to_bytes(8, "little") in stored
+def may_count(author: int) -> Callable[[bytes], bool]:
+    """False of a stored tally only if this author is not among its own. It decodes nothing."""
+    written = author.to_bytes(8, "little")
+    return lambda stored: written in stored or len(stored) > _REGISTERS
 
 
 def encoded(tallies: Mapping[int, Tally]) -> dict[int, bytes]:

@@ -66,8 +66,10 @@ class Tallies(Protocol):
     def get_committed(self, numbers: set[int]) -> dict[int, bytes]:
         """As `get`, but as last committed."""
 
-    def between(self, first: int, end: int, most: int) -> dict[int, bytes]:
-        """The lowest that many, in order."""
+    def between(
+        self, first: int, end: int, most: int, where: Callable[[bytes], bool] = bool
+    ) -> dict[int, bytes]:
+        """The lowest that many, in order. Once `where` holds of a tally, it must go on holding."""
 
     def put(self, tallies: dict[int, bytes]) -> None:
         """Holds a batch's in RAM, until changes with this very dict are committed."""
