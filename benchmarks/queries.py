@@ -23,7 +23,7 @@ from tests.kafka.harness import Worker, wait_until
 _QUERIES_A_SECOND, _LOOK_UPS_A_SECOND = 200, 20
 _AUTHORS = 50_000
 _BY_AUTHOR = "--author-field", "by"
-_REVIEWED = _BY_AUTHOR, ("--keep-copies",), ("--keep-copies", *_BY_AUTHOR)
+_REVIEWED = _BY_AUTHOR, ("--keep-copies", *_BY_AUTHOR)
 _FLOODING_CLIENTS = 48
 _TOKEN = secrets.token_hex(16)
 

@@ -11,6 +11,7 @@ import pytest
 
 from stream_dedup import Feature
 from stream_dedup.engine.verdict import JsonVerdict, Reason
+from stream_dedup.monitor.api import routes
 from stream_dedup.monitor.api.queries import MOST_QUERIES, Query
 from stream_dedup.monitor.api.routes import LARGEST_BODY, MOST_IN_HAND
 from stream_dedup.settings.fields import Fields
@@ -287,3 +288,12 @@ def test_a_refusal_names_the_setting_or_the_parameter_that_is_lacking(client):
         assert client.message("1", scope=["a b", "\0"]).body["scope"] == ["a b", "0x00"]
         assert "a, b" in client.message("1", scope="a b").body["error"]
         assert "`next`" in client.copies("1", cursor="7").body["error"]
+
+
+def test_a_repeat_waits_for_the_forgetting_of_an_author_that_outlasted_its_request(monkeypatch):
+    with monitor_with_index(POST, fields=Fields(author_field="by")) as served:
+        client, requests = Client(port_of(served)), served.live_index.requests
+        monkeypatch.setattr(routes, "_PATIENCE_S", 0.2)
+        assert [client.forget_author("ann").status for _ in range(2)] == [503, 503]
+        with requests.round() as waiting:
+            assert len(waiting) == 1

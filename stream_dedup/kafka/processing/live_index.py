@@ -55,6 +55,7 @@ class LiveIndex:
     def __init__(self) -> None:
         self.held = Held({}, None, 1, None)
         self.requests = Requests()
+        self._erasing: dict[bytes, asyncio.Task[None]] = {}
         self._homes: tuple[dict[int, int], dict[int, int]] = {}, {}  # tasks, by hashes of scopes
 
     def note(self, task: int, messages: Batch) -> None:
@@ -130,17 +131,11 @@ class LiveIndex:
             raise _refusal(self.held, committed_in, is_writing=True)
 
     async def forget_author(self, author: bytes) -> None:
-        held = self.held
-        current = await asyncio.to_thread(_ask, held, held.owned or (), lambda engine: None)
-        if not current:  # and so no task that is still warming up gets a notice
-            raise _refusal(held, current, is_writing=True)
-        if held.broadcast_erasure and len(held.owned or ()) < held.tasks:
-            await _from_kafka(held.broadcast_erasure, id_hash(author))
-        elif len(done := await self._commit(Erase(id_hash(author)))) < held.tasks:
-            raise Misdirected(
-                f"the author is forgotten in this worker's {len(done)} of the {held.tasks} tasks. "
-                "Send this to the other workers too"
-            )
+        """It may outlast a request, so a repeat waits for the one under way."""
+        if author not in self._erasing:
+            self._erasing[author] = task = asyncio.create_task(self._erase(author))
+            task.add_done_callback(lambda _: self._erasing.pop(author))
+        await asyncio.shield(self._erasing[author])
 
     async def release(self, id: str, scope: bytes | None) -> bool:
         held, found = self.held, await asyncio.to_thread(self._owned, id, scope)
@@ -159,6 +154,19 @@ class LiveIndex:
         for _, cause in record.faults.values():
             raise Conflict(f"its record cannot go out: {cause}")
         return True
+
+    async def _erase(self, author: bytes) -> None:
+        held = self.held
+        current = await asyncio.to_thread(_ask, held, held.owned or (), lambda engine: None)
+        if not current:  # and so no task that is still warming up gets a notice
+            raise _refusal(held, current, is_writing=True)
+        if held.broadcast_erasure and len(held.owned or ()) < held.tasks:
+            await _from_kafka(held.broadcast_erasure, id_hash(author))
+        elif len(done := await self._commit(Erase(id_hash(author)))) < held.tasks:
+            raise Misdirected(
+                f"the author is forgotten in this worker's {len(done)} of the {held.tasks} tasks. "
+                "Send this to the other workers too"
+            )
 
     def _found(self, scope: bytes | None, ask: Callable[[Engine], T | None]) -> list[T]:
         held = self.held
