@@ -126,7 +126,7 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
     memcpy(trailer + FIRST_KEY, keys, sizeof keys);
     Messages messages = {&header, keys, KEYS, {sketch->shingles, sketch->shingle_offsets, 1},
                          {sketch->facts, sketch->fact_offsets, 1}, {&id, (int64_t[]){0, 1}, 1},
-                         {trailer, (int64_t[]){0, COUNT(trailer)}, 1}, {&text}, 0, false};
+                         {trailer, (int64_t[]){0, COUNT(trailer)}, 1}, {&text}, 0, false, NULL};
     Record message;
     assert(read_message(&messages, 0, &message));
     Table *table = index->tables;

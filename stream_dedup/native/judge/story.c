@@ -172,7 +172,7 @@ void place_in_story(const Trial *trial, const Record *message, const uint64_t *k
     if (!(message->header->flags & HAS_TEXT)) return;
     if (first_reading.bytes) {
         Record first = read_record(first_reading.bytes);
-        if (profile_of(&first).counts) memcpy(out->bytes, first.parts[NOTES], out->length = MIN(story_length(&first), LARGEST_STORY));
+        if (profile_of(&first).counts) memcpy(out->bytes, first.parts[NOTES], out->length = (uint32_t)MIN(story_length(&first), LARGEST_STORY));
         return;
     }
     Profile own = profile_of(message), best = own;
