@@ -130,8 +130,9 @@ static Reason judge_sketch(Index *index, const Shingling *how, Utf8 text, const 
     Record message;
     assert(read_message(&messages, 0, &message));
     Table *table = index->tables;
-    /* A renewal stores one of the earlier records again. */
-    table->arena_capacity = (size_t)table->starts[table->rows] * (1u + renewal_ms) + record_size(&message);
+    /* A renewal stores one of the earlier records again. One with a text may get notes, as engine/packing.py expects. */
+    size_t notes = has_text ? sizeof(uint32_t) + sizeof(Ruling) : 0;
+    table->arena_capacity = (size_t)table->starts[table->rows] * (1u + renewal_ms) + record_size(&message) + notes;
     table->arena = realloc(table->arena, table->arena_capacity);
 
     bool is_needed[MOST_TEXTS] = {false};
