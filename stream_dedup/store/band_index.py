@@ -120,7 +120,7 @@ class BandIndex:
         """Keeps the journal, its log and what has expired to a small part of this size."""
         self._sizing.disk_limit = limit_bytes
         with self._database.reserve.released():
-            self._database.limit_log(self._sizing.log_bytes)
+            self._database.limit_disk(self._sizing.log_bytes, limit_bytes // 2)
 
     def forgets(self) -> list[tuple[int, int]]:
         return self._journal.forgets()

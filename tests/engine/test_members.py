@@ -199,14 +199,15 @@ def test_a_huge_story_takes_one_update_a_batch_and_finds_its_next_lead_far_in(tm
         assert topic.after(deleted("<1>"))["<0>"][1].startswith("<3><2><4>")
 
 
-def test_a_wave_of_kept_copies_stays_within_the_size_limit(tmp_path):
+@pytest.mark.parametrize("lags", ["false", "true"])
+def test_a_wave_of_kept_copies_stays_within_the_size_limit_however_rocksdb_lags(tmp_path, lags):
     config, most = Config(keep_copies=True, max_state_size="4MB"), 0
     with Driver(tmp_path / "index", config) as driver:
-        for first in range(0, 30_000, 5000):
-            driver.check(
-                [said(str(n), f"RT @a{n}: {QUAKE}", n) for n in range(first, first + 5000)]
-            )
+        for first in range(0, 20_000, 500):
+            driver.check([said(str(n), f"RT @a{n}: {QUAKE}", n) for n in range(first, first + 500)])
             most = max(most, driver.index.disk_bytes)
+            if not first:
+                driver.index.members.family.set_options({"disable_auto_compactions": lags})
         assert driver.engine.ledger.evicted_early > 1
     assert most < 4 * 10**6
 

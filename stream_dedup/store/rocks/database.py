@@ -1,6 +1,7 @@
 """One RocksDB directory, with its errors in our terms."""
 
 import errno
+import math
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -38,7 +39,8 @@ class Database:
         self.members = MemberRows(member_options_for(budget), self.errors)
         self._last_write = LastWrite(path, keeps_open=budget.has_spare_file)
         self._writing = threading.Lock()
-        self._largest_write = 0
+        self._largest_write = self._unflushed_bytes = 0
+        self._most_log_bytes = self._most_member_bytes = math.inf
         self._handles: list[rocks.Rdict] = []
         try:
             with forks.opening(self), self.errors(), self.reserve.released():
@@ -81,6 +83,10 @@ class Database:
         members: Mapping[bytes, bytes | None] | None = None,
     ) -> None:
         """All or nothing. It survives a kill; only `flush_journal` waits for the disk."""
+        if self._unflushed_bytes > self._most_log_bytes:
+            self.flush_journal()
+            if self.members.disk_bytes > self._most_member_bytes:  # RocksDB's merges lag behind
+                self.compact_members()
         batch = rocks.WriteBatch(raw_mode=True)
         for first, end in deletes:
             batch.delete_range(first, end)
@@ -90,16 +96,20 @@ class Database:
             if members:
                 self.members.add_to(batch, members, self._journal)
             self._largest_write = max(self._largest_write, batch.size_in_bytes())
+            if members or self._unflushed_bytes:  # one such row keeps all the log that follows it
+                self._unflushed_bytes += batch.size_in_bytes()
             before = self._journal.latest_sequence_number()
             self._journal.write(batch)
             self._last_write.note(before, self._journal.latest_sequence_number())
 
-    def limit_log(self, limit_bytes: int) -> None:
-        """The write-ahead log starts afresh at about this size."""
+    def limit_disk(self, log_bytes: int, member_bytes: int) -> None:
+        """Past these sizes the write-ahead log starts afresh, and the members are compacted."""
+        self._most_log_bytes, self._most_member_bytes = max(log_bytes, 2**16), member_bytes
         with self.errors():
-            self._journal.set_options({"write_buffer_size": str(max(limit_bytes, 2**16))})
+            self._journal.set_options({"write_buffer_size": str(self._most_log_bytes)})
 
     def flush_journal(self) -> None:
+        self._unflushed_bytes = 0
         with self.errors():
             self._journal.flush()
             if self.members.family is not None:  # the log stays until both have flushed

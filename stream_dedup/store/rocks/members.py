@@ -18,6 +18,13 @@ class MemberRows:
         self.options, self._errors = options, errors
         self.family: rocks.Rdict | None = None
 
+    @property
+    def disk_bytes(self) -> int:
+        """With the rows that have been deleted, until a compaction drops them."""
+        if self.family is None:
+            return 0
+        return self.family.property_int_value("rocksdb.total-sst-files-size") or 0
+
     def get(self, keys: list[bytes]) -> list[bytes | None]:
         if self.family is None:
             return [None] * len(keys)
