@@ -36,7 +36,7 @@ class Health:
     @property
     def is_cut_off(self) -> bool:
         """The loop may go on, but what it reports says nothing of the stream."""
-        return self.has_lost_kafka or self._status.is_blocked
+        return self.has_lost_kafka or bool(self._status.obstacle)
 
     @property
     def knows_lag(self) -> bool:
@@ -62,7 +62,7 @@ class Health:
             return "stalled"
         if self.has_lost_kafka:
             return "disconnected"
-        if self._status.is_blocked:
+        if self._status.obstacle:
             return "blocked"
         if "restoring" in states:
             return "restoring"

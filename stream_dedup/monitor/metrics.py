@@ -172,7 +172,7 @@ class Metrics(Collector):
         ):
             yield GaugeMetricFamily(_PREFIX + name, description, value)
         lags = {(t, str(p)): lag for task in tasks for (t, p), lag in task.lags.items()}
-        if self.is_connected is False or self.status.is_blocked:
+        if self.is_connected is False or self.status.obstacle:
             lags = {}  # the last that was seen would mislead
         states = {(state,): sum(task.state == state for task in tasks) for state in STATES}
         roles = {(str(task.number), task.role, task.state): 1 for task in tasks}

@@ -53,9 +53,8 @@ class TaskStatus:
 class Status:
     is_ready: bool
     tasks: list[TaskStatus]
-    is_blocked: bool = False  # it can write nothing, as when a topic has been deleted
     away_shards: Sequence[int] = ()  # that its head waits for
-    obstacle: str | None = None  # why it is blocked
+    obstacle: str | None = None  # why it can write nothing, as when a topic has been deleted
 
     @property
     def feed_time_ms(self) -> int | None:

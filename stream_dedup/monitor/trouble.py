@@ -62,8 +62,7 @@ def trouble_of(state: str, status: Status, missing_inputs: Sequence[str] | None)
     if state == "disconnected":
         return Trouble(state, "The worker has lost Kafka.")
     if state == "blocked":
-        obstacle = status.obstacle or "a topic that it writes is missing"
-        return Trouble(state, f"The worker is blocked, because {obstacle}.")
+        return Trouble(state, f"The worker is blocked, because {status.obstacle}.")
     if missing_inputs:
         return Trouble("no input", f"The input topic {missing_inputs[0]} does not exist.")
     if state == "waiting":

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.index.forgotten import Forgotten
-from stream_dedup.engine.index.records import HAS_TEXT, Details, Parts, rows_of, unpacked
+from stream_dedup.engine.index.records import HAS_TEXT, Details, rows_of, unpacked
 from stream_dedup.engine.index.sharding import Share
 from stream_dedup.engine.index.versions import version_keys
 from stream_dedup.engine.rehashing import decoded
@@ -85,8 +85,7 @@ def _live_in(
             stored.headers[["id_hash", "scope", "time_ms", "flags"]],
             decoded(stored.texts),
         )
-        authors = Parts.of(block.records, block.rows).authors
-        is_forgotten = forgotten.covers_each(stored.headers["id_hash"], authors, numbers).tolist()
+        is_forgotten = forgotten.covers_each(headers["id_hash"], stored.authors, numbers).tolist()
         for row, (number, header) in enumerate(
             zip(numbers.tolist(), headers.tolist(), strict=True)
         ):

@@ -58,7 +58,7 @@ def test_the_reference_has_every_route(served):
 
 def test_the_reference_has_every_state_with_its_answers():
     starting, restoring = status(is_ready=False), status("restoring", is_ready=False)
-    blocked = replace(status("active"), is_blocked=True)
+    blocked = replace(status("active"), obstacle="a topic is missing")
     waiting = replace(status("active"), away_shards=[1])
     usual = starting, restoring, status("active"), waiting, status("standby"), status(), blocked
     cases = [(each, False, 0) for each in usual]

@@ -1,6 +1,7 @@
 """Looking up, releasing and forgetting through running workers, on Apache Kafka."""
 
 import json
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +18,19 @@ from tests.store.helpers import files_with
 OPTIONS = "--api-token", TOKEN, "--show-text", "--keep-copies", "--author-field", "by"
 SECRET = "Xylophonequartz mine floods near Zanzibar as the night shift is brought up"
 GROUPS = "south", "north", "east", "west"
+# A release says when it has found its copy, and waits for leave to go on.
+HELD_UP = """
+import os, time
+from stream_dedup.cli.main import main
+from stream_dedup.kafka.processing import live_duties
+def held_up(*arguments, reread=live_duties.reread):
+    open({0!r}, "w").close()
+    while os.path.exists({0!r}):
+        time.sleep(0.01)
+    return reread(*arguments)
+live_duties.reread = held_up
+main()
+"""
 
 
 def answered(clients, ask):
@@ -92,6 +106,21 @@ def test_two_workers_explain_release_and_forget_and_their_disks_are_purged(pipel
     wait_until(lambda: not files_with(pipeline.folder, SECRET), "the purge")
     wait_until(lambda: not files_with(pipeline.folder, "mallory"), "the purge")
     assert not any("Xylophone" in each.probe("/page/data")[1] for each in workers)
+
+
+def test_a_copy_that_is_forgotten_during_its_release_is_not_found(pipeline, tmp_path):
+    pipeline.create().send([as_json(id, POST) for id in "ab"])
+    gate = tmp_path / "gate"
+    command = [sys.executable, "-c", HELD_UP.format(str(gate))]
+    worker = pipeline.start(*OPTIONS, "--drop-duplicates", command=command)
+    port = worker.wait_for("messages_total", 2).port
+    with ThreadPoolExecutor() as threads:
+        releasing = threads.submit(answered, [Client(port)], lambda each: each.release("b"))
+        wait_until(gate.exists)
+        forgetting = Client(port).forget("b")
+        gate.unlink()
+    assert (forgetting.status, releasing.result().status) == (204, 404)
+    assert len(pipeline.read()) == 1
 
 
 def test_each_release_is_written_once_though_the_worker_is_killed_amid_them(pipeline):

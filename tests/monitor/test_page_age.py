@@ -96,7 +96,7 @@ def test_a_page_opened_during_an_outage_gives_the_true_age_until_it_ends(browser
         watching.connected(cause == "blocked")
         for _ in range(7200):  # the loop goes on reporting
             clock.now += 1
-            watching.update(replace(status(), is_blocked=True))
+            watching.update(replace(status(), obstacle="a topic is missing"))
         load(browser, watching)
         assert_old(browser, cause, r"2 h \d min ago")
         assert texts(browser, "#lag strong, #leaders bdi") == ["1,234", "1"]

@@ -78,6 +78,7 @@ class Unpacked(NamedTuple):
     details: list[Details] | None  # None if no record has any
     trailers: NDArray[np.uint64]  # the words before the keys, which only a long enough one has
     notes: list[bytes]  # empty if no record has any
+    authors: NDArray[np.uint64]  # hashes; 0 is none
 
 
 class Parts(NamedTuple):
@@ -151,9 +152,8 @@ def unpacked(records: bytes, count: int) -> Unpacked:
         np.frombuffer(records, np.uint8)[ranges(at.ids, id_lengths)], id_lengths
     )
     notes = _cut(records, at.notes, at.note_lengths) if at.note_lengths.any() else []
-    return Unpacked(
-        headers, ids, _cut(records, at.texts, lengths["text"]), details, trailers, notes
-    )
+    texts = _cut(records, at.texts, lengths["text"])
+    return Unpacked(headers, ids, texts, details, trailers, notes, at.authors)
 
 
 def followers_key_in(notes: bytes) -> bytes:

@@ -237,7 +237,8 @@ class Review:
 
     def _lone_story(self, id: str, scope: bytes | None) -> tuple[Summary, Page] | None:
         """A message that nothing has joined or copied is in no group."""
-        for each in self.find(id.rpartition("#")[0] or id, scope) + self.find(id, scope):
+        firsts = dict.fromkeys([id.rpartition("#")[0] or id, id])
+        for each in (found for first in firsts for found in self.find(first, scope)):
             if isinstance(each, Stored) and not each.is_empty and (each.story or each.id) == id:
                 (_, own, author, _), time_ms = msgspec.structs.astuple(each.details), each.time_ms
                 figures = 0, 1 if author else None, known_time(time_ms), known_time(time_ms), 1
@@ -246,7 +247,7 @@ class Review:
         return None
 
     def _posts_of(self, members: list[Member], scope: bytes, roster: Roster) -> list[Post]:
-        """Without those that have expired or been forgotten since they were listed."""
+        """One that has expired or been forgotten since it was listed has no text."""
         held = list(
             filter(None, (roster.membership(key_in_scope(each.id, scope)) for each in members))
         )

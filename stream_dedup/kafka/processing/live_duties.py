@@ -70,7 +70,7 @@ def _serve(pipeline: Pipeline, requests: list[Request]) -> None:
         if isinstance(each, Erase):
             pipeline.erase(each.author)
         elif isinstance(each, Release) and not (
-            each.task == pipeline.task and pipeline.release(each.kept, each.record)
+            each.task == pipeline.task and pipeline.release(each)
         ):
             continue
         each.committed_in.add(pipeline.task)

@@ -150,10 +150,10 @@ class LiveIndex:
         [(task, kept)] = hidden
         if not (record := await _from_kafka(held.reread, *kept.membership.arrival[:2])):
             raise Gone("the input no longer has that message's record")
-        await self._commit(Release(task, kept, record), {task})
+        await self._commit(release := Release(task, kept, record), {task})
         for _, cause in record.faults.values():
             raise Conflict(f"its record cannot go out: {cause}")
-        return True
+        return not release.is_gone
 
     async def _erase(self, author: bytes) -> None:
         held = self.held

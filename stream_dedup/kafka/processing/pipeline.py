@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from stream_dedup.engine.engine import Decision
-from stream_dedup.engine.review.messages import Kept
+from stream_dedup.engine.index.records import details_of
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.failures import Delayed, ShardsAway
 from stream_dedup.kafka.input.batch import InputBatch
@@ -18,6 +18,7 @@ from stream_dedup.kafka.output.bisection import Bisection
 from stream_dedup.kafka.processing.committer import Committer, Positions
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.processor import Processed
+from stream_dedup.kafka.processing.requests import Release
 from stream_dedup.kafka.takeover.legacy import Legacy
 from stream_dedup.monitor.observer import BatchReport
 
@@ -118,12 +119,14 @@ class Pipeline:
             self._commit_forgetting(decision)
         self.context.observer.erased()
 
-    def release(self, kept: Kept, record: InputBatch) -> bool:
+    def release(self, request: Release) -> bool:
         """Writes nothing unless the copy is still hidden. False if its schema has yet to come."""
         self.drain()
         committer, processor, started = self.committer, self.context.processor, time.monotonic()
-        now = committer.replica.engine.review.kept(kept.key)
+        kept, record, review = request.kept, request.record, committer.replica.engine.review
+        now = review.kept(kept.key)
         if not now or not now.is_hidden or now.membership.arrival != kept.membership.arrival:
+            request.is_gone = not review.find(kept.copy.id, details_of(kept.copy.details).scope)
             return True
         if not processor.fetch_schemas(record, _RELEASE_SCHEMA_WAIT_S, started):
             return False

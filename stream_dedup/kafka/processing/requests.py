@@ -36,6 +36,7 @@ class Release(Request):
     task: int
     kept: Kept
     record: InputBatch  # the loop notes a fault there, if it cannot go out
+    is_gone: bool = False  # it was forgotten, or expired, before its turn came
 
 
 class Requests:

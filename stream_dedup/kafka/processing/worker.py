@@ -149,8 +149,7 @@ class Worker:
             self._context.observer.recipe_known(min(versions))
         tasks = [self._status_of(task) for task in self.tasks.values()]
         away = [shard for task in self.tasks.values() for shard in task.away_shards]
-        obstacle = self._context.obstacle()
-        self._context.observer.update(Status(self.is_ready, tasks, bool(obstacle), away, obstacle))
+        self._context.observer.update(Status(self.is_ready, tasks, away, self._context.obstacle()))
 
     def close(self) -> None:
         while self.tasks:
