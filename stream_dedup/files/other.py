@@ -19,7 +19,7 @@ REPLACED = {
     *(f"{MEMBER}.{name}" for name in (*VERDICT_FIELDS, "copy", "story")),
 }
 
-_LEADING_SIMILAR_TO = re.compile(rf'\{{"{re.escape(SIMILAR_TO)}":"(?:[^"\\]|\\.)*+",?')
+_LEADING_SIMILAR_TO = re.compile(rf'\{{"{re.escape(SIMILAR_TO)}":"(?>[^"\\]|\\.)*+",?')
 
 
 def optional_fields(config: Config) -> list[str]:

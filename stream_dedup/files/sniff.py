@@ -29,7 +29,7 @@ _BREAKS_OFF = re.compile(rb"\s*+" + _OPEN_LINE)
 _GOES_ON = re.compile(_OPEN_LINE + rb"\s*+(?:(?!\{.*\}[ \r]*(?:\n|$))\S|.*+\n\s*+[\],])")
 _SCRIPT = re.compile(rb"\s*+" + ASSIGNMENT)
 _JSON_VALUE = re.compile(rb'(?:\[\s*+)?\{\s*+"|\[\s*+(?:\]|"[^"\n]*+"\s*+[,\]])')
-_SERVER_EVENT = re.compile(rb"(?:(?::|id:|retry:).*+\s++)*+event: ?\S++\s++(?:id:.*+\s++)?data:")
+_SERVER_EVENT = re.compile(rb"(?>(?::|id:|retry:).*+\s++)*+event: ?\S++\s++(?:id:.*+\s++)?data:")
 
 
 def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bool) -> str:

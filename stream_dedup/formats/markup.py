@@ -20,7 +20,7 @@ _BLOCK_START = re.compile(
 # Every branch matches to the end of the text if it must, so no part is scanned twice.
 MARKUP = re.compile(
     rf"<!--.*?(?:-->|\Z)|<({'|'.join(_UNSEEN)})[\s/>].*?(?:</\1[^>]*>?|\Z)"
-    r"""|<[a-z/!?](?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
+    r"""|<[a-z/!?](?>=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
     re.IGNORECASE | re.DOTALL,
 )
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)

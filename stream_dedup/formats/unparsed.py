@@ -19,7 +19,7 @@ LARGEST_PARSED = 2**19  # bytes, which may take 40 times as much as objects
 
 _decode = msgspec.json.Decoder(float_hook=Number).decode
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
-_NAME = re.compile(rb'("[^"\\]*+(?:\\.[^"\\]*+)*+")\s*+:\s*+')
+_NAME = re.compile(rb'("[^"\\]*+(?>\\.[^"\\]*+)*+")\s*+:\s*+')
 _SPACE = b" \t\r\n"
 _KINDS = {ord("{"): "an object", ord("["): "an array"}
 

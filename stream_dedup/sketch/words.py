@@ -15,14 +15,14 @@ _LINK = r"(?:(?i:https?://|www\.)|[a-z0-9.-]{1,64}\.[a-z]{2,6}/)[!-~]+"
 _NO_WORD = rf"(?:RT:? ?)?@\w+|{_LINK}|&#?\w{{2,8}};|[\W_]"
 _IN_WORD = rf'[^\s,;:="|{_IDEOGRAPHS}{_SYLLABLES}]|(?<=\d)[,:](?=\d)'
 # Scripts without spaces are weighed as in sketch/wording.py.
-_WORD = rf"[{_IDEOGRAPHS}]{{1,2}}|[{_SYLLABLES}]{{1,3}}|\w(?:{_IN_WORD})*+"
+_WORD = rf"[{_IDEOGRAPHS}]{{1,2}}|[{_SYLLABLES}]{{1,3}}|\w(?>{_IN_WORD})*+"
 
 
 class Shortness:
     """Links, mentions, punctuation and emoji are no words."""
 
     def __init__(self, least_words: int, recipe: Recipe) -> None:
-        self._has_enough = re.compile(f"(?>(?:{_NO_WORD})*+(?:{_WORD})){{{least_words}}}").match
+        self._has_enough = re.compile(f"(?>(?>{_NO_WORD})*+(?:{_WORD})){{{least_words}}}").match
         self._is_markup = recipe.markup
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.bool_]:

@@ -1,7 +1,7 @@
 """What a release wrote opens in every later one. Never replace a fixture: add another."""
 
 import json
-import tarfile
+import shutil
 from contextlib import closing
 from pathlib import Path
 
@@ -21,8 +21,7 @@ from tests.kafka.harness import as_json, verdict_of
 @pytest.fixture(params=[1, 2])
 def stored(request, tmp_path):
     path = Path(__file__).with_name(f"format-{request.param}.tar.xz")
-    with tarfile.open(path) as archive:
-        archive.extractall(tmp_path / "stored", filter="data")
+    shutil.unpack_archive(path, tmp_path / "stored")
     return tmp_path / "stored"
 
 

@@ -1,6 +1,6 @@
 """What a release wrote under --tasks and --shards opens in every later one."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -16,8 +16,7 @@ _KEEP = {"retention.ms": "-1"}
 
 @pytest.fixture
 def stored(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-2-groups.tar.xz")) as archive:
-        archive.extractall(tmp_path / "stored", filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("format-2-groups.tar.xz"), tmp_path / "stored")
     return tmp_path / "stored"
 
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -27,8 +26,8 @@ CASES = {1: make_recipe_1.CASES, 2: make_recipe_2.CASES}
 def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     for recipe in CASES:
-        with tarfile.open(Path(__file__).with_name(f"recipe-{recipe}.tar.xz")) as archive:
-            archive.extractall(folder / str(recipe), filter="data")
+        archive = Path(__file__).with_name(f"recipe-{recipe}.tar.xz")
+        shutil.unpack_archive(archive, folder / str(recipe))
     return folder
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 START, BARE, QUOTED, SHUT, ENDED = b"", b"x", b'"', b'""', b"\r"
 BROKEN = b'""x'
 
-_INSIDE = rb'[^"]*+(?:""[^"]*+)*+'
+_INSIDE = rb'[^"]*+(?>""[^"]*+)*+'
 
 
 class Grammar:

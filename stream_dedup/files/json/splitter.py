@@ -13,9 +13,9 @@ Route = list[str]  # the steps from a document to an array of rows
 
 # What JavaScript puts before a value: comments, and such as `window.YTD.tweets.part0 =`.
 ASSIGNMENT = (
-    rb"(?://.*+\s*+|/\*(?:[^*]|\*(?!/))*+\*/\s*+)*+"
+    rb"(?>//.*+\s*+|/\*(?>[^*]|\*(?!/))*+\*/\s*+)*+"
     rb"(?:export\s++default|(?:(?:export\s++)?(?:var|let|const)\s++)?"
-    rb"""[A-Za-z_$][\w$]*+(?:\.[\w$]++|\[["'][^]\n]*+\])*+\s*+=)\s*+"""
+    rb"""[A-Za-z_$][\w$]*+(?>\.[\w$]++|\[["'][^]\n]*+\])*+\s*+=)\s*+"""
 )
 _SCRIPT = re.compile(rb";?\s*+(?:%s)?" % ASSIGNMENT)
 _LONGEST_NAME = 1024  # bytes, with the space after it

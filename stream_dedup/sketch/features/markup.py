@@ -14,7 +14,7 @@ _LONGEST_TAG = 2000  # a longer one holds data, such as an inline image
 _MARKUP = re.compile(
     rb"(?P<unseen><!--(?:-?>|.*?(?:--!?>|\Z))"
     rb"|<(?P<raw>script|style|template)[\s/>].*?(?:</(?P=raw)[^>]*>?|\Z))"
-    rb"""|<(?=[a-z/!?])/?(?P<name>[a-z0-9]*+)(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
+    rb"""|<(?=[a-z/!?])/?(?P<name>[a-z0-9]*+)(?>=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
     re.IGNORECASE | re.DOTALL,
 )
 # These may fall inside a word. Every other tag parts words.

@@ -26,7 +26,7 @@ _HOST_AND_PATH = (  # such as "bit.ly/x", but not "Node.js/React"
     r"(?=[A-Za-z0-9.-]{0,64}/)[A-Za-z0-9][A-Za-z0-9.-]*\.(?!js/)[a-z]{2,6}/[A-Za-z0-9]"
 )
 _IN_NAME = "[A-Za-z0-9_ⓁⓂⒾⓈ]"
-_NAME = f"(?:(?!{SCHEME}){_IN_NAME})"
+_NAME = f"(?>(?!{SCHEME}){_IN_NAME})"
 _ASCII_NAME = f"(?:(?!{SCHEME})[A-Za-z0-9_])"
 _HANDLE = f"@{_ASCII_NAME}(?:[.@]?{_ASCII_NAME})*"
 MENTION = f"@{_NAME}(?:{_NAME}|[.@]{_ASCII_NAME})*"

@@ -19,21 +19,21 @@ _ESCAPE = re.compile(
     """,
     re.VERBOSE,
 )
-_CLOCK = rb"\d\d?:\d\d(?!\d) (?: :\d\d(?!\d) (?:[.,]\d++)?+ )?+ (?: z | [+-]\d\d:?\d\d )?+"
+_CLOCK = rb"\d\d?:\d\d(?!\d) (?> :\d\d(?!\d) (?>[.,]\d++)?+ )?+ (?> z | [+-]\d\d:?\d\d )?+"
 _DOMAINS = b"|".join(word for word, cue in cues().items() if Cue.DOMAIN in cue)
 # Each branch looks behind it, so that it is tried once for each run, and time is linear.
 _TOKEN = re.compile(
     rb"""
       (?P<URL> (?<![\w.+-]) [a-z][\w.+-]*+ :// [^\s"'<>\])|,;]*+ )
-    | (?P<ADDRESS> (?<![\w.+-]) [\w.+-]++ @ (?:[\w-]++\.(?=\w))++ (?:%b) (?!\w)       # of e-mail
+    | (?P<ADDRESS> (?<![\w.+-]) [\w.+-]++ @ (?>[\w-]++\.(?=\w))++ (?:%b) (?!\w)       # of e-mail
         | (?<![\w:]) (?=[0-9a-f]{0,4}::[0-9a-f]|(?:[0-9a-f]{0,4}:){3})                # IPv6 or MAC
-          [0-9a-f]{0,4} (?: :[0-9a-f]{0,4}+ )++ (?!\w) )
+          [0-9a-f]{0,4} (?> :[0-9a-f]{0,4}+ )++ (?!\w) )
     | (?P<TIME> (?> \d{4}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.](?:\d\d?|[a-z]{3})[-/.]\d{4}
-                  | \d\d/\d\d/\d\d ) (?![\d/]) (?: [T_:] %b )?+ | %b )
+                  | \d\d/\d\d/\d\d ) (?![\d/]) (?> [T_:] %b )?+ | %b )
     | (?P<PATH> (?: (?<![\w/\\.~]) (?: [a-z]: | \.\.? | ~ )? [/\\]++ [\w.~%%$*]
                   | (?<![\w/\\.-]) [\w.-]++ [/\\] [\w-]*+ [/\\.] \w )
-                (?: [\w.+~%%$*/\\?&=@\#-]++ | :(?![a-z]) )*+ )
-    | (?P<WORD> \w++ (?: (?: [.+-] | --(?=\d) ) \w++ )*+ )
+                (?> [\w.+~%%$*/\\?&=@\#-]++ | :(?![a-z]) )*+ )
+    | (?P<WORD> \w++ (?> (?: [.+-] | --(?=\d) ) \w++ )*+ )
     | (?P<OPERATOR> [!<>=]= | (?<=[ ])[<>](?=[ ]) )
     | (?P<FOREIGN> (?: \xc2\xb5 | \xce\xbc ) s | [\x80-\xff]++ )  # the micro sign
     """
@@ -41,7 +41,7 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _KEY_WITH_NUMBER = re.compile(rb"((?:.*[^A-Za-z])?([A-Za-z]++))([-_.]?)(\d{1,4})")
-_AMOUNTS = re.compile(rb"(?:\d++(?:\.\d++)?+[A-Za-z]*+[+-]?+)++")
+_AMOUNTS = re.compile(rb"(?>\d++(?>\.\d++)?+[A-Za-z]*+[+-]?+)++")
 _LETTERS = re.compile(rb"[A-Za-z]+")
 _HEXADECIMAL = re.compile(rb"0[xX][0-9a-fA-F]+")
 

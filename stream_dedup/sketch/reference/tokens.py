@@ -17,7 +17,7 @@ from stream_dedup.sketch.wording import WORD, Role, print_of
 _WEIGHTS = {"ideograph": 3, "syllable": 2}
 
 _ENDS = f"(?!{grammar.ALNUM}|Ⓜ)"
-_AT_AMOUNT = "@[0-9][0-9.]*+(?i:am|pm)?+(?![A-Za-z0-9_ⓁⓂⒾⓈ])"  # "@12.50" and "@5pm" name nobody
+_AT_AMOUNT = "@[0-9][0-9.]*+(?>(?i:am|pm))?+(?![A-Za-z0-9_ⓁⓂⒾⓈ])"  # "@12.50" and "@5pm" name nobody
 _GRAMMAR = re.compile(
     rf"""
       (?P<marker> {grammar.MARKER} )
