@@ -126,7 +126,8 @@ class Pipeline:
         kept, record, review = request.kept, request.record, committer.replica.engine.review
         now = review.kept(kept.key)
         if not now or not now.is_hidden or now.membership.arrival != kept.membership.arrival:
-            request.is_gone = not review.find(kept.copy.id, details_of(kept.copy.details).scope)
+            with committer.replica.asked():
+                request.is_gone = not review.find(kept.copy.id, details_of(kept.copy.details).scope)
             return True
         if not processor.fetch_schemas(record, _RELEASE_SCHEMA_WAIT_S, started):
             return False
