@@ -63,9 +63,8 @@ def _process(sources: Sources, monitoring: Monitoring, log_limit: RateLimit) -> 
         favour_requests()
         answers = Answers(live, config, job.fields, shows_text=monitoring.show_text)
         api = Api(monitoring.api_token, answers)
-    texts = live if monitoring.show_text else None
     with Monitor(
-        monitoring, config.max_state_bytes, title, log_limit, api=api, texts=texts
+        monitoring, config.max_state_bytes, title, log_limit, api=api, texts=live
     ) as monitor:
         if monitor.server:
             log.info("the live page, metrics and health checks are at %s", monitor.server.url)

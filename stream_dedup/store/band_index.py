@@ -394,9 +394,9 @@ class BandIndex:
         )
 
     def _do_a_chore(self) -> None:
-        if not (self._seal_or_drop() or self._purge()) and self._budget.merging.acquire(
-            blocking=False
-        ):
+        if self._seal_or_drop() or self._purge():
+            return
+        if self._budget.merging.acquire(blocking=False):
             try:
                 self._reorganise(self._safe_ledger)
             finally:

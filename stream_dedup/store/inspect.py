@@ -16,7 +16,7 @@ from stream_dedup.engine.erasure import erasing
 from stream_dedup.engine.groups.draft import Draft
 from stream_dedup.engine.groups.roster import Roster
 from stream_dedup.engine.index.forgotten import Forgotten, key_of_author
-from stream_dedup.engine.index.records import Parts, id_hash
+from stream_dedup.engine.index.records import id_hash
 from stream_dedup.engine.review.messages import Review
 from stream_dedup.engine.rule import Checks, Policy, Rule, Verifier
 from stream_dedup.engine.view import View
@@ -29,6 +29,7 @@ from stream_dedup.store.budget import LEAST_FILES, Budget
 from stream_dedup.store.disk.directory import Manifest, StateDirectory
 from stream_dedup.store.disk.folder import MANIFEST
 from stream_dedup.store.head_index import HeadIndex
+from stream_dedup.store.purge import gone_in
 
 
 class StateInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -81,14 +82,12 @@ def holdings(index: BandIndex, ids: list[str], authors: list[str]) -> list[Holdi
     hashed_ids, hashed_authors = _hashes(ids), _hashes(authors)
     by_id, by_author = Counter[int](), Counter[int]()
     for table in index.all_records():
-        parts = Parts.of(table.records(0, table.rows), table.rows)
-        own, numbers = parts.headers["id_hash"], np.arange(table.first_number, table.end_number)
-        is_live = (numbers >= index.floor) & ~forgotten.covers_each(own, parts.authors, numbers)
+        _, parts, is_gone = gone_in(table, forgotten, index.floor)
         for counts, hashes, wanted in (
-            (by_id, own, hashed_ids),
+            (by_id, parts.headers["id_hash"], hashed_ids),
             (by_author, parts.authors, hashed_authors),
         ):
-            counts.update(hashes[is_live & np.isin(hashes, np.array(wanted, np.uint64))].tolist())
+            counts.update(hashes[~is_gone & np.isin(hashes, np.array(wanted, np.uint64))].tolist())
     return [
         *(Holding(by_id[each], bool(roster.keys_of(each, 1))) for each in hashed_ids),
         *(Holding(by_author[each], roster.has_any_by(each)) for each in hashed_authors),

@@ -33,7 +33,7 @@ class Purge:
         is_due, stretches = False, list[Stretch]()
         kept_from: dict[int, int | None] = dict.fromkeys(run.text_files)
         for table in read_run(self.database, run):
-            records, parts, is_gone = self._read(table)
+            records, parts, is_gone = gone_in(table, self.forgotten, self.floor)
             is_due |= bool((parts.headers["flags"][is_gone] & IS_UNSHOWN == 0).any())
             is_apart = parts.headers["flags"] & IS_APART > 0
             places = items_at(records, parts.texts[is_apart], PLACE)[["file", "offset"]].tolist()
@@ -48,7 +48,7 @@ class Purge:
 
     def blanked(self, run: Run) -> Iterator[Table]:
         for table in read_run(self.database, run):
-            records, parts, is_gone = self._read(table)
+            records, parts, is_gone = gone_in(table, self.forgotten, self.floor)
             data = np.frombuffer(records, np.uint8).copy()
             data[parts.starts[is_gone] + HEADER.itemsize - 1] |= IS_UNSHOWN
             facts = parts.ids - 4 * parts.headers["fact_count"].astype(np.int64)  # any wording
@@ -59,11 +59,15 @@ class Purge:
             blank.extend(data.tobytes(), table.rows, np.empty(0, np.uint64))
             yield blank
 
-    def _read(self, table: Table) -> tuple[bytes, Parts, NDArray[np.bool_]]:
-        parts = Parts.of(records := table.records(0, table.rows), table.rows)
-        numbers = np.arange(table.first_number, table.end_number)
-        is_gone = self.forgotten.covers_each(parts.headers["id_hash"], parts.authors, numbers)
-        return records, parts, is_gone | (numbers < self.floor)
+
+def gone_in(
+    table: Table, forgotten: Forgotten, floor: int
+) -> tuple[bytes, Parts, NDArray[np.bool_]]:
+    """Its records, their parts, and which of them are forgotten or have expired."""
+    parts = Parts.of(records := table.records(0, table.rows), table.rows)
+    numbers = np.arange(table.first_number, table.end_number)
+    is_forgotten = forgotten.covers_each(parts.headers["id_hash"], parts.authors, numbers)
+    return records, parts, is_forgotten | (numbers < floor)
 
 
 def _text_sizes(parts: Parts) -> NDArray[np.int64]:

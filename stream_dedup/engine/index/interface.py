@@ -19,9 +19,7 @@ class Changes(msgspec.Struct, frozen=True, omit_defaults=True):
     first_number: int
     records: bytes
     postings: bytes  # little-endian, with rows that count from `first_number`
-    forgets: list[
-        tuple[int, int]
-    ]  # an id's hash or an author's key, and the number that it holds to
+    forgets: list[tuple[int, int]]  # an id's hash or an author's key, and the number it holds to
     ledger: Ledger  # as it stands after the batch
     tallies: dict[int, bytes] = {}  # that it changed, whole, by their originals' numbers
     members: dict[bytes, bytes | None] = {}  # rows of engine/groups/rows.py; None deletes one
