@@ -4,7 +4,7 @@ from stream_dedup.engine.batch import SCOPE_SEPARATOR
 from stream_dedup.errors import InputError
 from stream_dedup.files.judged import JudgedRow
 from stream_dedup.formats.causes import quoted
-from stream_dedup.formats.scalars import as_scope
+from stream_dedup.formats.fields.scalars import as_scope
 from stream_dedup.settings.config import Config
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from stream_dedup.api.columns import plain
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, joined_values
 from stream_dedup.errors import InputError
-from stream_dedup.formats.links import Links, bounded
-from stream_dedup.formats.scalars import as_id, as_scope, as_watched, spelled
-from stream_dedup.formats.times import to_epoch_ms
+from stream_dedup.formats.fields.links import Links, bounded
+from stream_dedup.formats.fields.scalars import as_id, as_scope, as_watched, spelled
+from stream_dedup.formats.fields.times import to_epoch_ms
 
 Id = str | int | bytes | UUID
 Time = date | np.datetime64 | float | str

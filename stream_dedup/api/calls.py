@@ -17,7 +17,7 @@ from stream_dedup.api.columns import column, plain, plain_throughout
 from stream_dedup.api.positions import Place, read_position
 from stream_dedup.engine.batch import Batch, Content
 from stream_dedup.errors import InputError, SettingsError
-from stream_dedup.formats.links import Links, unless_empty, why_links_go_unread
+from stream_dedup.formats.fields.links import Links, unless_empty, why_links_go_unread
 from stream_dedup.settings.config import Config
 
 _ROWS_A_BATCH = 4096
@@ -45,8 +45,8 @@ class CallReader:
         self._link_obstacle = why_links_go_unread(config)
         self._features = None
         if config.features:
-            from stream_dedup.formats.features import FeatureReader  # rare, so loaded on use
-            from stream_dedup.formats.paths import FieldPath
+            from stream_dedup.formats.fields.features import FeatureReader  # rare, so loaded on use
+            from stream_dedup.formats.fields.paths import FieldPath
 
             self._features = FeatureReader(config)
             self._keys = {key for path in config.feature_fields for key in FieldPath(path).keys}

@@ -19,7 +19,7 @@ from stream_dedup.cli.options import with_settings
 from stream_dedup.errors import SettingsError
 from stream_dedup.files.known import read_known
 from stream_dedup.formats.causes import printable
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.changelog.replica import NEW_INDEX
 from stream_dedup.kafka.check.examine import examine
 from stream_dedup.kafka.check.findings import Finding

@@ -15,7 +15,7 @@ from stream_dedup.errors import InputError
 from stream_dedup.files.judged import JudgedRow, judge_files
 from stream_dedup.files.rows import STDIN
 from stream_dedup.formats.causes import quoted
-from stream_dedup.formats.members import membership
+from stream_dedup.formats.shown import membership
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources

@@ -5,7 +5,7 @@ import select
 from collections.abc import Iterable
 
 from stream_dedup.errors import DedupError, SettingsError
-from stream_dedup.formats.splice import Written
+from stream_dedup.formats.json.splicing import Written
 
 SIGNAL_EXIT = 128  # plus the signal's number, as shells report it
 _MOST_GATHERED = 2**18  # bytes, for one write

@@ -25,8 +25,8 @@ from stream_dedup.errors import (
     StateError,
 )
 from stream_dedup.formats.causes import listed
-from stream_dedup.formats.review import message_shown, post_shown
-from stream_dedup.formats.scalars import as_id, spelled
+from stream_dedup.formats.fields.scalars import as_id, spelled
+from stream_dedup.formats.shown import message_shown, post_shown
 from stream_dedup.process import raise_file_limit
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.load import Sources

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.causes import printable
-from stream_dedup.formats.paths import FieldPath
+from stream_dedup.formats.fields.paths import FieldPath
 from stream_dedup.settings.fields import Fields
 
 

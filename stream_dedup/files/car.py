@@ -10,7 +10,7 @@ import libipld
 from stream_dedup.errors import InputError
 from stream_dedup.files.chunk import Chunk
 from stream_dedup.files.source import BLOCK_SIZE, Source
-from stream_dedup.formats.splice import encode
+from stream_dedup.formats.json.splicing import encode
 
 # Its blocks come in any order, so all are held. As objects they take about five times its size.
 _MEMORY_A_BYTE = 12

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from stream_dedup.formats.limits import LARGEST_MESSAGE, TOO_LARGE
-from stream_dedup.formats.packed import Packed
+from stream_dedup.formats.causes import LARGEST_MESSAGE, TOO_LARGE
+from stream_dedup.formats.json.packed import Packed
 
 MOST_ROWS = 8192
 KEPT_OF_OVERSIZE = 1024  # bytes; the rest is not held in memory, and stays in the input

@@ -9,9 +9,9 @@ from stream_dedup.errors import InputError
 from stream_dedup.files.json.arrays import read_json
 from stream_dedup.files.json.splitter import routes_of
 from stream_dedup.formats.causes import quoted
-from stream_dedup.formats.documents import DocumentDecoder, parse_object
-from stream_dedup.formats.extract import Extractor
-from stream_dedup.formats.structure import closed, flaws
+from stream_dedup.formats.fields.extract import Extractor
+from stream_dedup.formats.json.documents import DocumentDecoder, parse_object
+from stream_dedup.formats.json.scanning import closed, flaws
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.feeds import FEEDS
 from stream_dedup.settings.fields import Fields

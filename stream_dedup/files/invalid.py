@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stream_dedup.files.rows import Rows
-from stream_dedup.formats.splice import encode
+from stream_dedup.formats.json.splicing import encode
 from stream_dedup.sketch.pieces import PIECE
 
 # The members of other verdicts too, so that readers need not test for them.

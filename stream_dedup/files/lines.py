@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import compress, islice, repeat
 
 from stream_dedup.files.chunk import MOST_ROWS, Chunk
-from stream_dedup.formats.documents import BYTE_ORDER_MARK
-from stream_dedup.formats.limits import LARGEST_MESSAGE, NOT_UTF8
-from stream_dedup.formats.packed import Packed
-from stream_dedup.formats.splice import encode
+from stream_dedup.formats.causes import LARGEST_MESSAGE, NOT_UTF8
+from stream_dedup.formats.json.documents import BYTE_ORDER_MARK
+from stream_dedup.formats.json.packed import Packed
+from stream_dedup.formats.json.splicing import encode
 
 _LONGEST_LINE = LARGEST_MESSAGE + 16  # with room for a mark and a line end
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from stream_dedup.formats.splice import MEMBER, Written, encode_string, unclosed
-from stream_dedup.formats.unparsed import value_of
+from stream_dedup.formats.json.lazy import value_of
+from stream_dedup.formats.json.splicing import MEMBER, Written, encode_string, unclosed
 from stream_dedup.settings.config import Config
 
 OTHER = f"{MEMBER}.other"

@@ -12,7 +12,7 @@ from stream_dedup.engine.stages import Stages
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.files.rows import Rows
 from stream_dedup.files.threads import Quota, ahead, behind
-from stream_dedup.formats.splice import Written
+from stream_dedup.formats.json.splicing import Written
 from stream_dedup.process import release_freed_memory
 
 # A byte of a row may take 20 as text and shingles, and the rows get a third of the memory.

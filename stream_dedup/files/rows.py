@@ -24,15 +24,14 @@ from stream_dedup.files.lines import read_json_lines, read_plain_lines
 from stream_dedup.files.server_events import read_server_events
 from stream_dedup.files.sniff import sniff, table_kind
 from stream_dedup.files.source import Source
-from stream_dedup.formats.causes import printable, quoted
-from stream_dedup.formats.documents import MISSING, Columns, DocumentDecoder
-from stream_dedup.formats.extract import NO_TEXT, Decoded, Extractor
-from stream_dedup.formats.limits import NOT_UTF8
-from stream_dedup.formats.links import Links, unless_empty
-from stream_dedup.formats.packed import Packed
-from stream_dedup.formats.paths import VALUE, FieldPath, has_any
-from stream_dedup.formats.splice import MEMBER
-from stream_dedup.formats.unparsed import parsed
+from stream_dedup.formats.causes import NOT_UTF8, printable, quoted
+from stream_dedup.formats.fields.extract import NO_TEXT, Decoded, Extractor
+from stream_dedup.formats.fields.links import Links, unless_empty
+from stream_dedup.formats.fields.paths import VALUE, FieldPath, has_any
+from stream_dedup.formats.json.documents import MISSING, Columns, DocumentDecoder
+from stream_dedup.formats.json.lazy import parsed
+from stream_dedup.formats.json.packed import Packed
+from stream_dedup.formats.json.splicing import MEMBER
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.matching import resolve

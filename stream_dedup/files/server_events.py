@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from stream_dedup.files.chunk import Chunk
 from stream_dedup.files.lines import read_raw_lines
-from stream_dedup.formats.limits import NOT_UTF8
-from stream_dedup.formats.splice import encode
+from stream_dedup.formats.causes import NOT_UTF8
+from stream_dedup.formats.json.splicing import encode
 
 
 def read_server_events(blocks: Iterable[bytes]) -> Iterator[Chunk]:

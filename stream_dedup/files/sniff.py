@@ -8,8 +8,8 @@ from pathlib import PurePath
 from stream_dedup.files.compression import plain_name
 from stream_dedup.files.json.splitter import ASSIGNMENT
 from stream_dedup.files.source import Source
-from stream_dedup.formats.lenient import LENIENT
-from stream_dedup.formats.structure import closed
+from stream_dedup.formats.json.lenient import LENIENT
+from stream_dedup.formats.json.scanning import closed
 
 _LINES_SEEN = 25
 # How long a pipe gets to send more, when its first line leaves the format open.

@@ -1,7 +1,16 @@
-"""Puts what users sent into error messages, safely for a terminal, a log line or a header."""
+"""Why a message is refused: its limits, and what users sent, made safe for a log or a header."""
 
 from collections.abc import Collection
 from itertools import islice
+
+LARGEST_MESSAGE = 8 * 2**20  # bytes
+# Far beyond real messages, and far enough below Python's recursion limit that whether a message
+# decodes never depends on who calls.
+DEEPEST_NESTING = 256
+
+TOO_LARGE = "the message is larger than the limit of 8 MiB"
+TOO_DEEP = f"the JSON is nested deeper than the limit of {DEEPEST_NESTING} levels"
+NOT_UTF8 = "not valid UTF-8"
 
 _LONGEST_QUOTE = 40  # characters; enough to recognise a value, too few to leak a message
 MOST_NAMES = 20
@@ -35,4 +44,4 @@ def kind_of(value: object) -> str:
     for kind, name in (*kinds, (dict, "an object"), (type(None), "null")):
         if isinstance(value, kind):
             return name
-    return getattr(value, "json_kind", type(value).__name__)  # an `Unparsed` knows its own
+    return getattr(value, "json_kind", type(value).__name__)  # a `Lazy` knows its own

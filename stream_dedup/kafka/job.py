@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from stream_dedup.errors import SettingsError
-from stream_dedup.formats.paths import KEY
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.fields.paths import KEY
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.patterns import TopicPatterns
 from stream_dedup.settings.config import Config

@@ -5,7 +5,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from stream_dedup.engine.batch import LONGEST_ID, SCOPE_SEPARATOR
-from stream_dedup.formats.scalars import spelled
+from stream_dedup.formats.fields.scalars import spelled
 
 LONGEST_COMPARED = 600  # characters, of a text that stands beside another
 LONGEST_NAME = 80

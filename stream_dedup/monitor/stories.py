@@ -7,7 +7,7 @@ from heapq import nlargest
 from msgspec.structs import replace
 
 from stream_dedup.engine.groups.summaries import Member, Summary
-from stream_dedup.formats.members import author_of
+from stream_dedup.formats.shown import author_of
 from stream_dedup.monitor.excerpts import LONGEST_NAME, scope_labelled, shortened
 from stream_dedup.monitor.observer import BatchReport
 from stream_dedup.monitor.reposts import Reposts

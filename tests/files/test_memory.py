@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from stream_dedup.formats.limits import LARGEST_MESSAGE
+from stream_dedup.formats.causes import LARGEST_MESSAGE
 from tests.files.helpers import COMMAND, PATIENCE, PROCESS
 
 # 1.25 times --memory, less the 96 MB that the budget gives to the index.

@@ -11,7 +11,7 @@ from stream_dedup.files.csv import rows as csv_rows
 from stream_dedup.files.csv.grammar import BROKEN, ENDED, QUOTED, START, Grammar
 from stream_dedup.files.csv.lines import LONGEST_PART
 from stream_dedup.files.csv.table import Table
-from stream_dedup.formats.limits import LARGEST_MESSAGE
+from stream_dedup.formats.causes import LARGEST_MESSAGE
 from tests.files.helpers import read
 from tests.formats.helpers import seeded, tricky_text
 

@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 

@@ -1,6 +1,6 @@
 import pytest
 
-from stream_dedup.formats.anchors import html_links
+from stream_dedup.formats.fields.anchors import html_links
 
 A, B = "https://example.org/a", "http://example.org/b"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from stream_dedup.engine.verdict import Verdict
-from stream_dedup.formats.unparsed import LARGEST_PARSED
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.json.lazy import LARGEST_PARSED
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from tests.broker.jars import chosen_version, fetch_jars, missing_tool

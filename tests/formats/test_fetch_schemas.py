@@ -8,10 +8,10 @@ import pytest
 
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import BrokerError
-from stream_dedup.formats.paths import VALUE
-from stream_dedup.formats.registry import client, schemas
-from stream_dedup.formats.registry.lookups import MOST_LOOKUPS
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.fields.paths import VALUE
+from stream_dedup.formats.values.decoder import ValueDecoder
+from stream_dedup.formats.values.registry import client, schemas
+from stream_dedup.formats.values.registry.lookups import MOST_LOOKUPS
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from tests.formats.helpers import JsonHandler, config_with_features
@@ -183,7 +183,8 @@ def test_a_rate_limit_is_waited_out_for_a_bounded_time(registry, monkeypatch):
 
 def test_an_exit_does_not_wait_for_a_lookup():
     program = (
-        "import threading; from stream_dedup.formats.registry.lookups import LookupPool, Lookups;"
+        "import threading;"
+        "from stream_dedup.formats.values.registry.lookups import LookupPool, Lookups;"
         "LookupPool().start(Lookups([1], lambda _: threading.Event().wait(), {}))"
     )
     subprocess.run([sys.executable, "-c", program], check=True, timeout=PATIENCE_S)

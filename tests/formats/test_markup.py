@@ -1,6 +1,6 @@
 import pytest
 
-from stream_dedup.formats.markup import html_to_text
+from stream_dedup.formats.fields.markup import html_to_text
 
 CASES = [
     ("<p>one</p><p>two<br>three</p>", "one two three"),

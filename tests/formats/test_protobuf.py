@@ -8,8 +8,8 @@ from google.protobuf.json_format import ParseDict
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import BrokerError
-from stream_dedup.formats.registry import protobuf_json
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
+from stream_dedup.formats.values.registry import protobuf_json
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from tests.formats.fake_registry import running_registry

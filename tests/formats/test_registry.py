@@ -11,7 +11,7 @@ import pytest
 
 from stream_dedup.engine.verdict import Verdict
 from stream_dedup.errors import BrokerError, SettingsError
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from tests.formats.helpers import JsonHandler, decode, record
@@ -137,7 +137,9 @@ def test_a_malformed_url_is_refused_without_being_shown(url):
 
 def test_without_the_extra_the_error_says_how_to_get_it(registry, monkeypatch):
     for name in ("avro", "client", "schemas"):
-        monkeypatch.delitem(sys.modules, f"stream_dedup.formats.registry.{name}", raising=False)
+        monkeypatch.delitem(
+            sys.modules, f"stream_dedup.formats.values.registry.{name}", raising=False
+        )
     monkeypatch.setitem(sys.modules, "fastavro", None)
     with pytest.raises(SettingsError, match=r"install '\.\[registry\]'"):
         decode(schema_registry=registry.url)

@@ -9,7 +9,7 @@ from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
 from stream_dedup.errors import BrokerError
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from tests.formats.fake_registry import running_registry

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from stream_dedup.engine.batch import LARGEST_TIME_MS
 from stream_dedup.errors import InputError
-from stream_dedup.formats.times import to_epoch_ms, whole_numbers_to_epoch_ms
+from stream_dedup.formats.fields.times import to_epoch_ms, whole_numbers_to_epoch_ms
 from tests.formats.helpers import seeded
 
 MOMENT = 1_539_202_764_000

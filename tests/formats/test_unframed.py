@@ -4,7 +4,7 @@ import fastavro
 import pytest
 
 from stream_dedup.demo.feed import posts
-from stream_dedup.formats.structure import is_utf8
+from stream_dedup.formats.json.scanning import is_utf8
 from tests.formats.helpers import decode, record
 from tests.formats.protos import Note, Post
 

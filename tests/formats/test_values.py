@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME
 from stream_dedup.errors import SettingsError
-from stream_dedup.formats.limits import DEEPEST_NESTING, LARGEST_MESSAGE
+from stream_dedup.formats.causes import DEEPEST_NESTING, LARGEST_MESSAGE
 from stream_dedup.settings.config import Config
 from tests.formats.helpers import config_with_features, decode, json_values, seeded
 

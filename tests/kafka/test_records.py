@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from confluent_kafka import Message
 
-from stream_dedup.formats.packed import Packed
+from stream_dedup.formats.json.packed import Packed
 from stream_dedup.kafka.input.headers import Unpacked
 from stream_dedup.kafka.input.records import HEADER_FRAMING, Records
 

@@ -7,7 +7,7 @@ import pytest
 
 from stream_dedup import Config
 from stream_dedup.engine.groups.summaries import name_of
-from stream_dedup.formats.members import membership
+from stream_dedup.formats.shown import membership
 from tests.engine.streams import news_feed
 from tests.engine.test_members import Topic
 from tests.engine.test_stories import AGAIN, QUAKE, RETOLD

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from stream_dedup import Config, Feature, SettingsError
-from stream_dedup.formats.extract import Extractor
+from stream_dedup.formats.fields.extract import Extractor
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.matching import resolve

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stream_dedup.formats.documents import DocumentDecoder
-from stream_dedup.formats.limits import NOT_UTF8
-from stream_dedup.formats.packed import Packed
-from stream_dedup.formats.structure import flaws, is_utf8
+from stream_dedup.formats.causes import NOT_UTF8
+from stream_dedup.formats.json.documents import DocumentDecoder
+from stream_dedup.formats.json.packed import Packed
+from stream_dedup.formats.json.scanning import flaws, is_utf8
 
 seeded = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 EDGE_BYTES = b"a\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc1\xc2\xdf\xe0\xed\xef\xf0\xf4\xf5\xff"

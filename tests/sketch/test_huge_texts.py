@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from stream_dedup import Config
-from stream_dedup.formats.markup import html_to_text
+from stream_dedup.formats.fields.markup import html_to_text
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.presets import PRESETS
 from stream_dedup.sketch.features.text import TextShingles

@@ -13,7 +13,7 @@ from stream_dedup.files.chunk import KEPT_OF_OVERSIZE, OVERSIZE
 from stream_dedup.files.csv.grammar import BROKEN, QUOTED, START, Grammar
 from stream_dedup.files.csv.header import Header
 from stream_dedup.files.csv.lines import LONGEST_PART, Lines, as_text
-from stream_dedup.formats.limits import LARGEST_MESSAGE
+from stream_dedup.formats.causes import LARGEST_MESSAGE
 
 # Only what follows an open quote tells an oversize cell from a stray quote, so that waits on disk.
 LONGEST_QUOTE = 2**30  # bytes

@@ -9,9 +9,8 @@ from stream_dedup.files.csv.header import MOST_TITLE_LINES, Header, as_header, d
 from stream_dedup.files.csv.lines import Lines, as_text
 from stream_dedup.files.csv.rows import Row, Splitter
 from stream_dedup.files.source import BLOCK_SIZE
-from stream_dedup.formats.causes import listed, printable, quoted
-from stream_dedup.formats.limits import NOT_UTF8
-from stream_dedup.formats.splice import encode
+from stream_dedup.formats.causes import NOT_UTF8, listed, printable, quoted
+from stream_dedup.formats.json.splicing import encode
 
 
 class Table:

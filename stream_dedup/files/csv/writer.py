@@ -10,8 +10,8 @@ from stream_dedup.engine.verdict import Verdict, Verdicts
 from stream_dedup.files import invalid
 from stream_dedup.files.other import OTHER, REPLACED, VERDICT_FIELDS, other_cell
 from stream_dedup.files.rows import Rows
-from stream_dedup.formats.splice import MEMBER, Written, members_of
-from stream_dedup.formats.unparsed import value_of
+from stream_dedup.formats.json.lazy import value_of
+from stream_dedup.formats.json.splicing import MEMBER, Written, members_of
 
 MOST_COLUMNS = 2**16  # more than a spreadsheet has, or a table that we read
 # The first valid row gives the columns. Invalid ones wait for it, up to this many bytes.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from stream_dedup.errors import InputError
 from stream_dedup.files.chunk import MOST_ROWS, Chunk
 from stream_dedup.files.json.splitter import Route, Splitter
-from stream_dedup.formats.structure import SCANNED_AT_ONCE, without_escapes
+from stream_dedup.formats.json.scanning import SCANNED_AT_ONCE, without_escapes
 from stream_dedup.sketch.pieces import pieces
 
 _LINE_START = re.compile(rb"(?<=\n)|(?<=\r)(?!\n)")

@@ -10,7 +10,7 @@ from stream_dedup.files.chunk import Chunk
 from stream_dedup.files.json.arrays import numbered, split
 from stream_dedup.files.json.splitter import Route, Splitter
 from stream_dedup.files.lines import read_json_lines
-from stream_dedup.formats.steps import EACH
+from stream_dedup.formats.fields.steps import EACH
 
 _LONGEST_PAGE = 2**20  # bytes; a longer line gives up its rows as it comes
 

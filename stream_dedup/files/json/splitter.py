@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from stream_dedup.formats.lenient import LENIENT
-from stream_dedup.formats.limits import LARGEST_MESSAGE
-from stream_dedup.formats.paths import FieldPath
-from stream_dedup.formats.steps import EACH
-from stream_dedup.formats.structure import Scanner
+from stream_dedup.formats.causes import LARGEST_MESSAGE
+from stream_dedup.formats.fields.paths import FieldPath
+from stream_dedup.formats.fields.steps import EACH
+from stream_dedup.formats.json.lenient import LENIENT
+from stream_dedup.formats.json.scanning import Scanner
 
 Route = list[str]  # the steps from a document to an array of rows
 

@@ -11,8 +11,8 @@ import numpy as np
 from stream_dedup.engine.verdict import UNIQUE, JsonVerdict, Verdicts
 from stream_dedup.files import invalid
 from stream_dedup.files.rows import Rows
-from stream_dedup.formats.packed import Packed
-from stream_dedup.formats.splice import Written, encode, without_member
+from stream_dedup.formats.json.packed import Packed
+from stream_dedup.formats.json.splicing import Written, encode, without_member
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 _OPENING = b',"dedup":'

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from stream_dedup.files.other import OTHER, REPLACED, other_cell
 from stream_dedup.files.parquet.types import Guess, fitted, shape_of
-from stream_dedup.formats.splice import members_of
-from stream_dedup.formats.unparsed import value_of
+from stream_dedup.formats.json.lazy import value_of
+from stream_dedup.formats.json.splicing import members_of
 
 
 def united(schemas: Iterable[pa.Schema], documents: Iterable[bytes]) -> pa.Schema:

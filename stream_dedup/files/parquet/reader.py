@@ -15,7 +15,7 @@ from stream_dedup.files.parquet.pandas_index import NamedRange
 from stream_dedup.files.parquet.values import objects_of, rows_without_text
 from stream_dedup.files.source import BLOCK_SIZE, Source
 from stream_dedup.formats.causes import printable, quoted
-from stream_dedup.formats.splice import encode
+from stream_dedup.formats.json.splicing import encode
 
 FAILURES = (pa.ArrowException, OSError, UnicodeError)
 

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import types
 
-from stream_dedup.formats.lenient import Number
+from stream_dedup.formats.json.lenient import Number
 
 # Every row pays for every field, and an object may have ids as its names.
 _MOST_FIELDS = 2048

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from stream_dedup.formats.structure import is_utf8
+from stream_dedup.formats.json.scanning import is_utf8
 
 _DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())

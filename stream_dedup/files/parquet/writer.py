@@ -18,7 +18,7 @@ from stream_dedup.files.parquet.groups import RowGroups
 from stream_dedup.files.parquet.pandas_index import NamedRange
 from stream_dedup.files.parquet.reader import FAILURES, open_parquet
 from stream_dedup.files.rows import STDIN, Rows
-from stream_dedup.formats.splice import MEMBER, Written
+from stream_dedup.formats.json.splicing import MEMBER, Written
 
 _SAMPLE_BYTES = 2**21  # the first rows of JSON, which give the columns
 _TEXT, _COUNT = pa.string(), pa.int64()

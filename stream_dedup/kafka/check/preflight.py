@@ -9,7 +9,7 @@ from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AclOperation, NewTopic
 
 from stream_dedup.errors import BrokerError, SettingsError
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.peek import last_commits
 from stream_dedup.kafka.check.findings import Finding

@@ -8,7 +8,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Topic
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.formats.causes import quoted
-from stream_dedup.formats.values import Decoded, ValueDecoder
+from stream_dedup.formats.values.decoder import Decoded, ValueDecoder
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.cluster.topics import Topic
 from stream_dedup.kafka.input.headers import BAD_HEADER, UNREADABLE, headers_of

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch
-from stream_dedup.formats.links import unless_empty
-from stream_dedup.formats.values import Decoded
+from stream_dedup.formats.fields.links import unless_empty
+from stream_dedup.formats.values.decoder import Decoded
 from stream_dedup.kafka.cluster.topics import Partition, label_of
 from stream_dedup.kafka.input.headers import BAD_HEADER, PACKED_UNREADABLE, Unpacked
 from stream_dedup.kafka.input.records import Records

@@ -10,7 +10,7 @@ from typing import Any, overload
 import msgspec
 from confluent_kafka import Message
 
-from stream_dedup.formats.values import Headers
+from stream_dedup.formats.values.decoder import Headers
 
 BAD_HEADER = "a header's name is not UTF-8"
 UNREADABLE = ()  # stands for the headers of such a record

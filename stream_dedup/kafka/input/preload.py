@@ -14,7 +14,7 @@ from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.errors import InputError
 from stream_dedup.files.beside import file_fields, in_files, or_else, require_files
 from stream_dedup.files.rows import NO_ROW_HAS, RowReader
-from stream_dedup.formats.scalars import as_time
+from stream_dedup.formats.fields.scalars import as_time
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.repartition.envelopes import tasks_of
 from stream_dedup.settings.config import Config

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from stream_dedup.engine.engine import Decision
-from stream_dedup.formats.members import summary_shown
+from stream_dedup.formats.shown import summary_shown
 from stream_dedup.kafka.output.publisher import OutputRecord
 
 _BY_KEY, _NOW = -1, 0  # as librdkafka takes a partition and a timestamp

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from stream_dedup.engine.verdict import Reason, Verdict, Verdicts
-from stream_dedup.formats.values import Headers
+from stream_dedup.formats.values.decoder import Headers
 
 Header = tuple[str, bytes | None]
 

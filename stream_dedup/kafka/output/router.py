@@ -11,8 +11,8 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict, Verdicts
-from stream_dedup.formats.values import Headers, ValueDecoder
-from stream_dedup.formats.wire import without_schema_header
+from stream_dedup.formats.values.decoder import Headers, ValueDecoder
+from stream_dedup.formats.values.framing import without_schema_header
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
 from stream_dedup.kafka.input.headers import Unpacked, unpack

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stream_dedup.errors import SettingsError
-from stream_dedup.formats.registry.lookups import MOST_LOOKUPS
+from stream_dedup.formats.values.registry.lookups import MOST_LOOKUPS
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.job import Job
 from stream_dedup.process import raise_file_limit

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision, Engine
-from stream_dedup.formats.values import Decoded, ValueDecoder
+from stream_dedup.formats.values.decoder import Decoded, ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick

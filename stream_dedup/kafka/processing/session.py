@@ -9,7 +9,7 @@ from functools import partial
 
 from stream_dedup.engine.known import KnownLists
 from stream_dedup.errors import BrokerError, SettingsError
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.membership import Membership

@@ -10,7 +10,7 @@ from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.groups.rows import key_in_scope
 from stream_dedup.engine.stages import Stages
-from stream_dedup.formats.values import ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick

@@ -12,8 +12,7 @@ import msgspec
 from stream_dedup.engine.batch import SCOPE_SEPARATOR
 from stream_dedup.engine.review.messages import Page
 from stream_dedup.engine.verdict import JsonVerdict
-from stream_dedup.formats.members import summary_shown
-from stream_dedup.formats.review import explanation, message_shown, post_shown
+from stream_dedup.formats.shown import explanation, message_shown, post_shown, summary_shown
 from stream_dedup.monitor.api.index import Index, NotFound, Refusal
 from stream_dedup.monitor.api.queries import QueryReader
 from stream_dedup.monitor.reply import Request

@@ -10,12 +10,12 @@ import numpy as np
 
 from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch, Content, joined_values
 from stream_dedup.errors import InputError
-from stream_dedup.formats.anchors import hrefs_in
 from stream_dedup.formats.causes import printable
-from stream_dedup.formats.features import FeatureReader
-from stream_dedup.formats.links import Links, bounded, links_in, reads_anchors, unless_empty
-from stream_dedup.formats.markup import html_to_text
-from stream_dedup.formats.scalars import as_id, as_scope, as_time, as_watched
+from stream_dedup.formats.fields.anchors import hrefs_in
+from stream_dedup.formats.fields.features import FeatureReader
+from stream_dedup.formats.fields.links import Links, bounded, links_in, reads_anchors, unless_empty
+from stream_dedup.formats.fields.markup import html_to_text
+from stream_dedup.formats.fields.scalars import as_id, as_scope, as_time, as_watched
 from stream_dedup.monitor.api.index import Refusal, TooLarge
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields

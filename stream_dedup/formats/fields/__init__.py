@@ -1,0 +1,1 @@
+"""Takes a message's text, id, time, links and the rest out of its members."""

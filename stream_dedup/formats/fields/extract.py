@@ -1,0 +1,242 @@
+"""Picks the content, id, time, scope and the rest out of decoded messages, a column at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, Content, joined_values
+from stream_dedup.errors import InputError, SettingsError
+from stream_dedup.formats.causes import quoted
+from stream_dedup.formats.fields.conditions import Events, Exemptions
+from stream_dedup.formats.fields.envelopes import Envelopes
+from stream_dedup.formats.fields.link_fields import LinkReader
+from stream_dedup.formats.fields.links import Links
+from stream_dedup.formats.fields.markup import html_to_text
+from stream_dedup.formats.fields.paths import FieldPath, has_any
+from stream_dedup.formats.fields.scalars import (
+    as_id,
+    as_label,
+    as_scope,
+    as_text,
+    as_time,
+    as_watched,
+)
+from stream_dedup.formats.fields.times import whole_numbers_to_epoch_ms
+from stream_dedup.formats.json.documents import MISSING, Columns, fields_of
+from stream_dedup.formats.json.scanning import is_utf8
+from stream_dedup.settings.config import Config
+from stream_dedup.settings.fields import Fields
+
+T = TypeVar("T")
+
+NO_TEXT = "no text field"
+
+
+@dataclass
+class Decoded:
+    """Columns with an item for each message. Those of the rows in `errors` mean nothing."""
+
+    contents: list[Content]
+    ids: list[str | None]
+    times_ms: NDArray[np.int64] | None
+    scopes: list[bytes] | None
+    errors: dict[int, str]
+    links: list[Links] | None = None  # never None if there is a link field
+    is_exempt: NDArray[np.bool_] | None = None
+    authors: NDArray[np.object_] | None = None
+    labels: list[str] | None = None
+    watched: list[bytes] | None = None
+    is_deletion: NDArray[np.bool_] | None = None  # only of rows that name an id
+
+    def deletions(self, rows: Sequence[int] | NDArray[np.intp]) -> frozenset[int]:
+        """Their places among `rows`."""
+        if self.is_deletion is None:
+            return frozenset()
+        return frozenset(np.flatnonzero(self.is_deletion[np.asarray(rows, np.intp)]).tolist())
+
+
+class Extractor:
+    def __init__(self, fields: Fields, config: Config, label: str | None = None) -> None:
+        self._fields = fields
+        self._features = None
+        if config.feature_fields:
+            from stream_dedup.formats.fields.features import FeatureReader  # rare, so loaded on use
+
+            if fields.names_text_field:
+                raise SettingsError("features name the fields to compare: drop --text-field")
+            self._features = FeatureReader(config, fields.strip_html)
+        self.content = [FieldPath(path) for path in config.feature_fields or fields.text_field]
+        self.id = FieldPath(fields.id_field)
+        self.time = FieldPath(fields.time_field) if fields.time_field else None
+        self.scopes = list(map(FieldPath, config.scope_fields))
+        self.watched = list(map(FieldPath, fields.watch))
+        self.exemptions = Exemptions(fields.pass_)
+        self.author = None if fields.author_field is None else FieldPath(fields.author_field)
+        self.label = None if label is None else FieldPath(label)
+        self._links = LinkReader(fields, config)
+        self._envelopes, self._events = Envelopes(fields.envelope), Events(fields)
+
+    @property
+    def paths(self) -> list[FieldPath]:
+        return [*self.field_paths, *self._envelopes.paths, *self._events.paths]
+
+    @property
+    def field_paths(self) -> list[FieldPath]:
+        """Those that any post may be expected to have."""
+        single = filter(None, (self.id, self.time, self.author, self.label))
+        several = *self.scopes, *self.watched, *self._links.paths, *self.exemptions.paths
+        return [*self.content, *single, *several]
+
+    def extract(
+        self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
+    ) -> Decoded:
+        """`columns` has the keys of `paths`, and gains what its envelopes hold.
+
+        Adds to `errors`; a row keeps its first cause.
+        """
+        inside = self._envelopes.open(columns, errors)
+        if not self._events.are_expected:
+            return self._extract(columns, inside, documents, errors)
+        texts = [path.pick(inside) for path in self.content]
+        events, deletions = self._events.read(columns, texts)
+        events -= errors.keys()
+        inside = inside | _blanked(inside, self._links.paths, events, MISSING)
+        inside |= _blanked(inside, self.content, events, None)  # as a tombstone's is
+        decoded = self._extract(columns, inside, documents, errors)
+        decoded.is_deletion = np.zeros(len(documents), np.bool_)
+        for row in events:
+            errors.pop(row, None)  # its id or time may be of any shape, and no verdict needs them
+            decoded.is_deletion[row] = row in deletions and decoded.ids[row] is not None
+        return decoded
+
+    def _extract(
+        self, columns: Columns, inside: Columns, documents: Sequence[bytes], errors: dict[int, str]
+    ) -> Decoded:
+        links = None
+        if self._features:
+            contents: list[Content] = self._features.of_columns(inside, errors)
+        else:
+            parts = self._text_parts(inside, documents, errors)
+            links = self._links.read(inside, parts, documents, errors)
+            contents = self._joined(parts)
+        ids = self._ids(columns, errors)
+        times_ms = self._times(self.time, columns, errors) if self.time else None
+        decoded = Decoded(contents, ids, times_ms, self._scopes(columns, errors), errors, links)
+        decoded.is_exempt = self.exemptions.read(columns)
+        if self.watched:
+            values = (map(as_watched, path.pick(columns)) for path in self.watched)
+            decoded.watched = list(map(joined_values, zip(*values, strict=True)))
+        if self.author:
+            decoded.authors = np.array(labels_at(self.author, columns), object)
+        if self.label:
+            decoded.labels = labels_at(self.label, columns)
+        return decoded
+
+    def unused_paths(self, columns: Columns) -> list[tuple[str, str]]:
+        self._envelopes.open(columns, {})
+        single = [("--scope", path) for path in self.scopes]
+        single += [("--author-field", self.author)] if self.author else []
+        single += [("--metric-label", self.label)] if self.label else []
+        unused = [(flag, path) for flag, path in single if not any(labels_at(path, columns))]
+        unused += [
+            ("--watch", p) for p in self.watched if not any(map(as_watched, p.pick(columns)))
+        ]
+        unused += [("--pass", path) for path in self.exemptions.unused_paths(columns)]
+        return [(flag, path.written) for flag, path in unused]
+
+    def _scopes(self, columns: Columns, errors: dict[int, str]) -> list[bytes] | None:
+        parts = [_each(as_scope, path.pick_one(columns), path, errors, b"") for path in self.scopes]
+        if len(parts) < 2:
+            return parts[0] if parts else None
+        return list(map(SCOPE_SEPARATOR.join, zip(*parts, strict=True)))
+
+    def _text_parts(
+        self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
+    ) -> list[list[str]]:
+        """A column for each text field."""
+        parts = [path.pick(columns) for path in self.content]
+        irregular = [n for n, part in enumerate(parts) if set(map(type, part)) != {str}]
+        if len(irregular) == len(parts) and not all(path.optional for path in self.content):
+            for row, values in enumerate(zip(*parts, strict=True)):
+                if values.count(MISSING) == len(values) and row not in errors:
+                    errors[row] = self._no_text(documents[row])
+        for n in irregular:
+            parts[n] = _each(as_text, parts[n], self.content[n], errors, "")
+        return parts
+
+    def _joined(self, parts: list[list[str]]) -> list[str]:
+        if self._fields.strip_html:
+            parts = [list(map(html_to_text, part)) for part in parts]
+        if len(parts) == 1:
+            return parts[0]
+        return ["\n".join(filter(None, texts)) for texts in zip(*parts, strict=True)]
+
+    def _no_text(self, document: bytes) -> str:
+        wanted = " or ".join(quoted(path.written) for path in self.content)
+        try:
+            seen = fields_of(document)
+        except InputError as error:
+            return str(error)
+        if feed := self._fields.feed:
+            wanted += f", and no event of the feed {feed}, which takes one post a message"
+        return f"{NO_TEXT} {wanted}; the fields are {seen}; choose one with --text-field"
+
+    def _ids(self, columns: Columns, errors: dict[int, str]) -> list[str | None]:
+        values = self.id.pick_one(columns)
+        kinds = set(map(type, values))
+        if kinds == {type(MISSING)}:
+            return [None] * len(values)
+        if kinds == {int}:
+            values = list(map(str, values))
+        if kinds in ({str}, {int}) and _are_ids(values):
+            return values
+        return _each(as_id, values, self.id, errors, None)
+
+    def _times(
+        self, path: FieldPath, columns: Columns, errors: dict[int, str]
+    ) -> NDArray[np.int64]:
+        values, unit = path.pick_one(columns), self._fields.time_unit
+        if set(map(type, values)) == {int}:
+            times_ms = whole_numbers_to_epoch_ms(values, unit)
+            if times_ms is not None:
+                return times_ms
+        return np.array(_each(partial(as_time, unit=unit), values, path, errors, NO_TIME), np.int64)
+
+
+def _blanked(columns: Columns, paths: list[FieldPath], rows: set[int], blank: Any) -> Columns:
+    """Copies of the columns of `paths`, with `blank` in these rows."""
+    keys = {key for path in paths for key in path.keys if rows}
+    blanked = {key: columns[key].copy() for key in keys if blank is None or has_any(columns[key])}
+    for column in blanked.values():
+        for row in rows:
+            column[row] = blank
+    return blanked
+
+
+def labels_at(path: FieldPath, columns: Columns) -> list[str]:
+    """Empty where a row has no string, number or boolean there."""
+    return [as_label(value) or "" for value in path.pick_one(columns)]
+
+
+def _each(
+    convert: Callable[[Any], T], values: list[Any], path: FieldPath, errors: dict[int, str], bad: T
+) -> list[T]:
+    converted = []
+    for row, value in enumerate(values):
+        try:
+            converted.append(convert(value))
+        except InputError as error:
+            errors.setdefault(row, f"field {quoted(path.written)}: {error}")
+            converted.append(bad)
+    return converted
+
+
+def _are_ids(names: list[str]) -> bool:
+    """Whether `as_id` would leave every one as it is."""
+    if not all(names) or max(map(len, names)) > LONGEST_ID:
+        return False
+    return is_utf8("".join(names).encode(errors="surrogatepass"))

@@ -1,0 +1,141 @@
+"""Field paths: `a.b` is nested, `a.0` one item, `a.*` each, `a|b` a fallback, `a?` optional.
+
+`{a}/{b}` is a template, which joins fields into one string. `a.[id={b}]` looks `b` up in an array.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from stream_dedup.errors import SettingsError
+from stream_dedup.formats.fields.scalars import as_label
+from stream_dedup.formats.fields.steps import Items, follow, sole, step_into, takes_items
+from stream_dedup.formats.json.documents import MISSING, Columns
+
+KEY, VALUE, HEADER = "@key", "@value", "@header:"
+# msgspec cannot match a name that JSON must escape.
+_UNUSABLE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
+_SLOT = re.compile(r"\{([\w@$][^{}]*)\}")
+_LOOKUP = re.compile(r"([^{}]+)\.\[([^={}]+)=\{([^{}]+)\}\]")
+
+
+def is_record_part(key: str) -> bool:
+    """Whether a key means part of a Kafka record. Others, such as @timestamp, are members."""
+    return key in (KEY, VALUE) or key.startswith(HEADER)
+
+
+class FieldPath:
+    def __init__(self, written: str) -> None:
+        self.written = written
+        self.optional = written.endswith("?")
+        self.choices = [choice.strip() for choice in written.removesuffix("?").split("|")]
+        if not all(self.choices) or HEADER in self.choices or _UNUSABLE.search(written):
+            raise SettingsError(
+                f"{written!r} is not a field path: write it like text, user.name or full_text|text"
+            )
+        self.routes = [route for choice in self.choices for route in _routes(choice)]
+        self._templates = {each: _template(each) for each in self.choices if _SLOT.search(each)}
+        steps = (step for route in self.routes for step in route[1:])
+        self._has_each = bool(self._templates) or any(map(takes_items, steps))
+
+    @property
+    def keys(self) -> list[str]:
+        """The top-level members that `pick` needs."""
+        slots = (slot for template in self._templates.values() for slot in template.slots)
+        return [*(route[0] for route in self.routes), *(key for s in slots for key in s.keys)]
+
+    @property
+    def needs_kafka(self) -> bool:
+        """A file's row has a value, but no key and no headers."""
+        return all(map(is_record_part, self.choices)) and self.choices != [VALUE]
+
+    def pick(self, columns: Columns) -> list[Any]:
+        """Each row's first choice that holds something; failing that "", None or MISSING."""
+        found = list(self._found(columns))
+        picked, *others = list(filter(has_any, found)) or found[:1]
+        for other in others:
+            picked = [
+                first if second is MISSING or first not in (MISSING, None, "") else second
+                for first, second in zip(picked, other, strict=True)
+            ]
+        return picked
+
+    def pick_one(self, columns: Columns) -> list[Any]:
+        """As `pick`, but where a `*` finds a single item, that is the value."""
+        picked = self.pick(columns)
+        return list(map(sole, picked)) if self._has_each else picked
+
+    def _found(self, columns: Columns) -> Iterator[list[Any]]:
+        for route in self.routes:
+            yield _follow(route, columns)
+            if template := self._templates.get(route[0]):
+                yield template.fill(columns)
+
+
+class _Template:
+    def __init__(self, written: str) -> None:
+        self._parts = _SLOT.split(written)
+        self.slots = list(map(FieldPath, self._parts[1::2]))
+
+    def fill(self, columns: Columns) -> list[Any]:
+        """MISSING where any slot holds nothing."""
+        cells = [slot.pick(columns) for slot in self.slots]
+        if not all(map(has_any, cells)):
+            return [MISSING] * len(cells[0])
+        return list(map(self._filled, zip(*cells, strict=True)))
+
+    def _filled(self, values: tuple[Any, ...]) -> Any:
+        parts = self._parts.copy()
+        parts[1::2] = spelled = list(map(_spelled, values))
+        return "".join(parts) if all(spelled) else MISSING
+
+
+class _Lookup:
+    def __init__(self, array: str, member: str, wanted: str) -> None:
+        self.slots, self._member = [FieldPath(array), FieldPath(wanted)], member
+
+    def fill(self, columns: Columns) -> list[Any]:
+        arrays, wanted = (slot.pick_one(columns) for slot in self.slots)
+        return [
+            follow(array, [f"[{self._member}={value}]"]) if type(value) is str else MISSING
+            for array, value in zip(arrays, wanted, strict=True)
+        ]
+
+
+def _template(written: str) -> _Template | _Lookup:
+    lookup = _LOOKUP.fullmatch(written)
+    return _Lookup(*lookup.groups()) if lookup else _Template(written)
+
+
+def _spelled(value: Any) -> str:
+    if type(value) is str:
+        return value
+    return "\n".join(map(_spelled, value)) if type(value) is Items else as_label(value) or ""
+
+
+def has_any(column: list[Any]) -> bool:
+    # The first decides for an ordinary field, whose every value a count would have to compare.
+    return bool(column) and (column[0] is not MISSING or column.count(MISSING) < len(column))
+
+
+def _routes(choice: str) -> Iterator[list[str]]:
+    # Flattened exports have the dots in their names, so the whole is tried as one name first.
+    yield [choice]
+    if "." in choice and not is_record_part(choice):
+        yield choice.split(".")
+
+
+def _follow(route: list[str], columns: Columns) -> list[Any]:
+    values = columns[route[0]]
+    for at, step in enumerate(route[1:], 1):
+        if not has_any(values):
+            break
+        if takes_items(step):
+            return [value if value is MISSING else follow(value, route[at:]) for value in values]
+        values = [
+            value.get(step, MISSING)
+            if type(value) is dict
+            else (value if value is MISSING else step_into(value, step))
+            for value in values
+        ]
+    return values

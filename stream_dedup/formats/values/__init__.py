@@ -1,0 +1,1 @@
+"""Makes JSON of Kafka values, whatever their framing."""
