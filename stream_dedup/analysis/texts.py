@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from stream_dedup.analysis.overlap import Overlap
-from stream_dedup.sketch.features.markup import page_text
+from stream_dedup.sketch.markup import page_text
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.reference.shingles import shingle
 

@@ -15,10 +15,9 @@ from stream_dedup.engine.batch import Content
 from stream_dedup.engine.verdict import JsonVerdict
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import printable
-from stream_dedup.formats.fields.anchors import html_links
 from stream_dedup.formats.fields.features import FeatureReader
-from stream_dedup.formats.fields.links import reads_anchors
-from stream_dedup.formats.fields.markup import html_to_text
+from stream_dedup.formats.fields.links import bounded, reads_anchors
+from stream_dedup.formats.fields.markup import read_html
 from stream_dedup.formats.fields.paths import VALUE
 from stream_dedup.formats.json.documents import parse_object
 from stream_dedup.formats.json.scanning import flaws
@@ -51,7 +50,9 @@ def command(sources: Sources, texts: tuple[str, str], files: bool, as_json: bool
         try:
             raw = _read(text) if files else os.fsencode(text)
             contents.append(_content(raw, config, strip_html))
-            links.append(html_links(raw.decode(errors="replace")) if reads_links else ())
+            links.append(
+                bounded(read_html(raw.decode(errors="replace")).links if reads_links else ())
+            )
         except InputError as error:
             raise InputError(f"the {name} text: {error}") from None
     result = compare(contents[0], contents[1], config, links)
@@ -76,7 +77,7 @@ def _read(path: str) -> bytes:
 def _content(raw: bytes, config: Config, strip_html: bool) -> Content:
     if not config.features:
         text = raw.decode(errors="replace")
-        return html_to_text(text) if strip_html else text
+        return read_html(text).text if strip_html else text
     message: dict[str, Any] = {}
     if config.feature_fields != (VALUE,):
         message = _fields(raw)

@@ -27,7 +27,7 @@ class Shortness:
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         if self._is_markup:
-            from stream_dedup.sketch.features.markup import page_text
+            from stream_dedup.sketch.markup import page_text
 
             texts = list(map(page_text, texts))
         return np.array([not self._has_enough(text) for text in texts], np.bool_)

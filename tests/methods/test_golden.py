@@ -7,7 +7,7 @@ import xxhash
 from stream_dedup import Config, Feature
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.features.collect import collect, rows_of
-from stream_dedup.sketch.features.markup import page_text
+from stream_dedup.sketch.markup import page_text
 from stream_dedup.sketch.reference.hashing import mix
 from stream_dedup.sketch.samplers import b_bit
 from stream_dedup.sketch.samplers.base import sampler_named

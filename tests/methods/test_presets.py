@@ -3,7 +3,7 @@ import pytest
 from stream_dedup import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.curve import chance_found, fit_bands
-from stream_dedup.sketch.features.markup import page_text
+from stream_dedup.sketch.markup import page_text
 from stream_dedup.sketch.sketcher import Sketcher
 from tests.methods.pairs import second_verdicts, verdict, word_pairs
 

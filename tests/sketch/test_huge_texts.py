@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from stream_dedup import Config
-from stream_dedup.formats.fields.markup import html_to_text
+from stream_dedup.formats.fields.markup import read_html
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.presets import PRESETS
 from stream_dedup.sketch.features.text import TextShingles
@@ -64,6 +64,6 @@ def test_sets_sampled_in_parts_give_the_same_sketches(monkeypatch, sampler):
 
 
 def test_html_is_stripped_across_pieces():
-    assert html_to_text("<p>a<b>b</b> \n &lt;c" * PIECE + " " * 3 * PIECE) == " ".join(
+    assert read_html("<p>a<b>b</b> \n &lt;c" * PIECE + " " * 3 * PIECE).text == " ".join(
         ["ab <c"] * PIECE
     )

@@ -15,7 +15,7 @@ from stream_dedup.formats.fields.conditions import Events, Exemptions
 from stream_dedup.formats.fields.envelopes import Envelopes
 from stream_dedup.formats.fields.link_fields import LinkReader
 from stream_dedup.formats.fields.links import Links
-from stream_dedup.formats.fields.markup import html_to_text
+from stream_dedup.formats.fields.markup import read_html
 from stream_dedup.formats.fields.paths import FieldPath, has_any
 from stream_dedup.formats.fields.scalars import (
     as_id,
@@ -121,8 +121,9 @@ class Extractor:
             contents: list[Content] = self._features.of_columns(inside, errors)
         else:
             parts = self._text_parts(inside, documents, errors)
-            links = self._links.read(inside, parts, documents, errors)
-            contents = self._joined(parts)
+            pages = [list(map(read_html, part)) for part in parts if self._fields.strip_html]
+            links = self._links.read(inside, pages, documents, errors)
+            contents = _joined([[page.text for page in part] for part in pages] or parts)
         ids = self._ids(columns, errors)
         times_ms = self._times(self.time, columns, errors) if self.time else None
         decoded = Decoded(contents, ids, times_ms, self._scopes(columns, errors), errors, links)
@@ -168,13 +169,6 @@ class Extractor:
             parts[n] = _each(as_text, parts[n], self.content[n], errors, "")
         return parts
 
-    def _joined(self, parts: list[list[str]]) -> list[str]:
-        if self._fields.strip_html:
-            parts = [list(map(html_to_text, part)) for part in parts]
-        if len(parts) == 1:
-            return parts[0]
-        return ["\n".join(filter(None, texts)) for texts in zip(*parts, strict=True)]
-
     def _no_text(self, document: bytes) -> str:
         wanted = " or ".join(quoted(path.written) for path in self.content)
         try:
@@ -205,6 +199,12 @@ class Extractor:
             if times_ms is not None:
                 return times_ms
         return np.array(_each(partial(as_time, unit=unit), values, path, errors, NO_TIME), np.int64)
+
+
+def _joined(parts: list[list[str]]) -> list[str]:
+    if len(parts) == 1:
+        return parts[0]
+    return ["\n".join(filter(None, texts)) for texts in zip(*parts, strict=True)]
 
 
 def _blanked(columns: Columns, paths: list[FieldPath], rows: set[int], blank: Any) -> Columns:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stream_dedup.errors import InputError
-from stream_dedup.formats.fields.markup import html_to_text
+from stream_dedup.formats.fields.markup import read_html
 from stream_dedup.formats.fields.paths import FieldPath
 from stream_dedup.formats.fields.scalars import as_text
 from stream_dedup.formats.fields.steps import Items, sole
@@ -56,7 +56,7 @@ class FeatureReader:
         if type(value) is Items:
             value = _gathered(value, self._kinds[name])
         if name in self._with_html and isinstance(value, str):
-            return html_to_text(value)
+            return read_html(value).text
         return None if value is MISSING else parsed(value)
 
 

@@ -1,13 +1,12 @@
 """Gathers each message's links from its link fields and from the anchors of its HTML."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.causes import quoted
-from stream_dedup.formats.fields.anchors import hrefs_in
 from stream_dedup.formats.fields.links import (
     Links,
     bounded,
@@ -16,6 +15,7 @@ from stream_dedup.formats.fields.links import (
     unless_empty,
     why_links_go_unread,
 )
+from stream_dedup.formats.fields.markup import Visible
 from stream_dedup.formats.fields.paths import FieldPath
 from stream_dedup.formats.fields.scalars import stand_in_for
 from stream_dedup.formats.json.documents import MISSING, Columns
@@ -43,21 +43,22 @@ class LinkReader:
     def read(
         self,
         columns: Columns,
-        texts: list[list[str]],
+        pages: list[list[Visible]],
         documents: Sequence[bytes],
         errors: dict[int, str],
     ) -> list[Links] | None:
-        """`texts` has a column for each text field, with its markup. Adds to `errors`."""
+        """`pages` has a column for each text field of HTML. Adds to `errors`."""
         if not self.paths and not self._reads_hrefs:
             return None
-        sources = defaultdict[int, list[Iterator[str]]](list)  # most rows have none
+        sources = defaultdict[int, list[Iterable[str]]](list)  # most rows have none
         for path in self.paths:
             for row, value in enumerate(path.pick(columns)):
                 if value is not MISSING and value is not None:
                     sources[row].append(self._of_field(path, value, documents, row))
-        for column in texts if self._reads_hrefs else ():
+        for column in pages if self._reads_hrefs else ():
             for row, page in enumerate(column):
-                sources[row].append(hrefs_in(page))
+                if page.links:
+                    sources[row].append(page.links)
         found: list[Links] = [()] * len(documents)
         for row, links in sources.items():
             try:

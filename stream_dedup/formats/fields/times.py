@@ -3,8 +3,12 @@
 import math
 import re
 from bisect import bisect_right
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
+from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,15 +30,26 @@ _NUMPY_PER_SECOND = _PER_SECOND | {"ps": 10**12, "fs": 10**15, "as": 10**18}
 _MOST_MONTHS = 10**10  # past LARGEST_TIME_MS, and short of an overflow in days
 
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,3})?")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?)(:.*))?")
-_YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
+# A date without separators, with or without minutes, seconds and milliseconds. As epoch numbers
+# these would lie before 1977 or after 2500.
+_COMPACT = [range(19 * 10 ** (digits - 2), 21 * 10 ** (digits - 2)) for digits in (8, 12, 14, 17)]
 _LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
-# The mail parser takes any word as a zone and ignores it, so only those that it knows get there.
-_CLOCK = r"\d\d?:\d\d(:\d\d)?"
-_ZONE = r"([+-]\d{4}|UTC?|GMT|Z|[ECMP][SD]T)"
-_RFC_2822 = rf"([A-Z]+, *)?\d\d?[ -][A-Z]{{3,9}}[ -]\d{{2,4}} +{_CLOCK}( +{_ZONE}( \(.*\))?)?"
-_TWITTER = rf"[A-Z]{{3}} [A-Z]{{3}} +\d\d? {_CLOCK}( {_ZONE})? \d{{4}}"
-_MAIL_DATE = re.compile(f"{_RFC_2822}|{_TWITTER}")
+# What only repeats the rest: a weekday in any language, Go's zone and monotonic clock, and a remark.
+# dateutil would also turn the sign of GMT+1 around, as POSIX does.
+_REDUNDANT = re.compile(
+    r"^[^\W\d]+, *|(GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) [A-Z+-]\w*( M=.*)?| ?[(\[].*"
+)
+# RFC 2822 and Twitter's form. The mail parser is ten times as fast as dateutil, but it misreads
+# other forms, so only these get there.
+_MAIL_DATE = re.compile(
+    r"\d\d? [A-Z]{3} (\d\d){1,2} +\d\d?(:\d\d){1,2}( [+-]\d{4}| GMT| UTC?| [ECMP][SD]T)?"
+    r"|\w{3} [A-Z]{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}"
+)
+_DIGITS_ALONE = re.compile(r"(?!\d{4}\D).*(?<![\d:])(\d\d?[-/. ]+){2}(\d\d){1,2}(?![\d:])|\d{6}\b")
+# Hours east of UTC, for the names of RFC 2822 and the common ones that mean one thing.
+_ZONES = {"UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
+_ZONES |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
+_ZONES |= {"EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
 
 
 def to_epoch_ms(value: object, unit: str = "auto") -> int:
@@ -69,7 +84,7 @@ def whole_numbers_to_epoch_ms(values: list[int], unit: str) -> NDArray[np.int64]
     per_second = _per_second(least, unit)
     if least < 0 or most * 1000 > LARGEST_TIME_MS * per_second or most >= 2**63:
         return None
-    if per_second != _per_second(most, unit):
+    if per_second != _per_second(most, unit) or (unit == "auto" and _may_be_compact(least, most)):
         return None
     column = np.array(values, np.int64)
     return column * 1000 if per_second == 1 else column // (per_second // 1000)
@@ -81,7 +96,15 @@ def _per_second(number: int | Decimal, unit: str) -> int:
     return int(1000 ** bisect_right(_UNIT_BOUNDS, abs(int(number))))
 
 
+def _may_be_compact(least: int, most: int) -> bool:
+    return any(least < each.stop and most >= each.start for each in _COMPACT)
+
+
 def _from_number(number: int | Decimal, unit: str) -> int:
+    if unit == "auto" and number == (whole := int(number)) and _may_be_compact(whole, whole):
+        with suppress(ValueError):
+            digits = f"{whole:0<17}"
+            return to_epoch_ms(datetime.fromisoformat(f"{digits[:8]}T{digits[8:14]}.{digits[14:]}"))
     milliseconds = math.floor(number * 10**9) // (_per_second(number, unit) * 10**6)
     return max(-LARGEST_TIME_MS, min(milliseconds, LARGEST_TIME_MS))
 
@@ -102,32 +125,45 @@ def _from_numpy(time: np.datetime64) -> int:
 
 
 def _from_text(text: str, unit: str) -> int:
-    if len(text) <= _LONGEST_TIME:
+    try:
+        if len(text) > _LONGEST_TIME:
+            raise ValueError
         if _NUMBER.fullmatch(text):
             return _from_number(Decimal(text), unit)
-        try:
-            return to_epoch_ms(_parse_date(text))
-        except (ValueError, OverflowError):
-            pass
-    if _YEAR_LAST.match(text):
-        raise InputError(f"{quoted(text)} may have the day or the month first; write YYYY-MM-DD")
-    raise InputError(
-        f"{quoted(text)} is not a time; use an epoch number, ISO 8601, RFC 2822 or Twitter's form"
-    )
+        return to_epoch_ms(_parse_date(text))
+    except InputError as error:
+        raise InputError(f"{quoted(text)} is ambiguous: {error}") from None
+    except (ValueError, ArithmeticError):
+        advice = "use an epoch number, or a date with its year, month and day"
+        raise InputError(f"{quoted(text)} is not a time; {advice}") from None
 
 
 def _parse_date(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        text = _LEAP_SECOND.sub("59", text.upper())
+    """Raises InputError if it can be read in two ways."""
+    if text[10:11] != "-":  # it would take the rest of 2031-03-01-10-15 for an offset
+        with suppress(ValueError):
+            return datetime.fromisoformat(text.removesuffix(" UTC").replace("/", "-"))
+    text = _REDUNDANT.sub("", _LEAP_SECOND.sub("59", text.upper()))
     if _MAIL_DATE.fullmatch(text):
         from email.utils import parsedate_to_datetime  # slow to import
 
         return parsedate_to_datetime(text)
-    # Near misses of ISO 8601, as databases and spreadsheets write them.
-    text = re.sub(r" ?(UTC|GMT)$", "Z", text)
-    if parts := _YEAR_FIRST.fullmatch(text):
-        year, month, day, hour, rest = parts.groups("")
-        text = f"{year}-{month:0>2}-{day:0>2}T{hour:0>2}{rest.replace(' ', '')}"
-    return datetime.fromisoformat(text)
+    from dateutil.parser import parse
+
+    # dateutil guesses, so it is asked again with other guesses. What is written agrees in all.
+    read: Callable[..., datetime] = partial(parse, text, tzinfos=_zone)
+    first, other = read(default=datetime(2000, 1, 1)), read(default=datetime(2004, 3, 3, 1))
+    has_clock = ":" in text or "AM" in text or "PM" in text
+    if first.date() != other.date() or (first.hour == other.hour and not has_clock):
+        raise ValueError
+    if _DIGITS_ALONE.match(text):
+        orders = product((False, True), repeat=2)
+        if any(read(dayfirst=day, yearfirst=year) != first for day, year in orders):
+            raise InputError("it may have the day or the month first; write YYYY-MM-DD")
+    return first
+
+
+def _zone(name: str | None, offset_s: int | None) -> tzinfo:
+    if offset_s is None and name and name not in _ZONES:
+        raise InputError(f"{name} may be one of several zones; write its offset, such as +0100")
+    return timezone(timedelta(seconds=3600 * _ZONES[name or "Z"] if offset_s is None else offset_s))

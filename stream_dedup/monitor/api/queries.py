@@ -11,10 +11,9 @@ import numpy as np
 from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch, Content, joined_values
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import printable
-from stream_dedup.formats.fields.anchors import hrefs_in
 from stream_dedup.formats.fields.features import FeatureReader
 from stream_dedup.formats.fields.links import Links, bounded, links_in, reads_anchors, unless_empty
-from stream_dedup.formats.fields.markup import html_to_text
+from stream_dedup.formats.fields.markup import read_html
 from stream_dedup.formats.fields.scalars import as_id, as_scope, as_time, as_watched
 from stream_dedup.monitor.api.index import Refusal, TooLarge
 from stream_dedup.settings.config import Config
@@ -85,8 +84,8 @@ class QueryReader:
         if not isinstance(text, str):
             raise InputError("`text` must be a string")
         if self._fields.strip_html:
-            hrefs = hrefs_in(text) if self._reads_hrefs else ()
-            return html_to_text(text), bounded(chain(links, hrefs))
+            text, hrefs = read_html(text)
+            links = chain(links, hrefs if self._reads_hrefs else ())
         return text, bounded(links)
 
     def _time_ms(self, given: object) -> int:

@@ -75,7 +75,7 @@ class TextShingles:
 def _plain_way(recipe: Recipe) -> Callable[[str], Reading] | None:
     """These are rare, and so are imported on use."""
     if recipe.markup:
-        from stream_dedup.sketch.features.markup import page_utf8
+        from stream_dedup.sketch.markup import page_utf8
 
         # Lines tell a menu from a story. They would change the wordings of an older recipe.
         return partial(page_utf8, between_blocks=b"\n") if recipe.version > 2 else page_utf8
