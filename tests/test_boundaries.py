@@ -40,6 +40,7 @@ HOMES = {
     "tornado": {"monitor"},
     "re2": {"sketch", "kafka"},
     "selectolax": {"sketch", "formats"},
+    "feedparser": {"formats"},
     "dateutil": {"formats"},
     "prometheus_client": {"monitor", "demo"},
     "confluent_kafka": {"kafka", "demo", "formats"},  # the last for Schema Registry

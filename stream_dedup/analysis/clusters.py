@@ -54,6 +54,7 @@ def cluster(
     clusters: list[Cluster] = []
     named: dict[Hashable, Cluster] = {}  # the latest, since an id can open a story again
     homes: dict[str, dict[bytes, Cluster]] = defaultdict(dict)  # of each live id, by its scope
+    written = defaultdict[str, set[str]](set)  # each author's ids
     for row in rows:
         if isinstance(row, InvalidRow):
             invalid.append(row)
@@ -67,6 +68,11 @@ def cluster(
             if (former := homes[row.id].get(scope, home)) is not home:
                 del former.live[row.id]
             home.live[row.id], homes[row.id][scope] = first if first.id == row.id else row, home
-        for former in homes.pop(row.id, {}).values() if row.is_deletion else ():
-            del former.live[row.id]
+            if row.author:
+                written[row.author].add(row.id)
+        for _, whose, kind in row.deletions:
+            ids = {"id": [whose], "all": homes, "author": written.get(whose, ())}[kind]
+            for deleted in list(ids):
+                for former in homes.pop(deleted, {}).values():
+                    del former.live[deleted]
     return clusters, invalid

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import xxhash
@@ -16,11 +16,20 @@ SCOPE_SEPARATOR = b"\xff"  # between the parts of a scope; UTF-8 lacks it. Affec
 
 # A text. Under `features` settings, a mapping from each feature's field to its value.
 Content = Any
+Deleted = Literal["id", "author", "all"]
 
 
 def source_of(log_name: str) -> int:
     """For `Batch.sources`. Persisted in records."""
     return xxhash.xxh32_intdigest(log_name.encode()) or 1
+
+
+class Deletion(NamedTuple):
+    """Forgets the originals so far that have an id, those of an author, or all. In any scope."""
+
+    row: int  # of its batch, that comes next
+    name: str
+    of: Deleted = "id"
 
 
 @dataclass

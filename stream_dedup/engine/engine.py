@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.erasure import erasing, summaries_by
 from stream_dedup.engine.expiry.ledger import TICK, Limits
 from stream_dedup.engine.expiry.warnings import LossLog
@@ -119,7 +119,7 @@ class Engine:
 
     def forget(self, ids: Sequence[str]) -> Decision:
         """As `decide`, for no messages."""
-        return self.decide(self.prepare(Batch([], [])), forget_before=[(0, id) for id in ids])
+        return self.decide(self.prepare(Batch([], [])), [Deletion(0, id) for id in ids])
 
     def erase(self, author: int) -> Iterator[Decision]:
         """As `forget`, for an author's hash. Their members go a few thousand at a time."""
@@ -154,17 +154,9 @@ class Engine:
         return {name for name in names if (group := roster.group(name)) and group.has_summary}
 
     def decide(
-        self,
-        batch: Prepared,
-        forget_rows: frozenset[int] = frozenset(),
-        forget_before: Sequence[tuple[int, str]] = (),
-        lookup: Lookup | None = None,
+        self, batch: Prepared, deletions: Sequence[Deletion] = (), lookup: Lookup | None = None
     ) -> Decision:
-        """Each of `forget_rows` also forgets the originals so far that have its id.
-
-        `forget_before` has further ids to forget, each with the row that comes next. Those are
-        no messages and move no floor. An id that the index does not hold leaves no trace.
-        """
+        """The deletions are no messages. One of an id that the index lacks leaves no trace."""
         swept, first_number = self.ledger.swept, self.ledger.next_number
         self.ledger = replace(self.ledger.fitted(self._limits.size), unswept=None)
         table = self._index.table_for(first_number, batch.most_record_bytes, batch.most_postings)
@@ -173,7 +165,7 @@ class Engine:
         if self.lists_members:
             keeps = self._policy.keeps_copies
             enrolment = Enrolment(roster, judging, self.ledger.messages, keeps_copies=keeps)
-        due = self._due(batch, forget_rows, forget_before, roster)
+        due = self._due(batch, deletions, roster)
         forgets = self._forget(due.pop(0, []), roster)
         with self.committed.tables_lock:
             table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
@@ -240,30 +232,37 @@ class Engine:
     def _roster(self) -> Roster:
         return Roster(Draft(self._index.members, self._uncommitted), self.ledger.members_from)
 
-    def _forget(self, hashed_ids: list[int], roster: Roster) -> list[tuple[int, int]]:
-        for hashed_id in hashed_ids:
-            self._forgotten.add(hashed_id, self.ledger.next_number, self.ledger.floor)
-            roster.forget(hashed_id)
-        return [(hashed_id, self.ledger.next_number) for hashed_id in hashed_ids]
+    def _forget(self, deletions: list[Deletion], roster: Roster) -> list[tuple[int, int]]:
+        forgets = []
+        for _, name, kind in deletions:
+            key = id_hash(name)
+            if kind == "all":
+                self.ledger = self.ledger.truncated(self._limits.window_ms)
+                roster.expire(self.ledger.floor)
+                continue
+            if kind == "author":
+                while not roster.erase(key):
+                    pass
+                key = key_of_author(key)
+            else:
+                roster.forget(key)
+            self._forgotten.add(key, self.ledger.next_number, self.ledger.floor)
+            forgets.append((key, self.ledger.next_number))
+        return forgets
 
     def _due(
-        self,
-        batch: Prepared,
-        rows: frozenset[int],
-        further: Sequence[tuple[int, str]],
-        roster: Roster,
-    ) -> dict[int, list[int]]:
-        """The hashes of the ids to forget, by the row that comes next."""
-        if not rows and not further:
+        self, batch: Prepared, deletions: Sequence[Deletion], roster: Roster
+    ) -> dict[int, list[Deletion]]:
+        """Those that may find something to forget, by the row that comes next."""
+        if not deletions:
             return {}
-        own, places = batch.headers["id_hash"], np.array(sorted(rows), np.int64)
-        hashes = np.append(own[places], np.array([id_hash(id) for _, id in further], np.uint64))
-        places = np.append(places + 1, np.array([row for row, _ in further], np.int64))
-        is_due = self._may_hold(hashes) | np.isin(hashes, own[batch.headers["size"] > 0])
-        is_due |= np.array(list(map(bool, map(roster.keys_of, hashes.tolist()))))
-        due: dict[int, list[int]] = {}
-        for row, hashed_id in zip(places[is_due].tolist(), hashes[is_due].tolist(), strict=True):
-            due.setdefault(row, []).append(hashed_id)
+        hashes = np.array([id_hash(each.name) for each in deletions], np.uint64)
+        own = batch.headers["id_hash"][batch.headers["size"] > 0]
+        is_held = (self._may_hold(hashes) | np.isin(hashes, own)).tolist()
+        due: dict[int, list[Deletion]] = {}
+        for each, hashed_id, may_hold in zip(deletions, hashes.tolist(), is_held, strict=True):
+            if may_hold or each.of != "id" or roster.keys_of(hashed_id):
+                due.setdefault(each.row, []).append(each)
         return due
 
     def _may_hold(self, id_hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
@@ -307,7 +306,7 @@ class Engine:
         judging: Judging,
         start: int,
         last: int,
-        due: dict[int, list[int]],
+        due: dict[int, list[Deletion]],
         roster: Roster,
         enrolment: Enrolment | None,
     ) -> list[tuple[int, int]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.engine import Decision, Engine
 from stream_dedup.engine.index.interface import Lookup
 from stream_dedup.engine.packing import Prepared
@@ -25,8 +25,7 @@ class Stages:
         self,
         engine: Engine,
         batch: Batch,
-        forget_rows: frozenset[int] = frozenset(),
-        forget_before: Sequence[tuple[int, str]] = (),
+        deletions: Sequence[Deletion] = (),
         amend: Callable[[Decision], Decision] | None = None,
     ) -> Future[Decision]:
         """Batches are decided in the order of these calls. After an error, commit no later one.
@@ -41,7 +40,7 @@ class Stages:
 
         def decide() -> Decision:
             prepared, lookup = preparing.result()
-            decision = engine.decide(prepared, forget_rows, forget_before, lookup)
+            decision = engine.decide(prepared, deletions, lookup)
             return amend(decision) if amend else decision
 
         preparing = self._preparers.submit(prepare)

@@ -21,6 +21,7 @@ class Chunk:
     errors: dict[int, str] = field(default_factory=dict)
     # The number in a nameless row's name, where rows may share a line.
     items: Sequence[int] | None = None
+    parents: Sequence[bytes] | None = None  # each row's wrapper, as far as the array of rows
     arrow: Any = None  # the same rows of a Parquet file, as a RecordBatch with their types
 
     @cached_property
@@ -51,5 +52,6 @@ class Chunk:
             errors = {row - start: self.errors[row] for row in rows if row in self.errors}
             items = self.items and self.items[part]
             piece = Chunk(self.documents[part], self.raws[part], self.lines[part], errors, items)
+            piece.parents = self.parents and self.parents[part]
             piece.arrow = None if self.arrow is None else self.arrow[part]
             yield piece

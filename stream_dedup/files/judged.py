@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
-from stream_dedup.engine.batch import NO_TIME, Content
+from stream_dedup.engine.batch import NO_TIME, Content, Deletion
 from stream_dedup.engine.verdict import Verdict, Verdicts
 from stream_dedup.files.rows import RowReader, Rows
 from stream_dedup.settings.config import Config
@@ -23,7 +25,7 @@ class JudgedRow:
     extras: dict[str, Any]  # by path; None where missing
     verdict: Verdict
     author: str = ""
-    is_deletion: bool = False
+    deletions: Sequence[Deletion] = ()
     opens_story: bool = False
 
 
@@ -59,6 +61,7 @@ def each_row(rows: Rows, verdicts: Verdicts) -> Iterator[JudgedRow | InvalidRow]
     batch = rows.batch
     times_ms = [NO_TIME] * len(batch) if batch.times_ms is None else batch.times_ms.tolist()
     judged = enumerate(verdicts.to_list())
+    deleted = {row: list(own) for row, own in groupby(rows.deletions, attrgetter("row"))}
     for row, line in enumerate(rows.chunk.lines):
         if row in rows.chunk.errors:
             yield InvalidRow(rows.file, line, rows.chunk.errors[row])
@@ -68,6 +71,5 @@ def each_row(rows: Rows, verdicts: Verdicts) -> Iterator[JudgedRow | InvalidRow]
         extras = {path: values[n] for path, values in rows.extras.items()}
         said = batch.ids[n], batch.contents[n], time_ms, extras, verdict
         author = "" if batch.authors is None else batch.authors[n]
-        yield JudgedRow(
-            rows.file, line, *said, author, n in rows.deletions, n in verdicts.opening_rows
-        )
+        deletions = deleted.get(n + 1, ())
+        yield JudgedRow(rows.file, line, *said, author, deletions, n in verdicts.opening_rows)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, product
 from typing import Any, cast
@@ -10,7 +10,7 @@ from typing import Any, cast
 import xxhash
 from msgspec.structs import replace
 
-from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
+from stream_dedup.engine.batch import LONGEST_ID, Batch, Content, Deletion
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.beside import in_files
 from stream_dedup.files.binary import read_binary
@@ -21,19 +21,21 @@ from stream_dedup.files.json.arrays import read_json
 from stream_dedup.files.json.pages import read_pages
 from stream_dedup.files.json.splitter import routes_of
 from stream_dedup.files.lines import read_json_lines, read_plain_lines
+from stream_dedup.files.rss import read_rss
 from stream_dedup.files.server_events import read_server_events
 from stream_dedup.files.sniff import sniff, table_kind
 from stream_dedup.files.source import Source
 from stream_dedup.formats.causes import NOT_UTF8, printable, quoted
-from stream_dedup.formats.fields.extract import NO_TEXT, Decoded, Extractor
+from stream_dedup.formats.fields.extract import NO_TEXT, Decoded, Extractor, placed
 from stream_dedup.formats.fields.links import Links, unless_empty
-from stream_dedup.formats.fields.paths import VALUE, FieldPath, has_any
-from stream_dedup.formats.json.documents import MISSING, Columns, DocumentDecoder
+from stream_dedup.formats.fields.paths import PARENT, VALUE, FieldPath, has_any
+from stream_dedup.formats.json.documents import MISSING, Columns, DocumentDecoder, parse_object
 from stream_dedup.formats.json.lazy import parsed
 from stream_dedup.formats.json.packed import Packed
 from stream_dedup.formats.json.splicing import MEMBER
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
+from stream_dedup.settings.load import under_feed
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.tagging import Tagging
 from stream_dedup.sketch.sketcher import sketch_width
@@ -55,7 +57,7 @@ class Rows:
     extras: dict[str, list[Any]]  # by path, for the rows in `batch`; None where missing
     tagged: list[int]  # the rows in `chunk` that have a verdict from an earlier run
     bytes_read: int  # of all files so far, as they are on disk
-    deletions: frozenset[int] = frozenset()  # rows in `batch`, which forget their ids
+    deletions: Sequence[Deletion] = ()
 
     def problem(self, row: int) -> str:
         """Of a row in `chunk.errors`, with its place."""
@@ -75,6 +77,7 @@ class RowReader:
         guesses_tables: bool = True,
     ) -> None:
         self._tagging, self._notify, self._guesses_tables = tagging, notify, guesses_tables
+        self._config = config
         # A file of settings for `run` may take the author from a key or a header.
         self._extractor = Extractor(
             replace(fields, author_field=in_files(fields.author_field)), config
@@ -105,11 +108,31 @@ class RowReader:
                 with _opened(path) as descriptor:
                     source = Source(descriptor, self._tagging.encoding, self._memory_bytes)
                     yield from self._read(source, name)
+                    self._bytes_read += source.bytes_read
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
 
     def _read(self, source: Source, name: str) -> Iterator[Rows]:
-        chunks, names = self._chunks(source, name)
+        kind: str = self._tagging.input_format
+        if binary := read_binary(source, name, kind, self._memory_bytes, self._texts):
+            return self._decoded(source, name, binary, {})
+        if kind == "auto":
+            kind = sniff(source, name, self._wanted, self._expects_fields)
+            if kind == "csv" and not (self._guesses_tables or table_kind(name)):
+                raise InputError("this may be a table or lines: name it .csv, or write JSON Lines")
+            if kind == "lines" and not plain_name(name).endswith(".txt"):
+                self._notify(f"{name}: taking each line as a text; --input-format can change that")
+        reader = self
+        if kind == "xml" and not self._fields.feed:
+            fields = under_feed(self._fields, self._config, "rss")
+            extra = [path.written for path in self._extras]
+            reader = RowReader(self._config, fields, self._tagging, extra, self._notify)
+            reader._bytes_read = self._bytes_read
+        return reader._decoded(source, name, *self._chunks(source, name, kind))
+
+    def _decoded(
+        self, source: Source, name: str, chunks: Iterable[Chunk], names: dict[str, str]
+    ) -> Iterator[Rows]:
         decoder = DocumentDecoder(self._keys, names)
         named = [*self._extractor.field_paths, *self._extras]
         unseen = [path for path in named if not path.optional and path.written != "id"]
@@ -134,27 +157,20 @@ class RowReader:
 
         # Not a loop, whose variables would hold a large row while the next one is read.
         yield from map(decoded, chain.from_iterable(map(pieces, chunks)))
-        self._bytes_read += source.bytes_read
         for path in unseen if any_valid else ():
             self._notify(f"{name}: {NO_ROW_HAS} {quoted(path.written)}")
 
-    def _chunks(self, source: Source, name: str) -> tuple[Iterable[Chunk], dict[str, str]]:
+    def _chunks(
+        self, source: Source, name: str, kind: str
+    ) -> tuple[Iterable[Chunk], dict[str, str]]:
         """The rows, and how their header spells each key."""
-        kind: str = self._tagging.input_format
-        if binary := read_binary(source, name, kind, self._memory_bytes, self._texts):
-            return binary, {}
-        if kind == "auto":
-            kind = sniff(source, name, self._wanted, self._expects_fields)
-            if kind == "csv" and not (self._guesses_tables or table_kind(name)):
-                raise InputError("this may be a table or lines: name it .csv, or write JSON Lines")
-            if kind == "lines" and not plain_name(name).endswith(".txt"):
-                self._notify(f"{name}: taking each line as a text; --input-format can change that")
         if kind == "json" or (kind == "jsonl" and self._routes):
             return (read_json if kind == "json" else read_pages)(source, self._routes), {}
         readers: dict[str, Callable[[Source], Iterator[Chunk]]] = {
             "jsonl": read_json_lines,
             "lines": read_plain_lines,
             "events": read_server_events,
+            "xml": read_rss,
         }
         if kind in readers:
             return readers[kind](source), {}
@@ -184,6 +200,9 @@ class RowReader:
             columns[key][row] = None
         if VALUE in columns:
             columns[VALUE] = list(chunk.raws)
+        if PARENT in columns and chunk.parents:
+            parents = {each: _parent(each) for each in set(chunk.parents)}
+            columns[PARENT] = list(map(parents.get, chunk.parents))
         return columns
 
     def _rows(self, name: str, chunk: Chunk, columns: Columns, bytes_read: int) -> Rows:
@@ -208,7 +227,8 @@ class RowReader:
         earlier, tagged = columns[MEMBER], []
         if has_any(earlier):
             tagged = [row for row in valid if earlier[row] is not MISSING]
-        return Rows(name, chunk, batch, valid, extras, tagged, bytes_read, decoded.deletions(valid))
+        deletions = placed(decoded.deletions, valid)
+        return Rows(name, chunk, batch, valid, extras, tagged, bytes_read, deletions)
 
     def _encoding_cause(self) -> str:
         if self._tagging.encoding:
@@ -227,6 +247,12 @@ def _opened(path: str) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def _parent(start: bytes) -> Any:
+    with suppress(InputError, RecursionError):
+        return parse_object(start)
+    return MISSING
 
 
 def _ids(name: str, chunk: Chunk, decoded: Decoded) -> list[str]:

@@ -17,6 +17,12 @@ _PATIENCE_SECONDS = 0.25
 
 _TABLES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv"}
 _JSON_LINES = (".jsonl", ".ndjson")
+_XML_SUFFIXES = (".xml", ".rss", ".atom", ".rdf", ".opml")
+_XML = re.compile(
+    rb"(?s)(?><!--.*?-->\s*+)*+<(?:\?xml|(?:rss|feed|rdf:RDF|item|entry)(?:>\s*+<|\s++\S+=))"
+)
+# Lines of HTML and of chat start with a tag too, but they go on with text or close it.
+_OPEN_TAGS = re.compile(rb"(?><[!A-Za-z][^<>]*+(?<!/)>[ \t\r]*+)++\n\s*+<")
 # A lone bracket says too little: it may start indented JSON, or be a damaged row.
 _FIRST_LINE = re.compile(rb"\s*+[\[{]?+\s*+.++\n")
 _ARRAY_OF_OBJECTS = re.compile(rb"\[\s*\{")
@@ -33,7 +39,7 @@ _SERVER_EVENT = re.compile(rb"(?>(?::|id:|retry:).*+\s++)*+event: ?\S++\s++(?:id
 
 
 def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bool) -> str:
-    """A choice of --input-format, or `events`. `wanted` are the names that the text may have."""
+    """An --input-format, `events` or `xml`. `wanted` are the names that the text may have."""
     suffix = _suffix(name)
     if kind := table_kind(name):
         return kind
@@ -51,6 +57,8 @@ def sniff(source: Source, name: str, wanted: Collection[str], expects_fields: bo
     # A quiet stream sends only comments at first.
     if _SERVER_EVENT.match(head) or (expects_fields and head.startswith(b":)")):
         return "events"
+    if suffix in _XML_SUFFIXES or _XML.match(head) or (suffix != ".txt" and _OPEN_TAGS.match(head)):
+        return "xml"
     if any(map(_OBJECT.match, lines)):
         return "jsonl"  # whose first row is bad
     if _ARRAY.match(head) or (suffix == ".json" and head.startswith(b"[")):

@@ -11,6 +11,7 @@ from itertools import chain
 
 from stream_dedup.errors import InputError
 from stream_dedup.files.compression import compression_of, unpack
+from stream_dedup.formats.rss import declared_encoding
 
 BLOCK_SIZE = 2**20  # bytes; the engine is fastest on batches of about this much text
 HEAD_SIZE = 2**16  # bytes; the most that is looked at to tell a file's kind
@@ -148,7 +149,7 @@ def _encoding_of(head: bytes, given: str | None) -> str:
         return found.removesuffix("-sig")
     # It takes any zero byte for UTF-16 or UTF-32, but a log may start with zeros and be UTF-8.
     is_latin = all("\0" < each <= "\xff" for each in head[:4].decode(found, "replace"))
-    return codecs.lookup(given or (found if is_latin else "utf-8")).name
+    return codecs.lookup(given or declared_encoding(head) or (found if is_latin else "utf-8")).name
 
 
 def _transcode(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

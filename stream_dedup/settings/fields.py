@@ -57,7 +57,11 @@ class Fields(Section, frozen=True, kw_only=True):
     ] = ()
     envelope: Annotated[
         tuple[str, ...],
-        about("Look for the fields inside these, from the outermost in.", file_only=True),
+        about(
+            "Look for the fields inside these, from the outermost in. a? is opened only in a "
+            "message that has no text field so far.",
+            file_only=True,
+        ),
     ] = ()
     event: Annotated[
         tuple[str, ...],
@@ -67,8 +71,17 @@ class Fields(Section, frozen=True, kw_only=True):
         tuple[str, ...],
         about("A message that meets one of these forgets the original of its id.", file_only=True),
     ] = ()
+    author_deletion: Annotated[
+        tuple[str, ...],
+        about("A message that meets one of these forgets its author's originals.", file_only=True),
+    ] = ()
+    truncation: Annotated[
+        tuple[str, ...],
+        about("A message that meets one of these forgets all originals.", file_only=True),
+    ] = ()
     placeholder: Annotated[
-        tuple[str, ...], about("Values that stand for a missing text or link.", file_only=True)
+        tuple[str | int, ...],
+        about("Values that stand for a missing text, link or time.", file_only=True),
     ] = ()
     time_unit: Annotated[
         Literal["auto", "s", "ms", "us", "ns"],

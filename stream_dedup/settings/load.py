@@ -11,7 +11,7 @@ import msgspec
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.config import Config
-from stream_dedup.settings.feeds import FEEDS, feed_file
+from stream_dedup.settings.feeds import FEEDS, Feed, feed_file
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
 from stream_dedup.settings.monitoring import Monitoring
@@ -48,14 +48,23 @@ class Sources:
         return kind(**values)
 
 
+def under_feed(fields: Fields, config: Config, feed: Feed) -> Fields:
+    """For a file that shows its source. The settings that are not the defaults stay."""
+    own = {name: getattr(fields, name) for name in settings_of(Fields)}
+    flags = {name: value for name, value in own.items() if value != getattr(Fields(), name)}
+    flags |= {name: getattr(config, name) for name in ("features", "preset", "match_links")}
+    return Sources(flags | {"feed": feed}, {}).section(Fields)
+
+
 def _over_feed(values: dict[str, Any], feed: dict[str, Any]) -> dict[str, Any]:
     if values.get("features"):  # they name all that is compared
         feed = {key: feed[key] for key in feed.keys() - {"text_field", "link_field"}}
     matches_links = _convert(
         "match_links", values.get("match_links", False), _known()["match_links"]
     )
-    if values.get("preset") == "spam" and not matches_links:  # a wave rotates its links
-        feed = {key: feed[key] for key in feed.keys() - {"link_field"}}
+    if values.get("preset") == "spam":  # a wave rotates its links, and what describes them
+        unread = {"watch"} if matches_links else {"watch", "link_field"}
+        feed = {key: feed[key] for key in feed.keys() - unread}
     # An empty flag, as in --link-field '', takes the feed's setting away.
     dropped = {key for key in feed if values.get(key) in ("", ("",))}
     return {key: value for key, value in (feed | values).items() if key not in dropped}

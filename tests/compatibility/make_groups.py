@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from confluent_kafka import Message
 
+from stream_dedup.engine.batch import Deletion
 from stream_dedup.kafka.input.batch import InputBatch, Origin
 from stream_dedup.kafka.input.records import Records
 from stream_dedup.kafka.repartition import envelopes
@@ -62,7 +63,7 @@ def waiting():
     records = Records.of([Message(key=key, value=value, offset=7, timestamp=(1, START_MS))])
     batch = InputBatch.of(records, [Origin(("earlier", 0), 9)], np.zeros(1, np.intp))
     [key], [task] = envelopes.sealed(batch, np.arange(1)), envelopes.tasks_of([b"4"], 2).tolist()
-    return [(task, key, value), (task, envelopes.notice("599"), None)]
+    return [(task, key, value), (task, envelopes.notice(Deletion(0, "599")), None)]
 
 
 if __name__ == "__main__":

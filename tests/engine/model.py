@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from stream_dedup import Verdict
+from stream_dedup.engine.index.records import id_hash
 from stream_dedup.engine.packing import pack
 from stream_dedup.engine.reference import record
 from stream_dedup.engine.reference.judge import Judge
@@ -42,8 +43,12 @@ class Model:
             verdicts.append(
                 self._counted(verdict, self.copies[first], message) if first else verdict
             )
-            if message.forgets:
-                self.judge.forget(message.id)
+            if message.forgets == "all":
+                self.judge.floor = self.judge.originals
+            elif message.forgets:
+                self.judge.forget(
+                    message.id if message.forgets is True else id_hash(str(message.author))
+                )
         return verdicts
 
     def _counted(self, verdict, copies, message):

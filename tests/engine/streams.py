@@ -1,12 +1,13 @@
 """Seeded streams of messages, and an engine on RocksDB whose conditions a test can choose."""
 
 import random
+import zlib
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.engine.batch import NO_TIME, Batch, Deletion
 from stream_dedup.engine.index.records import id_hash
 from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.store.band_index import BandIndex
@@ -30,7 +31,7 @@ class Message(NamedTuple):
     time_ms: int = NO_TIME
     scope: bytes = b""
     offset: int | None = None
-    forgets: bool = False
+    forgets: bool | str = False
     log: int = 1  # that the offset is in
     is_exempt: bool = False
     author: int | None = None
@@ -101,6 +102,16 @@ def news_feed(count, seed):
     return feed
 
 
+def with_wide_deletions(feed, truncates_at):
+    """With authors, of whom one is deleted at every 150th message."""
+    feed = [each._replace(author=zlib.crc32(each.id.encode()) % 30) for each in feed]
+    for at in range(75, len(feed), 150):
+        feed[at] = Message("", f"gone{at}", feed[at].time_ms, author=at % 29 + 1, forgets="author")
+    for at in truncates_at:
+        feed[at] = Message("", f"gone{at}", feed[at].time_ms, forgets="all")
+    return feed
+
+
 def batch_of(messages):
     authors = [str(message.author or "") for message in messages]
     return Batch(
@@ -115,6 +126,17 @@ def batch_of(messages):
         is_unshown=np.array([message.is_unshown for message in messages], np.bool_),
         watched=[message.watched for message in messages],
     )
+
+
+def deletions_of(messages):
+    """A message that `forgets` has True for its id, or else the kind of its deletion."""
+    deleted = ((row, each) for row, each in enumerate(messages, 1) if each.forgets)
+    return [
+        Deletion(row, each.id)
+        if each.forgets is True
+        else Deletion(row, str(each.author), each.forgets)
+        for row, each in deleted
+    ]
 
 
 class ChosenBudget(Budget):
@@ -136,8 +158,7 @@ class Driver:
         self._open()
 
     def decide(self, messages):
-        forgets = frozenset(row for row, message in enumerate(messages) if message.forgets)
-        return self.engine.decide(self.engine.prepare(batch_of(messages)), forgets)
+        return self.engine.decide(self.engine.prepare(batch_of(messages)), deletions_of(messages))
 
     def check(self, messages, batch_size=500):
         verdicts = []
@@ -156,8 +177,7 @@ class Driver:
                 waiting.append((part, prepared, self.engine.look_up(prepared)))
             if first >= lead * batch_size:
                 part, prepared, lookup = waiting.pop(0)
-                forgets = frozenset(row for row, message in enumerate(part) if message.forgets)
-                decision = self.engine.decide(prepared, forgets, lookup=lookup)
+                decision = self.engine.decide(prepared, deletions_of(part), lookup=lookup)
                 self.engine.commit(decision.changes)
                 self.index.settle()
                 verdicts += decision.verdicts.to_list()

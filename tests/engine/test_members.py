@@ -10,7 +10,15 @@ from stream_dedup.analysis.clusters import cluster
 from stream_dedup.engine.groups import roster
 from stream_dedup.engine.groups.summaries import name_of
 from stream_dedup.files.judged import JudgedRow
-from tests.engine.streams import START_MS, Driver, Message, new_text, news_feed
+from tests.engine.streams import (
+    START_MS,
+    Driver,
+    Message,
+    deletions_of,
+    new_text,
+    news_feed,
+    with_wide_deletions,
+)
 from tests.engine.test_stories import AGAIN, OTHER, QUAKE, RETOLD
 
 STORIES, COPIES = Config(stories=True, prefer=("7", "8")), Config(keep_copies=True, prefer="7")
@@ -124,6 +132,7 @@ def test_the_summaries_of_a_busy_feed_are_those_of_clusters(tmp_path, config):
     for at in range(40, len(feed), 40):
         earlier = feed[rng.randrange(at)]
         feed[at] = earlier._replace(offset=at) if at % 80 else deleted(earlier.id)
+    feed = with_wide_deletions(feed, truncates_at=[500])
     with Topic(tmp_path / "index", config) as topic:
         verdicts, opens = [], []
         for first in range(0, len(feed), 97):
@@ -132,10 +141,21 @@ def test_the_summaries_of_a_busy_feed_are_those_of_clusters(tmp_path, config):
             verdicts += decision.verdicts.to_list()
             opens += (row in decision.verdicts.opening_rows for row in range(97))
     rows = [
-        JudgedRow("", 0, m.id, m.text, None, {"in": m.scope}, v, str(m.author or ""), m.forgets, o)
+        JudgedRow(
+            "", 0, m.id, m.text, None, {"in": m.scope}, v, str(m.author or ""), deletions_of([m]), o
+        )
         for m, v, o in zip(feed, verdicts, opens, strict=False)
     ]
     groups, _ = cluster(rows, replace(config, scope="field:in"))
+    # A summary ends with the author of its last original.
+    gone = {str(each.author) for each in feed if each.forgets == "author"}
+    groups = [
+        each
+        for each in groups
+        if name_of(each.original.verdict.story, each.original.extras["in"]) in topic.table
+        or each.original.author not in gone
+        or not all(row.verdict.is_duplicate for row in each.live.values())
+    ]
     assert {
         name: (each.messages, each.authors, [member.id for member in each.members])
         for name, each in topic.table.items()

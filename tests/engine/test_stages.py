@@ -6,7 +6,15 @@ import pytest
 from stream_dedup import Config
 from stream_dedup.engine.stages import Stages
 from tests.engine import model
-from tests.engine.streams import ChosenBudget, Driver, batch_of, busy_feed, new_posts
+from tests.engine.streams import (
+    ChosenBudget,
+    Driver,
+    batch_of,
+    busy_feed,
+    deletions_of,
+    new_posts,
+    with_wide_deletions,
+)
 
 
 @pytest.fixture
@@ -16,11 +24,10 @@ def driver(tmp_path):
 
 
 def test_batches_that_are_all_under_way_at_once_get_the_verdicts_of_the_model(driver):
-    feed, verdicts = busy_feed(1500, 2), []
+    feed, verdicts = with_wide_deletions(busy_feed(1500, 2), truncates_at=[950]), []
     parts = [feed[first : first + 100] for first in range(0, len(feed), 100)]
     with closing(Stages()) as stages:
-        forgets = (frozenset(n for n, each in enumerate(part) if each.forgets) for part in parts)
-        pairs = zip(map(batch_of, parts), forgets, strict=True)
+        pairs = zip(map(batch_of, parts), map(deletions_of, parts), strict=True)
         for deciding in [stages.start(driver.engine, *pair) for pair in pairs]:
             driver.engine.commit(deciding.result().changes)
             verdicts += deciding.result().verdicts.to_list()

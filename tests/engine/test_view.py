@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from stream_dedup import Config
-from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.erasure import erasing
 from stream_dedup.engine.index.records import id_hash
 from stream_dedup.engine.view import Original
@@ -43,7 +43,7 @@ def test_originals_copies_and_forgets_show_only_once_they_are_committed(tmp_path
         engine = driver.engine
         store(driver, ("a", 1, 0), ("b", 2, 0), ("c", 3, 0))
         later = prepared(driver, ("new", 4, 0), ("copy", 1, 0), ("b", 5, 0))
-        changes = engine.decide(later, forget_before=[(0, "c")]).changes
+        changes = engine.decide(later, [Deletion(0, "c")]).changes
 
         def seen():
             verdicts = [ask(driver, number) for number in (1, 2, 3, 4)]

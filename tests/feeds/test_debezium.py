@@ -74,4 +74,4 @@ def test_events_without_a_row_are_empty(reasons):
 def test_columns_that_hold_nothing_are_reported(tmp_path):
     rows, notes = lines(change("c", {"post_id": 1, "review": MARKET, "description": None})), []
     judged(tmp_path, rows, notes=notes, feed="debezium")
-    assert [note.partition("no row has the field '")[2][:3] for note in notes] == ["bod", "id|"]
+    assert [note.partition("no row has the field '")[2][:3] for note in notes] == ["bod", "aft"]

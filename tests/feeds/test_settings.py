@@ -62,4 +62,4 @@ def test_a_condition_that_could_never_hold_is_refused(tmp_path):
 
 def test_check_prints_it():
     printed = stream_dedup("check", "--feed", "debezium", "--id-field", "key").stdout.splitlines()
-    assert {'id_field = "key"', 'envelope = ["payload", "after|before"]'} <= set(printed)
+    assert {'id_field = "key"', 'envelope = ["data?", "payload?", "after|before?"]'} <= set(printed)

@@ -17,7 +17,14 @@ from stream_dedup.kafka.shards import remote
 from stream_dedup.kafka.shards.head import HeadReplica
 from stream_dedup.kafka.shards.shard import ShardReplica
 from stream_dedup.store.audit import audit
-from tests.engine.streams import ChosenBudget, Driver, batch_of, busy_feed
+from tests.engine.streams import (
+    ChosenBudget,
+    Driver,
+    batch_of,
+    busy_feed,
+    deletions_of,
+    with_wide_deletions,
+)
 
 DIVISION = Division("shards", 3)
 SHARES = [Share(shard, DIVISION.parts) for shard in range(DIVISION.parts)]
@@ -47,8 +54,7 @@ class Sharded:
 
     def decide(self, messages):
         engine, recipe = self.head.engine, self.head.recipe
-        forgets = frozenset(row for row, message in enumerate(messages) if message.forgets)
-        decision = engine.decide(engine.prepare(batch_of(messages)), forgets)
+        decision = engine.decide(engine.prepare(batch_of(messages)), deletions_of(messages))
         for share, unread in zip(SHARES, self._unread, strict=True):
             unread.append(
                 Commit(recipe, share.of(engine.stripped(decision.changes)), {}, None, DIVISION.flag)
@@ -72,7 +78,10 @@ class Sharded:
 def test_verdicts_summaries_and_queries_are_those_of_one_index(tmp_path, monkeypatch, policy):
     monkeypatch.setattr(remote, "_KEYS_A_PROBE", 1000)
     monkeypatch.setattr(remote, "_RECORDS_A_PROBE", 30)
-    config, feed = Config(**POLICIES[policy]), busy_feed(6000, 1)
+    config, feed = (
+        Config(**POLICIES[policy]),
+        with_wide_deletions(busy_feed(6000, 1), truncates_at=[1250]),
+    )
     summarises = config.count
     with ExitStack() as resources:
         one = resources.enter_context(Driver(tmp_path / "one", config, summarises=summarises))

@@ -145,6 +145,10 @@ class Ledger(Clock, frozen=True):
             self, epochs=epochs, open_size=round(self.open_size * factor), size_limit=None
         )
 
+    def truncated(self, window_ms: int) -> "Ledger":
+        """Every original expires now, and the clock goes on."""
+        return replace(self._with_epoch_closed(window_ms), floor=self.next_number, epochs=())
+
     def emptied(self) -> "Ledger":
         """Every original has expired, and the clock has yet to start."""
         ledger = Ledger(

@@ -47,8 +47,8 @@ def numbered(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
 
 def _take(splitter: Splitter) -> Chunk:
     rows, splitter.rows = splitter.rows, []
-    raws = [raw for raw, _ in rows]
-    return Chunk(list(map(_as_object, raws)), raws, [line for _, line in rows])
+    raws, lines, parents = zip(*rows, strict=True) if rows else ((), (), ())
+    return Chunk(list(map(_as_object, raws)), raws, lines, parents=parents)
 
 
 def _as_object(raw: bytes) -> bytes:

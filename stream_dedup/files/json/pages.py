@@ -45,12 +45,14 @@ class _Pages:
         return map(self._unwrapped, chunks) if self._may_wrap(lines) else chunks
 
     def _unwrapped(self, chunk: Chunk) -> Chunk:
-        rows: list[tuple[bytes, bytes, int]] = []
+        rows: list[tuple[bytes, bytes, int, bytes]] = []
         for raw, line in zip(chunk.raws, chunk.lines, strict=True):
-            parts = self._of_page(raw, line) or [Chunk([raw], [raw], [line])]
-            for part in parts:
-                rows += zip(part.documents, part.raws, part.lines, strict=True)
-        return Chunk([row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows])
+            for part in self._of_page(raw, line) or [Chunk([raw], [raw], [line])]:
+                rows += zip(
+                    part.documents, part.raws, part.lines, part.parents or [b""], strict=False
+                )
+        documents, raws, lines, parents = zip(*rows, strict=True) if rows else ((), (), (), ())
+        return Chunk(documents, raws, lines, parents=parents)
 
     def _of_page(self, raw: bytes, line: int) -> list[Chunk] | None:
         if self._may_wrap(raw):

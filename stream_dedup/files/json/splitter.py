@@ -1,4 +1,7 @@
-"""Cuts JSON into rows as it comes, without parsing it."""
+"""Cuts JSON into rows as it comes, without parsing it.
+
+MEASURED
+"""
 
 import re
 from dataclasses import dataclass
@@ -18,6 +21,7 @@ ASSIGNMENT = (
     rb"""[A-Za-z_$][\w$]*+(?>\.[\w$]++|\[["'][^]\n]*+\])*+\s*+=)\s*+"""
 )
 _SCRIPT = re.compile(rb";?\s*+(?:%s)?" % ASSIGNMENT)
+_LARGEST_PARENT = 2**12  # bytes
 _LONGEST_NAME = 1024  # bytes, with the space after it
 _NAME_BACKWARDS = re.compile(rb'\s*+:\s*+("[^"]*+")(?!\\)')
 _OPENS, _CLOSES = 1, -1
@@ -35,6 +39,7 @@ class _Level:
 
     routes: list[Route]  # from here, or for an array of rows from each of them
     holds_rows: bool = False
+    start: int = 0  # of an object, in what has been taken of the row
     index: int | None = None  # of the current item, in an array on the way to the rows
 
 
@@ -42,14 +47,16 @@ class Splitter:
     """The rows are the documents, which stand alone or in an array, or those at their `routes`."""
 
     def __init__(self, routes: list[Route], line: int = 1) -> None:
-        self.rows: list[tuple[bytes, int]] = []  # each with its line, for the caller to take
+        self.rows: list[
+            tuple[bytes, int, bytes]
+        ] = []  # with lines and parents, for the caller to take
         self.line = line
         self.is_lost = False  # a bracket was closed that was not open
         self.has_unwrapped = False
         self._scanner = Scanner()
         self._levels = [_Level(routes, holds_rows=True)]
         self._deepest = 2 + max(map(len, routes)) if routes else 1
-        self._is_in_wrapper = False
+        self._is_in_wrapper, self._parent = False, b""
         self._row, self._row_line = bytearray(), line
         self._block, self._start, self._before = b"", 0, b""
 
@@ -93,16 +100,24 @@ class Splitter:
                 return
         if level.holds_rows:
             if level.routes and not is_array:
-                self._levels.append(_Level(level.routes))
+                self._enter(_Level(level.routes), at)
             return
         steps = (self._name_before(at),) if level.index is None else (EACH, str(level.index))
         onward = [route[1:] for route in level.routes if route[0] in steps]
         if is_array and [] in onward:
+            self._take_up_to(at)
+            is_kept = level.index is None and len(self._row) - level.start <= _LARGEST_PARENT
+            self._parent = bytes(self._row[level.start :] + b"[]}") if is_kept else b""
             self._drop_up_to(at + 1)
             self._is_in_wrapper = self.has_unwrapped = True
             self._levels.append(_Level([], holds_rows=True))
         elif onward := list(filter(None, onward)):
-            self._levels.append(_Level(onward, index=0 if is_array else None))
+            self._enter(_Level(onward, index=0 if is_array else None), at)
+
+    def _enter(self, level: _Level, at: int) -> None:
+        self._take_up_to(at)
+        level.start = len(self._row)
+        self._levels.append(level)
 
     def _close(self, at: int, depth: int) -> None:
         closed = self._levels.pop() if depth < len(self._levels) - 1 else None
@@ -111,7 +126,7 @@ class Splitter:
             self._end_row(at, skipped=1)
         elif self._levels[-1].holds_rows and closed and self._is_in_wrapper:
             self._drop_up_to(at + 1)
-            self._is_in_wrapper = False
+            self._is_in_wrapper, self._parent = False, b""
         elif self._levels[-1].holds_rows:
             self._end_row(at + 1)
 
@@ -145,5 +160,6 @@ class Splitter:
         self._start += skipped
         if self._row:
             raw = bytes(self._row)
-            self.rows.append((raw if len(raw) > LARGEST_MESSAGE else raw.rstrip(), self._row_line))
+            raw = raw if len(raw) > LARGEST_MESSAGE else raw.rstrip()
+            self.rows.append((raw, self._row_line, self._parent))
             self._row.clear()

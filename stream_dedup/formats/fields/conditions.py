@@ -1,12 +1,14 @@
 """Finds the messages that carry no post, such as deletions, and those that `--pass` exempts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_dedup.engine.batch import Deleted
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.fields.paths import FieldPath, has_any
 from stream_dedup.formats.fields.scalars import as_label
@@ -14,9 +16,11 @@ from stream_dedup.formats.fields.steps import Items, is_array, items_of
 from stream_dedup.formats.json.documents import MISSING, Columns
 from stream_dedup.settings.fields import Fields
 
+EMPTY = "@empty"  # holds where the text and the links are there, but null or empty
+
 
 class _Term:
-    """`a` is there and not null, `!a` is not, and `a=b` has that value."""
+    """`a` is there and not null, `!a` is not, `a=b` has that value, and `a={b}` that of `b`."""
 
     def __init__(self, written: str) -> None:
         path, sign, value = (part.strip() for part in written.partition("="))
@@ -24,17 +28,20 @@ class _Term:
             raise SettingsError(f"{written!r} is not a condition: write it like a, !a or a=b")
         self.path = FieldPath(path.removeprefix("!"))
         self._is_negated, self._value = path.startswith("!"), value if sign else None
+        self.other = FieldPath(value) if value.startswith("{") else None
 
     def among(self, rows: set[int], columns: Columns) -> set[int]:
         cells, met = self.path.pick(columns), set[int]()
         if has_any(cells):
-            met = {row for row in rows if self._holds(cells[row])}
+            values = self.other.pick(columns) if self.other else [self._value] * len(cells)
+            met = {row for row in rows if _holds(cells[row], values[row])}
         return rows - met if self._is_negated else met
 
-    def _holds(self, cell: Any) -> bool:
-        if cell is MISSING or cell is None:
-            return False
-        return self._value is None or as_label(cell) == self._value
+
+def _holds(cell: Any, value: Any) -> bool:
+    if cell is MISSING or cell is None:
+        return cell is None and value == "null"
+    return bool(value is None or as_label(cell) == value)
 
 
 class _Conditions:
@@ -42,7 +49,8 @@ class _Conditions:
 
     def __init__(self, conditions: Sequence[str]) -> None:
         self._conditions = [list(map(_Term, each.split("&"))) for each in conditions]
-        self.paths = [term.path for terms in self._conditions for term in terms]
+        terms = list(chain.from_iterable(self._conditions))
+        self.paths = [path for term in terms for path in (term.path, term.other) if path]
 
     def among(self, rows: set[int], columns: Columns) -> set[int]:
         met = set[int]()
@@ -61,21 +69,36 @@ def _is_no_text(cell: Any) -> bool:
 
 class Events:
     def __init__(self, fields: Fields) -> None:
-        self._events, self._deletions = _Conditions(fields.event), _Conditions(fields.deletion)
-        self._placeholders = fields.placeholder
-        self.paths = [*self._events.paths, *self._deletions.paths]
+        self._events, self._placeholders = _Conditions(fields.event), fields.placeholder
+        self._deletions: dict[Deleted, _Conditions] = {
+            "id": _Conditions(fields.deletion),
+            "author": _Conditions(fields.author_deletion),
+            "all": _Conditions(fields.truncation),
+        }
+        self.paths = [p for each in (self._events, *self._deletions.values()) for p in each.paths]
         self.are_expected = bool(self.paths or self._placeholders)
+        self._asks_if_empty = any(EMPTY in path.keys for path in self.paths)
 
-    def read(self, columns: Columns, texts: list[list[Any]]) -> tuple[set[int], set[int]]:
-        """The rows without a post, and the deletions among them. `texts` has a column a field."""
-        rows = set(range(len(texts[0])))
-        deletions = self._deletions.among(rows, columns)
-        withheld = set[int]()
+    def read(
+        self, columns: Columns, texts: list[list[Any]], links: Iterable[list[Any]]
+    ) -> tuple[set[int], dict[int, Deleted]]:
+        """The rows without a post, and the deletions among them. Each field has a column."""
+        rows, withheld = set(range(len(texts[0]))), set[int]()
+        if self._asks_if_empty:
+            columns = columns | {EMPTY: list(map(_are_emptied, zip(*texts, *links, strict=True)))}
+        deletions = {
+            row: kind for kind, each in self._deletions.items() for row in each.among(rows, columns)
+        }
         for column in texts:
             rows = {row for row in rows if _is_no_text(column[row])}
             if any(each in column for each in self._placeholders):
                 withheld |= {row for row, text in enumerate(column) if text in self._placeholders}
-        return deletions | withheld | self._events.among(rows, columns), deletions
+        return {*deletions, *withheld, *self._events.among(rows, columns)}, deletions
+
+
+def _are_emptied(cells: tuple[Any, ...]) -> bool | None:
+    present = [cell for cell in cells if cell is not MISSING]
+    return True if present and all(cell in (None, "") for cell in present) else None
 
 
 class Exemptions:

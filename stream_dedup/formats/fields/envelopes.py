@@ -5,16 +5,18 @@ from typing import Any
 
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.fields.paths import FieldPath, has_any, is_record_part
+from stream_dedup.formats.fields.steps import is_object
 from stream_dedup.formats.json.documents import MISSING, Columns, DocumentDecoder
-from stream_dedup.formats.json.lazy import Lazy
 from stream_dedup.formats.json.splicing import MEMBER
 
 
 class Envelopes:
     """What a message says is in the innermost one. Who sent it, and when, is on the outermost."""
 
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[str], content: Sequence[FieldPath]) -> None:
         self.paths = list(map(FieldPath, paths))
+        names = {key for path in self.paths for key in path.keys}
+        self._content_keys = {key for path in content for key in path.keys} - names
         self._decoder: DocumentDecoder | None = None
 
     def open(self, columns: Columns, errors: dict[int, str]) -> Columns:
@@ -23,7 +25,7 @@ class Envelopes:
             return columns
         inside, keys = dict(columns), {k for k in columns if k != MEMBER and not is_record_part(k)}
         for path in self.paths:
-            if has_any(envelopes := path.pick_one(inside)):
+            if has_any(envelopes := self._envelopes(path, inside)):
                 # So that `after.id` also names a deleted row, which has only its `before`.
                 name = path.keys[0]
                 pairs = zip(columns[name], envelopes, strict=True)
@@ -34,6 +36,15 @@ class Envelopes:
                     columns[key] = _preferring(columns[key], found)
                     inside[key] = _preferring(found, inside[key])
         return inside
+
+    def _envelopes(self, path: FieldPath, inside: Columns) -> list[Any]:
+        envelopes = path.pick_one(inside)
+        # Beside the text, a member of that name is a column like any other.
+        for key in self._content_keys if path.optional and has_any(envelopes) else ():
+            if has_any(inside[key]):
+                pairs = zip(inside[key], envelopes, strict=True)
+                envelopes = [each if text is MISSING else MISSING for text, each in pairs]
+        return envelopes
 
     def _contents(
         self, envelopes: list[Any], keys: set[str], path: FieldPath, errors: dict[int, str]
@@ -55,7 +66,7 @@ class Envelopes:
 
 
 def _members(envelope: Any, keys: set[str]) -> dict[str, Any]:
-    return envelope.pick(keys) if type(envelope) is Lazy and envelope.is_object else {}
+    return envelope.pick(keys) if is_object(envelope) else {}
 
 
 def _preferring(first: list[Any], second: list[Any]) -> list[Any]:

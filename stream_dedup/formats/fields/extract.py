@@ -1,14 +1,23 @@
 """Picks the content, id, time, scope and the rest out of decoded messages, a column at a time."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR, Content, joined_values
+from stream_dedup.engine.batch import (
+    LONGEST_ID,
+    NO_TIME,
+    SCOPE_SEPARATOR,
+    Content,
+    Deleted,
+    Deletion,
+    joined_values,
+)
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.fields.conditions import Events, Exemptions
@@ -16,7 +25,7 @@ from stream_dedup.formats.fields.envelopes import Envelopes
 from stream_dedup.formats.fields.link_fields import LinkReader
 from stream_dedup.formats.fields.links import Links
 from stream_dedup.formats.fields.markup import read_html
-from stream_dedup.formats.fields.paths import FieldPath, has_any
+from stream_dedup.formats.fields.paths import WHOLE, FieldPath, has_any
 from stream_dedup.formats.fields.scalars import (
     as_id,
     as_label,
@@ -27,7 +36,9 @@ from stream_dedup.formats.fields.scalars import (
 )
 from stream_dedup.formats.fields.times import whole_numbers_to_epoch_ms
 from stream_dedup.formats.json.documents import MISSING, Columns, fields_of
+from stream_dedup.formats.json.lazy import value_of
 from stream_dedup.formats.json.scanning import is_utf8
+from stream_dedup.formats.json.splicing import MEMBER
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 
@@ -50,13 +61,13 @@ class Decoded:
     authors: NDArray[np.object_] | None = None
     labels: list[str] | None = None
     watched: list[bytes] | None = None
-    is_deletion: NDArray[np.bool_] | None = None  # only of rows that name an id
+    deletions: list[Deletion] = field(default_factory=list)  # each after its own row
+    unnamed: list[int] = field(default_factory=list)  # the rows that delete an id, and give none
 
-    def deletions(self, rows: Sequence[int] | NDArray[np.intp]) -> frozenset[int]:
-        """Their places among `rows`."""
-        if self.is_deletion is None:
-            return frozenset()
-        return frozenset(np.flatnonzero(self.is_deletion[np.asarray(rows, np.intp)]).tolist())
+
+def placed(deletions: list[Deletion], rows: Sequence[int] | NDArray[np.intp]) -> list[Deletion]:
+    """In a batch that has only these rows."""
+    return [each._replace(row=bisect_left(rows, each.row)) for each in sorted(deletions)]
 
 
 class Extractor:
@@ -78,7 +89,7 @@ class Extractor:
         self.author = None if fields.author_field is None else FieldPath(fields.author_field)
         self.label = None if label is None else FieldPath(label)
         self._links = LinkReader(fields, config)
-        self._envelopes, self._events = Envelopes(fields.envelope), Events(fields)
+        self._envelopes, self._events = Envelopes(fields.envelope, self.content), Events(fields)
 
     @property
     def paths(self) -> list[FieldPath]:
@@ -98,20 +109,43 @@ class Extractor:
 
         Adds to `errors`; a row keeps its first cause.
         """
+        if WHOLE in columns:
+            columns[WHOLE] = [
+                self._whole(each, row in errors) for row, each in enumerate(documents)
+            ]
         inside = self._envelopes.open(columns, errors)
         if not self._events.are_expected:
             return self._extract(columns, inside, documents, errors)
         texts = [path.pick(inside) for path in self.content]
-        events, deletions = self._events.read(columns, texts)
+        links = (path.pick(inside) for path in self._links.paths)
+        events, deletions = self._events.read(columns, texts, links)
         events -= errors.keys()
         inside = inside | _blanked(inside, self._links.paths, events, MISSING)
         inside |= _blanked(inside, self.content, events, None)  # as a tombstone's is
         decoded = self._extract(columns, inside, documents, errors)
-        decoded.is_deletion = np.zeros(len(documents), np.bool_)
-        for row in events:
+        for row in sorted(events):
             errors.pop(row, None)  # its id or time may be of any shape, and no verdict needs them
-            decoded.is_deletion[row] = row in deletions and decoded.ids[row] is not None
+            if kind := deletions.get(row):
+                names = self._deleted(kind, columns, decoded, row)
+                decoded.deletions += (Deletion(row + 1, name, kind) for name in names)
+                decoded.unnamed += [row] * (kind == "id" and not names)
         return decoded
+
+    def _deleted(self, kind: Deleted, columns: Columns, decoded: Decoded, row: int) -> list[str]:
+        if kind == "all":
+            return [""]
+        if kind == "author":
+            return [] if decoded.authors is None else list(filter(None, [decoded.authors[row]]))
+        values = self.id.each({key: [columns[key][row]] for key in self.id.keys})
+        return list(filter(None, _each(as_id, values, self.id, {}, None)))
+
+    def _whole(self, document: bytes, is_invalid: bool) -> Any:
+        """Without the members that are bound to differ in a copy."""
+        message = None if is_invalid else value_of(memoryview(document.strip()))
+        if type(message) is dict:
+            left_out = {MEMBER, *self.id.choices, *(self.time.choices if self.time else ())}
+            return {name: value for name, value in message.items() if name not in left_out}
+        return message
 
     def _extract(
         self, columns: Columns, inside: Columns, documents: Sequence[bytes], errors: dict[int, str]
@@ -147,7 +181,7 @@ class Extractor:
             ("--watch", p) for p in self.watched if not any(map(as_watched, p.pick(columns)))
         ]
         unused += [("--pass", path) for path in self.exemptions.unused_paths(columns)]
-        return [(flag, path.written) for flag, path in unused]
+        return [(flag, path.written) for flag, path in unused if not path.optional]
 
     def _scopes(self, columns: Columns, errors: dict[int, str]) -> list[bytes] | None:
         parts = [_each(as_scope, path.pick_one(columns), path, errors, b"") for path in self.scopes]
@@ -194,6 +228,8 @@ class Extractor:
         self, path: FieldPath, columns: Columns, errors: dict[int, str]
     ) -> NDArray[np.int64]:
         values, unit = path.pick_one(columns), self._fields.time_unit
+        if any(each in values for each in self._fields.placeholder):
+            values = [None if each in self._fields.placeholder else each for each in values]
         if set(map(type, values)) == {int}:
             times_ms = whole_numbers_to_epoch_ms(values, unit)
             if times_ms is not None:

@@ -1,21 +1,25 @@
 """Field paths: `a.b` is nested, `a.0` one item, `a.*` each, `a|b` a fallback, `a?` optional.
 
-`{a}/{b}` is a template, which joins fields into one string. `a.[id={b}]` looks `b` up in an array.
+`{a}/{b}` is a template, which joins fields into one string. `{a=b}` in it holds only that value.
+`a.[id={b}]` looks `b` up in an array.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from stream_dedup.errors import SettingsError
-from stream_dedup.formats.fields.scalars import as_label
-from stream_dedup.formats.fields.steps import Items, follow, sole, step_into, takes_items
+from stream_dedup.formats.fields.scalars import as_label, styled
+from stream_dedup.formats.fields.steps import Items, follow, is_array, sole, step_into, takes_items
 from stream_dedup.formats.json.documents import MISSING, Columns
 
 KEY, VALUE, HEADER = "@key", "@value", "@header:"
+WHOLE, PARENT = ".", "@parent"
 # msgspec cannot match a name that JSON must escape.
 _UNUSABLE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
 _SLOT = re.compile(r"\{([\w@$][^{}]*)\}")
+_REQUIRED = re.compile(r"=(?=\w+$)")
 _LOOKUP = re.compile(r"([^{}]+)\.\[([^={}]+)=\{([^{}]+)\}\]")
 
 
@@ -65,6 +69,16 @@ class FieldPath:
         picked = self.pick(columns)
         return list(map(sole, picked)) if self._has_each else picked
 
+    def each(self, row: Columns) -> list[Any]:
+        """Of a single row: a value for each item that a `*` finds, in a template too."""
+        for route in self.routes:
+            values = _spread(_follow(route, row)[0])
+            if not values and (template := self._templates.get(route[0])):
+                values = template.each(row)
+            if values:
+                return values
+        return []
+
     def _found(self, columns: Columns) -> Iterator[list[Any]]:
         for route in self.routes:
             yield _follow(route, columns)
@@ -75,7 +89,9 @@ class FieldPath:
 class _Template:
     def __init__(self, written: str) -> None:
         self._parts = _SLOT.split(written)
-        self.slots = list(map(FieldPath, self._parts[1::2]))
+        terms = [_REQUIRED.split(slot) for slot in self._parts[1::2]]
+        self.slots = [FieldPath(term[0]) for term in terms]
+        self._required = ["".join(term[1:]) for term in terms]
 
     def fill(self, columns: Columns) -> list[Any]:
         """MISSING where any slot holds nothing."""
@@ -84,10 +100,16 @@ class _Template:
             return [MISSING] * len(cells[0])
         return list(map(self._filled, zip(*cells, strict=True)))
 
+    def each(self, row: Columns) -> list[Any]:
+        values = product(*(_spread(slot.pick(row)[0]) for slot in self.slots))
+        return [each for each in map(self._filled, values) if each is not MISSING]
+
     def _filled(self, values: tuple[Any, ...]) -> Any:
         parts = self._parts.copy()
         parts[1::2] = spelled = list(map(_spelled, values))
-        return "".join(parts) if all(spelled) else MISSING
+        pairs = zip(spelled, self._required, strict=True)
+        is_filled = all(value and required in ("", value) for value, required in pairs)
+        return "".join(parts) if is_filled else MISSING
 
 
 class _Lookup:
@@ -101,6 +123,9 @@ class _Lookup:
             for array, value in zip(arrays, wanted, strict=True)
         ]
 
+    def each(self, row: Columns) -> list[Any]:
+        return _spread(self.fill(row)[0])
+
 
 def _template(written: str) -> _Template | _Lookup:
     lookup = _LOOKUP.fullmatch(written)
@@ -110,7 +135,13 @@ def _template(written: str) -> _Template | _Lookup:
 def _spelled(value: Any) -> str:
     if type(value) is str:
         return value
-    return "\n".join(map(_spelled, value)) if type(value) is Items else as_label(value) or ""
+    if type(value) is Items:
+        return "\n".join(map(_spelled, value))
+    return (styled(value) if is_array(value) else as_label(value)) or ""
+
+
+def _spread(value: Any) -> list[Any]:
+    return list(value) if type(value) is Items else [value] * (value not in (MISSING, None, ""))
 
 
 def has_any(column: list[Any]) -> bool:
@@ -121,7 +152,7 @@ def has_any(column: list[Any]) -> bool:
 def _routes(choice: str) -> Iterator[list[str]]:
     # Flattened exports have the dots in their names, so the whole is tried as one name first.
     yield [choice]
-    if "." in choice and not is_record_part(choice):
+    if "." in choice and choice != WHOLE and not is_record_part(choice):
         yield choice.split(".")
 
 

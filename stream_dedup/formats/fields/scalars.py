@@ -10,7 +10,7 @@ import xxhash
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
-from stream_dedup.formats.fields.steps import Items, is_array, items_of, step_into
+from stream_dedup.formats.fields.steps import Items, is_array, is_object, items_of, step_into
 from stream_dedup.formats.fields.times import to_epoch_ms
 from stream_dedup.formats.json.documents import MISSING
 from stream_dedup.formats.json.lazy import Lazy, parsed
@@ -30,9 +30,13 @@ def as_text(value: Any) -> str:
         return _lines(value)
     if isinstance(value, str):
         return value
-    if is_array(value) and (text := _styled(value)) is not None:
+    if is_array(value) and (text := styled(value)) is not None:
         return text
-    raise InputError(f"expected a string, found {kind_of(value)}")
+    if type(value) is Lazy and value.is_object:
+        raise InputError("an object to compare may have at most 512 KiB")
+    if is_object(value):
+        return _written_out(value)
+    raise InputError(f"expected a string or an object, found {kind_of(value)}")
 
 
 def as_id(value: Any) -> str | None:
@@ -105,7 +109,19 @@ def _lines(items: Items) -> str:
     return lines.getvalue().removesuffix("\n")
 
 
-def _styled(runs: Any) -> str | None:
+def _written_out(value: Any) -> str:
+    """Members come in the order of their names. One that is null or empty is as good as absent."""
+    if type(value) is list:
+        return f"{len(value)} items {', '.join(map(_written_out, value))}"
+    if type(value) is not dict:
+        return spelled(value)
+    members = sorted(item for item in value.items() if item[1] not in (None, ""))
+    lines = "".join(f"\n{name} {_written_out(member)}" for name, member in members)
+    # With the count on both sides, a record that lacks a member is no excerpt of one that has it.
+    return lines and f"{len(members)} members{lines}\nend of {len(members)}"
+
+
+def styled(runs: Any) -> str | None:
     """Strings, and objects with a `text` for the styled parts, as Telegram writes them.
 
     None for strings alone, since nothing says whether they are parts of a word or paragraphs.

@@ -1,6 +1,7 @@
 """Follows a path's steps into a JSON value: a name, an index, or some items of an array.
 
 `*` takes each item, and `[a=b]` those whose member `a` is the string `b`.
+`**.a,b` ends a path, and takes the strings of all members of those names, at any depth.
 """
 
 import re
@@ -9,15 +10,15 @@ from itertools import islice
 from typing import Any
 
 from stream_dedup.formats.json.documents import MISSING
-from stream_dedup.formats.json.lazy import Lazy
+from stream_dedup.formats.json.lazy import Lazy, value_of
 
-EACH = "*"
+EACH, DEEP = "*", "**"
 _INDEX = re.compile(r"[0-9]{1,9}")
 _FILTER = re.compile(r"\[([^=]+)=(.*)\]", re.DOTALL)
 
 
 def takes_items(step: str) -> bool:
-    return step == EACH or (step[:1] == "[" and bool(_FILTER.fullmatch(step)))
+    return step in (EACH, DEEP) or (step[:1] == "[" and bool(_FILTER.fullmatch(step)))
 
 
 class Items:
@@ -39,7 +40,7 @@ class Items:
 def follow(value: Any, steps: list[str]) -> Any:
     """Gives Items if a `*` meets an array. In an object, `*` is a name like any other."""
     for at, step in enumerate(steps):
-        if takes_items(step) and is_array(value):
+        if (takes_items(step) and is_array(value)) or (step == DEEP and is_object(value)):
             return _gathered(value, steps[at:])
         value = step_into(value, step)
     return value
@@ -71,6 +72,10 @@ def is_array(value: Any) -> bool:
     return isinstance(value, list | tuple) or (type(value) is Lazy and value.is_array)
 
 
+def is_object(value: Any) -> bool:
+    return type(value) is dict or (type(value) is Lazy and value.is_object)
+
+
 def items_of(array: Any) -> Iterator[Any]:
     return array.values() if type(array) is Lazy else iter(array)
 
@@ -87,6 +92,9 @@ def _gathered(array: Any, steps: list[str]) -> Any:
 
 def _ends(value: Any, steps: list[str]) -> Iterator[Any]:
     for at, step in enumerate(steps):
+        if step == DEEP:
+            yield from _strings(value, ",".join(steps[at + 1 :]).split(","), False)
+            return
         if takes_items(step) and is_array(value):
             wanted = _FILTER.fullmatch(step)
             for item in items_of(value):
@@ -95,6 +103,16 @@ def _ends(value: Any, steps: list[str]) -> Iterator[Any]:
             return
         value = step_into(value, step)
     yield value
+
+
+def _strings(value: Any, names: list[str], is_wanted: bool) -> Iterator[str]:
+    if type(value) is str and is_wanted:
+        yield value
+    for item in items_of(value) if is_array(value) else ():
+        yield from _strings(item, names, is_wanted)
+    for name, member in value.items() if is_object(value) else ():
+        member = value_of(member) if type(value) is Lazy else member
+        yield from _strings(member, names, name in names)
 
 
 def _holds_something(value: Any) -> bool:

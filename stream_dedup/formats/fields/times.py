@@ -34,7 +34,7 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,3})?")
 # these would lie before 1977 or after 2500.
 _COMPACT = [range(19 * 10 ** (digits - 2), 21 * 10 ** (digits - 2)) for digits in (8, 12, 14, 17)]
 _LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
-# What only repeats the rest: a weekday in any language, Go's zone and monotonic clock, and a remark.
+# What adds nothing: a weekday in any language, Go's zone and monotonic clock, and a remark.
 # dateutil would also turn the sign of GMT+1 around, as POSIX does.
 _REDUNDANT = re.compile(
     r"^[^\W\d]+, *|(GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) [A-Z+-]\w*( M=.*)?| ?[(\[].*"

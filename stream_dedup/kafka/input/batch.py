@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch
+from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch, Deletion
 from stream_dedup.formats.fields.links import unless_empty
 from stream_dedup.formats.values.decoder import Decoded
 from stream_dedup.kafka.cluster.topics import Partition, label_of
@@ -30,8 +30,8 @@ class InputBatch:
     owners: NDArray[np.intp]  # the place of each row's origin
     faults: dict[int, tuple[str, str]]  # the rows that become dead letters: a stage and a cause
     is_silent: bool = False  # it is only learnt from, in a warm-up
-    # Rows that the spreader has made up, with the id to forget there, if any. None comes out.
-    notices: dict[int, str | None] = field(default_factory=dict)
+    # Rows that the spreader has made up, with what to forget there, if any. None comes out.
+    notices: dict[int, Deletion | None] = field(default_factory=dict)
     # In a take-over: the rows that may not become originals, and the summaries that notices name.
     is_unshown: NDArray[np.bool_] | None = None
     old_summaries: list[str] = field(default_factory=list)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from stream_dedup.engine.batch import NO_TIME, Batch
+from stream_dedup.engine.batch import NO_TIME, Batch, Deletion
 from stream_dedup.errors import InputError
 from stream_dedup.files.beside import file_fields, in_files, or_else, require_files
 from stream_dedup.files.rows import NO_ROW_HAS, RowReader
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _TIME = "time?"
 
-Preloaded = tuple[Batch, frozenset[int]]  # with the rows that are deletions
+Preloaded = tuple[Batch, Sequence[Deletion]]
 
 
 def read_preload(job: Job) -> Iterator[Preloaded]:

@@ -1,18 +1,19 @@
 """What a task does with a batch: all decode it, and make dead letters of what they cannot."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.engine import Decision, Engine
+from stream_dedup.formats.fields.extract import placed
 from stream_dedup.formats.values.decoder import Decoded, ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
-from stream_dedup.kafka.input.batch import InputBatch, pick
+from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.output.counts import count_records
 from stream_dedup.kafka.output.publisher import OutputRecord
@@ -51,7 +52,7 @@ class Processor:
         raise NotImplementedError
 
     def learn(
-        self, batch: Batch, deletions: frozenset[int], replica: Replica
+        self, batch: Batch, deletions: Sequence[Deletion], replica: Replica
     ) -> Callable[[], Decision]:
         """As `start`, for messages that come from no record."""
         raise NotImplementedError
@@ -85,10 +86,15 @@ class Processor:
 
     def _deletions(
         self, batch: InputBatch, decoded: Decoded, rows: NDArray[np.intp]
-    ) -> frozenset[int]:
-        """Their places among `rows`."""
-        values = pick(batch.values, rows) if self._job.kafka.forget_tombstones else []
-        return decoded.deletions(rows) | {at for at, value in enumerate(values) if value is None}
+    ) -> list[Deletion]:
+        """Of those rows and of the notices, placed among the rows."""
+        found = decoded.deletions.copy()
+        for row, value in enumerate(batch.values if self._job.kafka.forget_tombstones else ()):
+            if value is None and (id := decoded.ids[row]):
+                found.append(Deletion(row + 1, id))
+        unsound = {*batch.faults, *batch.notices}
+        found = [each for each in found if each.row - 1 not in unsound]
+        return placed([*found, *filter(None, batch.notices.values())], rows)
 
     def _dead_letters(self, batch: InputBatch) -> Iterable[OutputRecord]:
         if batch.faults:

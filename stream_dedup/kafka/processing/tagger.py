@@ -1,12 +1,12 @@
 """Decides a batch of input records: which are sound, their verdicts, and what to send."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from itertools import chain
 
 import numpy as np
 
-from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.groups.rows import key_in_scope
 from stream_dedup.engine.stages import Stages
@@ -32,14 +32,13 @@ class Tagger(Processor):
         self._router.screen(batch)
         rows = batch.sound_rows()
         messages = batch.messages(decoded, rows, scoped_by_key=config.is_keyed)
-        forgets = [(int(rows.searchsorted(row)), id) for row, id in batch.notices.items() if id]
+        deletions, engine = self._deletions(batch, decoded, rows), replica.engine
         if not settings.transactional:  # an earlier try may have stored what the output refused
             refused = [row for row, (stage, _) in batch.faults.items() if stage == "produce"]
-            forgets += [(0, decoded.ids[row] or batch.position(row)) for row in refused]
-        deletions, engine = self._deletions(batch, decoded, rows), replica.engine
+            deletions += [Deletion(0, decoded.ids[row] or batch.position(row)) for row in refused]
         silence = Silence(engine, replica.index, messages, batch.old_summaries)
         amend = silence if batch.is_silent else None
-        decided = _awaited(self._stages.start(engine, messages, deletions, forgets, amend), replica)
+        decided = _awaited(self._stages.start(engine, messages, deletions, amend), replica)
         labels = decoded.labels and pick(decoded.labels, rows)
 
         def finish() -> Processed:
@@ -54,7 +53,7 @@ class Tagger(Processor):
         return finish
 
     def learn(
-        self, batch: Batch, deletions: frozenset[int], replica: Replica
+        self, batch: Batch, deletions: Sequence[Deletion], replica: Replica
     ) -> Callable[[], Decision]:
         return _awaited(self._stages.start(replica.engine, batch, deletions), replica)
 

@@ -1,8 +1,8 @@
 """The records of the repartition topic. Persisted.
 
 One keeps its value and its headers. Its key is an *envelope*, with its own key and where it came
-from. A *notice* has no value, and its envelope has an id to forget in place of a key, or the name
-of an old group's summary, or the hash of an author to forget, or nothing.
+from. A *notice* has no value, and its envelope has the name in a deletion in place of a key, or the
+name of an old group's summary, or the hash of an author to erase, or nothing.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_dedup.engine.batch import Deleted, Deletion
 from stream_dedup.engine.index.records import scope_hashes
 from stream_dedup.kafka.input.batch import InputBatch, Origin, pick
 from stream_dedup.kafka.input.partition_group import PartitionGroup
@@ -21,6 +22,7 @@ from stream_dedup.store.disk.directory import require_readable
 
 _FORMAT = 2
 _SILENT, _NOTICE, _UNSHOWN, _SUMMARY, _AUTHOR, _RELEASED, _UNLISTED = (2**n for n in range(7))
+_DELETED: dict[Deleted, int] = {"id": 0, "author": 2**7, "all": 2**8}
 _FOREIGN = "it is in the repartition topic, and the spreader did not write it"
 
 # The format, the flags, a topic, a partition, their source number, an offset, a time and the key.
@@ -46,9 +48,9 @@ def sealed(batch: InputBatch, rows: NDArray[np.intp]) -> Iterator[bytes]:
     return map(_encode, zip(*start, *columns, *places, pick(batch.keys, rows), strict=False))
 
 
-def notice(forgets: str | None = None, *, is_silent: bool = False) -> bytes:
-    key = None if forgets is None else forgets.encode()
-    return _encode((_FORMAT, _NOTICE | _SILENT * is_silent, "", 0, 0, 0, 0, key))
+def notice(deletion: Deletion | None = None, *, is_silent: bool = False) -> bytes:
+    key, kind = (deletion.name.encode(), _DELETED[deletion.of]) if deletion else (None, 0)
+    return _encode((_FORMAT, _NOTICE | _SILENT * is_silent | kind, "", 0, 0, 0, 0, key))
 
 
 def summary_notice(name: str) -> bytes:
@@ -84,20 +86,29 @@ def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
     places = list(zip(topics, partitions, sources, strict=True))
     owners = {place: owner for owner, place in enumerate(dict.fromkeys(places))}
     noticed = np.flatnonzero(np.array(flags) & _NOTICE).tolist() if any(flags) else []
-    named = {row: keys[row] and keys[row].decode() for row in noticed}
+    named: dict[int, Any] = {
+        row: None if keys[row] is None else keys[row].decode() for row in noticed
+    }
     return InputBatch(
         batch.records.with_places(list(keys), offsets, times_ms),
         [Origin((topic, partition), source) for topic, partition, source in owners],
         np.fromiter(map(owners.__getitem__, places), np.intp, len(places)),
         batch.faults,
         is_silent,
-        {row: None if flags[row] & (_SUMMARY | _AUTHOR) else name for row, name in named.items()},
+        {row: _deletion(row, name, flags[row]) for row, name in named.items()},
         np.array(flags) & _UNSHOWN > 0 if is_silent else None,
-        [name for row, name in named.items() if flags[row] & _SUMMARY],
+        [name.decode() for row, name in named.items() if flags[row] & _SUMMARY],
         np.array(flags) & _RELEASED > 0 if is_silent else None,
         np.array(flags) & _UNLISTED > 0 if is_silent else None,
         erasures=[int(name) for row, name in named.items() if flags[row] & _AUTHOR],
     )
+
+
+def _deletion(row: int, name: bytes | None, flags: int) -> Deletion | None:
+    if name is None or flags & (_SUMMARY | _AUTHOR):
+        return None
+    kinds = (kind for kind, flag in _DELETED.items() if flags & flag)
+    return Deletion(row + 1, name.decode(), next(kinds, "id"))
 
 
 def _envelope_at(batch: InputBatch, row: int) -> _Envelope:

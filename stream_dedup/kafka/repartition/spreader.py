@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import Batch
+from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.verdict import Verdicts
@@ -31,8 +31,9 @@ class Spreader(Processor):
         engine = replica.engine
         decoded = self._decode(batch, engine)
         rows = batch.sound_rows()
-        ids = pick(decoded.ids, rows)
-        deleted = {at: id for at in self._deletions(batch, decoded, rows) if (id := ids[at])}
+        deleted: dict[int, list[Deletion]] = {}
+        for each in self._deletions(batch, decoded, rows):
+            deleted.setdefault(each.row - 1, []).append(each)
         records = self._records(batch, rows, pick(decoded.scopes or [], rows))
         if deleted:
             records = self._with_notices(records, deleted, batch.is_silent)
@@ -67,13 +68,13 @@ class Spreader(Processor):
         return zip(repeat(topic.name), values, keys, tasks, repeat(0), headers, strict=False)
 
     def _with_notices(
-        self, records: Iterable[OutputRecord], deleted: dict[int, str], is_silent: bool
+        self, records: Iterable[OutputRecord], deleted: dict[int, list[Deletion]], is_silent: bool
     ) -> Iterator[OutputRecord]:
-        """An id is forgotten in every scope, and its deletion seldom says which it had."""
+        """A deletion holds in every scope, and seldom says which one it is meant for."""
         for place, record in enumerate(records):
             yield record
-            if id := deleted.get(place):
-                notices = self._to_all(envelopes.notice(id, is_silent=is_silent))
+            for deletion in deleted.get(place, ()):
+                notices = self._to_all(envelopes.notice(deletion, is_silent=is_silent))
                 yield from (each for each in notices if each[3] != record[3])
 
     def _to_all(self, key: bytes) -> list[OutputRecord]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, get_args
 
-Feed = Literal["twitter", "mastodon", "bluesky", "debezium", "telegram"]
+Feed = Literal["twitter", "mastodon", "bluesky", "debezium", "telegram", "rss"]
 FEEDS: tuple[Feed, ...] = get_args(Feed)
 
 
