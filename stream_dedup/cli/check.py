@@ -34,6 +34,7 @@ from stream_dedup.settings.load import SECTIONS, Sources
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
+from stream_dedup.settings.registry import shown_properties
 from stream_dedup.settings.section import key_of
 from stream_dedup.settings.stored import differences, require_convertible
 from stream_dedup.store.disk.directory import stored_manifest
@@ -120,6 +121,7 @@ def _effective(sources: Sources, config: Config, properties: dict[str, str]) -> 
         values["http"] = ("[{}]:{}" if ":" in address[0] else "{}:{}").format(*address)
     if values["api_token"]:
         values["api_token"] = REDACTED
+    values["registry_property"] = shown_properties(values["registry_property"], REDACTED)
     if url := values["schema_registry"]:
         # The registry's client drops a query, but one may hold a token all the same.
         values["schema_registry"] = re.sub(r"(?<=//).*(?=@)|(?<=[?#]).+", REDACTED, url, flags=re.S)

@@ -32,7 +32,7 @@ from stream_dedup.settings.output import Output
 from stream_dedup.settings.tagging import Tagging
 from stream_dedup.store.open import open_engine
 
-_KAFKA_ONLY = ("value_format", "schema_registry")
+_KAFKA_ONLY = ("value_format", "schema_registry", "registry_property")
 _GRACE_SECONDS = 2  # for a reader that has stopped reading to take the rows in hand
 _PARQUET_GRACE_SECONDS = 20  # a row group and the footer are still to be written
 

@@ -22,7 +22,15 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON for p
 input_files = click.argument(
     "files", metavar="[FILE]...", nargs=-1, type=click.Path(True, dir_okay=False, allow_dash=True)
 )
-NOT_FOR_STUDY = ("value_format", "schema_registry", "output_format", "count", "allow", "known")
+NOT_FOR_STUDY = (
+    "value_format",
+    "schema_registry",
+    "registry_property",
+    "output_format",
+    "count",
+    "allow",
+    "known",
+)
 
 
 def show(*parts: RenderableType, style: str | None = None) -> None:

@@ -96,6 +96,15 @@ class Fields(Section, frozen=True, kw_only=True):
     schema_registry: Annotated[
         str | None, about("Decode Avro, Protobuf and JSON Schema values by this registry.", "URL")
     ] = None
+    # May hold secrets too.
+    registry_property: Annotated[
+        tuple[str, ...],
+        about(
+            "A bearer.auth.* or ssl.* property of the registry's client. Repeatable.",
+            "KEY=VALUE",
+            separator=r"[\r\n]+",  # a secret or a list of scopes may have commas
+        ),
+    ] = ()
 
     def __post_init__(self) -> None:
         self._check_choices()

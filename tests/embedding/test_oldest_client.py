@@ -17,6 +17,7 @@ QUICK = [
     "formats/test_protobuf.py",
     "formats/test_schema_headers.py",
     "formats/test_avro_unions.py",
+    "formats/test_registry_logins.py::test_a_static_token_is_sent_and_a_wrong_one_is_not_shown",
     # Admin calls
     "monitor/test_check.py::test_a_sound_setup_passes_and_nothing_is_created",
     "monitor/test_check.py::test_a_broker_without_admin_calls_still_has_its_topics_checked",

@@ -5,7 +5,7 @@ import threading
 import uuid
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from confluent_kafka.schema_registry import SchemaRegistryClient
 
@@ -15,11 +15,11 @@ from tests.formats.helpers import JsonHandler
 class FakeRegistry(ThreadingHTTPServer):
     """Each schema is the only version of its subject, whose number is also its id."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.client = SchemaRegistryClient({"url": self.url})
-        self.schemas, self.asked = [], []
+        self.schemas, self.asked, self.subjects = [], [], set()
         self.has_guids = self.has_descriptors = True
 
     def register(self, subject, schema):
@@ -41,6 +41,7 @@ class Handler(JsonHandler):
     def do_GET(self):
         registry, (path, _, query) = self.server, self.path.partition("?")
         registry.asked.append(path)
+        registry.subjects.update(parse_qs(query).get("subject", ()))
         match list(map(unquote, path.split("/")[1:])):
             case ["schemas", "ids", number]:
                 wanted = {"id": int(number)}
@@ -62,8 +63,11 @@ class Handler(JsonHandler):
 
 
 @contextmanager
-def running_registry():
-    with FakeRegistry() as server:
+def running_registry(handler=Handler, tls=None):
+    with FakeRegistry(handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield server

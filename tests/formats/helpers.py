@@ -29,12 +29,12 @@ def config_with_features(*paths):
     return WithFeatures()
 
 
-def decode(*messages, keys=None, headers=None, config=None, **fields):
+def decode(*messages, keys=None, headers=None, topics=(), config=None, **fields):
     """Decodes Kafka values. A dict stands for its JSON."""
     values = [json.dumps(each).encode() if isinstance(each, dict) else each for each in messages]
     nothing = [None] * len(values)
     decoder = ValueDecoder(Fields(**fields), config or Config())
-    return decoder.decode(values, keys or nothing, headers or nothing)
+    return decoder.decode(values, keys or nothing, headers or nothing, topics)
 
 
 def record(name, /, **fields):

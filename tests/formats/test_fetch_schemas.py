@@ -28,6 +28,7 @@ class Registry(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.ids, self.asked, self.refusals, self.gives_max_id = {1}, [], [], False
+        self.contexts = 404, {}
         self.arrivals, self.is_open = threading.Semaphore(0), threading.Event()
         self.is_open.set()
 
@@ -38,6 +39,8 @@ class Registry(ThreadingHTTPServer):
 class Handler(JsonHandler):
     def do_GET(self):
         path, _, query = self.path.partition("?")
+        if path == "/contexts":
+            return self.reply(*self.server.contexts)
         registry, schema_id = self.server, int(path.rpartition("/")[2])
         registry.asked.append(schema_id)
         status, answer = 404, {"error_code": 40403}
@@ -45,7 +48,7 @@ class Handler(JsonHandler):
             status, answer = registry.refusals.pop(), {}
         elif schema_id in registry.ids:
             status, answer = 200, {"schema": "{}", "schemaType": "JSON"}
-            if registry.gives_max_id and query == "fetchMaxId=true":
+            if registry.gives_max_id and "fetchMaxId=true" in query:
                 answer["maxId"] = max(registry.ids)
         registry.arrivals.release()
         registry.is_open.wait()
@@ -138,13 +141,23 @@ def test_a_denial_serves_the_records_that_were_read_before_it(registry, decoder)
     assert (bad_rows(decoder, values), registry.asked) == ([0], [7])
 
 
-def test_one_call_a_batch_rules_out_the_ids_above_the_registrys_highest(registry, decoder):
-    registry.gives_max_id = True
+@pytest.mark.parametrize("contexts", [(404, {}), (200, ["."])])
+def test_the_registrys_highest_id_rules_out_those_above_it(registry, decoder, contexts):
+    registry.gives_max_id, registry.contexts = True, contexts
     assert bad_rows(decoder, framed(1)) == []
     for newest in (500, 600):
         registry.ids.add(newest)
         assert bad_rows(decoder, framed(newest, *range(1000, 3000))) == list(range(1, 2001))
     assert registry.asked == [1, 1, 500, 500, 600]
+
+
+@pytest.mark.parametrize("contexts", [(403, {}), (200, [".", ".other"])])
+def test_it_rules_out_none_where_another_context_may_have_them(registry, decoder, contexts):
+    registry.gives_max_id, registry.contexts = True, contexts
+    assert bad_rows(decoder, framed(1)) == []
+    junk = range(1000, 1001 + MOST_LOOKUPS)
+    assert len(bad_rows(decoder, framed(*junk))) == len(junk)
+    assert sorted(registry.asked) == [1, *junk]
 
 
 def test_emitting_junk_as_json_asks_nothing_more(registry):

@@ -125,6 +125,8 @@ def test_each_bad_record_gets_its_cause_and_spares_the_others(registry, monkeypa
         good[:6] + deep: "not valid Protobuf",
         serialized(registry, Old(text="a"))[:-1] + b"\xff": "not valid Protobuf",
         good[:5] + b"\2\x08": "name no message",
+        good[:5] + b"\1" + good[6:]: "name no message",  # a negative count
+        good[:5] + b"\xff" * 100_000: "not valid Protobuf",
         serialized(registry, Other(posts=[{}] * 200)): "more than 1,000 fields",
         framed_by(registry, b"", imports=["lost.proto"]): "imports 'lost.proto'",
         framed_by(registry, b"", message("A", {"b": "Lost"}), imports=[]): "schema cannot be read",

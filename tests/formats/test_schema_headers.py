@@ -76,6 +76,33 @@ def test_json_needs_no_schema_whatever_its_header_says(registry):
         assert (decoded.contents, decoded.errors) == (["a", "b"], {})
 
 
+def test_a_guid_may_stand_before_the_value(registry):
+    posts = avro(registry, POST, {"id": 1, "text": "a"}), serialized(registry, Note(full_text="b"))
+    guids = [uuid.UUID(registry.schemas[int.from_bytes(each[1:5]) - 1]["guid"]) for each in posts]
+    values = [b"\1" + guid.bytes + post[5:] for guid, post in zip(guids, posts, strict=True)]
+    decoded = decode(*values, schema_registry=registry.url, text_field=("text|full_text",))
+    assert (decoded.contents, decoded.errors) == (["a", "b"], {})
+    assert f"{guids[0]}); give --schema-registry" in decode(values[0]).errors[0]
+
+
+@pytest.mark.parametrize(
+    ("value", "header", "name"),
+    [
+        (b"\3\0" + bytes(range(16)) + b'{"text": "a"}', "other", "AWS Glue"),
+        (b"\3\5" + bytes(range(16)) + b"x\x9c", "other", "AWS Glue"),
+        (b"\0" + (7).to_bytes(8) + b"\2a", "other", "Apicurio's 8-byte id"),
+        (b"HThe bridge", "apicurio.value.globalId", "Apicurio's header"),
+        (b"{\2a", "apicurio.value.contentId", "Apicurio's header"),
+    ],
+)
+def test_another_registrys_framing_is_named(registry, value, header, name):
+    headers = [[(header, (7).to_bytes(8))]] * 2
+    for url in (None, registry.url):
+        decoded = decode(value, {"text": "a"}, headers=headers, schema_registry=url)
+        assert (list(decoded.errors), decoded.contents[1]) == ([0], "a")
+        assert name in decoded.errors[0]
+
+
 def test_a_wrong_header_makes_a_bad_record(registry):
     value, headers = moved(registry, avro(registry, POST, {"id": 1, "text": "a"}), "id")
     each = [UNKNOWN, [(HEADER, b"7")], [(HEADER, b"\1short")], headers]

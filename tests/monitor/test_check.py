@@ -54,6 +54,15 @@ def test_secrets_are_redacted_from_every_source(tmp_path, monkeypatch):
     assert shown["client"][:2] == ["client.rack=a", "sasl.password=[redacted]"]
 
 
+def test_the_registrys_properties_come_from_lines_and_keep_their_secrets(monkeypatch):
+    shown = ["bearer.auth.credentials.source=STATIC_TOKEN", "bearer.auth.logical.cluster=a,b"]
+    lines = "\n".join([*shown, f"bearer.auth.token={SECRET},{SECRET}", ""])
+    monkeypatch.setenv("STREAM_DEDUP_REGISTRY_PROPERTY", lines)
+    done = stream_dedup("check", "--schema-registry", "https://127.0.0.1:1")
+    assert SECRET not in done.stdout + done.stderr
+    assert settings_in(done.stdout)["registry_property"] == [*shown, "bearer.auth.token=[redacted]"]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

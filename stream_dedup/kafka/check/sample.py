@@ -60,7 +60,8 @@ def judge_sample(
     headers, total = list(headers_of(records)), len(records)
     errors = {row: BAD_HEADER for row, each in enumerate(headers) if each == UNREADABLE}
     values, keys = list(map(Message.value, records)), list(map(Message.key, records))
-    decoded = decoder.decode(values, keys, headers)
+    columns = values, keys, headers, [each.topic() or "" for each in records]
+    decoded = decoder.decode(*columns)
     errors |= decoded.errors
 
     if not errors:
@@ -73,7 +74,7 @@ def judge_sample(
         yield Finding("failed" if would_stop else "warning", subject, detail)
     for gap in _gaps(decoded, [row for row in range(total) if row not in errors]):
         yield Finding("warning", subject, gap)
-    for flag, path in decoder.unused_paths(values, keys, headers) if len(errors) < total else ():
+    for flag, path in decoder.unused_paths(*columns) if len(errors) < total else ():
         yield Finding("warning", subject, f"none has a value at {quoted(path)}; see {flag}")
 
 

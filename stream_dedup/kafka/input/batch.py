@@ -61,6 +61,12 @@ class InputBatch:
         return Unpacked(self.records.headers)
 
     @property
+    def topics(self) -> list[str]:
+        names = np.array([each.partition[0] for each in self.origins], object)
+        topics: list[str] = names[self.owners].tolist()
+        return topics
+
+    @property
     def partitions(self) -> NDArray[np.int64]:
         return np.array([each.partition[1] for each in self.origins])[self.owners]
 

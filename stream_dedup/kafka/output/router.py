@@ -59,9 +59,8 @@ class Router:
         values: Iterable[bytes | None] = pick(batch.values, rows)
         own = pick(batch.records.headers, rows)
         if self._embedder:
-            values = list(
-                map(self._embedder.with_verdict, values, verdicts.to_list(), Unpacked(own))
-            )
+            records = values, verdicts.to_list(), Unpacked(own), pick(batch.topics, rows)
+            values = list(map(self._embedder.with_verdict, *records))
         if any(own):  # one at a time, as they are sent
             headers = map(self._joined, own, headers)
         counts = np.where(is_duplicate, duplicates.partitions, output.partitions)
@@ -139,7 +138,7 @@ class Router:
     def _size(self, batch: InputBatch, row: int, verdict: Verdict) -> int:
         value, key, own = batch.values[row], batch.keys[row], batch.headers[row]
         if self._embedder:
-            value = self._embedder.with_verdict(value, verdict, own)
+            value = self._embedder.with_verdict(value, verdict, own, batch.place(row)[0])
             own = without_schema_header(own)
         headers = joined(own, PREFIX, verdict_headers(verdict))
         return _RECORD_FRAMING + len(value or b"") + len(key or b"") + _header_bytes(headers)

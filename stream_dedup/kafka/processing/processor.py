@@ -42,7 +42,9 @@ class Processor:
 
     def fetch_schemas(self, batch: InputBatch, patience_s: float, read_at: float) -> bool:
         """Returns whether `start` can now do without the Schema Registry."""
-        return self._decoder.fetch_schemas(batch.values, patience_s, read_at, batch.headers)
+        return self._decoder.fetch_schemas(
+            batch.values, patience_s, read_at, batch.headers, batch.topics
+        )
 
     def start(self, batch: InputBatch, replica: Replica) -> Callable[[], Processed]:
         """Returns a function that waits for the result. After Delayed, call that again.
@@ -77,7 +79,7 @@ class Processor:
         return ()
 
     def _decode(self, batch: InputBatch, engine: Engine) -> Decoded:
-        decoded = self._decoder.decode(batch.values, batch.keys, batch.headers)
+        decoded = self._decoder.decode(batch.values, batch.keys, batch.headers, batch.topics)
         errors = {row: cause for row, cause in decoded.errors.items() if row not in batch.notices}
         has_passed_any = engine.ledger.messages > 0
         self._breaker.check(len(batch.values), list(errors.values()), has_passed_any=has_passed_any)

@@ -1,11 +1,11 @@
-"""Looks up one batch's schema ids in the background, a bounded number at a time."""
+"""Looks up one batch's schemas in the background, a bounded number at a time."""
 
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
-from stream_dedup.formats.values.framing import SchemaId
+from stream_dedup.formats.values.framing import SchemaKey
 
 T = TypeVar("T")
 
@@ -13,12 +13,15 @@ MOST_LOOKUPS = 32  # each takes a thread and a connection
 
 
 class Lookups(Generic[T]):
-    """The ids of one batch. `answers` is whole once `wait` has said True."""
+    """The schemas of one batch. `answers` is whole once `wait` has said True."""
 
     def __init__(
-        self, ids: Iterable[SchemaId], look_up: Callable[[SchemaId], T], known: dict[SchemaId, T]
+        self,
+        keys: Iterable[SchemaKey],
+        look_up: Callable[[SchemaKey], T],
+        known: dict[SchemaKey, T],
     ) -> None:
-        self.waiting = deque(ids)
+        self.waiting = deque(keys)
         self.look_up = look_up
         self.answers = known
         self.error: Exception | None = None
@@ -58,19 +61,19 @@ class LookupPool:
                 if not lookups.waiting:
                     self._threads -= 1
                     return
-                schema_id = lookups.waiting.popleft()
+                key = lookups.waiting.popleft()
             try:
-                lookups.answers[schema_id] = lookups.look_up(schema_id)
+                lookups.answers[key] = lookups.look_up(key)
             except Exception as error:
                 with self._lock:
                     if lookups is self._current:
-                        return self._retire(schema_id, error)
+                        return self._retire(key, error)
             if len(lookups.answers) == lookups.count:
                 lookups.done.set()
 
-    def _retire(self, schema_id: SchemaId, error: Exception) -> None:
+    def _retire(self, key: SchemaKey, error: Exception) -> None:
         """A registry may fail under many calls and bear a few, so only the last thread gives up."""
-        self._current.waiting.appendleft(schema_id)
+        self._current.waiting.appendleft(key)
         self._threads -= 1
         if not self._threads:
             self._current.error = error

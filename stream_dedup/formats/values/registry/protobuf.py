@@ -1,6 +1,7 @@
 """Turns Protobuf payloads into JSON, by the descriptors that a Schema Registry gives."""
 
 import base64
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,6 +9,7 @@ from importlib import import_module
 from typing import Any
 
 import confluent_kafka.schema_registry.protobuf  # noqa: F401 (it loads Confluent's own files)
+from fastavro.io.binary_decoder import BinaryDecoder
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message_factory import GetMessageClass
@@ -17,13 +19,18 @@ from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.json.splicing import encode
 from stream_dedup.formats.values.framing import Frame
 from stream_dedup.formats.values.registry.protobuf_json import Converter
-from stream_dedup.formats.values.varints import read_count
 
 # Serializers register no files of these folders, and expect each reader to have them.
 _WELL_KNOWN = ("google/protobuf/", "google/type/", "confluent/")
 _GOOGLE_FILE = re.compile(r"google/(protobuf|type)/[a-z_]+\.proto")
 _OLD_NAMES = {"confluent/type/decimal.proto": "confluent/types/decimal.proto"}  # in older clients
 _OWN_NAME = "<value>"  # a registry names only the files that are referred to
+_LONGEST_INDEXES = 256  # bytes; deeper than any schema
+
+NEEDS_FORMAT = (
+    "Protobuf needs format=serialized, which Redpanda lacks before 25.2, "
+    "and Karapace for a schema with references"
+)
 
 
 class ProtobufReader:
@@ -87,12 +94,11 @@ def well_known(name: str) -> Any:
 
 def _split_indexes(data: bytes) -> tuple[tuple[int, ...], bytes]:
     """The way to the message through those of its file, and the rest. No way leads to the first."""
-    count, end = read_count(data, 0)
-    indexes = []
-    for _ in range(min(count, 100)):  # deeper than any schema
-        index, end = read_count(data, end)
-        indexes.append(index)
-    return tuple(indexes or [0]), data[end:]
+    stream = io.BytesIO(data[:_LONGEST_INDEXES])
+    # They are zigzag varints, as Avro's numbers are.
+    read: Any = BinaryDecoder(stream).read_long  # type: ignore[no-untyped-call]
+    indexes = tuple(read() for _ in range(count)) if (count := read()) else (0,)
+    return indexes, data[stream.tell() :]
 
 
 def _names_by_indexes(
@@ -114,6 +120,5 @@ def _parsed(schema: str) -> Any:
     try:
         return FileDescriptorProto.FromString(base64.b64decode(schema, validate=True))
     except ValueError:
-        raise BrokerError(  # the records are sound, so they are no dead letters
-            "the Schema Registry gives Protobuf schemas only as text, not with format=serialized"
-        ) from None
+        # The records are sound, so they are no dead letters.
+        raise BrokerError(f"the Schema Registry gave a schema as text; {NEEDS_FORMAT}") from None
