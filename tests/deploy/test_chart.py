@@ -163,6 +163,7 @@ def test_a_change_of_settings_restarts_the_pods():
         ("settings.memory=4GB", "see memoryMiB"),
         ("settings.state-dir=/data", "state-dir"),
         ("settings.client={sasl.password=hunter2}", "give it through secretEnv"),
+        ("settings.registry_property={bearer.auth.token=hunter2}", "give it through secretEnv"),
         ("settings.schema_registry=https://me:hunter2@example.com", "give it through secretEnv"),
         ("settings.api_token=hunter2hunter2hunter2", "as STREAM_DEDUP_API_TOKEN"),
         ("settings.tasks=2", "use settings.shards"),

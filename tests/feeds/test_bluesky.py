@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.feeds.helpers import MARKET, reasons_under
+from tests.feeds.helpers import FERRY, MARKET, reasons_under
 
 
 @pytest.fixture
@@ -93,3 +93,34 @@ def test_replies(reasons):
     ]
     for reply in replies:
         assert reasons(json.dumps(reply, indent=1)) == "new exact"
+
+
+DELETED = {"account": {"active": False, "did": "did:plc:a", "status": "deleted"}}
+
+
+@pytest.mark.parametrize(
+    ("event", "verdict"),
+    [
+        ({"did": "did:plc:a", "kind": "account", **DELETED}, "new"),
+        (newer("did:plc:a", DELETED), "new"),
+        ({"id": 2, "type": "identity", "identity": DELETED["account"]}, "new"),
+        ({"did": "did:plc:a", "account": {"active": False, "status": "deactivated"}}, "exact"),
+    ],
+)
+def test_a_deleted_account_takes_its_own_posts_along(reasons, event, verdict):
+    def posts(*users):
+        pairs = zip(users, [MARKET, FERRY], strict=True)
+        return [older(f"did:plc:{user}", commit("k", record(text))) for user, text in pairs]
+
+    assert reasons(*posts(*"ab"), event, *posts(*"cd")) == f"new new empty {verdict} exact"
+
+
+@pytest.mark.parametrize("event", [older, newer, tapped])
+def test_an_update_of_a_pictures_description_is_an_edit(reasons, event):
+    def post(user, alt, operation):
+        embed = {"images": [{"alt": alt, "image": blob(1)}]}
+        return event(user, commit("k", record(MARKET, embed=embed), operation))
+
+    rows = [post("a", "", "create"), post("b", "Stalls", "create")]
+    rows += [post("a", alt, "update") for alt in ("Stalls", "Stalls", "")]
+    assert reasons(*rows) == "new exact edit exact edit"

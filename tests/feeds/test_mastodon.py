@@ -109,3 +109,40 @@ def test_an_outbox(reasons):
     # Mastodon does write the member twice.
     outbox = f'{{"type":"OrderedCollection","orderedItems":[],"orderedItems":{json.dumps(items)}}}'
     assert reasons(outbox) == "new empty new new new changed exact edit empty new"
+
+
+def test_an_edit_of_a_description_passes_once_and_its_boost_is_a_copy(reasons):
+    def version(alt, minute):
+        picture = {"type": "image", "url": "https://a.example/1", "description": alt}
+        edited_at = minute and f"2031-03-01T10:0{minute}:00.000Z"
+        return status(1, MARKET, media_attachments=[picture], edited_at=edited_at)
+
+    versions = [version("Stalls", None), version("Tents", 1), version("Tents", 1), version(None, 2)]
+    assert reasons(*versions, status(2, "", reblog=versions[-1])) == "new edit exact edit exact"
+
+
+def test_so_does_one_in_activitypub(reasons):
+    def version(name, kind, **more):
+        picture = {"type": "Document", "url": "https://a.example/1", "name": name}
+        return activity(1, MARKET, kind, attachment=[picture], **more)
+
+    edit = version("Stalls", "Update", updated="2031-03-01T10:05:00Z")
+    assert reasons(version(None, "Create"), edit, edit) == "new edit exact"
+
+
+ACTOR = "https://social.example/u/a"
+
+
+@pytest.mark.parametrize(
+    ("deleted", "verdicts"),
+    [
+        ("https://social.example/s/1", "new exact"),
+        (ACTOR, "new new"),
+        ({"id": ACTOR, "type": "Person"}, "new new"),
+        ("https://social.example/u/b", "exact exact"),
+    ],
+)
+def test_a_delete_names_a_post_or_its_own_actor(reasons, deleted, verdicts):
+    delete = {"id": f"{ACTOR}#delete", "type": "Delete", "actor": ACTOR, "object": deleted}
+    posts = [activity(n, text) for n, text in enumerate([MARKET, FERRY] * 2, 1)]
+    assert reasons(*posts[:2], delete, *posts[2:]) == f"new new empty {verdicts}"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.feeds.helpers import FERRY, MARKET, reasons_under
+from tests.feeds.helpers import FERRY, MARKET, judged, lines, reasons_under
 
 
 @pytest.fixture
@@ -11,6 +11,8 @@ def reasons(tmp_path):
 
 
 LEFT_OUT = "(File not included. Change data exporting settings to download.)"
+SMILE = {"type": "custom_emoji", "text": "🙂", "document_id": "x"}
+SMILING = [MARKET, SMILE]
 
 
 def message(id, text, sender="channel1", **more):
@@ -18,8 +20,18 @@ def message(id, text, sender="channel1", **more):
     return {"id": id, "type": "message", **times, "from_id": sender, "text": text, **more}
 
 
-def chat(*messages):
-    return {"name": "Town", "type": "public_channel", "id": 1, "messages": messages}
+def chat(*messages, id=1):
+    return {"name": "Town", "type": "public_channel", "id": id, "messages": messages}
+
+
+def paragraph(text):
+    bold = {"type": "bold", "text": {"type": "plain", "text": text[:6]}}
+    runs = [bold, {"type": "plain", "text": text[6:]}]
+    return {"type": "paragraph", "text": {"type": "concat", "text": runs}}
+
+
+def rich(*blocks):
+    return {"text": "", "rich_message": {"blocks": blocks}}
 
 
 def update(id, kind="message", chat=-100, **more):
@@ -47,6 +59,12 @@ def test_a_service_message_is_empty_even_with_a_photo(reasons):
         lambda n: {"inline_bot_buttons": [[{"type": "url", "data": f"https://example.org/{n}"}]]},
         lambda n: {"file": LEFT_OUT, "mime_type": "video/mp4", "file_size": 9000 + n},
         lambda n: {"text": [MARKET, {"text": " here", "href": f"https://example.org/{n}"}]},
+        lambda n: {
+            "text": "",
+            "poll": {"question": SMILING, "answers": [{"text": [f"{n} ", SMILE]}]},
+        },
+        lambda n: rich(paragraph(MARKET), {"type": "photo", "photo_id": str(n)}),
+        lambda n: rich(paragraph(MARKET), {"type": "math", "source": f"x^{n}"}),
         lambda n: {"text": "", "poll": {"question": MARKET, "answers": [{"text": f"no {n}"}]}},
     ],
 )
@@ -61,9 +79,9 @@ def test_photos_of_which_nothing_is_known_are_not_the_same(reasons):
 
 
 def test_an_accounts_chats_have_ids_of_their_own(reasons):
-    chats = [chat(message(1, MARKET)), {"name": "Empty"}, chat(message(1, FERRY, "channel2"))]
+    chats = [chat(message(1, MARKET)), {"name": "Empty"}, chat(message(1, FERRY), id=2)]
     account = {"contacts": {"list": [{"first_name": "Ada"}]}, "chats": {"list": chats}}
-    account["left_chats"] = {"list": [chat(message(1, MARKET, "channel3"))]}
+    account["left_chats"] = {"list": [chat(message(1, MARKET), id=3)]}
     assert reasons(json.dumps(account, indent=1)) == "new new exact"
 
 
@@ -79,3 +97,25 @@ def test_the_bot_api(reasons):
     ]
     expected = "new edit exact empty empty new new new new exact"
     assert reasons(*updates) == reasons({"ok": True, "result": updates}) == expected
+
+
+def test_a_rich_message_has_the_text_of_its_blocks(reasons):
+    nested = {"type": "list", "items": [{"blocks": [paragraph(FERRY)]}]}
+    rows = [message(1, MARKET), message(2, "") | rich(paragraph(MARKET))]
+    rows += [message(3, "") | rich(paragraph(MARKET), nested), message(4, "") | rich()]
+    assert reasons(chat(*rows)).replace("changed", "new") == "new exact new empty"
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_id_has_the_chats_and_the_row_stays_as_it_was(tmp_path, indent):
+    exports = (json.dumps(chat(message(5, MARKET), id=id), indent=indent) for id in (1, 2))
+    rows = judged(tmp_path, "\n".join([*exports, lines(message(5, FERRY))]), feed="telegram")
+    assert [row.id for row in rows] == ["1/5", "2/5", "channel1/5"]
+
+
+def test_a_business_chats_deletion_forgets_each_message_that_it_lists(reasons):
+    texts = [MARKET, FERRY, "Rye bread is back on Saturdays"]
+    sent = [update(n, "business_message", text=text) for n, text in enumerate(texts * 2)]
+    deleted = {"chat": {"id": -100}, "message_ids": [0, 2]}
+    event = {"update_id": 1, "deleted_business_messages": deleted}
+    assert reasons(*sent[:3], event, *sent[3:]) == "new new new empty new exact new"

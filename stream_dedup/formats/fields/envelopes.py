@@ -15,8 +15,8 @@ class Envelopes:
 
     def __init__(self, paths: Sequence[str], content: Sequence[FieldPath]) -> None:
         self.paths = list(map(FieldPath, paths))
-        names = {key for path in self.paths for key in path.keys}
-        self._content_keys = {key for path in content for key in path.keys} - names
+        self.names = {key for path in self.paths for key in path.keys}
+        self._content_keys = {key for path in content for key in path.keys} - self.names
         self._decoder: DocumentDecoder | None = None
 
     def open(self, columns: Columns, errors: dict[int, str]) -> Columns:

@@ -89,11 +89,11 @@ class Extractor:
         self.author = None if fields.author_field is None else FieldPath(fields.author_field)
         self.label = None if label is None else FieldPath(label)
         self._links = LinkReader(fields, config)
-        self._envelopes, self._events = Envelopes(fields.envelope, self.content), Events(fields)
+        self.envelopes, self._events = Envelopes(fields.envelope, self.content), Events(fields)
 
     @property
     def paths(self) -> list[FieldPath]:
-        return [*self.field_paths, *self._envelopes.paths, *self._events.paths]
+        return [*self.field_paths, *self.envelopes.paths, *self._events.paths]
 
     @property
     def field_paths(self) -> list[FieldPath]:
@@ -113,7 +113,7 @@ class Extractor:
             columns[WHOLE] = [
                 self._whole(each, row in errors) for row, each in enumerate(documents)
             ]
-        inside = self._envelopes.open(columns, errors)
+        inside = self.envelopes.open(columns, errors)
         if not self._events.are_expected:
             return self._extract(columns, inside, documents, errors)
         texts = [path.pick(inside) for path in self.content]
@@ -172,7 +172,7 @@ class Extractor:
         return decoded
 
     def unused_paths(self, columns: Columns) -> list[tuple[str, str]]:
-        self._envelopes.open(columns, {})
+        self.envelopes.open(columns, {})
         single = [("--scope", path) for path in self.scopes]
         single += [("--author-field", self.author)] if self.author else []
         single += [("--metric-label", self.label)] if self.label else []

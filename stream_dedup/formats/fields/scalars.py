@@ -36,7 +36,7 @@ def as_text(value: Any) -> str:
         raise InputError("an object to compare may have at most 512 KiB")
     if is_object(value):
         return _written_out(value)
-    raise InputError(f"expected a string or an object, found {kind_of(value)}")
+    raise InputError(f"expected a string, found {kind_of(value)}")
 
 
 def as_id(value: Any) -> str | None:

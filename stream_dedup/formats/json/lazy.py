@@ -1,6 +1,6 @@
 """Large JSON, left as bytes and read a member at a time.
 
-Parsed whole, 8 MiB of tiny members would be hundreds of megabytes of Python objects.
+Parsed whole, 8 MiB of tiny members are about 200 MB of Python objects, past the least --memory.
 """
 
 import re

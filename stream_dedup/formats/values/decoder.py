@@ -1,20 +1,32 @@
-"""Reads Kafka records' values: JSON, plain text, or Confluent's wire format."""
+"""Reads Kafka records' values: JSON, plain text, a feed's entry, or Confluent's wire format."""
 
+import logging
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
+from stream_dedup.engine.batch import Deletion
 from stream_dedup.engine.verdict import JsonVerdict, Verdict
 from stream_dedup.errors import InputError, SettingsError
+from stream_dedup.formats import rss
 from stream_dedup.formats.causes import LARGEST_MESSAGE, NOT_UTF8, TOO_LARGE, needs_extra
+from stream_dedup.formats.fields.conditions import EMPTY
 from stream_dedup.formats.fields.extract import Decoded, Extractor
 from stream_dedup.formats.fields.paths import HEADER, KEY, VALUE, is_record_part
 from stream_dedup.formats.json.documents import BYTE_ORDER_MARK, Columns, DocumentDecoder
 from stream_dedup.formats.json.packed import Packed
 from stream_dedup.formats.json.splicing import encode, with_member
 from stream_dedup.formats.values.connect import in_envelope, may_be_envelope
-from stream_dedup.formats.values.framing import Headers, Part, frame_of, schema_header, schemas_in
+from stream_dedup.formats.values.framing import (
+    Headers,
+    Part,
+    SchemaKey,
+    frame_of,
+    schema_header,
+    schemas_in,
+)
+from stream_dedup.formats.values.keys import id_in_key
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.registry import registry_properties
@@ -23,6 +35,8 @@ if TYPE_CHECKING:
     from stream_dedup.formats.values.registry.schemas import Schemas
 
 __all__ = ["Decoded", "Headers", "ValueDecoder"]
+
+log = logging.getLogger(__name__)
 
 Column = list[bytes | None]
 Parsed = tuple[Columns, list[bytes], dict[int, str]]  # with each value as JSON, and the causes
@@ -46,6 +60,8 @@ class ValueDecoder:
         self._takes_any_bytes = VALUE in config.feature_fields
         named = fields.names_text_field or any(p != "text" for p in config.feature_fields)
         self._format = "json" if named and fields.value_format == "auto" else fields.value_format
+        self._reads_rss = fields.feed == "rss"
+        self._reads_keys, self._has_warned = EMPTY in keys, False
         self._schemas = _connect(each) if (each := registry_properties(fields)) else None
 
     def fetch_schemas(
@@ -55,6 +71,7 @@ class ValueDecoder:
         read_at: float | None = None,
         headers: Sequence[Headers] = (),
         topics: Sequence[str] = (),
+        keys: Sequence[bytes | None] = (),
     ) -> bool:
         """Whether `decode` of this very list would now run without asking the registry.
 
@@ -62,7 +79,7 @@ class ValueDecoder:
         unchanged: another list ends this one's lookups. `read_at` is a `time.monotonic()` by which
         all the values had been read. An id that has been denied since is not asked for again.
         """
-        wanted = schemas_in(values, headers, topics, "value")
+        wanted = self._wanted(values, keys, headers, topics)
         read_at = time.monotonic() if read_at is None else read_at
         return not self._schemas or self._schemas.fetch(values, wanted, patience_s, read_at)
 
@@ -70,7 +87,17 @@ class ValueDecoder:
         self, values: Column, keys: Column, headers: Sequence[Headers], topics: Sequence[str] = ()
     ) -> Decoded:
         """A bad record gets a cause in `errors`. Blocks for schemas that are yet to be fetched."""
-        return self._extractor.extract(*self._columns(values, keys, headers, topics))
+        decoded = self._extractor.extract(*self._columns(values, keys, headers, topics))
+        for row in decoded.unnamed:
+            try:
+                if key := keys[row]:
+                    key = self.document(key, headers[row], topics[row] if topics else "", "key")
+                    decoded.deletions.append(Deletion(row + 1, id_in_key(key, self._extractor)))
+            except InputError as error:
+                if not self._has_warned:
+                    log.warning("a deletion forgets nothing, as its key gives no id: %s", error)
+                self._has_warned = True
+        return decoded
 
     def unused_paths(
         self, values: Column, keys: Column, headers: Sequence[Headers], topics: Sequence[str] = ()
@@ -97,6 +124,8 @@ class ValueDecoder:
             raise InputError(f"the {part} looks binary: {_BINARY}; for text, --value-format text")
         if self._format != "text" and data.lstrip()[:1] == b"{":
             return data
+        if self._reads_rss and part == "value" and data.lstrip()[:1] == b"<":
+            return rss.entry_to_json(data)
         try:
             text = data.decode()
         except UnicodeDecodeError:
@@ -122,11 +151,25 @@ class ValueDecoder:
         )
         return envelope or with_member(document, member)
 
+    def _wanted(
+        self,
+        values: Column,
+        keys: Sequence[bytes | None],
+        headers: Sequence[Headers],
+        topics: Sequence[str],
+    ) -> Iterator[SchemaKey]:
+        yield from schemas_in(values, headers, topics, "value")
+        if self._reads_keys:
+            of_tombstones = [
+                None if value else key for value, key in zip(values, keys, strict=False)
+            ]
+            yield from schemas_in(of_tombstones, headers, topics, "key")
+
     def _columns(
         self, values: Column, keys: Column, headers: Sequence[Headers], topics: Sequence[str]
     ) -> Parsed:
         if self._schemas:
-            self._schemas.begin(values, schemas_in(values, headers, topics, "value"))
+            self._schemas.begin(values, self._wanted(values, keys, headers, topics))
         columns, documents, errors = self._parse(values, headers, topics or [""] * len(values))
         if self._takes_any_bytes:
             errors = {row: cause for row, cause in errors.items() if cause == TOO_LARGE}

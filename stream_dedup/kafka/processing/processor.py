@@ -43,7 +43,7 @@ class Processor:
     def fetch_schemas(self, batch: InputBatch, patience_s: float, read_at: float) -> bool:
         """Returns whether `start` can now do without the Schema Registry."""
         return self._decoder.fetch_schemas(
-            batch.values, patience_s, read_at, batch.headers, batch.topics
+            batch.values, patience_s, read_at, batch.headers, batch.topics, batch.keys
         )
 
     def start(self, batch: InputBatch, replica: Replica) -> Callable[[], Processed]:

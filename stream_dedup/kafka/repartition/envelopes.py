@@ -86,9 +86,7 @@ def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
     places = list(zip(topics, partitions, sources, strict=True))
     owners = {place: owner for owner, place in enumerate(dict.fromkeys(places))}
     noticed = np.flatnonzero(np.array(flags) & _NOTICE).tolist() if any(flags) else []
-    named: dict[int, Any] = {
-        row: None if keys[row] is None else keys[row].decode() for row in noticed
-    }
+    named = {row: keys[row] for row in noticed}
     return InputBatch(
         batch.records.with_places(list(keys), offsets, times_ms),
         [Origin((topic, partition), source) for topic, partition, source in owners],

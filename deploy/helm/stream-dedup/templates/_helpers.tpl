@@ -71,9 +71,9 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- fail (printf "the chart sets settings.%s: see memoryMiB and persistence" $name) -}}
 {{- end -}}
 {{- end -}}
-{{- range $settings.client -}}
+{{- range concat (default list $settings.client) (default list $settings.registry_property) -}}
 {{- $name := splitList "=" . | first | trim -}}
-{{- if regexMatch "(password|secret|passphrase|key\\.pem|(jaas|oauthbearer)\\.config)$" $name -}}
+{{- if regexMatch "(password|secret|token|user\\.info|passphrase|key\\.pem|(jaas|oauthbearer)\\.config)$" $name -}}
 {{- fail (printf "%s would be readable in a ConfigMap: give it through secretEnv" $name) -}}
 {{- end -}}
 {{- end -}}

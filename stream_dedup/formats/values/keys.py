@@ -1,0 +1,36 @@
+"""Finds a deleted row's id in its record's key, which is all that a tombstone has."""
+
+from contextlib import suppress
+from typing import Any
+
+from stream_dedup.errors import InputError
+from stream_dedup.formats.fields.extract import Extractor
+from stream_dedup.formats.fields.scalars import as_id
+from stream_dedup.formats.json.documents import MISSING
+from stream_dedup.formats.json.lenient import LENIENT
+
+_LARGEST_KEY = 2**16  # bytes, with its schema
+
+
+def id_in_key(key: bytes, extractor: Extractor) -> str:
+    """The key is JSON that has the id's fields, or else the id itself. Raises InputError."""
+    found = _unwrapped(key[:_LARGEST_KEY].decode(errors="replace"))
+    if type(found) is dict and found.keys() == {"schema", "payload"}:
+        found = found["payload"]
+    if type(found) is dict:
+        # It stands for the row, which a path such as `after.id` expects inside an envelope.
+        members = dict.fromkeys(extractor.envelopes.names, found) | found
+        [found] = extractor.id.pick_one({k: [members.get(k, MISSING)] for k in extractor.id.keys})
+        # MongoDB's id is JSON in a string, and its type is a wrapper, as in {"$oid": "…"}.
+        found = _unwrapped(found) if type(found) is str and found.startswith(("{", '"')) else found
+        while found and type(found) is dict:
+            found = next(iter(found.values()))
+    if not (id := as_id(found)) or id.startswith("Struct{"):
+        raise InputError("it lacks the fields of --id-field, or is not JSON")
+    return id
+
+
+def _unwrapped(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return LENIENT.decode(text)
+    return text
