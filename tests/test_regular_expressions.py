@@ -6,7 +6,6 @@ import re
 from re import _parser
 
 import stream_dedup
-from stream_dedup.files.csv.grammar import Grammar
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.words import Shortness
@@ -33,6 +32,6 @@ def unsafe_in(holder):
 def test_each_group_that_is_repeated_possessively_is_atomic():
     names = [each.name for each in pkgutil.walk_packages(stream_dedup.__path__, "stream_dedup.")]
     modules = [importlib.import_module(name) for name in names if "__main__" not in name]
-    holders = [*modules, Grammar(",", spaced=True), Shortness(2, resolve(Config())[0])]
+    holders = [*modules, Shortness(2, resolve(Config())[0])]
     assert [pattern for each in holders for pattern in unsafe_in(each)] == []
     assert is_unsafe(_parser.parse("x|(y(?:ab)*+)"))

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_dedup.errors import InputError
+from stream_dedup.files.csv import lines as csv_lines
 from stream_dedup.files.csv import rows as csv_rows
-from stream_dedup.files.csv.grammar import BROKEN, ENDED, QUOTED, START, Grammar
+from stream_dedup.files.csv.header import Header
 from stream_dedup.files.csv.lines import LONGEST_PART
 from stream_dedup.files.csv.table import Table
 from stream_dedup.formats.causes import LARGEST_MESSAGE
@@ -103,18 +104,21 @@ def test_a_quote_that_stays_open_past_the_limit_is_a_stray_one(tmp_path, monkeyp
 
 @seeded
 @given(
-    st.lists(st.sampled_from([",", ", ", '"', '""', "\n", "\r", " ", "é"]), max_size=9).map(
-        "".join
-    ),
+    st.lists(st.sampled_from([",", ", ", '"', '""', "\n", "\r", " ", "é", "x"]), max_size=9),
     st.booleans(),
-    st.integers(0, 9),
+    st.integers(1, 5),
 )
-def test_the_grammar_of_long_rows_is_that_of_the_csv_module(text, spaced, cut):
-    grammar, row = Grammar(",", spaced), f"{text}\n".encode()
-    state = grammar.after(grammar.after(START, row[:cut]), row[cut:])
+def test_a_row_in_parts_is_read_as_the_csv_module_reads_it_whole(pieces, spaced, size):
+    row = ("".join(pieces) + "\n").encode()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(csv_lines, "LONGEST_PART", size)
+        patch.setattr(csv_rows, "LONGEST_PART", size)
+        splitter = csv_rows.Splitter(csv_lines.Lines([row]), Header(["a"] * 10, ",", spaced))
+        _, cells, _, cause = splitter.next_row()
+    lines = map(bytes.decode, io.BytesIO(row))
     try:
-        expected = next(csv.reader([row.decode()], skipinitialspace=spaced, strict=True))
+        expected = next(csv.reader(lines, skipinitialspace=spaced, strict=True))
     except csv.Error:
-        assert state in (QUOTED, BROKEN)
+        assert "quote" in cause
     else:
-        assert (state, list(map(bytes.decode, grammar.cells(row)))) == (ENDED, expected or [""])
+        assert (cells or [""], cause) == (expected or [""], None)
