@@ -21,7 +21,7 @@ def read_binary(
             from stream_dedup.files.parquet.reader import read_parquet
         except ImportError:
             raise InputError(needs_extra("Parquet", "parquet")) from None
-        return read_parquet(source, texts)
+        return read_parquet(source, memory_bytes, texts)
     if source.binary == "car":
         try:
             from stream_dedup.files.car import read_car

@@ -9,6 +9,8 @@ import pytest
 
 from stream_dedup.formats.causes import LARGEST_MESSAGE
 from tests.files.helpers import COMMAND, PATIENCE, PROCESS
+from tests.files.test_parquet_memory import lists, repeats
+from tests.files.test_parquet_reading import parquet
 
 # 1.25 times --memory, less the 96 MB that the budget gives to the index.
 MOST_RSS = 320_000_000 - 96_000_000
@@ -82,6 +84,15 @@ CASES = {
         (),
         2000,
         0,
+    ),
+    "a row of 2 GB in Parquet": (
+        "a.parquet",
+        lambda: parquet(
+            {"text": ["a", "b"], "a": lists([20_000, 1], repeats(1, 20_000))}, store_schema=False
+        ),
+        CSV,
+        3,
+        1,
     ),
     "copies of a long id": (
         "a.jsonl",

@@ -106,7 +106,7 @@ def test_a_text_that_is_not_utf8_spoils_only_its_row(tmp_path, kind):
     texts = pa.array([b"a", b"caf\xe9", None]).view(kind)
     (tmp_path / "a").write_bytes(parquet({"text": texts, "hash": texts}))
     with open(tmp_path / "a") as file:
-        chunks = list(parquet_reader.read_parquet(Source(file.fileno()), ["text"]))
+        chunks = list(parquet_reader.read_parquet(Source(file.fileno()), 2**29, ["text"]))
     assert [chunk.lines[row] for chunk in chunks for row in chunk.errors] == [2]
 
 

@@ -1,5 +1,6 @@
 """Reads a Parquet file a few rows at a time, however large its row groups are."""
 
+import math
 import os
 import tempfile
 from collections.abc import Collection, Iterator
@@ -7,97 +8,113 @@ from contextlib import contextmanager
 from typing import IO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from stream_dedup.errors import InputError
-from stream_dedup.files.chunk import Chunk
-from stream_dedup.files.parquet.pandas_index import NamedRange
-from stream_dedup.files.parquet.values import objects_of, rows_without_text
+from stream_dedup.files.chunk import KEPT_OF_OVERSIZE, Chunk
+from stream_dedup.files.parquet.file import ParquetFile, TooLargeError
+from stream_dedup.files.parquet.values import least_size, objects_of, rows_without_text
 from stream_dedup.files.source import BLOCK_SIZE, Source
-from stream_dedup.formats.causes import printable, quoted
+from stream_dedup.formats.causes import LARGEST_MESSAGE, TOO_LARGE, printable, quoted
 from stream_dedup.formats.json.splicing import encode
 
 FAILURES = (pa.ArrowException, OSError, UnicodeError)
 
-_MOST_ROWS = 4096
-_BUFFER_SIZE = 2**16  # bytes, for each column
-_LATEST_NANOSECOND_MS = 2**63 // 10**6
+_MOST_PIECES = 16  # of a batch at a time, so that one large row does not part all the others
 
 
-def read_parquet(source: Source, texts: Collection[str]) -> Iterator[Chunk]:
+def read_parquet(source: Source, memory_bytes: int, texts: Collection[str]) -> Iterator[Chunk]:
     """A row's line is its number. Raises InputError, after the rows before the damage."""
-    first = 1
+    done = 0
     with _seekable(source) as file:
         size = source.bytes_read
         try:
-            parquet = open_parquet(file)
-            index, most_rows = NamedRange(parquet), 1
-            for group in range(parquet.num_row_groups):
-                fitting = _fitting(parquet.metadata.row_group(group))
-                most_rows = min(most_rows, fitting)
-                for batch in parquet.iter_batches(most_rows, [group], use_threads=False):
-                    chunk = _chunk(index.added_to(batch, first - 1), first, texts)
-                    first += len(batch)
-                    source.bytes_read = size * (first - 1) // max(parquet.metadata.num_rows, 1)
-                    # A long value that repeats is stored once, so only reading tells the size.
-                    seen = BLOCK_SIZE * len(batch) // max(chunk.size, 1)
-                    most_rows = max(1, min(8 * most_rows, seen, fitting))
-                    parquet.reader.set_batch_size(most_rows)
+            parquet = ParquetFile(file, memory_bytes)
+            for group in range(parquet.metadata.num_row_groups):
+                for chunk in _group(parquet, group, done, texts):
+                    chunk.lines = range(done + 1, done + 1 + len(chunk.raws))
+                    done += len(chunk.raws)
+                    source.bytes_read = size * done // max(parquet.metadata.num_rows, 1)
                     yield chunk
-                    del batch, chunk
+                    del chunk
         except FAILURES as error:
             cause = printable(str(error).strip().partition("\n")[0])
             if isinstance(error, NotImplementedError):
                 raise InputError(f"pyarrow cannot read this Parquet file: {cause}") from None
             raise InputError(f"the Parquet data is damaged or cut short: {cause}") from None
-        if first - 1 != parquet.metadata.num_rows:
+        if done != parquet.metadata.num_rows:
             raise InputError("the Parquet data is damaged: it has not as many rows as it says")
 
 
-def open_parquet(file: IO[bytes]) -> pq.ParquetFile:
-    def opened(int96_unit: str) -> pq.ParquetFile:
-        return pq.ParquetFile(
-            file,
-            buffer_size=_BUFFER_SIZE,
-            pre_buffer=False,
-            coerce_int96_timestamp_unit=int96_unit,
-            page_checksum_verification=True,
-        )
-
-    # INT96 has nanoseconds for any year. In 64 bits, Spark's year 9999 would wrap around.
-    parquet = opened("ms")
-    if paths := [column.path for column in parquet.schema if column.physical_type == "INT96"]:
-        batches = parquet.iter_batches(columns=paths, use_threads=False)
-        is_near = all(_fits_nanoseconds(column) for batch in batches for column in batch.columns)
-        parquet = opened("ns" if is_near else "us")
-    names = parquet.schema_arrow.names
-    if len(set(names)) < len(names):
-        raise InputError(f"two columns are named {quoted(max(names, key=names.count))}")
-    return parquet
+def _group(parquet: ParquetFile, group: int, start: int, texts: Collection[str]) -> Iterator[Chunk]:
+    try:
+        for batch in parquet.batches(group, start):
+            for piece, size in _pieces(batch):
+                yield _chunk(piece, size, parquet.schema, texts)
+    except TooLargeError as error:
+        # pyarrow can skip a row group, but not a row within one.
+        described = parquet.metadata.row_group(group)
+        if described.num_rows != 1:
+            raise
+        values = sum(described.column(n).num_values for n in range(described.num_columns))
+        cause = f"{TOO_LARGE}; none of it is kept" if 2 * values > LARGEST_MESSAGE else str(error)
+        blank = pa.record_batch(list(map(_blank, parquet.schema)), parquet.schema)
+        yield Chunk([b""], [b""], (), {0: cause}, arrow=blank)
 
 
-def _fits_nanoseconds(times: pa.Array) -> bool:
-    if not pa.types.is_timestamp(times.type):  # they are nested in it
-        return False
-    counts = times.view(pa.int64()).drop_null().to_pylist()
-    return bool(max(map(abs, counts), default=0) < _LATEST_NANOSECOND_MS)
+def _pieces(batch: pa.RecordBatch) -> Iterator[tuple[pa.RecordBatch, int]]:
+    """Slices of about a block of JSON, or of one row, each with its least size."""
+    size = least_size(batch.to_struct_array())
+    if size <= BLOCK_SIZE or len(batch) == 1:
+        yield batch, size
+        return
+    step = math.ceil(len(batch) / min(size // BLOCK_SIZE + 1, _MOST_PIECES))
+    for at in range(0, len(batch), step):
+        yield from _pieces(batch.slice(at, step))
 
 
-def _fitting(group: pq.RowGroupMetaData) -> int:
-    """How many of its rows make about a block."""
-    return int(max(1, min(_MOST_ROWS, BLOCK_SIZE * group.num_rows // (group.total_byte_size or 1))))
-
-
-def _chunk(batch: pa.RecordBatch, first: int, texts: Collection[str]) -> Chunk:
-    names = batch.schema.names
+def _chunk(batch: pa.RecordBatch, size: int, schema: pa.Schema, texts: Collection[str]) -> Chunk:
+    if size > LARGEST_MESSAGE:
+        return _oversize(batch, schema)
+    batch, names = _typed(batch, schema), schema.names
     documents = list(map(encode, objects_of(names, batch.columns)))
+    if len(batch) == 1 and len(documents[0]) > LARGEST_MESSAGE:
+        return _oversize(batch, schema)
     errors = {
         row: f"field {quoted(name)}: expected text in UTF-8, found other bytes"
         for name in texts
         if name in names
         for row in rows_without_text(batch[name])
     }
-    return Chunk(documents, documents, range(first, first + len(batch)), errors, arrow=batch)
+    return Chunk(documents, documents, (), errors, arrow=batch)
+
+
+def _oversize(row: pa.RecordBatch, schema: pa.Schema) -> Chunk:
+    """Keeps the small cells, which tell what row it was."""
+    cells = [
+        cell if least_size(cell) <= KEPT_OF_OVERSIZE else _blank(field)
+        for cell, field in zip(row.columns, schema, strict=True)
+    ]
+    row = _typed(pa.record_batch(cells, schema.names), schema)
+    raw = encode(objects_of(schema.names, row.columns)[0])[:KEPT_OF_OVERSIZE]
+    return Chunk([raw], [raw], (), {0: f"{TOO_LARGE}; only its small cells are kept"}, arrow=row)
+
+
+def _typed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """A copy in the file's types. A slice would keep the large rows beside it alive."""
+    columns = zip(batch.columns, schema.types, strict=True)
+    copies = ((pa.concat_arrays([column]), kind) for column, kind in columns)
+    return pa.record_batch(
+        [each if each.type == kind else each.cast(kind) for each, kind in copies], schema
+    )
+
+
+def _blank(field: pa.Field) -> pa.Array:
+    """Null, or else the empty value that Arrow puts under a null struct."""
+    if field.nullable:
+        return pa.nulls(1, field.type)
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    parent = pa.struct([field.with_type(getattr(kind, "storage_type", kind))])
+    return pa.array([None], parent).field(0).cast(field.type)
 
 
 @contextmanager

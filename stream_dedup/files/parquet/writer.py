@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, count
 
 import msgspec
 import pyarrow as pa
@@ -14,9 +14,9 @@ from stream_dedup.errors import InputError
 from stream_dedup.files import invalid
 from stream_dedup.files.other import OTHER, REPLACED
 from stream_dedup.files.parquet.columns import columns_of, united
+from stream_dedup.files.parquet.file import ParquetFile, joined
 from stream_dedup.files.parquet.groups import RowGroups
-from stream_dedup.files.parquet.pandas_index import NamedRange
-from stream_dedup.files.parquet.reader import FAILURES, open_parquet
+from stream_dedup.files.parquet.reader import FAILURES
 from stream_dedup.files.rows import STDIN, Rows
 from stream_dedup.formats.json.splicing import MEMBER, Written
 
@@ -53,7 +53,7 @@ class ParquetWriter:
         unused = {"copy", "story"}.difference(optional)
         self._verdict = pa.struct({k: v for k, v in _VERDICT.items() if k not in unused})
         self._memory_bytes = memory_bytes
-        self._schemas = list(_schemas(paths))
+        self._schemas = list(_schemas(paths, memory_bytes))
         self._sample: list[_Part] = []
         self._sample_bytes = 0
         self._groups: RowGroups | None = None  # until the columns are known
@@ -65,7 +65,8 @@ class ParquetWriter:
             self._groups.add(self._columns_of(part))
         else:
             self._sample.append(part)
-            self._sample_bytes += rows.chunk.size + part.verdicts.nbytes
+            typed_bytes = 0 if part.batch is None else part.batch.nbytes  # with its dictionaries
+            self._sample_bytes += max(rows.chunk.size, typed_bytes) + part.verdicts.nbytes
             if self._sample_bytes >= _SAMPLE_BYTES:
                 self._groups = self._start()
         return iter([self._groups.take()] if self._groups else ())
@@ -125,15 +126,13 @@ def _filtered(batch: pa.RecordBatch, kept: list[bool]) -> pa.RecordBatch:
     try:
         return batch.filter(pa.array(kept))
     except pa.ArrowNotImplementedError:  # as for string_view
-        rows = list(compress(range(len(kept)), kept))
-        slices = ([column[:0], *(column.slice(row, 1) for row in rows)] for column in batch.columns)
-        return pa.record_batch(list(map(pa.concat_arrays, slices)), batch.schema)
+        return joined([batch[:0], *(batch.slice(row, 1) for row in compress(count(), kept))])
 
 
-def _schemas(paths: Sequence[str]) -> Iterator[pa.Schema]:
+def _schemas(paths: Sequence[str], memory_bytes: int) -> Iterator[pa.Schema]:
     """Of the Parquet files among them, since a column cannot be added once rows are written."""
     for path in paths:
         if path != STDIN and os.path.isfile(path):
             with suppress(InputError, *FAILURES), open(path, "rb") as file:
                 if file.read(4) == b"PAR1":
-                    yield NamedRange(open_parquet(file)).schema
+                    yield ParquetFile(file, memory_bytes).schema
