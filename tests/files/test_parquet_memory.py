@@ -4,6 +4,7 @@ import io
 import json
 import random
 import re
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -81,6 +82,12 @@ def test_the_pages_tell_the_largest_row(version, codec):
     assert len(LONG) < cost(parquet({"a": texts}, **options, **DELTA)).row < 2.1 * len(LONG)
 
 
+def test_the_longest_row_is_found_however_its_levels_are_packed():
+    for first, pairs in product([1, 7, 30], range(9)):
+        column = pa.array([[[0] * first] + [[0, 0]] * pairs] + [[[0]]] * 20)
+        assert cost(parquet({"a": column})).values == first + 2 * pairs
+
+
 def test_the_pages_of_polars_tell_the_largest_row():
     pl.DataFrame({"a": [["b"], None, [LONG] * 21, []]}).write_parquet(file := io.BytesIO())
     assert cost(file.getvalue()).values == 21
@@ -145,6 +152,18 @@ def test_what_cannot_be_decoded_stops_the_file_and_names_the_memory(tmp_path, ca
     assert len(lines) == before
     advised = int(re.search(r"(\d+)MB", str(error.value))[1]) * 10**6
     assert sum(len(each.lines) for each in chunks(tmp_path / "a", content, advised)) == 4
+
+
+def test_a_damaged_description_of_a_column_is_an_error_and_no_abort():
+    content = parquet({"text": ["a"], "b": lists([2])})
+    histogram = b"\x26\x02\x02"  # a list of two counts: a level 0 and a level 1
+    before, found, after = content.rpartition(histogram)
+    footer_size = int.from_bytes(after[-8:-4], "little") + 1
+    damaged = (
+        before + b"\x36\x02\x02\x02" + after[:-8] + footer_size.to_bytes(4, "little") + b"PAR1"
+    )
+    done = tag(stdin=damaged)
+    assert (found, done.returncode, b"data is damaged" in done.stderr) == (histogram, 1, True)
 
 
 def test_a_footer_that_does_not_fit_is_not_parsed():

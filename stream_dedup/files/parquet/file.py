@@ -4,7 +4,8 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import IO
+from types import SimpleNamespace
+from typing import IO, Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -41,12 +42,14 @@ class ParquetFile:
         if self._footer_bytes > self._room:
             raise TooLargeError("its list of columns and row groups", self._footer_bytes)
         self.metadata, self._int96_unit = pq.read_metadata(file), "ms"
-        self._parquet = self._opened()
+        self._parquet = self._opened(file)
+        unreadable = SimpleNamespace(seek=file.seek, tell=file.tell, read=_refuse, closed=False)
+        self._dry_run = self._opened(pa.PythonFile(unreadable, "r"))
         columns = enumerate(self._parquet.schema)
         if times := [number for number, column in columns if column.physical_type == "INT96"]:
             # INT96 has nanoseconds for any year. In 64 bits, Spark's year 9999 would wrap around.
             self._int96_unit = "ns" if all(map(self._fits_nanoseconds, times)) else "us"
-            self._parquet = self._opened()
+            self._parquet = self._opened(file)
         self.schema: pa.Schema = self._parquet.schema_arrow
         names = self.schema.names
         if len(set(names)) < len(names):
@@ -61,8 +64,8 @@ class ParquetFile:
 
         Where `schema` has strings in lists, a batch may have a dictionary of them.
         """
-        most_rows, dictionaries = self._plan(self.metadata.row_group(group), start)
-        parquet = self._opened(dictionaries) if dictionaries else self._parquet
+        most_rows, dictionaries = self._plan(self.row_group(group), start)
+        parquet = self._opened(self._file, dictionaries) if dictionaries else self._parquet
         for batch in _gathered(parquet.iter_batches(most_rows, [group], use_threads=False)):
             if self._index:
                 index = np.array(self._index[start : start + len(batch)], np.int64)
@@ -70,12 +73,20 @@ class ParquetFile:
             start += len(batch)
             yield batch
 
+    def row_group(self, group: int, paths: list[str] | None = None) -> pq.RowGroupMetaData:
+        """pyarrow aborts the process on a damaged `column` of it, but raises if asked to read."""
+        with suppress(EOFError):
+            next(self._dry_run.iter_batches(1, [group], paths, use_threads=False), None)
+        return self.metadata.row_group(group)
+
     def _plan(self, group: pq.RowGroupMetaData, start: int) -> tuple[int, list[str]]:
         """How many rows to decode at a time, and the columns to leave as dictionaries."""
         held, row, largest_page, dictionaries = self._footer_bytes, 1, 0, []
         for number, column in enumerate(self._parquet.schema):
             chunk = group.column(number)
             cost = cost_of(self._file, chunk, column, self._room)
+            if cost.page > self._room + chunk.total_compressed_size + chunk.total_uncompressed_size:
+                raise pa.ArrowInvalid("a page is larger than its column")
             as_dictionary = _DICTIONARY_COPIES * (cost.dictionary + cost.plain)
             indices = cost.values * VALUE_BYTES
             has_dictionary = cost.dictionary and column.physical_type == "BYTE_ARRAY"
@@ -92,9 +103,9 @@ class ParquetFile:
         usual = BLOCK_SIZE * group.num_rows // (group.total_byte_size or 1)
         return max(1, min(MOST_ROWS, usual, _LARGEST_BATCH // row)), dictionaries
 
-    def _opened(self, dictionaries: Sequence[str] = ()) -> pq.ParquetFile:
+    def _opened(self, file: Any, dictionaries: Sequence[str] = ()) -> pq.ParquetFile:
         return pq.ParquetFile(
-            self._file,
+            file,
             metadata=self.metadata,
             read_dictionary=dictionaries,
             buffer_size=_BUFFER_SIZE,
@@ -105,7 +116,7 @@ class ParquetFile:
 
     def _fits_nanoseconds(self, number: int) -> bool:
         column, groups = self._parquet.schema.column(number), range(self.metadata.num_row_groups)
-        chunks = (self.metadata.row_group(group).column(number) for group in groups)
+        chunks = (self.row_group(group, [column.path]).column(number) for group in groups)
         costs = (cost_of(self._file, chunk, column, self._room) for chunk in chunks)
         is_nested = column.path != column.name or column.max_repetition_level
         if is_nested or any(cost.page + cost.dictionary > self._room for cost in costs):
@@ -154,6 +165,10 @@ def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         raise
     if held:
         yield joined(held)
+
+
+def _refuse(size: int) -> NoReturn:
+    raise EOFError
 
 
 def _footer_size(file: IO[bytes]) -> int:

@@ -57,7 +57,8 @@ def cost_of(file: IO[bytes], chunk: Any, column: pq.ColumnSchema, room: int) -> 
                     if bits:
                         values, last_row = _longest_row(levels, page.count, bits, last_row)
                     if page.encoding == _DELTA_BYTE_ARRAY:  # first come the shared lengths
-                        width += max(accumulate(islice(_deltas(encoded), page.count)))
+                        shared = max(accumulate(islice(_deltas(encoded), page.count)))
+                        width += min(shared, cost.plain)
             except (*_DAMAGE, struct.error):  # or Hadoop's LZ4, which pyarrow does not offer
                 values, width = 1, page.size
             cost.values = max(cost.values, values)
@@ -137,10 +138,11 @@ def _longest_row(levels: BytesIO, count: int, bits: int, last: int) -> tuple[int
             flags |= flags >> 1  # until a level's lowest bit tells whether it has any
         first, *rest = bin(flags | 1 << length * bits + 8)[::-bits][:length].split("0")
         last += len(first)
+        longest = max(longest, last)
         if rest:
-            longest, last = max(longest, last, len(max(rest)) + 1), len(rest[-1]) + 1
+            longest, last = max(longest, len(max(rest)) + 1), len(rest[-1]) + 1
         packed, count = packed - length, count - length
-    return max(longest, last), last
+    return longest, last
 
 
 def _deltas(encoded: BytesIO) -> Iterator[int]:
