@@ -114,6 +114,14 @@ def test_an_oversize_row_is_invalid_and_its_neighbours_are_read(tmp_path, kind, 
     assert causes == [None, f"{TOO_LARGE}; only its small cells are kept", None]
 
 
+@pytest.mark.parametrize("kind", [pa.large_string(), pa.string_view()], ids=str)
+def test_the_neighbours_of_an_oversize_list_keep_their_kind_of_string(tmp_path, kind):
+    column = lists([1, 200], pa.array(["b"] + [LONG] * 200, kind))
+    first, second = chunks(tmp_path / "a", parquet({"a": column}))
+    assert (first.arrow["a"].type.value_type, first.raws) == (kind, [b'{"a":["b"]}'])
+    assert second.errors[0].startswith(TOO_LARGE)
+
+
 def test_a_row_that_only_its_escapes_make_oversize_is_not_kept(tmp_path):
     [chunk] = chunks(tmp_path / "a", parquet({"id": [7], "a": ["\1" * 2**21]}))
     assert (chunk.raws, chunk.arrow.to_pylist()) == ([b'{"id":7,"a":null}'], [{"id": 7, "a": None}])

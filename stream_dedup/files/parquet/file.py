@@ -90,7 +90,9 @@ class ParquetFile:
             as_dictionary = _DICTIONARY_COPIES * (cost.dictionary + cost.plain)
             indices = cost.values * VALUE_BYTES
             has_dictionary = cost.dictionary and column.physical_type == "BYTE_ARRAY"
-            if has_dictionary and cost.row > max(_LARGEST_BATCH, as_dictionary + indices):
+            is_costly = has_dictionary and cost.row > max(_LARGEST_BATCH, as_dictionary + indices)
+            # pyarrow cannot cast a dictionary back to views.
+            if is_costly and not any("_view" in str(kind) for kind in self.schema.types):
                 dictionaries.append(column.path)
                 held, cost.row = held + as_dictionary, indices
             else:
