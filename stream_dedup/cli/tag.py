@@ -19,10 +19,10 @@ from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.json.writer import JsonWriter
 from stream_dedup.files.known import read_known
-from stream_dedup.files.other import optional_fields
 from stream_dedup.files.pipeline import Writer, tag_rows
 from stream_dedup.files.report import Report
 from stream_dedup.files.rows import STDIN, RowReader, Rows
+from stream_dedup.files.verdicts import optional_fields
 from stream_dedup.formats.causes import needs_extra, printable
 from stream_dedup.process import tune_process
 from stream_dedup.settings.config import Config

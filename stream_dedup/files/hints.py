@@ -6,7 +6,7 @@ from typing import Any
 
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.errors import InputError
-from stream_dedup.files.json.arrays import read_json
+from stream_dedup.files.json.reader import read_json
 from stream_dedup.files.json.splitter import routes_of
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.fields.extract import Extractor

@@ -17,8 +17,7 @@ from stream_dedup.files.binary import read_binary
 from stream_dedup.files.chunk import MOST_ROWS, OVERSIZE, Chunk
 from stream_dedup.files.compression import plain_name
 from stream_dedup.files.hints import SAMPLE_SIZE, hint
-from stream_dedup.files.json.arrays import read_json
-from stream_dedup.files.json.pages import read_pages
+from stream_dedup.files.json.reader import read_json, read_pages
 from stream_dedup.files.json.splitter import routes_of
 from stream_dedup.files.lines import read_json_lines, read_plain_lines
 from stream_dedup.files.rss import read_rss

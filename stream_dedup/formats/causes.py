@@ -7,13 +7,12 @@ LARGEST_MESSAGE = 8 * 2**20  # bytes
 # Far beyond real messages, and far enough below Python's recursion limit that whether a message
 # decodes never depends on who calls.
 DEEPEST_NESTING = 256
+_LONGEST_QUOTE = 40  # characters; enough to recognise a value, too few to leak a message
+MOST_NAMES = 20
 
 TOO_LARGE = "the message is larger than the limit of 8 MiB"
 TOO_DEEP = f"the JSON is nested deeper than the limit of {DEEPEST_NESTING} levels"
 NOT_UTF8 = "not valid UTF-8"
-
-_LONGEST_QUOTE = 40  # characters; enough to recognise a value, too few to leak a message
-MOST_NAMES = 20
 
 
 def printable(text: str) -> str:

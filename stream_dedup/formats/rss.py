@@ -25,7 +25,7 @@ _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w-]+)"
 # A section that is still open runs to the end, so that no tag is found inside it.
 _TAG = re.compile(
     rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|(?P<entity><!ENTITY)"
-    rb"|<(?P<end>/?)(?P<name>(?:[\w.-]++:)?+(?P<kind>[\w.-]++))[^<>]*+>",
+    rb"|<(?P<end>/?)(?P<name>(?>[\w.-]++:)?+(?P<kind>[\w.-]++))[^<>]*+>",
     re.DOTALL,
 )
 

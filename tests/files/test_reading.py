@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files import source
 from stream_dedup.files.chunk import MOST_ROWS
-from stream_dedup.files.json.arrays import read_json
+from stream_dedup.files.json.reader import read_json
 from stream_dedup.formats.causes import LARGEST_MESSAGE
 from tests.files.helpers import BREAD, STORM, jsonl, read
 from tests.formats.helpers import json_objects, seeded

@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_dedup.errors import InputError
-from stream_dedup.files.json.arrays import read_json
-from stream_dedup.files.json.pages import read_pages
+from stream_dedup.files.json.reader import read_json, read_pages
 from stream_dedup.files.json.splitter import routes_of
 from tests.files.helpers import BREAD, STORM, jsonl, read
 

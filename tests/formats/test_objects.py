@@ -3,7 +3,7 @@
 import pytest
 
 from stream_dedup.formats.json.lazy import LARGEST_PARSED
-from tests.feeds.helpers import MARKET, reasons_under
+from tests.feeds.helpers import MARKET, judged, reasons_under
 
 ORDER = {
     "active": True,
@@ -59,9 +59,9 @@ def test_a_huge_object_is_refused(reasons):
             "a",
             '{"id":1,"at":5,"a":"x","b":2}\n{"b":2,"a":"x","id":2,"at":6}\n{"id":3,"a":"x","b":3}',
         ),
-        ("a.csv", "id,at,a,b\n1,5,x,2\n2,6,x,2\n3,7,x,3\n"),
+        ("a.csv", "Orders,,,\nID,at,a,b\n1,5,x,2\n2,6,x,2\n3,7,x,3\n"),
     ],
 )
 def test_a_dot_is_the_whole_row_without_its_id_and_time(tmp_path, name, content):
-    found = reasons_under(None, tmp_path)(content, name=name, text_field=(".",), time_field="at")
-    assert found in ("new exact changed", "new exact new")
+    rows = judged(tmp_path, content, name, text_field=(".",), time_field="at")
+    assert [row.verdict.duplicate_of for row in rows] == [None, "1", None]

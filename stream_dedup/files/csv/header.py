@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from stream_dedup.formats.fields.paths import WHOLE
+
 DELIMITERS = ",\t;|"
 MOST_TITLE_LINES = 20
 _LONGEST_HEADER = 2**16  # characters
@@ -38,7 +40,9 @@ def as_header(line: str, wanted: Collection[str] | None, delimiters: str) -> Hea
         Header(names, each, line.count(each + " ") >= len(names) - 1 > 0)
         for each in delimiters
         for names in [[cell.strip() for cell in cells_of(line, each)]]
-        if wanted is None or folded & set(map(fold, names))
+        if wanted is None
+        or folded & set(map(fold, names))
+        or (WHOLE in folded and sum(map(bool, names)) > 1)  # a title has one cell
     ]
     return max(headers, key=lambda header: len(header.names), default=None)
 

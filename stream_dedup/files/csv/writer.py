@@ -7,9 +7,15 @@ from operator import attrgetter
 from typing import Any
 
 from stream_dedup.engine.verdict import Verdict, Verdicts
-from stream_dedup.files import invalid
-from stream_dedup.files.other import OTHER, REPLACED, VERDICT_FIELDS, other_cell
 from stream_dedup.files.rows import Rows
+from stream_dedup.files.verdicts import (
+    INVALID,
+    OTHER,
+    REPLACED,
+    VERDICT_FIELDS,
+    details,
+    other_cell,
+)
 from stream_dedup.formats.json.lazy import value_of
 from stream_dedup.formats.json.splicing import MEMBER, Written, members_of
 
@@ -45,7 +51,7 @@ class CsvWriter:
         judged = iter(verdicts.to_list())
         for row, document in enumerate(rows.chunk.documents):
             if row in rows.chunk.errors:
-                yield from self._invalid(invalid.details(rows, row, {}))
+                yield from self._invalid(details(rows, row, {}))
             else:
                 yield from self._valid(document, next(judged))
 
@@ -72,8 +78,8 @@ class CsvWriter:
         )
         yield from _ending(self._cells_of(verdict), other_cell(verdict.similar_to, others))
 
-    def _invalid(self, details: Iterable[bytes]) -> Iterator[Written]:
-        ending = _ending(map(invalid.VERDICT.get, self._fields), details)
+    def _invalid(self, cause: Iterable[bytes]) -> Iterator[Written]:
+        ending = _ending(map(INVALID.get, self._fields), cause)
         if self._columns is not None:
             yield _EMPTY * len(self._columns)
             yield from ending

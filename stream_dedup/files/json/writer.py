@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from stream_dedup.engine.verdict import UNIQUE, JsonVerdict, Verdicts
-from stream_dedup.files import invalid
 from stream_dedup.files.rows import Rows
+from stream_dedup.files.verdicts import INVALID, details
 from stream_dedup.formats.json.packed import Packed
 from stream_dedup.formats.json.splicing import Written, encode, without_member
 
@@ -45,7 +45,7 @@ class JsonWriter:
         for row, document in enumerate(rows.chunk.documents):
             if row in rows.chunk.errors:
                 yield b'{"dedup":'
-                yield from invalid.details(rows, row, invalid.VERDICT)
+                yield from details(rows, row, INVALID)
                 yield b"}\n"
                 continue
             verdict = next(judged)
@@ -101,8 +101,6 @@ def _endings(rows: Rows, verdicts: Verdicts) -> list[bytes]:
         return endings
     judged = iter(endings)
     return [
-        _ENDING % b"".join(invalid.details(rows, row, invalid.VERDICT))
-        if row in errors
-        else next(judged)
+        _ENDING % b"".join(details(rows, row, INVALID)) if row in errors else next(judged)
         for row in range(len(rows.chunk.raws))
     ]

@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from stream_dedup.files.other import OTHER, REPLACED, other_cell
 from stream_dedup.files.parquet.types import Guess, fitted, shape_of
+from stream_dedup.files.verdicts import OTHER, REPLACED, other_cell
 from stream_dedup.formats.json.lazy import value_of
 from stream_dedup.formats.json.splicing import members_of
 

@@ -11,13 +11,12 @@ import pyarrow as pa
 
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import InputError
-from stream_dedup.files import invalid
-from stream_dedup.files.other import OTHER, REPLACED
 from stream_dedup.files.parquet.columns import columns_of, united
 from stream_dedup.files.parquet.file import ParquetFile, joined
 from stream_dedup.files.parquet.groups import RowGroups
 from stream_dedup.files.parquet.reader import FAILURES
 from stream_dedup.files.rows import STDIN, Rows
+from stream_dedup.files.verdicts import INVALID, OTHER, REPLACED, details
 from stream_dedup.formats.json.splicing import MEMBER, Written
 
 _SAMPLE_BYTES = 2**21  # the first rows of JSON, which give the columns
@@ -80,7 +79,7 @@ class ParquetWriter:
         chunk, judged = rows.chunk, map(msgspec.structs.asdict, verdicts.to_list())
         documents = [b"{}" if n in chunk.errors else each for n, each in enumerate(chunk.documents)]
         members = [
-            msgspec.json.decode(b"".join(invalid.details(rows, row, invalid.VERDICT)))
+            msgspec.json.decode(b"".join(details(rows, row, INVALID)))
             if row in chunk.errors
             else next(judged)
             for row in range(len(documents))

@@ -22,8 +22,7 @@ from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.fields.conditions import Events, Exemptions
 from stream_dedup.formats.fields.envelopes import Envelopes
-from stream_dedup.formats.fields.link_fields import LinkReader
-from stream_dedup.formats.fields.links import Links
+from stream_dedup.formats.fields.links import LinkReader, Links
 from stream_dedup.formats.fields.markup import read_html
 from stream_dedup.formats.fields.paths import WHOLE, FieldPath, has_any
 from stream_dedup.formats.fields.scalars import (
@@ -142,10 +141,11 @@ class Extractor:
     def _whole(self, document: bytes, is_invalid: bool) -> Any:
         """Without the members that are bound to differ in a copy."""
         message = None if is_invalid else value_of(memoryview(document.strip()))
-        if type(message) is dict:
-            left_out = {MEMBER, *self.id.choices, *(self.time.choices if self.time else ())}
-            return {name: value for name, value in message.items() if name not in left_out}
-        return message
+        if type(message) is not dict:
+            return message
+        names = MEMBER, *self.id.choices, *(self.time.choices if self.time else ())
+        left_out = set(map(str.lower, names))  # as a table's header matches in any case
+        return {name: value for name, value in message.items() if name.lower() not in left_out}
 
     def _extract(
         self, columns: Columns, inside: Columns, documents: Sequence[bytes], errors: dict[int, str]

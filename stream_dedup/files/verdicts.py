@@ -1,12 +1,16 @@
-"""The last cell of a row of CSV or Parquet, which holds as JSON whatever has no column."""
+"""What writers add to a row: its verdict, a cell for what has no column, or why it is invalid."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
+from stream_dedup.files.rows import Rows
 from stream_dedup.formats.json.lazy import value_of
-from stream_dedup.formats.json.splicing import MEMBER, Written, encode_string, unclosed
+from stream_dedup.formats.json.splicing import MEMBER, Written, encode, encode_string, unclosed
 from stream_dedup.settings.config import Config
+from stream_dedup.sketch.pieces import PIECE
 
 OTHER = f"{MEMBER}.other"
 # It has no column, since programs count on the columns that they know.
@@ -18,6 +22,8 @@ REPLACED = {
     SIMILAR_TO,
     *(f"{MEMBER}.{name}" for name in (*VERDICT_FIELDS, "copy", "story")),
 }
+# The members of other verdicts too, so that readers need not test for them.
+INVALID = {"status": "invalid", "reason": None, "duplicate_of": None, "similarity": None}
 
 _LEADING_SIMILAR_TO = re.compile(rf'\{{"{re.escape(SIMILAR_TO)}":"(?>[^"\\]|\\.)*+",?')
 
@@ -52,3 +58,17 @@ def _without_verdict(cell: memoryview) -> Written | None:
         rest = text[stale.end() :]
         return None if rest == "}" else encode_string("{" + rest)
     return cell if text else None
+
+
+def details(rows: Rows, row: int, before: dict[str, Any]) -> Iterator[bytes]:
+    """A JSON object that starts with `before`. In pieces, as escapes may make a row huge."""
+    chunk, raw = rows.chunk, rows.chunk.raws[row]
+    place = {"cause": chunk.errors[row], "file": rows.file, "line": chunk.lines[row]}
+    if len(raw) <= PIECE:
+        yield encode({**before, **place, "raw": raw.decode(errors="backslashreplace")})
+        return
+    yield encode(before | place)[:-1] + b',"raw":"'
+    pieces = (raw[at : at + PIECE] for at in range(0, len(raw), PIECE))
+    for text in codecs.iterdecode(pieces, "utf-8", "backslashreplace"):
+        yield encode(text)[1:-1]
+    yield b'"}'

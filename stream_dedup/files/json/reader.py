@@ -1,4 +1,4 @@
-"""Reads JSON Lines in which any line may wrap rows, as a page of an API's reply does."""
+"""Reads JSON whose rows need not keep to lines, and JSON Lines whose lines may wrap rows."""
 
 import json
 import re
@@ -6,18 +6,77 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from stream_dedup.errors import InputError
-from stream_dedup.files.chunk import Chunk
-from stream_dedup.files.json.arrays import numbered, split
+from stream_dedup.files.chunk import MOST_ROWS, Chunk
 from stream_dedup.files.json.splitter import Route, Splitter
 from stream_dedup.files.lines import read_json_lines
 from stream_dedup.formats.fields.steps import EACH
+from stream_dedup.formats.json.scanning import SCANNED_AT_ONCE, without_escapes
+from stream_dedup.sketch.pieces import pieces
 
 _LONGEST_PAGE = 2**20  # bytes; a longer line gives up its rows as it comes
+_LINE_START = re.compile(rb"(?<=\n)|(?<=\r)(?!\n)")
+
+
+def read_json(blocks: Iterable[bytes], routes: list[Route]) -> Iterator[Chunk]:
+    """Holds one row at a time. Raises InputError, after the rows before it, at a broken array."""
+    return _numbered(_split(blocks, Splitter(routes)))
+
+
+def _split(blocks: Iterable[bytes], splitter: Splitter) -> Iterator[Chunk]:
+    for block in blocks:
+        for start in range(0, len(block), SCANNED_AT_ONCE):
+            splitter.feed(block[start : start + SCANNED_AT_ONCE])
+            if splitter.is_lost:
+                yield _take(splitter)
+                raise InputError(f"line {splitter.line} closes a bracket that is not open")
+            if len(splitter.rows) >= MOST_ROWS:
+                yield _take(splitter)
+        yield _take(splitter)
+    splitter.finish()
+    yield _take(splitter)
+    if splitter.is_in_array:
+        raise InputError("the JSON array is never closed; the file may be cut short")
+
+
+def _numbered(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """For rows that may share a line."""
+    first = 1
+
+    def number(chunk: Chunk) -> Chunk:
+        nonlocal first
+        chunk.items = range(first, first := first + len(chunk.raws))
+        return chunk
+
+    return map(number, chunks)
+
+
+def _take(splitter: Splitter) -> Chunk:
+    rows, splitter.rows = splitter.rows, []
+    raws, lines, parents = zip(*rows, strict=True) if rows else ((), (), ())
+    return Chunk(list(map(_as_object, raws)), raws, lines, parents=parents)
+
+
+def _as_object(raw: bytes) -> bytes:
+    """The row on one line. A bare string is a text."""
+    if b"\n" in raw:
+        raw = _on_one_line(raw)
+    return b'{"text":%s}' % raw if raw.startswith(b'"') else raw
+
+
+def _on_one_line(raw: bytes) -> bytes:
+    joined = []
+    for piece in pieces(raw, _LINE_START):
+        strings = b"".join(without_escapes(piece).split(b'"')[1::2])
+        # A line break inside a string is invalid, and must not be mended by chance.
+        if b"\n" in strings or b"\r" in strings:
+            return raw
+        joined.append(b" ".join(map(bytes.strip, piece.splitlines())))
+    return b" ".join(joined)
 
 
 def read_pages(blocks: Iterable[bytes], routes: list[Route]) -> Iterator[Chunk]:
     """A damaged line is one bad row. Only a long one raises InputError, after its sound rows."""
-    return numbered(_Pages(blocks, routes).chunks())
+    return _numbered(_Pages(blocks, routes).chunks())
 
 
 class _Pages:
@@ -57,13 +116,13 @@ class _Pages:
     def _of_page(self, raw: bytes, line: int) -> list[Chunk] | None:
         if self._may_wrap(raw):
             with suppress(InputError):
-                chunks = list(split([raw], splitter := Splitter(self._routes, line)))
+                chunks = list(_split([raw], splitter := Splitter(self._routes, line)))
                 return chunks if splitter.has_unwrapped else None
         return None
 
     def _of_long_line(self) -> Iterator[Chunk]:
         try:
-            yield from split(self._rest_of_line(), Splitter(self._routes, self._line))
+            yield from _split(self._rest_of_line(), Splitter(self._routes, self._line))
         except InputError as error:
             raise InputError(f"line {self._line}: {error}") from None
         self._line += 1
