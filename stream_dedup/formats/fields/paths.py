@@ -88,28 +88,26 @@ class FieldPath:
 
 class _Template:
     def __init__(self, written: str) -> None:
-        self._parts = _SLOT.split(written)
-        terms = [_REQUIRED.split(slot) for slot in self._parts[1::2]]
+        parts = _SLOT.split(written)
+        terms = [_REQUIRED.split(slot) for slot in parts[1::2]]
         self.slots = [FieldPath(term[0]) for term in terms]
         self._required = ["".join(term[1:]) for term in terms]
+        self._form = "%s".join(part.replace("%", "%%") for part in parts[::2])
 
     def fill(self, columns: Columns) -> list[Any]:
         """MISSING where any slot holds nothing."""
-        cells = [slot.pick(columns) for slot in self.slots]
-        if not all(map(has_any, cells)):
-            return [MISSING] * len(cells[0])
-        return list(map(self._filled, zip(*cells, strict=True)))
+        texts = []
+        for slot, required in zip(self.slots, self._required, strict=True):
+            cells = slot.pick(columns)
+            texts.append(_texts(cells, required) if has_any(cells) else [])
+            if not any(texts[-1]):  # as is usual, and then the other slots cost nothing
+                return [MISSING] * len(cells)
+        return [self._form % each if all(each) else MISSING for each in zip(*texts, strict=True)]
 
     def each(self, row: Columns) -> list[Any]:
-        values = product(*(_spread(slot.pick(row)[0]) for slot in self.slots))
-        return [each for each in map(self._filled, values) if each is not MISSING]
-
-    def _filled(self, values: tuple[Any, ...]) -> Any:
-        parts = self._parts.copy()
-        parts[1::2] = spelled = list(map(_spelled, values))
-        pairs = zip(spelled, self._required, strict=True)
-        is_filled = all(value and required in ("", value) for value, required in pairs)
-        return "".join(parts) if is_filled else MISSING
+        cells = (_spread(slot.pick(row)[0]) for slot in self.slots)
+        texts = map(_texts, cells, self._required)
+        return [self._form % each for each in product(*texts) if all(each)]
 
 
 class _Lookup:
@@ -132,9 +130,14 @@ def _template(written: str) -> _Template | _Lookup:
     return _Lookup(*lookup.groups()) if lookup else _Template(written)
 
 
+def _texts(cells: list[Any], required: str) -> list[str]:
+    texts = [cell if type(cell) is str else _spelled(cell) for cell in cells]
+    return [text if text == required else "" for text in texts] if required else texts
+
+
 def _spelled(value: Any) -> str:
-    if type(value) is str:
-        return value
+    if value is None or value is MISSING:
+        return ""
     if type(value) is Items:
         return "\n".join(map(_spelled, value))
     return (styled(value) if is_array(value) else as_label(value)) or ""

@@ -82,6 +82,8 @@ def items_of(array: Any) -> Iterator[Any]:
 
 def _gathered(array: Any, steps: list[str]) -> Any:
     """An empty array is as good as null. One whose items all lack the member may be misnamed."""
+    if array == []:
+        return None
     are_missing = set()
     for end in _ends(array, steps):
         if _holds_something(end):
