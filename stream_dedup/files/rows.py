@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, product
 from typing import Any, cast
 
@@ -122,7 +123,9 @@ class RowReader:
             if kind == "lines" and not plain_name(name).endswith(".txt"):
                 self._notify(f"{name}: taking each line as a text; --input-format can change that")
         reader = self
-        if kind == "xml" and not self._fields.feed:
+        if kind == "xml" and self._fields.feed != "rss":
+            if self._fields.feed:
+                raise InputError(f"--feed {self._fields.feed} reads no XML; for RSS, drop the flag")
             fields = under_feed(self._fields, self._config, "rss")
             extra = [path.written for path in self._extras]
             reader = RowReader(self._config, fields, self._tagging, extra, self._notify)
@@ -169,7 +172,7 @@ class RowReader:
             "jsonl": read_json_lines,
             "lines": read_plain_lines,
             "events": read_server_events,
-            "xml": read_rss,
+            "xml": partial(read_rss, is_transcoded=source.has_encoding),
         }
         if kind in readers:
             return readers[kind](source), {}

@@ -7,9 +7,9 @@ from stream_dedup.files.chunk import Chunk
 from stream_dedup.formats.rss import Entry, Splitter
 
 
-def read_rss(blocks: Iterable[bytes]) -> Iterator[Chunk]:
+def read_rss(blocks: Iterable[bytes], *, is_transcoded: bool = False) -> Iterator[Chunk]:
     """Raises InputError for other XML, and after its entries for a feed that is cut short."""
-    splitter = Splitter()
+    splitter = Splitter(is_transcoded=is_transcoded)
     for block in blocks:
         entries: list[Entry] = []
         try:

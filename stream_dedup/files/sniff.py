@@ -19,10 +19,11 @@ _TABLES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv"}
 _JSON_LINES = (".jsonl", ".ndjson")
 _XML_SUFFIXES = (".xml", ".rss", ".atom", ".rdf", ".opml")
 _XML = re.compile(
-    rb"(?s)(?><!--.*?-->\s*+)*+<(?:\?xml|(?:rss|feed|rdf:RDF|item|entry)(?:>\s*+<|\s++\S+=))"
+    rb"(?s)(?><!--.*?-->\s*+|<!DOCTYPE[^>]*+>\s*+)*+"
+    rb"<(?:\?xml|(?:rss|feed|rdf:RDF|item|entry)(?:>\s*+<|\s++\S+=))"
 )
 # Lines of HTML and of chat start with a tag too, but they go on with text or close it.
-_OPEN_TAGS = re.compile(rb"(?><[!A-Za-z][^<>]*+(?<!/)>[ \t\r]*+)++\n\s*+<")
+_OPEN_TAGS = re.compile(rb"(?s)(?><[!A-Za-z][^<>]*+(?<!/)>[ \t\r]*+)++\n\s*+<.*(</|/>)")
 # A lone bracket says too little: it may start indented JSON, or be a damaged row.
 _FIRST_LINE = re.compile(rb"\s*+[\[{]?+\s*+.++\n")
 _ARRAY_OF_OBJECTS = re.compile(rb"\[\s*\{")

@@ -11,7 +11,6 @@ from itertools import chain
 
 from stream_dedup.errors import InputError
 from stream_dedup.files.compression import compression_of, unpack
-from stream_dedup.formats.rss import declared_encoding
 
 BLOCK_SIZE = 2**20  # bytes; the engine is fastest on batches of about this much text
 HEAD_SIZE = 2**16  # bytes; the most that is looked at to tell a file's kind
@@ -45,6 +44,7 @@ class Source:
     ) -> None:
         self.bytes_read = 0
         self.descriptor = descriptor
+        self.has_encoding = False  # by a flag or by its first bytes, whatever it declares
         self._blocks = _gather(self._read, lambda left: left > 0 and self._is_ready(left))
         self.compression = compression_of(self.peek(_tells_kind))
         if self.compression:
@@ -61,6 +61,7 @@ class Source:
             self._decode(head, encoding)
 
     def _decode(self, head: bytes, encoding: str | None) -> None:
+        self.has_encoding = bool(encoding) or json.detect_encoding(head) != "utf-8"
         encoding = _encoding_of(head, encoding)
         if encoding != "utf-8":
             self._blocks = _transcode(self._blocks, encoding)
@@ -149,7 +150,7 @@ def _encoding_of(head: bytes, given: str | None) -> str:
         return found.removesuffix("-sig")
     # It takes any zero byte for UTF-16 or UTF-32, but a log may start with zeros and be UTF-8.
     is_latin = all("\0" < each <= "\xff" for each in head[:4].decode(found, "replace"))
-    return codecs.lookup(given or declared_encoding(head) or (found if is_latin else "utf-8")).name
+    return codecs.lookup(given or (found if is_latin else "utf-8")).name
 
 
 def _transcode(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

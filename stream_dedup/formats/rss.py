@@ -14,18 +14,24 @@ from typing import Any, NamedTuple
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import LARGEST_MESSAGE, NOT_UTF8, TOO_LARGE, quoted
 from stream_dedup.formats.fields.markup import read_html
-from stream_dedup.formats.json.scanning import is_utf8
 from stream_dedup.formats.json.splicing import encode
 
 _FEEDS, _ENTRIES = (b"rss", b"feed", b"RDF"), (b"item", b"entry")
 _MOST_TAGS = 10_000  # of an entry, as feedparser's time is quadratic in some
-_LONGEST_HEAD = 2**14  # bytes in which a feed's title is sought, and too few for that many tags
+_LONGEST_HEAD = 2**14  # bytes in which a feed's title is sought
 _HOST = re.compile(r"\w+://([^/?#]+)")
-_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w-]+)""", re.IGNORECASE)
+_OWN = re.compile(
+    rb"title|link|guid|id|description|summary|content|content:encoded|enclosure|source|author"
+    rb"|pubDate|published|updated|dc:date|dc:creator"
+)
+_USUAL = {"title"}, {"summary"}, {"link"}, {"published", "updated"}
+# As browsers read these names. Some writers declare UTF-16 and write UTF-8.
+_ENCODINGS = {"gb2312": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "utf-16": "utf-8"}
 # A section that is still open runs to the end, so that no tag is found inside it.
 _TAG = re.compile(
     rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|(?P<entity><!ENTITY)"
-    rb"|<(?P<end>/?)(?P<name>(?>[\w.-]++:)?+(?P<kind>[\w.-]++))[^<>]*+>",
+    rb"""|<\?xml\s(?:[^<>]*encoding\s*=\s*["'](?P<encoding>[\w-]++))?[^<>]*+>"""
+    rb"|<(?P<end>/?)(?P<name>(?P<prefix>(?>[\w.-]++:)?+)(?P<kind>[\w.-]++))[^<>]*+>",
     re.DOTALL,
 )
 
@@ -35,38 +41,50 @@ class Entry(NamedTuple):
     line: int
     root: bytes  # its feed's opening tag, which has the namespaces and the base of links
     source: str  # its feed's title
+    encoding: str
 
     def to_json(self) -> bytes:
         """Raises InputError."""
-        entries = _parsed(self.root, self.raw).entries
-        if len(entries) != 1:
-            raise InputError("the entry's tags do not match")
-        entry = dict(entries[0])  # without the fallbacks of feedparser's own mapping
+        # feedparser lets an extension, such as a picture's caption, displace the entry's own
+        # members. So extensions are read only if one of those is missing.
+        entry = self._read(_without_extensions(self.raw))
+        if any(names.isdisjoint(entry) for names in _USUAL):
+            entry = self._read(self.raw) | entry
         links = [each for each in entry.get("links", ()) if each.get("href")]
         # A guid stands in for the link, even if it is no address.
-        link = entry.get("link") if links or "://" in entry.get("link", "") else None
+        link = entry.get("link", "") if links or "://" in entry.get("link", "") else ""
         source = entry.get("source", {}).get("title") or self.source
-        id = entry.get("id", "")
-        if id.isdigit() and (site := _host_of(link) or source):  # each site counts from 1
-            id = f"{site}/{id}"
+        id, anchor = entry.get("id", ""), link.partition("#")[2]
+        host = found[1] if (found := _HOST.match(link)) else ""
+        if id.isdigit() and (host or source):  # each site counts from 1
+            id = f"{host or source}/{id}"
         members = {
             "id": id,
             "title": _as_html(entry.get("title_detail")),
             "summary": _as_html(entry.get("summary_detail")),
             "content": "\n".join(map(_as_html, entry.get("content", ()))),
             "link": link,
+            "anchor": "" if "=" in anchor else anchor,  # such a one only tracks
             "enclosures": [each["href"] for each in links if each.get("rel") == "enclosure"],
             "time": entry.get("published") or entry.get("updated"),
-            "source": source or _host_of(link),
+            "source": source or host,
             "author": entry.get("author"),
         }
-        return encode({name: value for name, value in members.items() if value})
+        kept = {"title"} if link or links else set()  # a post of pictures alone has no words
+        return encode({name: value for name, value in members.items() if value or name in kept})
+
+    def _read(self, part: bytes) -> dict[str, Any]:
+        entries = _parsed(self.root, part, self.encoding).entries
+        if len(entries) != 1:
+            raise InputError("the entry's tags do not match")
+        return dict(entries[0])  # without the fallbacks of feedparser's own mapping
 
 
 class Splitter:
-    """Takes feeds or bare entries, one after another, in UTF-8. Raises InputError."""
+    """Takes feeds or bare entries, one after another. Raises InputError."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_transcoded: bool = False) -> None:
+        self._is_transcoded, self._encoding = is_transcoded, "utf-8"
         self._rest, self._line = b"", 1  # what has yet to be cut, and the line that it starts on
         self._root, self._source = b"", ""
         self._is_in_head = False  # where a feed describes itself, before its first entry
@@ -76,9 +94,13 @@ class Splitter:
         for tag in _TAG.finditer(text):
             if tag["entity"]:
                 raise InputError("this XML declares entities, which are not expanded")
+            if tag[0].startswith(b"<?xml") and not (self._root or self._is_transcoded):
+                name = (tag["encoding"] or b"utf-8").decode().lower()
+                self._encoding = _ENCODINGS.get(name, name)
             if opened and tag["end"] and tag["name"] == opened["name"]:
                 line = self._line + text.count(b"\n", done, opened.start())
-                yield Entry(text[opened.start() : tag.end()], line, self._root, self._source)
+                raw = text[opened.start() : tag.end()]
+                yield Entry(raw, line, self._root, self._source, self._encoding)
                 opened = None
             elif opened or not self._bounds_a_part(tag):
                 continue
@@ -88,7 +110,8 @@ class Splitter:
                     self._source, self._is_in_head = self._title(text[done : tag.start()]), False
                 continue
             elif tag["end"]:
-                if self._is_in_head and not self._title(text[done : tag.start()]):
+                is_known = tag["kind"] == b"rss" or b"/Atom" in self._root
+                if self._is_in_head and not (is_known or self._title(text[done : tag.start()])):
                     raise InputError(_other_xml(tag))
                 self._root, self._source, self._is_in_head = b"", "", False
             else:
@@ -111,16 +134,13 @@ class Splitter:
         return tag["kind"] in _FEEDS + _ENTRIES and not tag[0].endswith(b"/>")
 
     def _title(self, head: bytes) -> str:
-        start = head[:_LONGEST_HEAD].decode(errors="replace").encode()
-        return read_html(_as_html(_parsed(self._root, start).feed.get("title_detail"))).text
+        feed = _parsed(self._root, head[:_LONGEST_HEAD], self._encoding, "replace").feed
+        return read_html(_as_html(feed.get("title_detail"))).text
 
 
 def entry_to_json(value: bytes) -> bytes:
     """Of a Kafka value that is one entry, bare or in its feed. Raises InputError."""
-    splitter = Splitter()
-    if encoding := declared_encoding(value):
-        value = value.decode(encoding, "surrogateescape").encode(errors="surrogatepass")
-    entries = list(islice(splitter.feed(value), 2))
+    entries = list(islice((splitter := Splitter()).feed(value), 2))
     if len(entries) < 2:
         splitter.finish()
     if len(entries) != 1:
@@ -128,26 +148,32 @@ def entry_to_json(value: bytes) -> bytes:
     return entries[0].to_json()
 
 
-def declared_encoding(start: bytes) -> str | None:
-    """None for Unicode, which its bytes show: some writers declare UTF-16 and write UTF-8."""
-    name = (found := _DECLARATION.match(start)) and found[1].decode()
-    try:
-        "<".encode(name or "utf-8")
-    except (LookupError, ValueError):
-        raise InputError(f"the XML's encoding {quoted(name or '')} is not known") from None
-    return name
+def _without_extensions(entry: bytes) -> bytes:
+    tags = list(islice((tag for tag in _TAG.finditer(entry) if tag["name"]), _MOST_TAGS + 1))
+    if len(tags) > _MOST_TAGS:
+        raise InputError(f"an entry may have at most {_MOST_TAGS:,} tags")
+    first, *inner, last = tags
+    kept, child = [], None
+    for tag in inner:
+        child = child or tag
+        if child[0].endswith(b"/>") or (tag["end"] and tag["name"] == child["name"]):
+            if _OWN.fullmatch(child["name"].removeprefix(first["prefix"])):
+                kept.append(entry[child.start() : tag.end()])
+            child = None
+    return entry if child else b"".join([first[0], *kept, last[0]])
 
 
-def _parsed(root: bytes, part: bytes) -> Any:
+def _parsed(root: bytes, part: bytes, encoding: str, errors: str = "strict") -> Any:
     import feedparser  # slow to import
 
-    if not is_utf8(part):
-        raise InputError(NOT_UTF8)
-    if sum(1 for tag in _TAG.finditer(part) if tag["name"]) > _MOST_TAGS:
-        raise InputError(f"an entry may have at most {_MOST_TAGS:,} tags")
     end = b"</%s>" % tag["name"] if (tag := _TAG.match(root)) else b""
-    # From a stream, as it would take anything else for an address or a file's name.
-    stream = io.BytesIO(root + part + end)
+    try:
+        # From a stream, as it would take anything else for an address or a file's name.
+        stream = io.BytesIO((root + part + end).decode(encoding, errors).encode())
+    except UnicodeError:
+        raise InputError(NOT_UTF8 if encoding == "utf-8" else f"not valid {encoding}") from None
+    except LookupError:
+        raise InputError(f"the XML's encoding {quoted(encoding)} is not known") from None
     try:
         return feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
     except Exception:  # its lenient parser raises several kinds
@@ -161,9 +187,6 @@ def _as_html(detail: dict[str, str] | None) -> str:
     return text if is_html or read_html(text).text.split() == text.split() else html.escape(text)
 
 
-def _host_of(link: str | None) -> str | None:
-    return (found := _HOST.match(link or "")) and found[1]
-
-
 def _other_xml(tag: re.Match[bytes]) -> str:
-    return f"this is XML with the root {quoted(tag['name'].decode())}, and no RSS or Atom feed"
+    root = quoted(tag["name"].decode())
+    return f"XML with the root {root} is no RSS or Atom; a file of texts needs --input-format lines"

@@ -73,11 +73,11 @@ class Fields(Section, frozen=True, kw_only=True):
     ] = ()
     author_deletion: Annotated[
         tuple[str, ...],
-        about("A message that meets one of these forgets its author's originals.", file_only=True),
+        about("One without text that meets one of these forgets its author.", file_only=True),
     ] = ()
     truncation: Annotated[
         tuple[str, ...],
-        about("A message that meets one of these forgets all originals.", file_only=True),
+        about("One without text that meets one of these forgets all.", file_only=True),
     ] = ()
     placeholder: Annotated[
         tuple[str | int, ...],

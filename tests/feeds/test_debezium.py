@@ -99,7 +99,7 @@ def test_events_without_a_row_are_empty(reasons):
 def test_columns_that_hold_nothing_are_reported(tmp_path):
     rows, notes = lines(change("c", {"post_id": 1, "review": MARKET, "description": None})), []
     judged(tmp_path, rows, notes=notes, feed="debezium")
-    assert [note.partition("no row has the field '")[2][:3] for note in notes] == ["bod", "aft"]
+    assert [note.partition("no row has the field '")[2][:3] for note in notes] == ["bod", "id|"]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -117,11 +117,19 @@ def test_a_truncation_forgets_every_row_before_it_and_none_after(reasons, shape)
 
 @pytest.mark.parametrize("shape", [change, with_schema, flattened])
 @pytest.mark.parametrize("column", ["payload", "data", "after", "before"])
-@pytest.mark.parametrize("value", [{"body": "the same"}, '{"body": "the same"}', "{not JSON"])
+@pytest.mark.parametrize(
+    "value", [{"id": 9, "body": "the same"}, '{"body": "the same"}', "{not JSON"]
+)
 def test_a_column_with_an_envelopes_name_is_a_column(reasons, shape, column, value):
     texts = [MARKET, FERRY, None, MARKET]
     rows = [shape("c", {"id": n, "text": text, column: value}) for n, text in enumerate(texts)]
     assert reasons(*rows) == "new new empty exact"
+
+
+@pytest.mark.parametrize("op", "td")
+def test_a_flattened_row_with_a_column_named_op_is_a_row(reasons, op):
+    more = {"op": op, "ts_ms": 1} if op == "t" else {"op": op}
+    assert reasons(*({"id": n, "body": MARKET, **more} for n in (1, 2))) == "new exact"
 
 
 def test_a_row_with_a_link_and_no_text_is_no_deletion(reasons):
@@ -135,7 +143,7 @@ def deletions(key, value=None, **flags):
     key, value = (
         json.dumps(each).encode() if type(each) is dict else each for each in (key, value)
     )
-    return decoder.decode([value], [key], [None], ["posts"]).deletions
+    return decoder.decode([value], [key], [None], ["shop.posts"]).deletions
 
 
 @pytest.mark.parametrize(
@@ -148,6 +156,8 @@ def deletions(key, value=None, **flags):
         ({"id": '{"$oid": "ab7"}'}, {}, "ab7"),
         ({"id": '{"$binary": "AA==", "$type": "04"}'}, {}, "AA=="),
         ({"id": '"a-7"'}, {}, "a-7"),
+        ({"id": '"a-7"'}, {"id_field": "_id"}, "a-7"),
+        ({"id": 7}, {"id_field": "{source.table}/{id}"}, "posts/7"),
         ({"key": 7}, {"id_field": "after.key"}, "7"),
         ({"shop": 1, "n": 7}, {"id_field": "{shop}/{n}"}, "1/7"),
     ],
@@ -160,7 +170,7 @@ def test_so_does_a_key_in_avro():
     schema, key = record("Key", id="long"), io.BytesIO()
     fastavro.schemaless_writer(key, schema, {"id": 7})
     with running_registry() as registry:
-        number = registry.register("posts-key", {"schema": json.dumps(schema)})["id"]
+        number = registry.register("shop.posts-key", {"schema": json.dumps(schema)})["id"]
         framed = b"\0" + number.to_bytes(4) + key.getvalue()
         assert deletions(framed, schema_registry=registry.url) == [Deletion(1, "7")]
 

@@ -86,6 +86,16 @@ def test_another_link_or_enclosure_is_another_entry_unless_a_flag_says_otherwise
         ("<title><![CDATA[a </item> b]]></title><!-- </item> -->", "a </item> b"),
         ("<description>Only a summary</description>", "Only a summary"),
         ("<title>a</title><content:encoded>&lt;p&gt;b</content:encoded>", "a\nb"),
+        (
+            "<media:description>c</media:description><title>a</title><description>b</description>",
+            "a\nb",
+        ),
+        ("<title>a</title><description>b</description><image><title>c</title></image>", "a\nb"),
+        (
+            "<title>a</title><media:group><media:description>b</media:description></media:group>",
+            "a\nb",
+        ),
+        ("<link>https://news.example/1</link><description/>", ""),
         ("<title>a</title><media:item><media:title>b</media:title></media:item>", "a"),
     ],
 )
@@ -96,11 +106,48 @@ def test_an_entrys_text_is_what_a_reader_sees(tmp_path, written, text):
 
 @pytest.mark.parametrize(
     ("declared", "encoding"),
-    [("ISO-8859-1", "latin-1"), ("GB18030", "gb18030"), ("UTF-8", "utf-16"), ("utf-16", "utf-8")],
+    [("ISO-8859-1", "latin-1"), ("gb2312", "gb18030"), ("UTF-8", "utf-16"), ("utf-16", "utf-8")],
 )
 def test_an_encoding_is_taken_from_the_bytes_or_else_the_declaration(tmp_path, declared, encoding):
     written = rss(item("Café à Liège")).replace("UTF-8", declared).encode(encoding)
     assert read(tmp_path / "a", written)[0][1] == "Café à Liège"
+
+
+def test_each_feed_in_a_pipe_has_its_own_encoding(tmp_path):
+    feed = rss(item("Café à Liège"))
+    written = (feed.replace("UTF-8", "cp1252").encode("cp1252") + feed.encode()) * 2
+    assert [text for _, text in read(tmp_path / "a", written)] == ["Café à Liège"] * 4
+
+
+def test_an_anchor_tells_entries_apart_unless_it_tracks(reasons):
+    links = "log#v1", "log#v2", "log?utm_source=a#v2", "log#xtor=RSS-1"
+    entries = (item(MARKET, link, f"<guid>a{n}</guid>") for n, link in enumerate(links))
+    assert [each == "changed" for each in reasons(rss(*entries)).split()] == [
+        False,
+        True,
+        False,
+        False,
+    ]
+
+
+def test_episodes_with_one_link_and_no_guid_are_no_edits_of_each_other(reasons):
+    first, second = (
+        item(text, "show", f'<enclosure url="https://a.example/{len(text)}"/>')
+        for text in (MARKET, FERRY)
+    )
+    assert reasons(rss(first, second, first)) == "new new exact"
+
+
+def test_an_empty_feed_has_no_rows_and_another_sources_flag_is_refused(tmp_path):
+    assert judged(tmp_path, rss(title="")) == []
+    with pytest.raises(InputError, match="--feed mastodon reads no XML"):
+        judged(tmp_path, TOWN, feed="mastodon")
+
+
+def test_a_time_that_cannot_be_read_says_how_to_do_without(reasons):
+    feed = rss(item(MARKET, more="<pubDate>1 Mar 2031 10:00 IST</pubDate>"))
+    assert "--time-field ''" in reasons(feed)
+    assert reasons(feed, time_field="") == "new"
 
 
 def test_blocks_may_end_anywhere():
@@ -133,7 +180,7 @@ def test_a_feed_that_is_cut_short_is_an_error_after_its_whole_entries():
     [
         ("a", f"{DECLARATION}<opml><item>a</item></opml>", "the root 'opml'"),
         ("a", "<catalog>\n  <book>a</book>\n</catalog>", "the root 'catalog'"),
-        ("a", "<!DOCTYPE html>\n<html>\n<p>a", "the root 'html'"),
+        ("a", "<!DOCTYPE html>\n<html>\n<p>a</p>", "the root 'html'"),
         ("a.xml", "<feed><product>a</product></feed>", "the root 'feed'"),
         ("a.xml", "Not found", "cut short or damaged"),
         ("a", TOWN.replace("<rss", '<!DOCTYPE rss [<!ENTITY a "b">]><rss'), "declares entities"),
@@ -146,7 +193,9 @@ def test_other_xml_is_refused_by_name(tmp_path, name, written, cause):
         read(tmp_path / name, written)
 
 
-@pytest.mark.parametrize("line", ["<p>One</p>", "<ada> hello", "<34>Oct 11 su: failed", "<br/>"])
+@pytest.mark.parametrize(
+    "line", ["<p>One</p>", "<ada> hello", "<34>Oct 11 su: failed", "<br/>", "<ada>"]
+)
 def test_lines_that_start_with_a_tag_are_still_lines(tmp_path, line):
     assert [text for _, text in read(tmp_path / "a", f"{line}\n{line}\n")] == [line] * 2
 
@@ -157,3 +206,10 @@ def test_a_value_is_one_entry_bare_or_in_its_feed():
     for value in TOWN, rss():
         with pytest.raises(InputError, match="must be one entry"):
             entry_to_json(value.encode())
+
+
+@pytest.mark.parametrize("encoding", [b"iso-2022-jp", b"idna", b"rot13"])
+def test_a_value_that_is_not_in_its_encoding_is_invalid(encoding):
+    value = b'<?xml version="1.0" encoding="%s"?><item><title>\x1b$B-!\xff</title></item>'
+    with pytest.raises(InputError, match=encoding.decode()):
+        entry_to_json(value % encoding)

@@ -12,6 +12,7 @@ CASES = [
     ("a &amp; b &lt;i&gt; &#x1F600;", "a & b <i> 😀"),
     ("a<script>if (1<2) x</script><style>p{}</style><!-- <p>no -->b", "ab"),
     ('<img alt="1 > 0">1 < 2', "1 < 2"),
+    ('a <svg><title/><style id="s" /><title>icon</title></svg>b', "a b"),
     ("<td>a</td> <td>b</td>", "a b"),
     ("<b>cut \ud83d", "cut ?"),
 ]

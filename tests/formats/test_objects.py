@@ -3,7 +3,7 @@
 import pytest
 
 from stream_dedup.formats.json.lazy import LARGEST_PARSED
-from tests.feeds.helpers import MARKET, judged, reasons_under
+from tests.feeds.helpers import MARKET, judged, lines, reasons_under
 
 ORDER = {
     "active": True,
@@ -46,6 +46,12 @@ def test_the_order_of_members_does_not_count_and_nor_does_a_null(reasons):
 )
 def test_a_changed_added_or_missing_member_is_news(reasons, change):
     assert reasons(ORDER, ORDER | change) in ("new changed", "new new")
+
+
+def test_a_nested_id_is_left_out_too(tmp_path):
+    rows = [{"meta": {"id": n, "shop": shop}, "note": MARKET} for n, shop in enumerate("aab")]
+    found = judged(tmp_path, lines(*rows), text_field=(".",), id_field="meta.id")
+    assert [row.verdict.duplicate_of for row in found] == [None, "0", None]
 
 
 def test_a_huge_object_is_refused(reasons):

@@ -98,7 +98,7 @@ class ParquetFile:
             else:
                 held += as_dictionary if column.path in self._categories else cost.dictionary
             held += cost.page + _COLUMN_BYTES
-            row, largest_page = row + cost.row, max(largest_page, cost.page)
+            row, largest_page = row + cost.row, max(largest_page, cost.plain_page)
         # A page does not say how its bytes are shared, so one value may have them all.
         if (needed := held + max(row, largest_page)) > self._room:
             raise TooLargeError(f"rows {start + 1} to {start + group.num_rows}", needed)

@@ -30,6 +30,7 @@ class Cost:
     page: int = 0  # the largest, both compressed and not
     dictionary: int = 0
     plain: int = 0  # all the pages that do not refer to the dictionary
+    plain_page: int = 0  # the largest of those
     row: int = 0  # the largest, decoded
     values: int = 1  # the number in the longest row
 
@@ -48,6 +49,7 @@ def cost_of(file: IO[bytes], chunk: Any, column: pq.ColumnSchema, room: int) -> 
                 cost.dictionary = page.size
             elif page.encoding not in _DICTIONARY_ENCODINGS:
                 cost.plain += page.size
+                cost.plain_page = max(cost.plain_page, page.size)
                 width = page.size // max(page.count, 1)
             try:
                 if page.is_dictionary and column.physical_type == "BYTE_ARRAY":

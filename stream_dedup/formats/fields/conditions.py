@@ -69,13 +69,11 @@ def _is_no_text(cell: Any) -> bool:
 
 class Events:
     def __init__(self, fields: Fields) -> None:
-        self._events, self._placeholders = _Conditions(fields.event), fields.placeholder
-        self._deletions: dict[Deleted, _Conditions] = {
-            "id": _Conditions(fields.deletion),
-            "author": _Conditions(fields.author_deletion),
-            "all": _Conditions(fields.truncation),
-        }
-        self.paths = [p for each in (self._events, *self._deletions.values()) for p in each.paths]
+        kinds = fields.event, fields.deletion, fields.author_deletion, fields.truncation
+        every = list(map(_Conditions, kinds))
+        self._events, self._deletions, self._of_authors, self._truncations = every
+        self._placeholders = fields.placeholder
+        self.paths = [path for each in every for path in each.paths]
         self.are_expected = bool(self.paths or self._placeholders)
         self._asks_if_empty = any(EMPTY in path.keys for path in self.paths)
 
@@ -86,13 +84,13 @@ class Events:
         rows, withheld = set(range(len(texts[0]))), set[int]()
         if self._asks_if_empty:
             columns = columns | {EMPTY: list(map(_are_emptied, zip(*texts, *links, strict=True)))}
-        deletions = {
-            row: kind for kind, each in self._deletions.items() for row in each.among(rows, columns)
-        }
+        deletions: dict[int, Deleted] = dict.fromkeys(self._deletions.among(rows, columns), "id")
         for column in texts:
             rows = {row for row in rows if _is_no_text(column[row])}
             if any(each in column for each in self._placeholders):
                 withheld |= {row for row, text in enumerate(column) if text in self._placeholders}
+        deletions |= dict.fromkeys(self._of_authors.among(rows, columns), "author")
+        deletions |= dict.fromkeys(self._truncations.among(rows, columns), "all")
         return {*deletions, *withheld, *self._events.among(rows, columns)}, deletions
 
 

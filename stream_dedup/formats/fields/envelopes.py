@@ -35,6 +35,8 @@ class Envelopes:
                     found = [members.get(key, MISSING) for members in contents]
                     columns[key] = _preferring(columns[key], found)
                     inside[key] = _preferring(found, inside[key])
+                if path.optional and "id" in keys:  # a CloudEvent has an id of its own
+                    columns["id"] = inside["id"]
         return inside
 
     def _envelopes(self, path: FieldPath, inside: Columns) -> list[Any]:

@@ -33,6 +33,7 @@ from stream_dedup.formats.fields.scalars import (
     as_time,
     as_watched,
 )
+from stream_dedup.formats.fields.steps import without
 from stream_dedup.formats.fields.times import whole_numbers_to_epoch_ms
 from stream_dedup.formats.json.documents import MISSING, Columns, fields_of
 from stream_dedup.formats.json.lazy import value_of
@@ -141,11 +142,9 @@ class Extractor:
     def _whole(self, document: bytes, is_invalid: bool) -> Any:
         """Without the members that are bound to differ in a copy."""
         message = None if is_invalid else value_of(memoryview(document.strip()))
-        if type(message) is not dict:
-            return message
-        names = MEMBER, *self.id.choices, *(self.time.choices if self.time else ())
-        left_out = set(map(str.lower, names))  # as a table's header matches in any case
-        return {name: value for name, value in message.items() if name.lower() not in left_out}
+        return without(
+            message, [[MEMBER], *self.id.routes, *(self.time.routes if self.time else ())]
+        )
 
     def _extract(
         self, columns: Columns, inside: Columns, documents: Sequence[bytes], errors: dict[int, str]
@@ -234,7 +233,9 @@ class Extractor:
             times_ms = whole_numbers_to_epoch_ms(values, unit)
             if times_ms is not None:
                 return times_ms
-        return np.array(_each(partial(as_time, unit=unit), values, path, errors, NO_TIME), np.int64)
+        advice = "; --time-field '' reads the feed without times" * bool(self._fields.feed)
+        times = _each(partial(as_time, unit=unit), values, path, errors, NO_TIME, advice)
+        return np.array(times, np.int64)
 
 
 def _joined(parts: list[list[str]]) -> list[str]:
@@ -259,14 +260,19 @@ def labels_at(path: FieldPath, columns: Columns) -> list[str]:
 
 
 def _each(
-    convert: Callable[[Any], T], values: list[Any], path: FieldPath, errors: dict[int, str], bad: T
+    convert: Callable[[Any], T],
+    values: list[Any],
+    path: FieldPath,
+    errors: dict[int, str],
+    bad: T,
+    advice: str = "",
 ) -> list[T]:
     converted = []
     for row, value in enumerate(values):
         try:
             converted.append(convert(value))
         except InputError as error:
-            errors.setdefault(row, f"field {quoted(path.written)}: {error}")
+            errors.setdefault(row, f"field {quoted(path.written)}: {error}{advice}")
             converted.append(bad)
     return converted
 

@@ -17,6 +17,8 @@ _BLOCKS = frozenset(
 _MOST_SEPARATORS = 2000  # in an anchor or a picture, and so its most attributes
 # A feed's XML wraps HTML in this, and an HTML parser would take it for a comment.
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+# In SVG and XHTML these are empty, where in HTML they would hide all that follows.
+_EMPTY = re.compile(r"<(?:title|style|script|template)(?:\s[^<>]*+(?<=/)|/)>", re.IGNORECASE)
 _ADDRESSES = {"a": "href", "img": "src"}
 _SPACE = re.compile(r"\s")
 _ABSOLUTE = re.compile(r"https?://[^/]", re.IGNORECASE)
@@ -39,7 +41,7 @@ def read_html(markup: str) -> Visible:
     if "<" not in markup and "&" not in markup:
         return Visible(_single_spaced(markup), [])
     text, links = bytearray(), list[str]()
-    for body in bodies(_CDATA.sub(r"\1", markup), _treat):
+    for body in bodies(_EMPTY.sub("", _CDATA.sub(r"\1", markup)), _treat):
         for node in list(body.traverse()):
             if node.tag == "title":
                 node.remove()

@@ -68,6 +68,14 @@ def step_into(value: Any, step: str) -> Any:
     return MISSING
 
 
+def without(value: Any, routes: list[list[str]]) -> Any:
+    """An object less the members at these steps. Names match in any case, as a table's do."""
+    if type(value) is not dict or not routes:
+        return value
+    onward = {name: [r[1:] for r in routes if r[0].lower() == name.lower()] for name in value}
+    return {name: without(value[name], rest) for name, rest in onward.items() if [] not in rest}
+
+
 def is_array(value: Any) -> bool:
     return isinstance(value, list | tuple) or (type(value) is Lazy and value.is_array)
 

@@ -34,10 +34,16 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,3})?")
 # these would lie before 1977 or after 2500.
 _COMPACT = [range(19 * 10 ** (digits - 2), 21 * 10 ** (digits - 2)) for digits in (8, 12, 14, 17)]
 _LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
-# What adds nothing: a weekday in any language, Go's zone and monotonic clock, and a remark.
-# dateutil would also turn the sign of GMT+1 around, as POSIX does.
+# Hours east of UTC, for the names of RFC 2822 and the common ones that mean one thing.
+_ZONES = {"UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
+_ZONES |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
+_ZONES |= {"EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "BST": 1}
+# What adds nothing: a weekday in any language, and a zone's name before or after its offset, as
+# Go and JavaScript write it. dateutil would turn the sign of GMT+1 around, as POSIX does.
 _REDUNDANT = re.compile(
-    r"^[^\W\d]+, *|(GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) [A-Z+-]\w*( M=.*)?| ?[(\[].*"
+    r"^[^\W\d]+, *| ?\(\w{1,3}\)(?= \d)"
+    rf"|(?<![A-Z])({'|'.join(_ZONES)}) ?(?=[+-]\d)"
+    r"|((?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d)|(?<=\dZ))( [A-Z+-]\w*( M=.*)?| ?[(\[].*)$"
 )
 # RFC 2822 and Twitter's form. The mail parser is ten times as fast as dateutil, but it misreads
 # other forms, so only these get there.
@@ -46,10 +52,6 @@ _MAIL_DATE = re.compile(
     r"|\w{3} [A-Z]{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}"
 )
 _DIGITS_ALONE = re.compile(r"(?!\d{4}\D).*(?<![\d:])(\d\d?[-/. ]+){2}(\d\d){1,2}(?![\d:])|\d{6}\b")
-# Hours east of UTC, for the names of RFC 2822 and the common ones that mean one thing.
-_ZONES = {"UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
-_ZONES |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
-_ZONES |= {"EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
 
 
 def to_epoch_ms(value: object, unit: str = "auto") -> int:
@@ -164,6 +166,6 @@ def _parse_date(text: str) -> datetime:
 
 
 def _zone(name: str | None, offset_s: int | None) -> tzinfo:
-    if offset_s is None and name and name not in _ZONES:
-        raise InputError(f"{name} may be one of several zones; write its offset, such as +0100")
+    if name and name not in _ZONES:
+        raise InputError(f"{name} may be one of several zones; write only its offset, as +0100")
     return timezone(timedelta(seconds=3600 * _ZONES[name or "Z"] if offset_s is None else offset_s))

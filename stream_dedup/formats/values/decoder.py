@@ -91,8 +91,10 @@ class ValueDecoder:
         for row in decoded.unnamed:
             try:
                 if key := keys[row]:
-                    key = self.document(key, headers[row], topics[row] if topics else "", "key")
-                    decoded.deletions.append(Deletion(row + 1, id_in_key(key, self._extractor)))
+                    topic = topics[row] if topics else ""
+                    key = self.document(key, headers[row], topic, "key")
+                    id = id_in_key(key, topic, self._extractor)
+                    decoded.deletions.append(Deletion(row + 1, id))
             except InputError as error:
                 if not self._has_warned:
                     log.warning("a deletion forgets nothing, as its key gives no id: %s", error)

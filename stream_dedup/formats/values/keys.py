@@ -12,18 +12,19 @@ from stream_dedup.formats.json.lenient import LENIENT
 _LARGEST_KEY = 2**16  # bytes, with its schema
 
 
-def id_in_key(key: bytes, extractor: Extractor) -> str:
+def id_in_key(key: bytes, topic: str, extractor: Extractor) -> str:
     """The key is JSON that has the id's fields, or else the id itself. Raises InputError."""
     found = _unwrapped(key[:_LARGEST_KEY].decode(errors="replace"))
     if type(found) is dict and found.keys() == {"schema", "payload"}:
         found = found["payload"]
     if type(found) is dict:
-        # It stands for the row, which a path such as `after.id` expects inside an envelope.
-        members = dict.fromkeys(extractor.envelopes.names, found) | found
+        if type(id := found.get("id")) is str and id.startswith(("{", '"')):
+            found["id"] = _unwrapped(id)  # MongoDB's is JSON in a string
+        # What paths such as `after.id`, `_id` and `source.table` would find in a change event.
+        usual = {"_id": found.get("id"), "source": {"table": topic.rpartition(".")[2]}}
+        members = dict.fromkeys(extractor.envelopes.names, found) | usual | found
         [found] = extractor.id.pick_one({k: [members.get(k, MISSING)] for k in extractor.id.keys})
-        # MongoDB's id is JSON in a string, and its type is a wrapper, as in {"$oid": "…"}.
-        found = _unwrapped(found) if type(found) is str and found.startswith(("{", '"')) else found
-        while found and type(found) is dict:
+        while found and type(found) is dict:  # its type, as in {"$oid": "…"}
             found = next(iter(found.values()))
     if not (id := as_id(found)) or id.startswith("Struct{"):
         raise InputError("it lacks the fields of --id-field, or is not JSON")
