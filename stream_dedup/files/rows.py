@@ -30,7 +30,7 @@ from stream_dedup.formats.fields.extract import NO_TEXT, Decoded, Extractor, pla
 from stream_dedup.formats.fields.links import Links, unless_empty
 from stream_dedup.formats.fields.paths import PARENT, VALUE, FieldPath, has_any
 from stream_dedup.formats.json.documents import MISSING, Columns, DocumentDecoder, parse_object
-from stream_dedup.formats.json.lazy import parsed
+from stream_dedup.formats.json.large import parsed
 from stream_dedup.formats.json.packed import Packed
 from stream_dedup.formats.json.splicing import MEMBER
 from stream_dedup.settings.config import Config

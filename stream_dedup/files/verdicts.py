@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from stream_dedup.files.rows import Rows
-from stream_dedup.formats.json.lazy import value_of
+from stream_dedup.formats.json.large import value_of
 from stream_dedup.formats.json.splicing import MEMBER, Written, encode, encode_string, unclosed
 from stream_dedup.settings.config import Config
 from stream_dedup.sketch.pieces import PIECE

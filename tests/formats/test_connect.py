@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from stream_dedup.engine.verdict import Verdict
-from stream_dedup.formats.json.lazy import LARGEST_PARSED
+from stream_dedup.formats.json.large import LARGEST_PARSED
 from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields

@@ -3,7 +3,7 @@
 import pytest
 
 from stream_dedup import Config, Deduplicator
-from stream_dedup.formats.json.lazy import LARGEST_PARSED
+from stream_dedup.formats.json.large import LARGEST_PARSED
 from tests.files.helpers import read
 from tests.formats.helpers import decode
 

@@ -9,7 +9,7 @@ import pytest
 from stream_dedup import Config, SettingsError
 from stream_dedup.files.rows import RowReader
 from stream_dedup.formats.fields.links import LONGEST_LINK, MOST_LINKS, bounded
-from stream_dedup.formats.json.lazy import LARGEST_PARSED
+from stream_dedup.formats.json.large import LARGEST_PARSED
 from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources

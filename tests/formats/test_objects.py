@@ -2,7 +2,7 @@
 
 import pytest
 
-from stream_dedup.formats.json.lazy import LARGEST_PARSED
+from stream_dedup.formats.json.large import LARGEST_PARSED
 from tests.feeds.helpers import MARKET, judged, lines, reasons_under
 
 ORDER = {

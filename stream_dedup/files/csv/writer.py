@@ -16,7 +16,7 @@ from stream_dedup.files.verdicts import (
     details,
     other_cell,
 )
-from stream_dedup.formats.json.lazy import value_of
+from stream_dedup.formats.json.large import value_of
 from stream_dedup.formats.json.splicing import MEMBER, Written, members_of
 
 MOST_COLUMNS = 2**16  # more than a spreadsheet has, or a table that we read

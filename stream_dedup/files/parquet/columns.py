@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from stream_dedup.files.parquet.types import Guess, fitted, shape_of
 from stream_dedup.files.verdicts import OTHER, REPLACED, other_cell
-from stream_dedup.formats.json.lazy import value_of
+from stream_dedup.formats.json.large import value_of
 from stream_dedup.formats.json.splicing import members_of
 
 

@@ -41,8 +41,11 @@ def cost_of(file: IO[bytes], chunk: Any, column: pq.ColumnSchema, room: int) -> 
     bits = column.max_repetition_level.bit_length()
     with suppress(*_DAMAGE, RecursionError):
         for page in _pages(file, chunk, column):
-            cost.page = max(cost.page, page.size + page.compressed_size)
-            if cost.page > room:
+            # A dictionary's compressed bytes are gone by the time that pyarrow copies it.
+            sizes = page.size, page.compressed_size
+            cost.page = max(cost.page, max(sizes) if page.is_dictionary else sum(sizes))
+            if sum(sizes) > room:
+                cost.page = sum(sizes)
                 break
             values, width = 1, longest_entry
             if page.is_dictionary:

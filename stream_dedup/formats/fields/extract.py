@@ -36,7 +36,7 @@ from stream_dedup.formats.fields.scalars import (
 from stream_dedup.formats.fields.steps import without
 from stream_dedup.formats.fields.times import whole_numbers_to_epoch_ms
 from stream_dedup.formats.json.documents import MISSING, Columns, fields_of
-from stream_dedup.formats.json.lazy import value_of
+from stream_dedup.formats.json.large import value_of
 from stream_dedup.formats.json.scanning import is_utf8
 from stream_dedup.formats.json.splicing import MEMBER
 from stream_dedup.settings.config import Config

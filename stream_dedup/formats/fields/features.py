@@ -9,7 +9,7 @@ from stream_dedup.formats.fields.paths import FieldPath
 from stream_dedup.formats.fields.scalars import as_text
 from stream_dedup.formats.fields.steps import Items, sole
 from stream_dedup.formats.json.documents import MISSING, Columns
-from stream_dedup.formats.json.lazy import parsed
+from stream_dedup.formats.json.large import parsed
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.features.combined import Combined

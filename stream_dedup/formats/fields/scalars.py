@@ -13,7 +13,7 @@ from stream_dedup.formats.causes import kind_of
 from stream_dedup.formats.fields.steps import Items, is_array, is_object, items_of, step_into
 from stream_dedup.formats.fields.times import to_epoch_ms
 from stream_dedup.formats.json.documents import MISSING
-from stream_dedup.formats.json.lazy import Lazy, parsed
+from stream_dedup.formats.json.large import Lazy, parsed
 from stream_dedup.formats.json.lenient import Number
 from stream_dedup.formats.json.scanning import is_utf8
 

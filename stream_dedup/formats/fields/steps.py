@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from stream_dedup.formats.json.documents import MISSING
-from stream_dedup.formats.json.lazy import Lazy, value_of
+from stream_dedup.formats.json.large import Lazy, value_of
 
 EACH, DEEP = "*", "**"
 _INDEX = re.compile(r"[0-9]{1,9}")

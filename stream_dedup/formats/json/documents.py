@@ -11,7 +11,7 @@ import msgspec
 
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import MOST_NAMES, NOT_UTF8, kind_of, listed
-from stream_dedup.formats.json.lazy import LARGEST_PARSED, Lazy, value_of
+from stream_dedup.formats.json.large import LARGEST_PARSED, Lazy, value_of
 from stream_dedup.formats.json.lenient import LENIENT, REFUSALS, Number
 from stream_dedup.formats.json.packed import Packed
 from stream_dedup.formats.json.scanning import flaws

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.formats.causes import DEEPEST_NESTING, LARGEST_MESSAGE
-from stream_dedup.formats.json.lazy import LARGEST_PARSED
+from stream_dedup.formats.json.large import LARGEST_PARSED
 
 _SHORTEST_LINE = len(b'{"":0}\n')
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from stream_dedup.formats.json.lazy import LARGEST_PARSED, Lazy
+from stream_dedup.formats.json.large import LARGEST_PARSED, Lazy
 from stream_dedup.formats.json.lenient import REFUSALS
 
 MEMBER = "dedup"

@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from stream_dedup.formats.json.lazy import Lazy
+from stream_dedup.formats.json.large import Lazy
 from stream_dedup.formats.json.splicing import MEMBER, encode, members_of, unclosed, with_member
 
 # An earlier verdict may stand beside the two.

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from uuid import UUID
 
 from stream_dedup.errors import InputError
-from stream_dedup.formats.json.lazy import Lazy
+from stream_dedup.formats.json.large import Lazy
 
 Headers = list[tuple[str, bytes | None]] | None
 Part = Literal["key", "value"]

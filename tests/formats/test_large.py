@@ -7,7 +7,7 @@ from hypothesis import given
 
 from stream_dedup.formats.fields.extract import Extractor
 from stream_dedup.formats.json.documents import DocumentDecoder
-from stream_dedup.formats.json.lazy import LARGEST_PARSED, Lazy, value_of
+from stream_dedup.formats.json.large import LARGEST_PARSED, Lazy, value_of
 from stream_dedup.formats.json.splicing import with_member
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
