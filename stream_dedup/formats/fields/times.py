@@ -33,7 +33,7 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,3})?")
 # A date without separators, with or without minutes, seconds and milliseconds. As epoch numbers
 # these would lie before 1977 or after 2500.
 _COMPACT = [range(19 * 10 ** (digits - 2), 21 * 10 ** (digits - 2)) for digits in (8, 12, 14, 17)]
-_LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
+_LEAP_SECOND = re.compile(r":60(?<=\d\d:\d\d:60)")
 # Hours east of UTC, for the names of RFC 2822 and the common ones that mean one thing.
 _ZONES = {"UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
 _ZONES |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
@@ -145,8 +145,8 @@ def _parse_date(text: str) -> datetime:
     if text[10:11] != "-":  # it would take the rest of 2031-03-01-10-15 for an offset
         with suppress(ValueError):
             return datetime.fromisoformat(text.removesuffix(" UTC").replace("/", "-"))
-    text = _REDUNDANT.sub("", _LEAP_SECOND.sub("59", text.upper()))
-    if _MAIL_DATE.fullmatch(text):
+    text = _LEAP_SECOND.sub(":59", text.upper())
+    if _MAIL_DATE.fullmatch(text) or _MAIL_DATE.fullmatch(text := _REDUNDANT.sub("", text)):
         from email.utils import parsedate_to_datetime  # slow to import
 
         return parsedate_to_datetime(text)
