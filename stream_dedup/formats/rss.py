@@ -47,8 +47,8 @@ class Entry(NamedTuple):
         """Raises InputError."""
         # feedparser lets an extension, such as a picture's caption, displace the entry's own
         # members. So extensions are read only if one of those is missing.
-        entry = self._read(_without_extensions(self.raw))
-        if any(names.isdisjoint(entry) for names in _USUAL):
+        entry = self._read(own := _without_extensions(self.raw))
+        if own != self.raw and any(names.isdisjoint(entry) for names in _USUAL):
             entry = self._read(self.raw) | entry
         links = [each for each in entry.get("links", ()) if each.get("href")]
         # A guid stands in for the link, even if it is no address.
@@ -153,14 +153,16 @@ def _without_extensions(entry: bytes) -> bytes:
     if len(tags) > _MOST_TAGS:
         raise InputError(f"an entry may have at most {_MOST_TAGS:,} tags")
     first, *inner, last = tags
-    kept, child = [], None
+    kept, child, has_extensions = [], None, False
     for tag in inner:
         child = child or tag
         if child[0].endswith(b"/>") or (tag["end"] and tag["name"] == child["name"]):
             if _OWN.fullmatch(child["name"].removeprefix(first["prefix"])):
                 kept.append(entry[child.start() : tag.end()])
+            else:
+                has_extensions = True
             child = None
-    return entry if child else b"".join([first[0], *kept, last[0]])
+    return b"".join([first[0], *kept, last[0]]) if has_extensions and not child else entry
 
 
 def _parsed(root: bytes, part: bytes, encoding: str, errors: str = "strict") -> Any:

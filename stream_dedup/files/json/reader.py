@@ -106,10 +106,8 @@ class _Pages:
     def _unwrapped(self, chunk: Chunk) -> Chunk:
         rows: list[tuple[bytes, bytes, int, bytes]] = []
         for raw, line in zip(chunk.raws, chunk.lines, strict=True):
-            for part in self._of_page(raw, line) or [Chunk([raw], [raw], [line])]:
-                rows += zip(
-                    part.documents, part.raws, part.lines, part.parents or [b""], strict=False
-                )
+            for part in self._of_page(raw, line) or [Chunk([raw], [raw], [line], parents=[b""])]:
+                rows += zip(part.documents, part.raws, part.lines, part.parents or (), strict=True)
         documents, raws, lines, parents = zip(*rows, strict=True) if rows else ((), (), (), ())
         return Chunk(documents, raws, lines, parents=parents)
 

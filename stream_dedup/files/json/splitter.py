@@ -48,9 +48,8 @@ class Splitter:
     """The rows are the documents, which stand alone or in an array, or those at their `routes`."""
 
     def __init__(self, routes: list[Route], line: int = 1) -> None:
-        self.rows: list[
-            tuple[bytes, int, bytes]
-        ] = []  # with lines and parents, for the caller to take
+        # Each with its line and its parent, for the caller to take.
+        self.rows: list[tuple[bytes, int, bytes]] = []
         self.line = line
         self.is_lost = False  # a bracket was closed that was not open
         self.has_unwrapped = False

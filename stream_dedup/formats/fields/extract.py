@@ -128,7 +128,8 @@ class Extractor:
             if kind := deletions.get(row):
                 names = self._deleted(kind, columns, decoded, row)
                 decoded.deletions += (Deletion(row + 1, name, kind) for name in names)
-                decoded.unnamed += [row] * (kind == "id" and not names)
+                if kind == "id" and not names:
+                    decoded.unnamed.append(row)
         return decoded
 
     def _deleted(self, kind: Deleted, columns: Columns, decoded: Decoded, row: int) -> list[str]:

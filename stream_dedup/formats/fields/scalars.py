@@ -10,7 +10,7 @@ import xxhash
 from stream_dedup.engine.batch import LONGEST_ID, NO_TIME, SCOPE_SEPARATOR
 from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
-from stream_dedup.formats.fields.steps import Items, is_array, is_object, items_of, step_into
+from stream_dedup.formats.fields.steps import Items, is_array, items_of, step_into
 from stream_dedup.formats.fields.times import to_epoch_ms
 from stream_dedup.formats.json.documents import MISSING
 from stream_dedup.formats.json.large import Lazy, parsed
@@ -34,7 +34,7 @@ def as_text(value: Any) -> str:
         return text
     if type(value) is Lazy and value.is_object:
         raise InputError("an object to compare may have at most 512 KiB")
-    if is_object(value):
+    if type(value) is dict:
         return _written_out(value)
     raise InputError(f"expected a string, found {kind_of(value)}")
 

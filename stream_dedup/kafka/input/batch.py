@@ -1,6 +1,7 @@
 """A batch of input records in columns, as they came and as the engine takes them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -60,7 +61,7 @@ class InputBatch:
     def headers(self) -> Unpacked:
         return Unpacked(self.records.headers)
 
-    @property
+    @cached_property
     def topics(self) -> list[str]:
         names = np.array([each.partition[0] for each in self.origins], object)
         topics: list[str] = names[self.owners].tolist()

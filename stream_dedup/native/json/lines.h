@@ -1,4 +1,4 @@
-/* JSON Lines where they lie in a block. formats/packed.py says when this applies. */
+/* JSON Lines where they lie in a block. formats/json/packed.py says when this applies. */
 #ifndef LINES_H
 #define LINES_H
 
