@@ -7,6 +7,7 @@ import pytest
 from stream_dedup import Config, Deduplicator, SettingsError
 from stream_dedup.engine.index.records import LONGEST_TEXT
 from stream_dedup.store import open as store_open
+from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.journal import Journal
 from stream_dedup.store.rocks.database import Database
 from stream_dedup.store.text_files import TextFiles
@@ -90,20 +91,31 @@ def test_hashes_take_every_text_off_the_disk_and_keep_the_verdicts(tmp_path):
     assert answers(tmp_path / "one", store="hashes") == answers(tmp_path / "other")
 
 
+def seal_nothing(patch):
+    patch.setattr(BandIndex, "_does_chores", False)
+
+
+def seal_everything(patch):
+    close = BandIndex.close
+    patch.setattr(BandIndex, "close", lambda index: (index.settle(), close(index)))
+
+
 @pytest.mark.parametrize(
-    ("kind", "step", "count"),
+    ("sealing", "kind", "step", "count"),
     [
-        (Database, "new_file", 1),
-        (Database, "new_file", 6),
-        (Journal, "note_layout", 1),
-        (TextFiles, "drop", 4),
-        (Database, "drop_pages", 2),
+        (seal_nothing, Database, "new_file", 1),
+        (seal_everything, Database, "new_file", 4),
+        (seal_nothing, Journal, "note_layout", 1),
+        (seal_nothing, TextFiles, "drop", 4),
+        (seal_everything, Database, "drop_pages", 2),
     ],
 )
 def test_a_crash_in_the_middle_loses_nothing_under_either_settings(
-    tmp_path, monkeypatch, kind, step, count
+    tmp_path, monkeypatch, sealing, kind, step, count
 ):
-    shutil.copytree(fill(tmp_path / "crashed"), tmp_path / "calm")
+    with monkeypatch.context() as patch:
+        sealing(patch)  # or the steps would depend on how far the compactor got
+        shutil.copytree(fill(tmp_path / "crashed"), tmp_path / "calm")
     real, calls = getattr(kind, step), iter(range(1, 10**6))
 
     def crashing(*arguments):
