@@ -1,6 +1,8 @@
 """`--input-topic '^regex'`: which topics it stands for, and topics that come and go."""
 
 import json
+import signal
+import sys
 from concurrent.futures import Future
 from types import SimpleNamespace
 
@@ -23,6 +25,14 @@ from stream_dedup.settings.load import Sources
 from stream_dedup.settings.output import Output
 from tests.kafka.harness import POST, as_json, error_in, feed, verdict_of, wait_until
 from tests.monitor.commands import stream_dedup
+
+INATTENTIVE = """
+from stream_dedup.cli.main import main
+from stream_dedup.kafka.cluster import watch
+
+watch._EVERY_S = 600
+main()
+"""
 
 
 def reading(*inputs, **more):
@@ -157,6 +167,8 @@ def test_topics_come_and_go_under_a_worker_and_its_standby(pipeline):
     active = pipeline.start(*latest).wait_for("tasks", state="active")
     standby = pipeline.start(*latest, state="standby")
     assert "no topic that we may read matches" in active.log
+    standby.wait_for("tasks", state="standby")
+    wait_until(lambda: standby.probe("/readyz")[0] == 200)  # or its joining would abort a batch
 
     feeds.add("a", [as_json("first", POST), *feed(20)])
     feeds.add("b", feed(30, seed=2), partitions=3)
@@ -172,6 +184,21 @@ def test_topics_come_and_go_under_a_worker_and_its_standby(pipeline):
     feeds.add("a", [as_json("again", POST), *feed(5, seed=4)])
     standby.wait_for("messages_total", 6).stop()
     assert feeds.outputs()["again"]["duplicate_of"] == "first"
+
+
+@pytest.mark.parametrize("count", [3, 30], ids=["shorter", "longer"])
+def test_a_standby_reads_a_topic_that_was_just_replaced_from_its_start(pipeline, count):
+    feeds = Feeds(pipeline)
+    feeds.add("a", feed(20))
+    active = pipeline.start().wait_for("messages_total", 20)
+    standby = pipeline.start(state="standby", command=[sys.executable, "-c", INATTENTIVE])
+    standby.wait_for("tasks", state="standby").process.send_signal(signal.SIGSTOP)
+    active.stop()
+    pipeline.delete_topic(feeds["a"])
+    feeds.add("a", feed(count, seed=2))
+    standby.process.send_signal(signal.SIGCONT)
+    standby.wait_for("messages_total", count).stop()
+    assert [message.value() for message in pipeline.read()] == feeds.sent
 
 
 def test_later_runs_take_up_new_topics_after_a_restore_and_a_take_over(pipeline):

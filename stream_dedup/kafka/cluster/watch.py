@@ -8,6 +8,7 @@ from collections.abc import Callable
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.topics import Topic, Topics
+from stream_dedup.kafka.failures import Aborted, Displaced
 from stream_dedup.settings.kafka import REPARTITION
 
 log = logging.getLogger(__name__)
@@ -71,6 +72,16 @@ class ClusterWatch:
     def has_lost(self, known: Topics) -> bool:
         """Whether one of the inputs that a pattern gave these topics is gone."""
         return self._has_lost_a_match or not known.matched <= self.topics.matched
+
+    def confirm(self, known: Topics, names: set[str]) -> None:
+        """Raises Displaced if one of these has been replaced since the last look."""
+        try:
+            found = self._cluster.look_at(sorted(names), _PATIENCE_S)
+        except BrokerError as error:
+            raise Aborted(str(error)) from None
+        for topic in known.all:
+            if (now := found.get(topic.name)) and now.id != topic.id:
+                raise Displaced(topic.name)
 
     def follow(self, topics: Topics) -> None:
         self.topics, self._found, self._missing_since = topics, {}, {}

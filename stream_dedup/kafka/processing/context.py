@@ -33,6 +33,7 @@ class TaskContext:
     predecessor: OldGroup | None = None  # that group, or the one that a warm-up names
     follows_patterns: bool = False
     has_lost_input: Callable[[], bool] = lambda: False  # of those that a pattern matched
+    confirm_topics: Callable[[set[str]], None] = lambda _: None  # or raises Displaced
     # For the spreader: whether the other tasks have room, and the offsets at which it must stop.
     may_read: Callable[[], bool] = lambda: True
     stops: dict[Partition, int] | None = None

@@ -119,6 +119,7 @@ class Session:
             predecessor=resources.enter_context(closing(predecessor)),
             follows_patterns=bool(job.kafka.input_patterns),
             has_lost_input=partial(watch.has_lost, topics),
+            confirm_topics=partial(watch.confirm, topics),
         )
         if not repartition:
             return context, None

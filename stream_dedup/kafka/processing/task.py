@@ -200,6 +200,8 @@ class Task:
             committer.commit(engine.take_in(Changes.none(ledger)))
 
     def _resume(self, warm_up: WarmUp | None) -> list[RecordQueue]:
+        if names := {topic for topic, _ in self.plan.reads}:
+            self.context.confirm_topics(names)  # the offsets of a namesake would skip records
         queues = self._queues(takes_over=bool(warm_up and warm_up.old_group))
         if (group := self.context.old_group) and not warm_up:
             require_ahead(self.context, group, queues, self.replica.checkpoint.positions)
