@@ -24,6 +24,7 @@ from tests.broker.ports import free_port
 from tests.forking import COMMAND
 
 PATIENCE_S = 90
+LOSSLESS = {"enable.idempotence": True, "max.in.flight": 1}  # also to a topic that is just made
 POST = "The harbour bridge stays closed until Monday while engineers inspect its northern cables"
 # A killed worker's task is free again sooner than with the default session.
 QUICK_SESSION = ["-X", "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=200"]
@@ -172,9 +173,7 @@ class Pipeline:
         self.brokers, self.folder = brokers, folder
         self.client = {"bootstrap.servers": brokers, "log_level": 0}
         self.admin = AdminClient(self.client)
-        self.producer = Producer(
-            self.client | {"enable.idempotence": True, "message.max.bytes": 20_000_000}
-        )
+        self.use_producer(message_max_bytes=20_000_000)
         self._workers = []
 
     def create(self, inputs=1, outputs=None):
@@ -231,11 +230,11 @@ class Pipeline:
 
     def use_producer(self, **properties):
         named = {name.replace("_", "."): value for name, value in properties.items()}
-        self.producer = Producer(self.client | {"enable.idempotence": True} | named)
+        self.producer = Producer(self.client | LOSSLESS | named)
         return self
 
     def transactional_producer(self):
-        producer = Producer(self.client | {"transactional.id": self.input})
+        producer = Producer(self.client | LOSSLESS | {"transactional.id": self.input})
         producer.init_transactions()
         return producer
 

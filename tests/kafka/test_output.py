@@ -1,6 +1,7 @@
 """What comes out of `run`, on a real broker."""
 
 import json
+import re
 import signal
 import time
 
@@ -157,3 +158,11 @@ def test_a_backlog_is_taken_in_timestamp_order_so_the_earlier_post_survives(pipe
     pipeline.producer.flush()
     pipeline.run()
     assert statuses(m for m in pipeline.read() if m.partition() == 0) == "d" * 200
+
+
+def test_no_batch_is_sent_before_the_one_ahead_of_it_is_answered(pipeline):
+    """Or a new leader could refuse a producer's first batch, take its second, and so lose one."""
+    pipeline.create(8).send(feed(80), partitions=8)
+    steps = re.findall(r"(Sent|Received) Produce", pipeline.run("-X", "debug=protocol"))
+    assert len(steps) > 16
+    assert steps == ["Sent", "Received"] * (len(steps) // 2)

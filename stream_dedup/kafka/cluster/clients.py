@@ -45,6 +45,9 @@ _MEMBER = {
 }
 _PRODUCER = {
     "enable.idempotence": True,
+    # A partition takes any sequence number from a producer that is new to it. If a new leader
+    # refuses the first batch and takes the second, librdkafka reports both as delivered.
+    "max.in.flight": 1,
     "compression.type": "lz4",
     "message.max.bytes": LARGEST_RECORD,
     "queue.buffering.max.kbytes": 2 * LARGEST_RECORD // 1024,
