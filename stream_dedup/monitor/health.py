@@ -43,7 +43,7 @@ class Health:
         tasks = self._status.tasks
         if self.is_cut_off or self.missing_inputs:
             return False
-        is_heard = all(task.knows_lags and task.state != "restoring" for task in tasks)
+        is_heard = self._status.is_ready and all(task.knows_lags for task in tasks)
         return is_heard and any(task.lags for task in tasks)
 
     @property
@@ -64,7 +64,7 @@ class Health:
             return "disconnected"
         if self._status.obstacle:
             return "blocked"
-        if "restoring" in states:
+        if "restoring" in states and not self._status.is_ready:
             return "restoring"
         if self._status.away_shards:
             return "waiting"

@@ -70,6 +70,9 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
         int,
         about("Spread the global index over this many tasks, beside the one that decides.", "N"),
     ] = 0
+    replicas: Annotated[
+        int, about("Keep each task's index warm on this many workers, where there are enough.", "N")
+    ] = 1
     exit_at_end: Annotated[
         bool, about("Exit once the group has processed what the input held at start.")
     ] = False
@@ -84,6 +87,7 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
         self._check_choices()
         check_whole("tasks", self.tasks, 1, _MOST_TASKS)
         check_whole("shards", self.shards, 0, _MOST_TASKS)
+        check_whole("replicas", self.replicas, 1, _MOST_TASKS)
         if not 0 <= self.max_invalid_share <= 1:
             raise SettingsError(
                 f"max_invalid_share must be from 0 to 1, not {self.max_invalid_share}"

@@ -2,15 +2,12 @@
 
 import json
 import shutil
-from unittest.mock import Mock
 
 import msgspec
 import pytest
-from confluent_kafka import KafkaError, KafkaException
 
 from stream_dedup import Config, Deduplicator, SettingsError
 from stream_dedup.kafka.changelog.records import Assembler
-from stream_dedup.kafka.cluster import membership
 from stream_dedup.store.disk.directory import stored_manifest
 from tests.compatibility.test_formats import stored  # noqa: F401
 from tests.engine.streams import START_MS, new_posts
@@ -142,15 +139,6 @@ def test_an_empty_partition_of_the_changelog_waits_for_older_members_too(pipelin
     logged = [each.value() for each in pipeline.read(pipeline.changelog)]
     assert logged
     assert not any(b"upgrade" in each for each in logged)
-
-
-@pytest.mark.parametrize(
-    ("code", "waits"),
-    [(KafkaError._TIMED_OUT, True), (KafkaError.GROUP_AUTHORIZATION_FAILED, False)],
-)
-def test_only_a_final_failure_ends_the_wait_for_older_members(monkeypatch, code, waits):
-    monkeypatch.setattr(membership, "describe", Mock(side_effect=KafkaException(KafkaError(code))))
-    assert membership.Membership(Mock(), "seats").has_older_members() == waits
 
 
 def test_a_new_group_under_scope_key_stores_text_at_once_and_says_nothing_of_it(pipeline):

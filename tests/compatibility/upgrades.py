@@ -9,8 +9,8 @@ import subprocess
 
 import pytest
 
-from stream_dedup.kafka.cluster.clients import READS_TEXT
 from stream_dedup.kafka.cluster.groups import describe
+from stream_dedup.kafka.group.announcement import Announcement
 from tests.compatibility.releases import FORMAT_1, FORMAT_2, command_of
 from tests.kafka.harness import feed, tagged_by_file, verdict_of, wait_until
 
@@ -31,7 +31,7 @@ def in_rooms(values):
 
 def older_members(pipeline):
     members = describe(pipeline.admin, pipeline.group).members
-    return sum(not each.client_id.endswith(READS_TEXT) for each in members)
+    return sum(not Announcement.of(each.client_id) for each in members)
 
 
 def assert_as_tagged(pipeline, values, *options):

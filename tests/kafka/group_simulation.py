@@ -60,7 +60,7 @@ class GroupSimulation:
         """Runs until the fault has struck whichever worker takes that step, a few times on."""
         self._fault = [step, self.rng.randint(1, 1 if step == "before init" else 4), fault]
         if step == "before init":
-            self.kafka.rebalance(shuffles=True)
+            self.rebalance()
         self.send(40)
         for turn in range(1, 5000):
             if not self._fault:
@@ -68,7 +68,7 @@ class GroupSimulation:
             if self._is_done():
                 self.send(40)
             if step == "before init" and not turn % 20:
-                self.kafka.rebalance(shuffles=True)
+                self.rebalance()
             self._turn()
         pytest.fail(f"no worker comes to the step {step}")
 
@@ -99,14 +99,21 @@ class GroupSimulation:
         frozen = self._current
         self._frozen.add(frozen)
         self._run_for_a_while()
-        self.kafka.expel(self._member_of(frozen))
+        self._expel(self._members_of(frozen))
         self.send(40)
         self._run_for_a_while()
         self._frozen.remove(frozen)
         self._current = frozen
 
     def rebalance(self):
+        """A healthy worker drops out for a moment, and the others take what it still works on."""
+        if self.workers:
+            self._expel(self._members_of(self.rng.choice(sorted(self.workers))))
         self.kafka.rebalance(shuffles=True)
+
+    def _expel(self, members):
+        for member in members:
+            self.kafka.expel(member)
 
     def _run_for_a_while(self):
         for _ in range(self.rng.randrange(40)):
@@ -127,8 +134,8 @@ class GroupSimulation:
         entries = reversed(self.kafka.logs[partition])
         return next((m.offset() + 1 for m, within in entries if within.outcome == "committed"), 0)
 
-    def _member_of(self, number):
-        return self.workers[number]._context.member._consumer
+    def _members_of(self, number):
+        return [each.consumer for each in self.workers[number]._context.member._members]
 
     def _turn(self):
         self._now += 0.02
@@ -144,11 +151,11 @@ class GroupSimulation:
             for listener in [each for each in self._listeners if each.worker == number] * 8:
                 listener.listen()
         except (Crash, Displaced):  # after the second, a session starts the worker afresh
-            member = self._member_of(number)
+            members = self._members_of(number)
             self.workers.pop(number).close()
             lose_disk_at_times(path, self.rng)
             self._run_for_a_while()
-            self.kafka.expel(member)
+            self._expel(members)
             return
         for task in worker.tasks.values():
             for partition, offset in task.spent.items():
@@ -164,10 +171,10 @@ class GroupSimulation:
         def never_wait(_):
             raise Delayed
 
-        run_without_threads(monkeypatch)
+        run_without_threads(monkeypatch, self.rng, lambda: self._now)
         watch_the_disk(monkeypatch, self._step)
         monkeypatch.setattr(f"{_SHARDS}.prober.Listener", listener)
         monkeypatch.setattr(f"{_SHARDS}.shard.Listener", listener)
         monkeypatch.setattr(f"{_SHARDS}.prober.time", SimpleNamespace(monotonic=lambda: self._now))
-        monkeypatch.setattr(f"{_SHARDS}.head.HeadReplica.require_answers", never_wait)
+        monkeypatch.setattr(f"{_SHARDS}.head.Head.require_answers", never_wait)
         monkeypatch.setattr("stream_dedup.kafka.processing.tagger._GLANCE_S", 0.0005)

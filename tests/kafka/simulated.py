@@ -6,7 +6,9 @@ It exists to place faults exactly. That Kafka behaves like this is shown by test
 import random
 import threading
 from collections import Counter, defaultdict
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -31,7 +33,7 @@ NO_TRANSACTION, MARKER = Transaction("committed"), Transaction("marker")
 class SimulatedKafka:
     """Stands in for `Clients`. `step` is told the name of each step, and may raise."""
 
-    starts_at_end = False
+    starts_at_end, describes_groups, group = False, True, "group"
 
     def __init__(self, rng, step, seats=1, largest_fetch=5):
         self.rng, self.step, self.largest_fetch = rng, step, largest_fetch
@@ -85,8 +87,16 @@ class SimulatedKafka:
             self.members.remove(member)
             self.rebalance()
 
-    def member(self):
-        return SimulatedMember(self)
+    def member(self, announcement):
+        return SimulatedMember(self, f"worker{announcement}")
+
+    def admin(self, _):
+        return SimpleNamespace(describe_consumer_groups=self._describe, poll=lambda _: None)
+
+    def _describe(self, groups, **_):
+        """The answer is read a turn later, when it may no longer be true."""
+        (answer := Future()).set_result(SimpleNamespace(members=list(self.members)))
+        return {groups[0]: answer}
 
     def consumer(self, *_):
         return SimulatedConsumer(self)
@@ -104,10 +114,6 @@ class SimulatedKafka:
 
 def _by_partition(offsets):
     return {(each.topic, each.partition): each.offset for each in offsets}
-
-
-def _stale():
-    return KafkaException(KafkaError(KafkaError.ILLEGAL_GENERATION, txn_requires_abort=True))
 
 
 class SimulatedProducer:
@@ -142,9 +148,8 @@ class SimulatedProducer:
         return 0
 
     def send_offsets_to_transaction(self, offsets, generation, _):
+        assert generation is None
         self._step("before offsets")
-        if generation != self._kafka.generation:
-            raise _stale()
         self._kafka.transactions[self._task].offsets = _by_partition(offsets)
 
     def commit_transaction(self, _):
@@ -171,8 +176,9 @@ class SimulatedProducer:
 
 
 class SimulatedMember:
-    def __init__(self, kafka):
+    def __init__(self, kafka, client_id):
         self._kafka, self._seats, self._generation = kafka, set(), None
+        self.client_id = client_id
 
     def subscribe(self, topics, on_assign, on_revoke):
         self._topic, self._on_assign, self._on_revoke = topics[0], on_assign, on_revoke
@@ -183,7 +189,7 @@ class SimulatedMember:
             self._on_revoke(self, self._places(self._seats))
             self._seats = set()
             kafka.members.append(self)
-            kafka.rebalance(shuffles=True)
+            kafka.rebalance(shuffles=not kafka.describes_groups)
         if self._generation != kafka.generation:
             seats = {seat for seat, owner in enumerate(kafka.owners) if owner is self}
             # It may have lost a seat and got it back, which a real member would have heard of.
@@ -196,8 +202,10 @@ class SimulatedMember:
 
     def commit(self, offsets, asynchronous):
         self._kafka.step("before offsets")
+        if self not in self._kafka.members:
+            raise KafkaException(KafkaError(KafkaError.UNKNOWN_MEMBER_ID))
         if self._generation != self._kafka.generation:
-            raise _stale()
+            raise KafkaException(KafkaError(KafkaError.ILLEGAL_GENERATION))
         self._kafka.offsets |= _by_partition(offsets)
         self._kafka.step("after offsets")
         return offsets

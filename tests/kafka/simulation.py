@@ -3,32 +3,33 @@
 import random
 import shutil
 import threading
-from dataclasses import replace
+import time
+from types import SimpleNamespace
 
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from stream_dedup import Config
 from stream_dedup.kafka.cluster.division import Division
-from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.cluster.topics import Topic, Topics
-from stream_dedup.kafka.cluster.topology import Topology
+from stream_dedup.kafka.group import membership
 from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.job import Job
-from stream_dedup.kafka.processing.assembly import Assembly
+from stream_dedup.kafka.layouts import layout_of
 from stream_dedup.kafka.processing.capacity import Budgets
 from stream_dedup.kafka.processing.context import TaskContext
+from stream_dedup.kafka.processing.local_indexes import LocalIndexes
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.kafka.processing.worker import Worker
-from stream_dedup.kafka.repartition.envelopes import Repartitioned
-from stream_dedup.kafka.repartition.spreader import Spreader
 from stream_dedup.monitor.metrics import Metrics
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
+from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.output import Output
 from stream_dedup.store.band_index import BandIndex
+from stream_dedup.store.disk.directory import StateDirectory
 from tests.engine.streams import ChosenBudget
 from tests.kafka.harness import as_json
 from tests.kafka.simulated import SimulatedKafka
@@ -65,7 +66,13 @@ class LateCommitThread:
         pass
 
 
-def run_without_threads(monkeypatch):
+def run_without_threads(monkeypatch, rng, clock=time.monotonic):
+    monkeypatch.setattr(membership.Membership, "_leave", lambda _, member: member.consumer.close())
+    monkeypatch.setattr(membership, "time", SimpleNamespace(monotonic=clock, sleep=lambda _: None))
+    names = SimpleNamespace(token_hex=lambda size: rng.randbytes(size).hex())
+    monkeypatch.setattr(membership, "secrets", names)
+    for pace in "_ASK_EVERY_S", "_ASK_SOON_S":
+        monkeypatch.setattr(membership, pace, 0)
     monkeypatch.setattr("stream_dedup.kafka.output.publisher.CommitThread", LateCommitThread)
     monkeypatch.setattr(PartitionGroup, "may_overlap", True)  # deciding runs ahead of committing
 
@@ -82,9 +89,9 @@ class Simulation:
     """Posts come in families of near copies, which share no word with any other family."""
 
     def __init__(self, folder, monkeypatch, seed, guarantee, *, counts=False):
-        run_without_threads(monkeypatch)
-        watch_the_disk(monkeypatch, self._step)
         self.rng, self.path = random.Random(seed), folder / "state"
+        run_without_threads(monkeypatch, self.rng)
+        watch_the_disk(monkeypatch, self._step)
         self.path.mkdir()
         topics = {"input_topic": ("in",), "output_topic": "out"}
         topics |= {"counts_topic": "counts"} if counts else {}
@@ -159,26 +166,29 @@ class Simulation:
 
 def worker_on(kafka, job, topics, path, budget, limits=LIMITS, **more):
     """As a session makes it. `more` are further members of the TaskContext."""
-    topology, decoder = Topology.of(topics), job.decoder()
-    context = spreading = TaskContext(
+    kind, division = layout_of(topics.division), topics.division
+
+    def inputs(group, _):
+        return group(Fetcher(kafka, limits), limits)
+
+    context = TaskContext(
         kafka,
         topics,
-        topology,
-        Membership(kafka, topology.seats.name),
-        PartitionGroup(Fetcher(kafka, limits), limits),
-        Tagger(job, topics, decoder),
+        membership.Membership(kafka, kind.seats(topics).name, division, job.kafka.replicas),
+        inputs(PartitionGroup, 0),
+        Tagger(job, topics, job.decoder()),
         Metrics(None),
         job.kafka.transactional,
         lambda: None,
         **more,
     )
-    if topics.division.by == "tasks":
-        spreading = replace(context, processor=Spreader(job, topics, decoder), preload=None)
-        context = replace(context, inputs=Repartitioned(Fetcher(kafka, limits), limits))
     no_waits = threading.Event()
     no_waits.set()
-    parts = lambda task: path / f"task-{task}", Budgets(budget, budget)
-    return Worker(Assembly(job, context, spreading, *parts), no_waits)
+    with StateDirectory(path) as directory:
+        if not directory.tasks:
+            directory.claim(resolve(job.config)[0], {})
+        indexes = LocalIndexes(job, division, directory, Budgets(budget, budget))
+    return Worker(kind(job, context, inputs), indexes, no_waits)
 
 
 def watch_the_disk(monkeypatch, step):

@@ -24,6 +24,11 @@ ASKED = ["before a record to probes", "before a record to answers"]
 MODES = {
     "tasks": ({"tasks": PARTS}, [*WRITES, *DISK, *TRANSACTION, *SPREAD]),
     "shards": ({"shards": PARTS}, [*WRITES, *DISK, *TRANSACTION, *ASKED]),
+    "tasks, replicated": ({"tasks": PARTS, "replicas": 2}, [*WRITES, *DISK, *TRANSACTION, *SPREAD]),
+    "shards, replicated": (
+        {"shards": PARTS, "replicas": 2},
+        [*WRITES, *DISK, *TRANSACTION, *ASKED],
+    ),
     "tasks, at least once": (
         {"tasks": PARTS, "guarantee": "at-least-once"},
         [*WRITES, *DISK, *SPREAD, "after offsets"],

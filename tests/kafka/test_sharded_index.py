@@ -3,6 +3,7 @@
 import random
 from collections import deque
 from contextlib import ExitStack, closing
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,10 +13,11 @@ from stream_dedup import Config
 from stream_dedup.engine.index.sharding import BLOCK, Share
 from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.records import Written
+from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.shards import remote
-from stream_dedup.kafka.shards.head import HeadReplica
-from stream_dedup.kafka.shards.shard import ShardReplica
+from stream_dedup.kafka.shards.head import Head
+from stream_dedup.kafka.shards.shard import Shard, answer
 from stream_dedup.store.audit import audit
 from tests.engine.streams import (
     ChosenBudget,
@@ -41,12 +43,15 @@ class Sharded:
 
     def __init__(self, folder, config, resources, *, summarises):
         def opened(kind, name, **more):
-            replica = kind(folder / name, config, ChosenBudget(2**14), DIVISION, **more)
+            role = kind(0, None, Mock(topics=Mock(division=DIVISION)))
+            replica = Replica(
+                folder / name, config, ChosenBudget(2**14), DIVISION, kind=role, **more
+            )
             return resources.enter_context(closing(replica))
 
-        self.head = opened(HeadReplica, "head", summarises=summarises)
-        self.head.prober, self._rng = self, random.Random(1)
-        self.shards = [opened(ShardReplica, str(share.shard)) for share in SHARES]
+        self.head = opened(Head, "head", summarises=summarises)
+        self.head.kind.prober, self._rng = self, random.Random(1)
+        self.shards = [opened(Shard, str(share.shard)) for share in SHARES]
         self._unread = [deque() for _ in SHARES]
 
     def ask(self, probe):
@@ -68,10 +73,10 @@ class Sharded:
 
     def _answer(self, shard, probe):
         self.read(shard, self._rng.choice([0, 0, 0, 0, 9]))
-        while not (answer := self.shards[shard].answer(probe, SHARES[shard])):
+        while not (found := answer(self.shards[shard], probe, SHARES[shard])):
             assert self._unread[shard]
             self.read(shard, 1)
-        return answer
+        return found
 
 
 @pytest.mark.parametrize("policy", POLICIES)

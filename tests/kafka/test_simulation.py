@@ -1,6 +1,7 @@
 """A fault at every step of the commit, against a plain model of the output."""
 
 import json
+import os
 from collections import Counter, defaultdict
 from functools import partial
 from unittest.mock import Mock
@@ -63,7 +64,7 @@ def check_against_the_model(simulation):
     return [*counts.values(), *letters.values()]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SIMULATION_SEEDS", 3))))
 @pytest.mark.parametrize("guarantee", STEPS)
 def test_a_crash_at_any_step_hides_and_miscounts_nothing(simulate, guarantee, seed):
     simulation = simulate(seed, guarantee, counts=seed > 0)

@@ -108,7 +108,7 @@ def test_another_number_is_refused_and_a_take_over_changes_it(pipeline):
     assert "committed with --tasks" in error_in(pipeline.run(*SCOPE, state="afresh", code=2))
 
 
-def test_each_task_preloads_its_own_scopes_and_reports_a_lost_repartition_topic(pipeline):
+def test_each_task_preloads_its_own_scopes_and_a_lost_repartition_topic_stops_them(pipeline):
     export = pipeline.folder / "export.jsonl"
     export.write_bytes(b"\n".join(as_json(room, POST, room=room) for room in ROOMS))
     pipeline.create().send([as_json(f"copy {room}", POST, room=room) for room in [*ROOMS, "new"]])
@@ -118,7 +118,14 @@ def test_each_task_preloads_its_own_scopes_and_reports_a_lost_repartition_topic(
     assert f"index {len(ROOMS) + 1} originals" in log
 
     pipeline.delete_topic(f"{pipeline.group}-repartition")
-    assert "are lost. Reprocess the latest input" in pipeline.run(*SPREAD)
+    pipeline.send([as_json("later", POST, room=ROOMS[0])])
+    for state in "state", "empty":  # the first makes the topic again, which decides nothing
+        assert "--shift-by 0" in error_in(pipeline.run(*SPREAD, state=state, code=1))
+    assert len(pipeline.read()) == len(named)
+    pipeline.set_offset(len(named))
+    for _ in range(2):
+        pipeline.run(*SPREAD)
+    assert by_id(pipeline.read())["later"]["duplicate_of"] == ROOMS[0]
 
 
 @pytest.mark.parametrize(

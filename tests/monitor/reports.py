@@ -116,7 +116,7 @@ def monitor_with_index(*texts, scopes=None, fields=None, shows_text=False, **con
         Monitor(Monitoring(http="0"), None, "posts → tagged", RateLimit(), api=api) as made,
     ):
         replica.engine.commit(replica.engine.decide(replica.engine.prepare(batch)).changes)
-        replica.current_at, live.held = math.inf, Held({0: replica}, {0}, 1, None)
+        replica.current_at, live.held = math.inf, Held({0: replica}, {0})
         made.api, made.live_index = api, live
         yield made
 

@@ -144,6 +144,8 @@ class Enrolment:
         old, new = roster.membership(key), self._entrant(row, key, number, host)
         is_own_host = bool(host and host.entrant.key == key)
         if new.arrival.is_replay_after(old.arrival) if old else is_own_host and new.is_copy:
+            if old:  # its group is summarised again, as a crash may have cut that off
+                roster.group(old.name)
             return 0
         id = (stories[row] if stories else None) or (host.id if host else self._ids[row].decode())
         scope = self._batch.scopes[row] if self._batch.scopes else b""

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -14,7 +14,6 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from stream_dedup.engine.engine import Engine
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.known import KnownLists, no_list
 from stream_dedup.engine.rehashing import Rehasher
@@ -56,6 +55,30 @@ class Checkpoint(msgspec.Struct, frozen=True):
     format: int = TEXTLESS_FORMAT  # the highest that the changelog has had
 
 
+class IndexKind:
+    """How a replica keeps its index, if that has all that it judges by."""
+
+    chooses_recipe = True
+
+    def open_index(self, path: Path, budget: Budget) -> BandIndex:
+        return BandIndex(path, budget)
+
+    def limits(self, index: BandIndex, config: Config, parts: int) -> tuple[Config, int]:
+        """The engine's settings, and the number of indexes that share their size limit."""
+        return config, parts
+
+    def noting(self, checkpoint: Checkpoint, changes: Changes) -> Checkpoint:
+        """What to remember of changes that are restored."""
+        return checkpoint
+
+    def impatience(self) -> AbstractContextManager[None]:
+        """Within it, a lookup fails rather than wait for another task."""
+        return nullcontext()
+
+    def require_answers(self) -> None:
+        """Raises Delayed if a lookup may have long to wait."""
+
+
 class Replica:
     """A damaged one starts empty: the changelog has everything."""
 
@@ -67,6 +90,7 @@ class Replica:
         division: Division = Division(),  # noqa: B008 (immutable)
         manifest: Manifest | None = None,
         *,
+        kind: IndexKind = IndexKind(),  # noqa: B008 (it has no state)
         summarises: bool = False,
         known: KnownLists = no_list,
     ) -> None:
@@ -74,12 +98,15 @@ class Replica:
         self._path = path
         self._config = config
         self._budget = budget
-        self.division = division
+        self.division, self.kind = division, kind
         self._summarises = summarises
         self._known = known
         self.lock = threading.Lock()  # another thread holds it while it reads, which delays `close`
         self.current_at = -math.inf  # when it was last known to have all that is committed
         self.recipe = manifest.recipe if manifest else resolve(config)[0]  # for an empty index
+        self.is_open = False
+        self.is_warm = False  # it has had the whole changelog, and follows or writes it since
+        self.checkpoint = Checkpoint()
         self._index: BandIndex | None = None
         self._damaged_at: list[float] = []
         self.reopen()
@@ -92,11 +119,8 @@ class Replica:
     @contextmanager
     def asked(self) -> Iterator[None]:
         """Around a question from another thread."""
-        with self.lock:
+        with self.lock, self.kind.impatience():
             yield
-
-    def require_answers(self) -> None:
-        """Raises Delayed if a lookup may have long to wait."""
 
     def reopen(self) -> None:
         """Takes back whatever was decided and not committed."""
@@ -117,6 +141,7 @@ class Replica:
         log.warning("%s; rebuilding it from the changelog", why)
         self.close()
         remove_index(self._path)
+        self.is_warm = False
         self._open()
 
     def commit(self, commit: Commit, written: Written) -> None:
@@ -131,7 +156,8 @@ class Replica:
     @property
     def can_move_on(self) -> bool:
         """Whether nothing holds it to an older recipe any more."""
-        return self.recipe.version < RECIPE_VERSION and not self.index.ledger.lacks_text
+        is_free = self.kind.chooses_recipe and not self.index.ledger.lacks_text
+        return is_free and self.recipe.version < RECIPE_VERSION
 
     def follow_recipe(self) -> bool:
         """Once it has the whole changelog. True if it must be restored again, under another recipe.
@@ -174,7 +200,7 @@ class Replica:
 
     def close(self) -> None:
         with self.lock:
-            self.current_at = -math.inf
+            self.current_at, self.is_open = -math.inf, False
         if self._index:
             self._index.close()
             self._index = None
@@ -208,21 +234,22 @@ class Replica:
                 f"the changelog lacks records before offset {written.first_offset}. "
                 "Use another --group, or delete the changelog topic to start a new index"
             )
-        restored = self._replay(commit, written)
+        if not changes.records:  # any originals that it numbers went to other tasks
+            changes = replace(changes, first_number=changes.ledger.next_number)
+        self.checkpoint = self.kind.noting(self.checkpoint, changes)
+        self.engine.apply(changes, self._advance(commit, written))
         self._note_format()
-        return restored
-
-    def _replay(self, commit: Commit, written: Written) -> int:
-        self.engine.apply(commit.changes, self._advance(commit, written))
-        return commit.changes.count
+        return changes.count
 
     def _due_version(self) -> int:
+        if not self.kind.chooses_recipe and not differences(self._config, self.logged_recipe):
+            return self.logged_recipe.version
         stored = self.logged_recipe, self.index.ledger
         return version_for(self._config, *stored, "the changelog", NEW_INDEX)
 
     def _open(self) -> None:
         self.close()
-        self._index = index = self._open_index()
+        self._index = index = self.kind.open_index(self._path, self._budget)
         stored, checkpoint = index.sealed.layout.recipe, index.head.checkpoint
         stored = stored or (self._former if checkpoint else None)
         if stored and (changed := differences(self._config, stored)):
@@ -231,11 +258,18 @@ class Replica:
         index.sealed.mark(self.recipe)
         index.resume_purge()
         self._rehash = Rehasher(self.recipe, keeps_text=self._config.keeps_text)
-        self.engine = self._engine_on(index, self.division.parts)
+        version, limits = (
+            self.recipe.version,
+            self.kind.limits(index, self._config, self.division.parts),
+        )
+        self.engine = engine_on(
+            index, *limits, summarises=self._summarises, known=self._known(version), version=version
+        )
         self.checkpoint = (
             msgspec.msgpack.decode(checkpoint, type=Checkpoint) if checkpoint else Checkpoint()
         )
         self._note_format()
+        self.is_open = True
 
     def _note_format(self) -> None:
         """An older changelog keeps its format until `use_newest_format`."""
@@ -243,17 +277,6 @@ class Replica:
         is_new = not self.checkpoint.offset and self.division.by != "key"
         self.format = FORMAT if is_new else self.checkpoint.format
         self.engine.keeps_text = self._config.keeps_text and self.format == FORMAT
-
-    def _open_index(self) -> BandIndex:
-        return BandIndex(self._path, self._budget)
-
-    def _engine_on(self, index: BandIndex, parts: int) -> Engine:
-        """`parts` indexes share the size limit."""
-        version = self.recipe.version
-        known, summarises = self._known(version), self._summarises
-        return engine_on(
-            index, self._config, parts, summarises=summarises, known=known, version=version
-        )
 
     def _advance(self, commit: Commit, written: Written) -> bytes:
         changes, marks = commit.changes, self.checkpoint.marks

@@ -58,6 +58,7 @@ class Cluster:
         # librdkafka's embedded broker makes topics on first mention, and has no admin calls.
         self.is_embedded = self.id.startswith("mockCluster")
         clients.checks_crcs = not self.is_embedded  # its transaction markers have no checksum
+        clients.describes_groups = not self.is_embedded
 
     def follow_patterns(self) -> dict[str, Topic]:
         """The inputs that only a pattern names. Logs what has changed since the last call."""

@@ -17,7 +17,6 @@ C = TypeVar("C")
 
 LARGEST_RECORD = 64 * 2**20  # the topics' own limits are the ones that count
 _USUAL_BATCH = 1_000_000
-READS_TEXT = "-format-3"  # ends a member's client id, which is all that the others see of it
 
 # Even at level 0 librdkafka writes fatal errors to standard error, unless it has a logger.
 _UNHEARD = logging.Logger("librdkafka", logging.CRITICAL + 1)
@@ -40,8 +39,8 @@ _CONSUMER = {
 }
 _MEMBER = {
     "partition.assignment.strategy": "cooperative-sticky",
-    "session.timeout.ms": 8000,  # with the rebalance and the restore, failover in 15 s
-    "heartbeat.interval.ms": 1000,
+    "session.timeout.ms": 8000,  # a warm replica takes over within 10 s
+    "heartbeat.interval.ms": 300,  # a rebalance waits this long for every member to hear of it
 }
 _PRODUCER = {
     "enable.idempotence": True,
@@ -64,7 +63,7 @@ class Clients:
         self.group = settings.group_id
         self.brokers = properties["bootstrap.servers"]
         self.starts_at_end = properties.get("auto.offset.reset") in ("latest", "largest", "end")
-        self.checks_crcs = True
+        self.checks_crcs = self.describes_groups = True
 
     def admin(
         self, on_error: Callable[[KafkaError], None], *, creates_topics: bool = False
@@ -80,9 +79,9 @@ class Clients:
         asked = admin.list_offsets(wanted, request_timeout=10)
         return {(at.topic, at.partition): end.result().offset for at, end in asked.items()}
 
-    def member(self) -> Consumer:
+    def member(self, announcement: str = "") -> Consumer:
         name = self._properties.get("client.id", _COMMON["client.id"])
-        return self._consumer(_MEMBER, {"client.id": f"{name}{READS_TEXT}"})
+        return self._consumer(_MEMBER, {"client.id": f"{name}{announcement}"})
 
     def reader(self, fetch_bytes: int = 10**6, partition_bytes: int = 10**6) -> Consumer:
         sizes = {

@@ -49,6 +49,11 @@ class Division(NamedTuple):
         return self.by in ("tasks", "shards")
 
     @property
+    def spares_stand_by(self) -> bool:
+        """For the last task, if that gives all the verdicts."""
+        return self.by in ("nothing", "shards")
+
+    @property
     def tasks(self) -> int:
         return self.parts + self.has_lead
 

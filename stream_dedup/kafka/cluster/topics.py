@@ -1,9 +1,9 @@
 """The topics of a run, as the cluster described them."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from stream_dedup.kafka.cluster.division import Division
-from stream_dedup.settings.kafka import REPARTITION
 
 Partition = tuple[str, int]
 
@@ -51,7 +51,8 @@ class Topics:
 
     def log_name(self, partition: Partition) -> str:
         """Offsets mean something only under this name, which a recreated topic does not share."""
-        topic = self.inputs.get(partition[0]) or self.internal[REPARTITION]
+        name = partition[0]
+        topic = self.inputs.get(name) or next(t for t in self.internal.values() if t.name == name)
         return f"{label_of(partition)}:{topic.id}"
 
     @property
@@ -62,6 +63,16 @@ class Topics:
     @property
     def all(self) -> list[Topic]:
         return [*self.inputs.values(), *self.written]
+
+
+class Plan(NamedTuple):
+    """What one task reads and writes."""
+
+    reads: list[Partition]  # and commits offsets for
+    writes: list[Topic]
+    is_fed: bool = False  # by another task, and not by the input
+    note: str | None = None  # the metadata of its offsets
+    marks: tuple[str, ...] = ()  # log names that its changelog keeps beside those that it reads
 
 
 def label_of(partition: Partition) -> str:

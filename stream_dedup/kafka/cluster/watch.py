@@ -9,14 +9,12 @@ from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.failures import Aborted, Displaced
-from stream_dedup.settings.kafka import REPARTITION
 
 log = logging.getLogger(__name__)
 
 _EVERY_S = 2
 _PATIENCE_S = 4
 _MISSES = 3  # in a row, before Kafka counts as away: within 20 s, and not for one broker's restart
-_MOST_UNREAD = 1_000_000  # offsets of one task; the rest of a backlog waits in the input
 _MISSING_TOPIC_S = 30  # a broker that has just started may not know a topic yet
 # Listing a large cluster's topics is costly, so it rests this many times as long as that took.
 _LISTING_REST, _LONGEST_REST_S = 20, 60
@@ -28,7 +26,7 @@ class ClusterWatch:
     def __init__(self, cluster: Cluster, topics: Topics, on_change: Callable[..., None]) -> None:
         self.topics = topics
         self.is_connected = True
-        self.has_room = True  # in the repartition topic
+        self.look_further: Callable[[Cluster], None] = lambda _: None
         self._cluster = cluster
         self._on_change = on_change
         self._found: dict[str, Topic | None] = {}
@@ -66,8 +64,9 @@ class ClusterWatch:
         changelog = self._found.get(self.topics.changelog.name)
         if changelog and changelog.id != self.topics.changelog.id:
             raise BrokerError(f"{changelog.name} was deleted and created again during the run")
-        lacks_letters = self.topics.dead_letters.name in self._missing_since  # we make it
-        return bool(changed) or lacks_letters or self._has_new_matches or self._has_lost_a_match
+        remade = self.topics.dead_letters, *self.topics.internal.values()
+        is_lacking = any(topic.name in self._missing_since for topic in remade)
+        return bool(changed) or is_lacking or self._has_new_matches or self._has_lost_a_match
 
     def has_lost(self, known: Topics) -> bool:
         """Whether one of the inputs that a pattern gave these topics is gone."""
@@ -108,8 +107,7 @@ class ClusterWatch:
             misses = 0
             if topics is self.topics:
                 self._note(found)
-            if repartition := topics.internal.get(REPARTITION):
-                self._note_backlog(repartition)
+            self.look_further(self._cluster)
             if time.monotonic() > self._rests_until and not self._done.is_set():
                 self._match(topics)
 
@@ -124,16 +122,6 @@ class ClusterWatch:
         self._rests_until = now + min(_LISTING_REST * (now - started), _LONGEST_REST_S)
         if topics is self.topics:
             self._has_new_matches = matched != {n: topics.inputs[n] for n in topics.matched}
-
-    def _note_backlog(self, repartition: Topic) -> None:
-        try:
-            has_room = self._cluster.most_unread(repartition) < _MOST_UNREAD
-        except BrokerError as error:
-            log.warning("%s", error)
-            return
-        if self.has_room and not has_room:
-            log.info("a task has a backlog in %s, so the spreader pauses", repartition.name)
-        self.has_room = has_room
 
     def _set_connected(self, is_connected: bool) -> None:
         self.is_connected, self._missing_inputs = is_connected, []

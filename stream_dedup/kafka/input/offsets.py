@@ -9,8 +9,7 @@ from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.division import HOW_TO_CHANGE
 from stream_dedup.kafka.cluster.groups import repartition_in
-from stream_dedup.kafka.cluster.topics import Partition, Topics, label_in, label_of
-from stream_dedup.kafka.cluster.topology import Plan
+from stream_dedup.kafka.cluster.topics import Partition, Plan, Topics, label_in, label_of
 from stream_dedup.kafka.failures import Aborted, stop_if_denied
 from stream_dedup.kafka.input.record_queue import RecordQueue
 
@@ -36,7 +35,7 @@ def resume(
     Once a group `has_begun`, a partition without either is new, and is read from its start.
     """
     queues, found = [], _committed(consumer, plan.reads)
-    if plan.role != "spreader" and any(map(repartition_in, found)):
+    if not plan.note and any(map(repartition_in, found)):
         raise SettingsError(
             "the group's offsets were committed with --tasks, and the records before them may "
             f"not all have come out. {HOW_TO_CHANGE}"
@@ -51,14 +50,18 @@ def resume(
         first, end = watermarks(consumer, partition)
         if name not in logged and label in logged_labels:
             log.warning("%s was deleted and created again; its old offsets no longer count", label)
-            if plan.is_fed:
-                log.error("records that waited in %s are lost. Reprocess the latest input", label)
             offset = first
         elif offset < 0:
             offset = logged.get(name, end if is_new and clients.starts_at_end else first)
             offset = max(offset, first) if plan.is_fed else offset  # we may have trimmed further
         elif offset < logged.get(name, 0):
             log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
+        if plan.is_fed and offset < first:
+            raise BrokerError(
+                f"{label} lost offsets {offset} to {first - 1} before they came out. Stop every "
+                "worker, and reset the group's offsets: for that topic to the earliest, and for "
+                "the input to a time before the last output, unless those records can be spared"
+            )
         warn_if_lost(partition, offset, first)
         if is_past_end(clients, partition, offset, end):
             raise BrokerError(
@@ -69,13 +72,13 @@ def resume(
     return queues
 
 
-def former(logged: dict[str, int], queues: list[RecordQueue]) -> dict[str, int]:
+def former(logged: dict[str, int], names: list[str]) -> dict[str, int]:
     """The logged offsets of partitions that are not read now, those that went last first.
 
     One that was only hidden resumes from there. For one that is created again, the old name shows
     that an offset which the group may still have is not of this topic.
     """
-    current = {label_of(queue.partition) for queue in queues}
+    current = set(map(label_in, names))
     others = (each for each in logged.items() if label_in(each[0]) not in current)
     return dict(islice(others, _MOST_FORMER))
 

@@ -16,7 +16,6 @@ from stream_dedup.files.beside import file_fields, in_files, or_else, require_fi
 from stream_dedup.files.rows import NO_ROW_HAS, RowReader
 from stream_dedup.formats.fields.scalars import as_time
 from stream_dedup.kafka.job import Job
-from stream_dedup.kafka.repartition.envelopes import tasks_of
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.tagging import Tagging
@@ -41,12 +40,6 @@ def read_preload(job: Job) -> Iterator[Preloaded]:
         for path in job.kafka.preload
         for batch in _read(reader, path, notes, unit, most_invalid)
     )
-
-
-def share_of(preloaded: Preloaded, task: int, tasks: int) -> Preloaded:
-    """Under --tasks. The rows of other tasks store nothing here, but their deletions count."""
-    batch, deletions = preloaded
-    return replace(batch, is_unshown=tasks_of(list(batch.scopes or ()), tasks) != task), deletions
 
 
 def _with_exported_members(job: Job) -> tuple[Config, Fields]:

@@ -10,8 +10,8 @@ from confluent_kafka import KafkaError, KafkaException, Message, Producer, Topic
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.changelog.records import CLAIM
-from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, stop_if_denied
+from stream_dedup.kafka.group.membership import Membership
 from stream_dedup.kafka.output.commit_thread import UNCONFIRMED, CommitThread
 
 # A topic, a value, a key, a partition, a timestamp and headers.
@@ -149,7 +149,7 @@ class ExactlyOnce(Publisher):
         except KafkaException as error:
             raise self._abort(error.args[0]) from None
         self._receipt = self._commit_thread.start(
-            partial(self._commit, offsets, self._member.metadata())
+            partial(self._commit, offsets, self._member.metadata)
         )
         return self._settle
 

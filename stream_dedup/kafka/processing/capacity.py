@@ -12,6 +12,7 @@ from stream_dedup.errors import SettingsError
 from stream_dedup.formats.values.registry.lookups import MOST_LOOKUPS
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.layouts import layout_of
 from stream_dedup.process import raise_file_limit
 from stream_dedup.settings.monitoring import MOST_CONNECTIONS
 from stream_dedup.store.budget import (
@@ -25,10 +26,10 @@ from stream_dedup.store.budget import (
 _MB = 10**6
 _OWN_FILES = 16 + MOST_CONNECTIONS + SHARED_FILES  # with the standard streams and the lock
 _OWN_THREADS = 24
-_SHARED_CLIENTS = 6  # admin, group, input and changelog, and producers that are closing
+_SHARED_CLIENTS = 9  # two admins, input and changelog, members, and producers that are closing
 _CLIENT_BUFFER_BYTES = 64 * _MB  # librdkafka's queues and the records that wait for their turn
 _PRODUCER_BYTES = 600_000
-_HEAD_SHARE, _MOST_HEAD_BYTES = 8, 256 * _MB  # for its tables and its tallies
+_LEAD_SHARE, _MOST_LEAD_BYTES = 8, 256 * _MB  # for its tables and its tallies
 
 
 class Budgets(NamedTuple):
@@ -38,8 +39,8 @@ class Budgets(NamedTuple):
 
 def budgets_for(job: Job, division: Division, brokers: int, known_bytes: int = 0) -> Budgets:
     """Raises SettingsError, naming what to raise, if the tasks cannot fit."""
-    tasks, is_sharded = division.tasks, division.by == "shards"
-    clients = 3 if is_sharded else 1  # of a task: two more carry probes and answers
+    tasks, layout = division.tasks, layout_of(division)
+    clients = layout.clients_a_task
     memory_bytes, lookups = (
         job.config.memory_bytes,
         MOST_LOOKUPS if job.fields.schema_registry else 0,
@@ -76,9 +77,10 @@ def budgets_for(job: Job, division: Division, brokers: int, known_bytes: int = 0
         )
     files_each = (most_files - shared_files) // tasks - clients * client_files
     total = job.config.index_memory_bytes - _CLIENT_BUFFER_BYTES - known_bytes
-    head = min(max(total - UNCOUNTED_BYTES, 0) // _HEAD_SHARE, _MOST_HEAD_BYTES) * is_sharded
-    # A head has no filters, and so uses a third of the budget that it is given.
-    return Budgets(Budget(total - head, files_each), Budget(UNCOUNTED_BYTES + 3 * head, files_each))
+    lead = min(max(total - UNCOUNTED_BYTES, 0) // _LEAD_SHARE, _MOST_LEAD_BYTES)
+    lead *= layout.lead_has_index
+    # It has no filters, and so uses a third of the budget that it is given.
+    return Budgets(Budget(total - lead, files_each), Budget(UNCOUNTED_BYTES + 3 * lead, files_each))
 
 
 def _thread_limit() -> int:

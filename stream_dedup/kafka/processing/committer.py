@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 from confluent_kafka import TopicPartition
@@ -16,6 +17,7 @@ from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input.offsets import former
 from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.output.publisher import ExactlyOnce, OutputRecord, Publisher
+from stream_dedup.kafka.processing.role import Role
 
 Positions = dict[Partition, int]
 
@@ -30,13 +32,14 @@ class Committer:
         replica: Replica,
         publisher: Publisher,
         warm_up: WarmUp | None,
-        note: str | None = None,
+        role: Role,
     ) -> None:
-        """`note` is the metadata of its offsets."""
+        self.role, note, marks = role, role.plan.note, role.plan.marks
         self.queues, self.replica, self.warm_up = queues, replica, warm_up
         self._changelog, self._publisher = Writer(term), publisher
         self._note: dict[str, Any] = {"metadata": note} if note else {}
-        self._former = former(replica.checkpoint.positions, queues)
+        names = [*(queue.log_name for queue in queues), *marks]
+        self._former = former(replica.checkpoint.positions, names) | dict.fromkeys(marks, 0)
         self.committed = self.positions()
         self.committed_at = -math.inf  # when its last commit began
 
@@ -51,6 +54,10 @@ class Committer:
         counts: Iterable[OutputRecord] = (),
     ) -> Callable[[], None]:
         """Returns a function that waits for Kafka and stores. Call it before publishing again."""
+        if self._is_needless(changes):
+            return self._publish_positions(ends, chain(outputs, counts), changes)
+        changes, others = self.role.split(changes, self.replica)
+        outputs = chain(others, outputs)
         # Without a transaction the changes arrive first, so they vouch only for earlier offsets.
         safe = ends if isinstance(self._publisher, ExactlyOnce) else self.committed
         vouched = {queue.log_name: safe[queue.partition] for queue in self.queues}
@@ -76,8 +83,15 @@ class Committer:
     def commit_positions(self, outputs: Iterable[OutputRecord] = ()) -> None:
         self._publish_positions(self.positions(), outputs)()
 
+    def _is_needless(self, changes: Changes) -> bool:
+        """Other tasks' notices would fill the changelog of a quiet one that is fed."""
+        last = self._changelog.last
+        if not self.role.plan.is_fed or changes.forgets or not last:
+            return False
+        return (last.changes.ledger, last.warm_up) == (changes.ledger, self.warm_up)
+
     def _publish_positions(
-        self, ends: Positions, outputs: Iterable[OutputRecord]
+        self, ends: Positions, outputs: Iterable[OutputRecord], unlogged: Changes | None = None
     ) -> Callable[[], None]:
         started, receipt = (
             time.monotonic(),
@@ -86,6 +100,8 @@ class Committer:
 
         def confirm() -> None:
             receipt()
+            if unlogged is not None:
+                self.replica.engine.commit(unlogged, self.replica.index.head.checkpoint)
             self.committed, self.committed_at = ends, started
 
         return confirm

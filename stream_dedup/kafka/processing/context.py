@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.cluster.topics import Partition, Topics
-from stream_dedup.kafka.cluster.topology import Topology
+from stream_dedup.kafka.group.membership import Membership
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.live_index import LiveIndex
@@ -19,7 +18,6 @@ from stream_dedup.monitor.observer import Observer
 class TaskContext:
     clients: Clients
     topics: Topics
-    topology: Topology
     member: Membership
     inputs: PartitionGroup
     processor: Processor
@@ -34,6 +32,5 @@ class TaskContext:
     follows_patterns: bool = False
     has_lost_input: Callable[[], bool] = lambda: False  # of those that a pattern matched
     confirm_topics: Callable[[set[str]], None] = lambda _: None  # or raises Displaced
-    # For the spreader: whether the other tasks have room, and the offsets at which it must stop.
-    may_read: Callable[[], bool] = lambda: True
-    stops: dict[Partition, int] | None = None
+    may_read: Callable[[], bool] = lambda: True  # whether those that the task feeds have room
+    ends: dict[Partition, int] | None = None  # of the input, under --exit-at-end

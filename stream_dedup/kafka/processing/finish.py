@@ -10,11 +10,11 @@ from stream_dedup.kafka.cluster.patterns import no_match
 from stream_dedup.kafka.cluster.topics import Partition, Topics
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.processing.worker import Worker
-from stream_dedup.settings.kafka import REPARTITION, KafkaSettings
+from stream_dedup.settings.kafka import KafkaSettings
 
 
 class Finish:
-    """The ends of the input as they were at the start, and then those of the repartition topic."""
+    """The ends of the input as they were at the start, and then those of what relays it."""
 
     def __init__(self, clients: Clients, settings: KafkaSettings, topics: Topics) -> None:
         if not topics.inputs:
@@ -31,10 +31,10 @@ class Finish:
         if self._spread is None:
             if not worker.has_reached(self.ends):
                 return False
-            if not (repartition := self._topics.internal.get(REPARTITION)):
+            if not (relays := worker.layout.relays):
                 return True
             try:
-                self._spread = self._clients.last_offsets(repartition.all_partitions)
+                self._spread = self._clients.last_offsets(relays)
             except KafkaException:
                 return False
         return worker.has_reached({each: end for each, end in self._spread.items() if end})

@@ -23,7 +23,6 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.failures import Aborted, ShardsAway
 from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.processing.requests import Erase, Forget, Release, Request, Requests
-from stream_dedup.kafka.repartition.envelopes import tasks_of
 from stream_dedup.monitor.api.index import Conflict, Gone, Misdirected, Refusal, Unavailable
 
 T = TypeVar("T")
@@ -32,17 +31,29 @@ _STALEST_S = 5  # less than the session, after which another worker may have the
 _SCOPES_A_GENERATION = 50_000
 
 
+class Routes(NamedTuple):
+    """Which task a request is for."""
+
+    judges: frozenset[int] = frozenset([0])  # the tasks that give verdicts
+    is_keyed: bool = False
+    homes_of: Callable[[list[bytes]], list[int]] | None = None  # of scopes
+    elsewhere: str | None = None  # what a worker without a judge says
+    broadcast_erasure: Callable[[int], None] | None = None  # it may block, and raise Aborted
+
+
 class Held(NamedTuple):
     """Replaced whole by the loop, and never changed."""
 
     replicas: dict[int, Replica]
     owned: set[int] | None  # None until the worker has joined its group
-    tasks: int
-    obstacle: str | None
-    by: str = "nothing"  # `Division.by`
-    # These may block, and raise Aborted.
+    obstacle: str | None = None
+    routes: Routes = Routes()
+    # It may block, and raise Aborted.
     reread: Callable[[int, int], InputBatch | None] = lambda source, offset: None
-    broadcast_erasure: Callable[[int], None] | None = None
+
+    @property
+    def tasks(self) -> int:
+        return len(self.routes.judges)
 
 
 class LiveIndex:
@@ -53,13 +64,13 @@ class LiveIndex:
     """
 
     def __init__(self) -> None:
-        self.held = Held({}, None, 1, None)
+        self.held = Held({}, None)
         self.requests = Requests()
         self._erasing: dict[bytes, asyncio.Task[None]] = {}
         self._homes: tuple[dict[int, int], dict[int, int]] = {}, {}  # tasks, by hashes of scopes
 
     def note(self, task: int, messages: Batch) -> None:
-        if self.held.by == "key" and messages.scopes:
+        if self.held.routes.is_keyed and messages.scopes:
             if len(self._homes[0]) > _SCOPES_A_GENERATION:
                 self._homes = {}, self._homes[0]
             self._homes[0].update(dict.fromkeys(map(hash, messages.scopes), task))
@@ -67,8 +78,8 @@ class LiveIndex:
     def query(self, batch: Batch) -> list[Verdict]:
         held = self.held
         scopes = list(batch.scopes or [b""] * len(batch))
-        is_spread = held.by == "tasks"
-        homes = tasks_of(scopes, held.tasks).tolist() if is_spread else map(self._home_of, scopes)
+        homes_of = held.routes.homes_of
+        homes = homes_of(scopes) if homes_of else map(self._home_of, scopes)
         prepared: dict[int, Prepared] = {}  # alike in all tasks of one recipe
 
         def ask(engine: Engine) -> list[Verdict]:
@@ -160,8 +171,8 @@ class LiveIndex:
         current = await asyncio.to_thread(_ask, held, held.owned or (), lambda engine: None)
         if not current:  # and so no task that is still warming up gets a notice
             raise _refusal(held, current, is_writing=True)
-        if held.broadcast_erasure and len(held.owned or ()) < held.tasks:
-            await _from_kafka(held.broadcast_erasure, id_hash(author))
+        if (broadcast := held.routes.broadcast_erasure) and len(held.owned or ()) < held.tasks:
+            await _from_kafka(broadcast, id_hash(author))
         elif len(done := await self._commit(Erase(id_hash(author)))) < held.tasks:
             raise Misdirected(
                 f"the author is forgotten in this worker's {len(done)} of the {held.tasks} tasks. "
@@ -211,8 +222,8 @@ def _require_all(
     held: Held, answered: Collection[int], scope: bytes | None, *, is_writing: bool = False
 ) -> None:
     """Of the tasks that may have something in this scope."""
-    is_placed = held.by == "tasks" and scope is not None
-    home = tasks_of([scope or b""], held.tasks).item() if is_placed else None
+    homes_of = held.routes.homes_of
+    home = homes_of([scope])[0] if homes_of and scope is not None else None
     if home not in answered and len(answered) < held.tasks:
         raise _refusal(held, answered, home, is_writing=is_writing)
 
@@ -243,9 +254,9 @@ def _refusal(
             return Unavailable(f"task {number} {cause}")
     if held.owned is None:
         return Unavailable("the worker has yet to join its group")
-    if held.by == "shards":
-        return Misdirected("this worker does not have the head; send this to the one that has")
-    if held.by == "tasks" and home is not None:
+    if held.routes.elsewhere:
+        return Misdirected(held.routes.elsewhere)
+    if held.routes.homes_of and home is not None:
         return Misdirected(f"that scope belongs to task {home}, which another worker has")
     if held.tasks == 1:
         return Misdirected("this worker stands by; send this to the active one")

@@ -65,6 +65,10 @@ class Pipeline:
     _publishing: _Publishing | None = None
     _is_delayed: bool = False
 
+    @property
+    def is_settled(self) -> bool:
+        return not (self._deciding or self._publishing)
+
     def advance(self) -> None:
         """Starts a batch, if there is one, and moves those before it a stage on."""
         if self._is_delayed:
@@ -85,7 +89,7 @@ class Pipeline:
 
     def settle(self) -> None:
         """Finishes the batches under way."""
-        while self._deciding or self._publishing:
+        while not self.is_settled:
             self._shift(kept=0)
 
     def drain(self) -> None:
@@ -99,7 +103,7 @@ class Pipeline:
                     raise
 
     def confirm(self) -> None:
-        """Commits, if only the offsets. Kafka refuses those once the group has moved on."""
+        """Commits, if only the offsets."""
         self.drain()
         self.committer.commit_positions()
 
@@ -147,7 +151,7 @@ class Pipeline:
 
     @property
     def _is_fed(self) -> bool:
-        return self.context.topology.tasks[self.task].is_fed
+        return self.committer.role.plan.is_fed
 
     def _shift(self, kept: int) -> None:
         """Oldest first, so that a batch has committed before the next is published."""
@@ -178,7 +182,7 @@ class Pipeline:
             self.keep_alive()
         for author in batch.erasures:
             self.erase(author)
-        if not self._is_fed:  # else the spreader says so
+        if not self._is_fed:  # else the task that feeds it says so
             batch.is_silent = self.committer.warm_up is not None
             if self.legacy:
                 self.legacy.mark(batch)

@@ -35,14 +35,14 @@ class Processed:
 
 class Processor:
     def __init__(self, job: Job, topics: Topics, decoder: ValueDecoder) -> None:
-        self._job, self._topics, self._decoder = job, topics, decoder
+        self._job, self._topics, self.decoder = job, topics, decoder
         embedder = decoder if job.kafka.emit == "json" else None
         self._router = Router(topics, embedder, drops=job.output.drop_duplicates)
         self._breaker = CircuitBreaker(job.kafka.max_invalid_share)
 
     def fetch_schemas(self, batch: InputBatch, patience_s: float, read_at: float) -> bool:
         """Returns whether `start` can now do without the Schema Registry."""
-        return self._decoder.fetch_schemas(
+        return self.decoder.fetch_schemas(
             batch.values, patience_s, read_at, batch.headers, batch.topics, batch.keys
         )
 
@@ -79,7 +79,7 @@ class Processor:
         return ()
 
     def _decode(self, batch: InputBatch, engine: Engine) -> Decoded:
-        decoded = self._decoder.decode(batch.values, batch.keys, batch.headers, batch.topics)
+        decoded = self.decoder.decode(batch.values, batch.keys, batch.headers, batch.topics)
         errors = {row: cause for row, cause in decoded.errors.items() if row not in batch.notices}
         has_passed_any = engine.ledger.messages > 0
         self._breaker.check(len(batch.values), list(errors.values()), has_passed_any=has_passed_any)

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from stream_dedup.engine.known import KnownLists
@@ -12,29 +12,26 @@ from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.membership import Membership
 from stream_dedup.kafka.cluster.setup import set_up
 from stream_dedup.kafka.cluster.topics import Partition, Topics
-from stream_dedup.kafka.cluster.topology import Topology
 from stream_dedup.kafka.cluster.watch import ClusterWatch
 from stream_dedup.kafka.failures import Denied, Displaced
+from stream_dedup.kafka.group.membership import Membership
 from stream_dedup.kafka.input.fetcher import Fetcher
 from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.preload import read_preload
 from stream_dedup.kafka.job import Job
-from stream_dedup.kafka.processing.assembly import Assembly
+from stream_dedup.kafka.layouts import layout_of
 from stream_dedup.kafka.processing.capacity import Budgets
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.finish import Finish
 from stream_dedup.kafka.processing.live_index import LiveIndex
+from stream_dedup.kafka.processing.local_indexes import LocalIndexes
 from stream_dedup.kafka.processing.tagger import Tagger
 from stream_dedup.kafka.processing.worker import Worker
-from stream_dedup.kafka.repartition.envelopes import Repartitioned
-from stream_dedup.kafka.repartition.spreader import Spreader
 from stream_dedup.kafka.takeover.old_group import OldGroup
 from stream_dedup.monitor.observer import Observer
-from stream_dedup.settings.kafka import REPARTITION
 from stream_dedup.store.disk.directory import StateDirectory
 
 log = logging.getLogger(__name__)
@@ -58,10 +55,12 @@ class Session:
     _trimmed_at: float = 0
 
     def run(self, topics: Topics, budgets: Budgets) -> None:
-        settings, manifest = self.job.kafka, self.directory.manifest()
+        settings, kind = self.job.kafka, layout_of(topics.division)
+        indexes = LocalIndexes(self.job, topics.division, self.directory, budgets, self.known)
         finish = Finish(self.clients, settings, topics) if settings.exit_at_end else None
+        group = self.clients, kind.seats(topics).name, topics.division, settings.replicas
         with (
-            closing(Membership(self.clients, Topology.of(topics).seats.name)) as member,
+            closing(Membership(*group)) as member,
             closing(ClusterWatch(self.cluster, topics, self.observer.connected)) as watch,
         ):
             is_done = False
@@ -71,44 +70,44 @@ class Session:
                     finish.follow(known)
                 # New clients too, as librdkafka keeps what it knew of a topic that has gone.
                 with ExitStack() as resources:
-                    context, spreading = self._contexts(watch, member, finish, resources)
-                    parts = (
-                        self.directory.task_path,
-                        budgets,
-                        self.known,
-                        manifest,
-                        self.directory.remove_tasks_but,
-                    )
-                    worker = Worker(Assembly(self.job, context, spreading, *parts), self.stop)
-                    resources.callback(worker.close)
-                    is_done = self._work(worker, watch, finish)
-                    if not watch.has_lost(known):  # else no batch can commit
-                        worker.drain()
-                    if is_done:
-                        worker.level()
-                    worker.report()
-                    self._trim(worker)
+                    inputs = partial(self._inputs, resources, kind.readers)
+                    reader = inputs(PartitionGroup, len(known.input_partitions))
+                    context = self._context(watch, member, reader, finish, resources)
+                    worker = Worker(kind(self.job, context, inputs), indexes, self.stop)
+                    watch.look_further = worker.layout.look
+                    with closing(worker):
+                        is_done = self._work(worker, watch, finish)
+                        if not watch.has_lost(known):  # else no batch can commit
+                            worker.drain()
+                        if is_done:
+                            member.leave()
+                            worker.level()
+                        worker.report()
+                        self._trim(worker)
 
-    def _contexts(
-        self, watch: ClusterWatch, member: Membership, finish: Finish | None, resources: ExitStack
-    ) -> tuple[TaskContext, TaskContext | None]:
-        """The second is the spreader's."""
+    def _inputs(
+        self, resources: ExitStack, readers: int, kind: type[PartitionGroup], partitions: int
+    ) -> PartitionGroup:
+        memory_bytes = self.job.config.memory_bytes // readers
+        limits = InputLimits.within(memory_bytes, self.cluster.brokers, partitions)
+        return kind(resources.enter_context(closing(Fetcher(self.clients, limits))), limits)
+
+    def _context(
+        self,
+        watch: ClusterWatch,
+        member: Membership,
+        inputs: PartitionGroup,
+        finish: Finish | None,
+        resources: ExitStack,
+    ) -> TaskContext:
         job, topics = self.job, watch.topics
-        repartition = topics.internal.get(REPARTITION)
-        memory_bytes = job.config.memory_bytes // (2 if repartition else 1)
-
-        def inputs(kind: type[PartitionGroup], partitions: int) -> PartitionGroup:
-            limits = InputLimits.within(memory_bytes, self.cluster.brokers, partitions)
-            return kind(resources.enter_context(closing(Fetcher(self.clients, limits))), limits)
-
         has_summaries = topics.counts is not None
         predecessor = OldGroup(self.clients, self.directory.path, has_summaries=has_summaries)
-        context = TaskContext(
+        return TaskContext(
             clients=self.clients,
             topics=topics,
-            topology=Topology.of(topics),
             member=member,
-            inputs=inputs(PartitionGroup, len(topics.input_partitions)),
+            inputs=inputs,
             processor=Tagger(job, topics, self.decoder),
             observer=self.observer,
             transactional=job.kafka.transactional,
@@ -120,18 +119,8 @@ class Session:
             follows_patterns=bool(job.kafka.input_patterns),
             has_lost_input=partial(watch.has_lost, topics),
             confirm_topics=partial(watch.confirm, topics),
+            ends=finish.ends if finish else None,
         )
-        if not repartition:
-            return context, None
-        # Each has queues of its own, or a spreader that waits would leave the others no room.
-        spreading = replace(
-            context,
-            processor=Spreader(job, topics, self.decoder),
-            preload=None,
-            may_read=lambda: watch.has_room,
-            stops=finish.ends if finish else None,
-        )
-        return replace(context, inputs=inputs(Repartitioned, repartition.partitions)), spreading
 
     def _work(self, worker: Worker, watch: ClusterWatch, finish: Finish | None) -> bool:
         """Returns true when it is time to exit, and false when the tasks must start afresh."""

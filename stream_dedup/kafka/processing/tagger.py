@@ -1,7 +1,8 @@
 """Decides a batch of input records: which are sound, their verdicts, and what to send."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -15,6 +16,7 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch, pick
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.processing.processor import Processed, Processor
 from stream_dedup.kafka.takeover.silence import Silence
 
@@ -47,8 +49,9 @@ class Tagger(Processor):
             if batch.is_silent:
                 return Processed(messages, decision, (), times_ms, self.counts(decision))
             tagged = self._router.outputs(batch, rows, decision.verdicts)
-            outputs = chain(tagged, self._dead_letters(batch))
-            return Processed(messages, decision, outputs, times_ms, self.counts(decision), labels)
+            early, late = self._counts_around_the_changelog(decision, messages)
+            outputs = chain(tagged, self._dead_letters(batch), late)
+            return Processed(messages, decision, outputs, times_ms, early, labels)
 
         return finish
 
@@ -89,11 +92,26 @@ class Tagger(Processor):
     def wait(self) -> None:
         self._stages.wait()
 
+    def _counts_around_the_changelog(
+        self, decision: Decision, messages: Batch
+    ) -> tuple[Iterable[OutputRecord], Iterable[OutputRecord]]:
+        """Without a transaction, a summary waits until its group's first message is logged.
+
+        After a crash another message may come first, and nothing would end that summary.
+        """
+        if self._job.kafka.transactional or not decision.summaries:
+            return self.counts(decision), ()
+        ids, ended = set(messages.ids), set(decision.ended)
+        early, late = replace(decision, summaries=[]), replace(decision, summaries=[], ended=[])
+        for each in decision.summaries:
+            (late if each.id in ids and each.name not in ended else early).summaries.append(each)
+        return self.counts(early), self.counts(late)
+
 
 def _awaited(deciding: Future[Decision], replica: Replica) -> Callable[[], Decision]:
     def result() -> Decision:
         while not wait([deciding], _GLANCE_S).done:
-            replica.require_answers()
+            replica.kind.require_answers()
         return deciding.result()
 
     return result

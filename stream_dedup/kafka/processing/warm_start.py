@@ -47,8 +47,8 @@ class WarmStart:
             if ledger.originals:
                 log.warning("an earlier --preload was cut short; dropping what it had loaded")
                 ledger = ledger.emptied()
-        # The spreader takes over for those that it feeds.
-        if warm_up.old_group and not context.topology.tasks[pipeline.task].is_fed:
+        # A task takes over for those that it feeds.
+        if warm_up.old_group and not self._committer.role.plan.is_fed:
             self._succession = Succession(pipeline, warm_up.old_group, warm_up)
             warm_up = replace(warm_up, handover=self._succession.handover)
         for queue in self._committer.queues:
@@ -62,7 +62,7 @@ class WarmStart:
             self._preload()
         elif not self._succession:
             self._pipeline.confirm()
-            rest = self._warm_up if self._warm_up.old_group else None  # until the spreader says so
+            rest = self._warm_up if self._warm_up.old_group else None  # until it is told
             self._commit(rest, self._engine.ledger)
             return True
         elif self._succession.advance():

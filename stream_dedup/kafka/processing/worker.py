@@ -19,11 +19,13 @@ from stream_dedup.kafka.failures import (
     ShardsAway,
     Stopping,
 )
+from stream_dedup.kafka.group.placement import Share
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.partition_group import PartitionGroup
-from stream_dedup.kafka.processing.assembly import Assembly
 from stream_dedup.kafka.processing.backoff import Backoff
+from stream_dedup.kafka.processing.layout import Layout
 from stream_dedup.kafka.processing.live_duties import LiveDuties
+from stream_dedup.kafka.processing.local_indexes import LocalIndexes
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.processing.task import Task
 from stream_dedup.monitor.observer import Status, TaskStatus
@@ -36,25 +38,30 @@ _REPORT_EVERY_S = 0.2
 
 
 class Worker:
-    def __init__(self, assembly: Assembly, stop: threading.Event) -> None:
-        self._context = context = assembly.context
-        self._assembly = assembly
-        self._stop = stop
+    def __init__(self, layout: Layout, indexes: LocalIndexes, stop: threading.Event) -> None:
+        self._context = context = layout.context
+        self.layout, self._indexes, self._stop = layout, indexes, stop
         self._reported_at = self._asked_at = 0.0
         self._backoffs: dict[int, Backoff] = {}
         self._erasures: dict[int, int] = {}  # that each task had when it was last looked at
+        self._has_share = self._has_been_warm = False
         self.tasks: dict[int, Task] = {}
-        self._live = context.live and LiveDuties(context.live, context, self.tasks, self._attempt)
+        self._live = context.live and LiveDuties(
+            context.live, context, layout.routes, self.tasks, self._attempt
+        )
         self.has_been_rejected = False  # a topic's limits may have changed
 
     @property
     def is_ready(self) -> bool:
-        states = {task.state for task in self.tasks.values()}
-        return self._context.member.has_joined and "restoring" not in states
+        """Once all is warm. A further copy that it takes on later leaves its other tasks usable."""
+        restoring = [task for task in self.tasks.values() if task.state == "restoring"]
+        self._has_been_warm |= self._has_share and not restoring
+        is_needed = any(task.is_owned for task in restoring)
+        return self._has_been_warm and not is_needed and len(restoring) < max(len(self.tasks), 1)
 
     def step(self) -> None:
         """Takes a few milliseconds, unless the broker keeps it waiting."""
-        self._follow_group()
+        self._unless_fenced(self._follow_group)
         if self._context.obstacle():
             self._backoffs.clear()
             self.drain()
@@ -62,7 +69,7 @@ class Worker:
         else:
             self._unless_fenced(self._give_turns)
             if self._live:
-                self._unless_fenced(self._live.do)
+                self._unless_fenced(partial(self._live.do, has_share=self._has_share))
             self._heed_erasures()
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self.report()
@@ -72,8 +79,8 @@ class Worker:
         self._unless_fenced(lambda: self._finish(list(self.tasks.values()), Pipeline.drain))
 
     def level(self) -> None:
-        """Before an exit, since an export needs the shards to have all that their head has."""
-        lead = self.tasks.get(len(self._context.topology.tasks) - 1)
+        """Before an exit, since an export needs the parts to have all that their lead has."""
+        lead = self.tasks.get(self._context.topics.division.tasks - 1)
         if lead and not self._context.obstacle():
             for task in self.tasks.values():
                 self._attempt(task, partial(task.catch_up_with, lead.replica))
@@ -85,15 +92,18 @@ class Worker:
             self.close()
         except Fenced as setback:
             cause = self._context.obstacle() or setback
-            log.warning("giving up the tasks and rejoining the group: %s", cause)
+            log.warning("giving up the tasks until the group deals them again: %s", cause)
             self._context.observer.aborted()
-            self.close()
-            self._context.member.rejoin()
+            for task in [task for task in self.tasks.values() if task.is_owned]:
+                task.hand_over(has_failed=True)
+            self._context.member.doubt(self._holdings())
 
     def _give_turns(self) -> None:
         by_inputs = defaultdict[PartitionGroup, list[Task]](list)
         for task, _ in self._pipelines():
             by_inputs[task.context.inputs].append(task)
+        if unclaimed := next((task for task in self._in_turn() if task.lacks_claim), None):
+            self._attempt(unclaimed, unclaimed.claim)
         following = self._followers()
         for task in following:
             wait_s = _BATCH_WAIT_S if task.is_owned and task.state != "active" else _IDLE_WAIT_S
@@ -111,12 +121,17 @@ class Worker:
             self._stop.wait(_IDLE_WAIT_S)
 
     def _followers(self) -> list[Task]:
-        """One restore at a time bounds the memory that its buffers take. Shards never finish."""
-        tasks = [task for task in self.tasks.values() if not task.pipeline]
-        current = [task for task in tasks if task.state == "active"]
-        behind = [task for task in tasks if task not in current]
-        behind.sort(key=lambda task: task.plan.role != "spreader")  # the others all wait for it
-        return behind[:1] + current
+        """One restore at a time bounds the memory that its buffers take."""
+        tasks = [task for task in self._in_turn() if not task.pipeline]
+        warm = [task for task in tasks if task.replica.is_warm]
+        behind = [task for task in tasks if task not in warm]
+        is_taking_over = any(task.is_owned and task.role.claims for task in warm)
+        return warm if is_taking_over else behind[:1] + warm
+
+    def _in_turn(self) -> list[Task]:
+        """First what the stream waits for. A lead is light, and all the others wait for it."""
+        parts = self._context.topics.division.parts
+        return sorted(self.tasks.values(), key=lambda t: (t.number < parts, not t.is_owned))
 
     def _finish(self, tasks: list[Task], how: Callable[[Pipeline], None]) -> None:
         for task in tasks:
@@ -142,13 +157,13 @@ class Worker:
     def report(self) -> None:
         self._reported_at = time.monotonic()
         if self._live:
-            self._live.show_tasks()
+            self._live.show_tasks(has_share=self._has_share)
         if versions := [
             t.replica.recipe.version for t in self.tasks.values() if t.state != "restoring"
         ]:
             self._context.observer.recipe_known(min(versions))
         tasks = [self._status_of(task) for task in self.tasks.values()]
-        away = [shard for task in self.tasks.values() for shard in task.away_shards]
+        away = [shard for task in self.tasks.values() for shard in task.role.awaited]
         self._context.observer.update(Status(self.is_ready, tasks, away, self._context.obstacle()))
 
     def close(self) -> None:
@@ -156,28 +171,54 @@ class Worker:
             self.tasks.popitem()[1].close()
 
     def _follow_group(self) -> None:
-        member, topology = self._context.member, self._context.topology
+        member = self._context.member
         member.poll()
-        for number in topology.tasks_of(member.taken()) & self.tasks.keys():
-            log.info("task %d was taken away", number)
+        if not (share := member.share(self._holdings())):
+            # A lone task is needed here, whatever the group will say.
+            if not self.tasks and self._context.topics.division.tasks == 1:
+                self._open(0)
+            return member.announce(self._holdings())
+        for task in list(self.tasks.values()):
+            if task.is_owned and task.number not in share.owned:
+                self._hand_over(task)
+        member.announce(self._holdings())  # before the slow part, since a successor waits for it
+        self._take_up(share)
+
+    def _hand_over(self, task: Task) -> None:
+        if task.pipeline:
+            log.info("task %d goes to another worker", task.number)
+            self._attempt(task, task.pipeline.drain)
+        task.hand_over()
+
+    def _take_up(self, share: Share) -> None:
+        for number in self.tasks.keys() - share.held:
             self.tasks.pop(number).close()
-        wanted = owned = topology.tasks_of(member.owned)
-        is_alone = len(topology.tasks) == 1  # so it is needed here, whatever the group will say
-        if not owned and topology.standby is not None and (member.has_joined or is_alone):
-            wanted = {topology.standby}
-        for number in self.tasks.keys() - wanted:
-            self.tasks.pop(number).close()
-        for number in sorted(wanted):
-            if number not in self.tasks:
-                self.tasks[number] = self._assembly.task(number, self._keep_alive)
-                self._erasures[number] = self.tasks[number].replica.index.ledger.erasures
-            self.tasks[number].is_owned = number in owned
+            self._indexes.note(number, is_warm=False)
+        for number in sorted(share.held):
+            task = self.tasks.get(number) or self._open(number)
+            task.is_owned = number in share.owned
+            if task.holding or not task.replica.checkpoint.offset:
+                self._indexes.note(number, is_warm=bool(task.holding))
+        self._has_share = True
+
+    def _open(self, number: int) -> Task:
+        role = self.layout.role(number)
+        replica = self._indexes.open(role, judges=number in self.layout.routes.judges)
+        self.tasks[number] = task = Task(role, replica, self._keep_alive)
+        self._erasures[number] = task.replica.index.ledger.erasures
+        return task
+
+    def _holdings(self) -> str:
+        letters = self._indexes.holdings(opened=self.tasks.keys())
+        for number, task in self.tasks.items():
+            letters[number] = task.holding or letters[number]
+        return "".join(letters)
 
     def _heed_erasures(self) -> None:
         """Nothing would purge the folders of tasks that have moved to other workers."""
         now = {number: task.replica.index.ledger.erasures for number, task in self.tasks.items()}
         if not now.items() <= self._erasures.items():
-            self._assembly.remove_tasks_but(self.tasks.keys())
+            self._indexes.remove_all_but(self.tasks.keys())
             self._erasures |= now
 
     def _attempt(self, task: Task, action: Callable[[], object]) -> None:
@@ -220,7 +261,7 @@ class Worker:
         return TaskStatus(
             number=task.number,
             state=task.state,
-            role=task.plan.role,
+            role=task.role.name,
             lags={queue.partition: queue.lag for queue in queues},
             knows_lags=all(queue.end >= 0 for queue in queues),
             changelog_lag=task.follower.remaining if task.follower else 0,

@@ -11,14 +11,46 @@ from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.verdict import Verdicts
+from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.cluster import groups
+from stream_dedup.kafka.cluster.topics import label_in
 from stream_dedup.kafka.input.batch import InputBatch, pick
 from stream_dedup.kafka.input.headers import Unpacked
+from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.processing.processor import Processed, Processor
+from stream_dedup.kafka.processing.role import Role
 from stream_dedup.kafka.repartition import envelopes
 from stream_dedup.kafka.takeover.silence import parts_of
 from stream_dedup.settings.kafka import REPARTITION
+
+
+class SpreaderRole(Role):
+    name = "spreader"
+
+    def resume(self, replica: Replica, *, takes_over: bool) -> list[RecordQueue]:
+        self._require_no_loss(replica.checkpoint.positions)
+        queues = super().resume(replica, takes_over=takes_over)
+        if (ends := self.context.ends) is not None:  # or the others would never finish
+            for queue in queues:
+                queue.stop = ends.get(queue.partition, 0)
+        return queues
+
+    def _require_no_loss(self, logged: dict[str, int]) -> None:
+        """A reset of the group's offsets takes our note off them, and is the user's decision."""
+        [mark], clients, inputs = self.plan.marks, self.context.clients, self.plan.reads
+        if mark in logged or label_in(mark) not in map(label_in, logged):
+            return
+        has_offsets = groups.offsets_of(clients, clients.group, inputs)
+        if has_offsets and not groups.repartition_of(clients, clients.group, inputs):
+            return
+        raise BrokerError(
+            f"{self.context.topics.internal[REPARTITION].name} was deleted, with any records that "
+            f"waited in it. Stop every worker, and reset the offsets of {clients.group} for the "
+            "whole input: to a time before the last output to read those records again, with "
+            "some repeats, or with --shift-by 0 to go on without them"
+        )
 
 
 class Spreader(Processor):

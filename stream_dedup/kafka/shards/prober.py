@@ -43,7 +43,8 @@ class Prober:
     """Any thread may ask.
 
     Pings show which shards are there. One that answers a ping and not an earlier probe has missed
-    that, as when it has just started, and gets it again.
+    that, as when it has just started, and gets it again. Every replica of a shard answers, and the
+    first counts.
     """
 
     def __init__(
@@ -61,7 +62,7 @@ class Prober:
         self._reported: list[int] = []
         self._questions: dict[int, _Question] = {}
         self._changed = threading.Condition()
-        self._is_open = False
+        self.is_open = False
         self._patience = threading.local()
         self._listener = Listener("prober", self._listen)
 
@@ -107,7 +108,7 @@ class Prober:
 
     def set_open(self, is_open: bool) -> None:
         with self._changed:
-            self._is_open = is_open
+            self.is_open = is_open
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -116,7 +117,7 @@ class Prober:
         self._channel.close()
 
     def _check(self) -> None:
-        if not self._is_open:
+        if not self.is_open:
             raise ShardsAway("the head is restarting")
         if getattr(self._patience, "is_short", False):
             self._require_all()

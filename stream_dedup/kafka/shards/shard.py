@@ -4,25 +4,21 @@ import logging
 import math
 import time
 from collections import deque
-from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
 
-from stream_dedup.engine.engine import Engine
+from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.sharding import Share
 from stream_dedup.engine.index.versions import has_versions
-from stream_dedup.kafka.changelog.commit import Commit
-from stream_dedup.kafka.changelog.records import Written
-from stream_dedup.kafka.changelog.replica import Replica
+from stream_dedup.kafka.changelog.replica import Checkpoint, Replica
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.topics import Topics
-from stream_dedup.kafka.processing.task import Task
+from stream_dedup.kafka.processing.role import Role
 from stream_dedup.kafka.shards.channel import Answer, Channel, Listener, Probe
+from stream_dedup.settings.config import Config
 from stream_dedup.settings.kafka import ANSWERS, PROBES
-from stream_dedup.settings.stored import differences
 from stream_dedup.store.band_index import BandIndex
-from stream_dedup.store.open import engine_on
 from stream_dedup.store.shard_index import ShardIndex
 
 log = logging.getLogger(__name__)
@@ -30,7 +26,6 @@ log = logging.getLogger(__name__)
 _MOST_WAITING = 8  # probes; the head sends again what is dropped
 _GLANCE_S = 0.05
 _CATCH_UP_S = 0.005
-_LAST_READ_S = 3
 _WARN_EVERY_S = 30
 
 
@@ -38,68 +33,31 @@ class OtherSettings(Exception):
     """The head's keys mean nothing to this shard."""
 
 
-class ShardReplica(Replica):
-    """It needs no fencing: whoever has read far enough gives the same answer."""
-
-    _is_open = False
-
-    def close(self) -> None:
-        with self.lock:
-            self._is_open = False
-        super().close()
-
-    def answer(self, probe: Probe, share: Share) -> Answer | None:
-        """None until it has read that far. Any thread may call it. Raises OtherSettings."""
-        floor, end = share.below(probe.floor), share.below(probe.end)
-        with self.lock:
-            if not self._is_open or self.index.ledger.next_number < end:
-                return None
-            if changed := self.recipe.differences(probe.recipe or self.logged_recipe):
-                raise OtherSettings("; ".join(changed.values()))
-            answer = Answer(probe.id, probe.is_ping, self.checkpoint.versions_end > floor)
-            held = ShardIndex(self.index, self.engine.committed.tables_lock, floor, end)
-            if probe.numbers:
-                numbers = np.frombuffer(probe.numbers, np.int64)
-                own = share.own_numbers(numbers[share.holds(numbers)])
-                return replace(answer, records=held.records(own, probe.most_bytes))
-            if probe.is_ping:
-                return answer
-            found = held.candidates(np.frombuffer(probe.keys, np.uint64))
-        found = found._replace(numbers=share.whole_numbers(found.numbers))
-        return replace(answer, candidates=[column.tobytes() for column in found])
-
-    @property
-    def can_move_on(self) -> bool:
-        return False  # only the head knows whether another shard has originals without text
-
-    def _due_version(self) -> int:
-        """The head's, unless the settings have changed."""
-        logged = self.logged_recipe
-        return super()._due_version() if differences(self._config, logged) else logged.version
-
-    def _replay(self, commit: Commit, written: Written) -> int:
-        if has_versions(commit.changes.records, commit.changes.count, commit.changes.postings):
-            end = commit.changes.ledger.next_number
-            self.checkpoint = replace(self.checkpoint, versions_end=end)
-        return super()._replay(commit, written)
-
-    def _open(self) -> None:
-        super()._open()
-        self._is_open = True
-
-    def _engine_on(self, index: BandIndex, parts: int) -> Engine:
-        """Only the head evicts."""
-        if limit := self._config.max_state_bytes:
-            index.limit_disk(limit // parts)
-        return engine_on(
-            index, replace(self._config, max_state_size=None), version=self.recipe.version
-        )
+def answer(replica: Replica, probe: Probe, share: Share) -> Answer | None:
+    """None until it has read that far. Any thread may call it. Raises OtherSettings."""
+    floor, end = share.below(probe.floor), share.below(probe.end)
+    with replica.lock:
+        if not replica.is_open or replica.index.ledger.next_number < end:
+            return None
+        if changed := replica.recipe.differences(probe.recipe or replica.logged_recipe):
+            raise OtherSettings("; ".join(changed.values()))
+        empty = Answer(probe.id, probe.is_ping, replica.checkpoint.versions_end > floor)
+        held = ShardIndex(replica.index, replica.engine.committed.tables_lock, floor, end)
+        if probe.numbers:
+            numbers = np.frombuffer(probe.numbers, np.int64)
+            own = share.own_numbers(numbers[share.holds(numbers)])
+            return replace(empty, records=held.records(own, probe.most_bytes))
+        if probe.is_ping:
+            return empty
+        found = held.candidates(np.frombuffer(probe.keys, np.uint64))
+    found = found._replace(numbers=share.whole_numbers(found.numbers))
+    return replace(empty, candidates=[column.tobytes() for column in found])
 
 
 class Responder:
     """Answers in a thread of its own, since the loop may be waiting for that very answer."""
 
-    def __init__(self, clients: Clients, topics: Topics, shard: int, replica: ShardReplica) -> None:
+    def __init__(self, clients: Clients, topics: Topics, shard: int, replica: Replica) -> None:
         answers = topics.internal[ANSWERS].name, shard
         self._channel = Channel(clients, topics.internal[PROBES], Probe, answers)
         self._share, self._replica = Share(shard, topics.division.parts), replica
@@ -116,9 +74,9 @@ class Responder:
         if received and self._share.shard in received[1].shards:
             self._waiting.append(received[1])
         try:
-            while self._waiting and (answer := self._replica.answer(self._waiting[0], self._share)):
+            while self._waiting and (due := answer(self._replica, self._waiting[0], self._share)):
                 self._waiting.popleft()
-                self._channel.send(answer)
+                self._channel.send(due)
         except OtherSettings as changed:
             self._waiting.popleft()
             if time.monotonic() - self._warned_at > _WARN_EVERY_S:
@@ -130,43 +88,36 @@ class Responder:
                 )
 
 
-class ShardTask(Task):
-    replica: ShardReplica
+class Shard(Role):
+    """It needs no fencing: whoever has read far enough gives the same answer."""
+
+    name = "shard"
+    claims = False
+    chooses_recipe = False  # only the head knows whether another shard has originals without text
     _responder: Responder | None = None
 
-    @property
-    def state(self) -> Literal["active", "restoring", "standby"]:
-        return "active" if self.follower and self.follower.has_caught_up else "restoring"
+    def limits(self, index: BandIndex, config: Config, parts: int) -> tuple[Config, int]:
+        """Only the head evicts."""
+        if limit := config.max_state_bytes:
+            index.limit_disk(limit // parts)
+        return replace(config, max_state_size=None), 1
 
-    @property
-    def has_made_progress(self) -> bool:
-        return self.state == "active"
+    def noting(self, checkpoint: Checkpoint, changes: Changes) -> Checkpoint:
+        if has_versions(changes.records, changes.count, changes.postings):
+            return replace(checkpoint, versions_end=changes.ledger.next_number)
+        return checkpoint
 
-    def follow(self, wait_s: float) -> None:
-        context = self.context
+    def tend(self, replica: Replica) -> None:
         if self._responder is None:
-            self._responder = Responder(context.clients, context.topics, self.number, self.replica)
+            context = self.context
+            self._responder = Responder(context.clients, context.topics, self.task, replica)
             context.observer.restore_started()
         self._responder.listener.raise_failure()
-        was_active = self.state == "active"
-        if self._replay(wait_s).has_caught_up and not was_active:
-            self._check_restore()
-            log.info(
-                "shard %d is active, with %d originals", self.number, self.replica.index.originals
-            )
 
-    def catch_up_with(self, lead: Replica) -> None:
-        end = Share(self.number, lead.division.parts).below(lead.index.ledger.next_number)
-        deadline = time.monotonic() + _LAST_READ_S
-        while (
-            self.state == "active"
-            and self.replica.index.ledger.next_number < end
-            and time.monotonic() < deadline
-        ):
-            self._replay(_CATCH_UP_S)
+    def needed_by(self, lead: Replica) -> int:
+        return Share(self.task, lead.division.parts).below(lead.index.ledger.next_number)
 
-    def _stand_down(self) -> None:
+    def rest(self) -> None:
         if self._responder:
             self._responder.close()
             self._responder = None
-        super()._stand_down()

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from stream_dedup.errors import DamagedStateError, StateError
@@ -12,12 +13,13 @@ MANIFEST = "stream-dedup.json"  # beside the folders
 # One of these two files marks a folder as ours. Persisted.
 MARKER = "stream-dedup.index"
 _UNFINISHED = "stream-dedup.unfinished"  # while it is made or removed; such a one is never opened
+_WARM = "stream-dedup.warm"  # it had its whole changelog, and has not moved to another worker since
 
 _STAGED = re.compile(r"\d+-staging\.tmp")
 _TEXTS = re.compile(r"\d{6,9}\.texts")
 _OURS = re.compile(
     r"CURRENT|IDENTITY|LOCK|LOG(\.old\.\d+)?|rocksdict-config\.json|\d{6,}\.(sst|log|dbtmp|texts)"
-    rf"|MANIFEST-\d{{6,}}|OPTIONS-\d{{6,}}(\.dbtmp)?|{_STAGED.pattern}"
+    rf"|MANIFEST-\d{{6,}}|OPTIONS-\d{{6,}}(\.dbtmp)?|{_STAGED.pattern}|{re.escape(_WARM)}"
 )
 # RocksDB takes these for its own too, and deletes them.
 _LOOKALIKE = re.compile(
@@ -54,6 +56,19 @@ def mark_finished(path: Path) -> None:
     (path / _UNFINISHED).write_bytes(b"")  # it may have been the marker of a removed index
     (path / _UNFINISHED).replace(path / MARKER)
     sync(path)
+
+
+def was_warm(path: Path) -> bool:
+    return (path / _WARM).is_file()
+
+
+def mark_warm(path: Path, *, is_warm: bool) -> None:
+    """Only a hint, so a full disk is no fault here."""
+    with suppress(OSError):
+        if is_warm:
+            (path / _WARM).touch()
+        else:
+            (path / _WARM).unlink()
 
 
 def staging_path(path: Path, name: int) -> Path:

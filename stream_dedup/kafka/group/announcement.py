@@ -1,0 +1,38 @@
+"""What a worker tells its group: how much it has of each task. Other releases read it.
+
+Kafka Streams puts this in a member's subscription, which librdkafka does not let a program fill.
+So it ends the member's client id, and a worker that has news joins as a new member.
+"""
+
+import re
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+
+class Holding(StrEnum):
+    ACTIVE = "A"  # it has claimed the task, or is about to
+    WARM = "W"  # it has all of the changelog
+    RESUMING = "R"  # it is catching up a copy that is RECENT
+    RECENT = "r"  # on its disk, and warm when it was closed
+    RESTORING = "S"
+    LEFTOVER = "s"  # on its disk, of a task that has moved or a restore that was cut short
+    NONE = "_"
+
+
+_ENDING = re.compile(rf".*-([0-9a-f]{{12}})-(\d+)-([{''.join(Holding)}]*)")
+
+
+class Announcement(NamedTuple):
+    worker: str  # drawn when the process starts
+    serial: int  # a worker's highest counts
+    holdings: str  # a letter for each task, and none once it has stopped
+
+    @classmethod
+    def of(cls, client_id: str) -> Self | None:
+        """None for a member of an earlier release."""
+        found = _ENDING.fullmatch(client_id)
+        return cls(found[1], int(found[2]), found[3]) if found else None
+
+    @property
+    def ending(self) -> str:
+        return f"-{self.worker}-{self.serial}-{self.holdings}"

@@ -1,0 +1,214 @@
+"""Keeps this worker in Kafka's consumer group, and learns from the group what its share is."""
+
+import itertools
+import logging
+import math
+import secrets
+import threading
+import time
+from concurrent.futures import Future
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+
+from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.division import Division
+from stream_dedup.kafka.cluster.groups import is_final
+from stream_dedup.kafka.failures import stop_if_denied
+from stream_dedup.kafka.group.announcement import Announcement, Holding
+from stream_dedup.kafka.group.placement import Share, by_seats, place
+
+log = logging.getLogger(__name__)
+
+_ASK_EVERY_S, _ASK_SOON_S = 0.25, 0.05  # the second while the group is changing
+_CHANGING_S = 1
+_STALEST_S = 5  # of an answer that is acted on
+_MOST_MEMBERS = 4  # of one worker, while a rebalance waits for one that has died
+_COMMIT_PATIENCE_S, _LEAVE_PATIENCE_S, _QUICK_LEAVE_S = 15, 10, 0.1
+_GLANCE_S = 0.01
+_REBALANCING = KafkaError.REBALANCE_IN_PROGRESS, KafkaError.ILLEGAL_GENERATION
+
+
+class _Member:
+    """Subscribes to a topic only to be in the group, and reads none of it."""
+
+    def __init__(self, clients: Clients, topic: str, announcement: Announcement) -> None:
+        self.announcement = announcement
+        self.seats: set[int] = set()  # the partitions that Kafka deals it
+        self.joined_at = math.inf
+        self.consumer = clients.member(announcement.ending)
+        self.unjoined_metadata = self.consumer.consumer_group_metadata()
+        self.consumer.subscribe([topic], on_assign=self._gain, on_revoke=self._lose)
+
+    @property
+    def has_joined(self) -> bool:
+        return self.joined_at < math.inf
+
+    def poll(self) -> None:
+        for message in self.consumer.consume(16, 0):
+            if error := message.error():
+                stop_if_denied(error, "join the consumer group")
+                log.warning("consumer group: %s", error.str())
+
+    def leave(self) -> None:
+        """Waits for a rebalance. With `close` alone, one that has no seat would stay a member."""
+        self.consumer.unsubscribe()
+        deadline = time.monotonic() + _LEAVE_PATIENCE_S
+        while time.monotonic() < deadline:
+            self.consumer.consume(16, _GLANCE_S)
+            if not self.consumer.memberid():
+                break
+        self.consumer.close()
+
+    def _gain(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        consumer.incremental_assign(partitions)
+        consumer.pause(partitions)
+        self.seats |= {partition.partition for partition in partitions}
+        self.joined_at = min(self.joined_at, time.monotonic())
+
+    def _lose(self, _: Consumer, partitions: list[TopicPartition]) -> None:
+        self.seats -= {partition.partition for partition in partitions}
+
+
+class Membership:
+    """Who writes is settled by a task's claim, so a stale share costs time and nothing else.
+
+    It goes by seats while the group has an earlier release, or if the broker does not describe it.
+    """
+
+    def __init__(self, clients: Clients, topic: str, division: Division, replicas: int) -> None:
+        self._clients, self._topic = clients, topic
+        self._division, self._replicas = division, replicas
+        self._worker, self._serials = secrets.token_hex(6), itertools.count()
+        self._members: list[_Member] = []  # the newest last; the others stay until it has joined
+        self._leaving: list[threading.Thread] = []
+        self._admin = clients.admin(log.debug)
+        self._question: tuple[Future[Any], float] | None = None
+        self._ask_at = self._changed_at = -math.inf
+        self._others: dict[str, Announcement] = {}
+        self._is_described = clients.describes_groups
+        self._has_been_seen = False
+        self.has_older_members = False  # they would exit at a text in the changelog
+        self.seen_at = -math.inf  # when the group last showed this worker as a member
+
+    @property
+    def metadata(self) -> Any:
+        """For a transaction's offsets. It has no generation, so that no rebalance aborts one."""
+        return self._members[0].unjoined_metadata
+
+    def poll(self) -> None:
+        for member in self._members:
+            member.poll()
+        while any(member.has_joined for member in self._members[1:]):
+            self._leave(self._members.pop(0))
+        if self._members and self._is_described:
+            self._describe()
+        elif self._members and self._members[0].has_joined:
+            self.seen_at = time.monotonic()
+
+    def share(self, holdings: str) -> Share | None:
+        """None while it is not known, and then nothing should change."""
+        is_fresh = time.monotonic() - self.seen_at < _STALEST_S
+        if not is_fresh or not self._members[0].has_joined or len(self._members) == _MOST_MEMBERS:
+            return None
+        if self._goes_by_seats:
+            newest = self._members[-1]
+            return by_seats(newest.seats, self._division) if newest.has_joined else None
+        every = {worker: each.holdings for worker, each in self._others.items() if each.holdings}
+        workers, held = zip(*sorted((every | {self._worker: holdings}).items()), strict=True)
+        return place(held, self._division, self._replicas)[workers.index(self._worker)]
+
+    def announce(self, holdings: str) -> None:
+        """Joins at the first call. Only a task that changes hands cannot wait for a rebalance."""
+        if not self._members:
+            return self._join(holdings)
+        last = self._members[-1]
+        if holdings == (told := last.announcement.holdings) or self._goes_by_seats:
+            return None
+        is_urgent = any(
+            a != b and Holding.ACTIVE in a + b for a, b in zip(holdings, told, strict=True)
+        )
+        if last.has_joined or (is_urgent and len(self._members) < _MOST_MEMBERS):
+            self._join(holdings)
+
+    def doubt(self, holdings: str) -> None:
+        """After another worker's claim. There is no share until the group has been asked again."""
+        self.seen_at, self._question = -math.inf, None
+        if self._goes_by_seats and len(self._members) < _MOST_MEMBERS:
+            self._join(holdings)
+
+    def commit(self, offsets: list[TopicPartition]) -> bool:
+        """Outside a transaction. It waits for a rebalance to end."""
+        deadline = time.monotonic() + _COMMIT_PATIENCE_S
+        while True:
+            try:
+                results = self._members[0].consumer.commit(offsets=offsets, asynchronous=False)
+            except KafkaException as error:
+                stop_if_denied(error.args[0], "commit the group's offsets")
+                if error.args[0].code() not in _REBALANCING or time.monotonic() > deadline:
+                    return False
+                time.sleep(_GLANCE_S)
+                self.poll()
+            else:
+                return not any(result.error for result in results)
+
+    def leave(self) -> None:
+        """Lets the others take over while this worker closes its indexes."""
+        if not self._have_left(_QUICK_LEAVE_S) and self._others and not self._goes_by_seats:
+            self._join("")  # which shows at once, even during a rebalance
+
+    def close(self) -> None:
+        self._have_left(None)
+
+    def _have_left(self, patience_s: float | None) -> bool:
+        while self._members:
+            self._leave(self._members.pop(0))
+        for thread in self._leaving:
+            thread.join(patience_s)
+        return not any(map(threading.Thread.is_alive, self._leaving))
+
+    @property
+    def _goes_by_seats(self) -> bool:
+        return self.has_older_members or not self._is_described
+
+    def _join(self, holdings: str) -> None:
+        announcement = Announcement(self._worker, next(self._serials), holdings)
+        self._members.append(_Member(self._clients, self._topic, announcement))
+        self._changed_at = self._ask_at = time.monotonic()
+
+    def _leave(self, member: _Member) -> None:
+        thread = threading.Thread(target=member.leave, name="leave", daemon=True)
+        self._leaving = [*filter(threading.Thread.is_alive, self._leaving), thread]
+        thread.start()
+
+    def _describe(self) -> None:
+        if self._question and self._question[0].done():
+            (answer, asked_at), self._question = self._question, None
+            self._admin.poll(0)  # or its errors would pile up
+            try:
+                self._read([each.client_id for each in answer.result().members], asked_at)
+            except KafkaException as error:
+                self._is_described = not is_final(error.args[0])
+        if not self._question and (now := time.monotonic()) >= self._ask_at:
+            asked = self._admin.describe_consumer_groups(
+                [self._clients.group], request_timeout=_STALEST_S
+            )
+            self._question = asked[self._clients.group], now
+            is_changing = now - self._changed_at < _CHANGING_S
+            self._ask_at = now + (_ASK_SOON_S if is_changing else _ASK_EVERY_S)
+
+    def _read(self, client_ids: list[str], asked_at: float) -> None:
+        announced = filter(None, map(Announcement.of, client_ids))
+        fitting = sorted(a for a in announced if len(a.holdings) in (0, self._division.tasks))
+        if len(fitting) < len(client_ids) and not self.has_older_members:
+            log.info("the group has workers of an earlier release, so no text is stored yet")
+        self.has_older_members = len(fitting) < len(client_ids)
+        others = {each.worker: each for each in fitting}  # the highest serial comes last
+        if others.pop(self._worker, None):
+            self.seen_at, self._has_been_seen = asked_at, True
+        else:
+            self.seen_at = -math.inf
+            # A broker that hides even a member that has joined will not show the others.
+            self._is_described = self._has_been_seen or asked_at < self._members[0].joined_at
+        if others != self._others:
+            self._others, self._changed_at = others, asked_at
