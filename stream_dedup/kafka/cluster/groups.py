@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
+from typing import Any
 
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, ConsumerGroupDescription
@@ -14,6 +16,9 @@ from stream_dedup.kafka.failures import Aborted, is_denied, stop_if_denied
 
 _PATIENCE_S = 10
 _RETRY_S = 0.2
+# librdkafka aborts the process if a request to a coordinator times out and the broker then comes
+# back (its issue 4605). So none times out. Whoever gives up on one must drop its client.
+NEVER_S = 3600
 # Persisted, in the metadata of a spreader's offsets, before the name of its repartition topic.
 SPREAD_TO = "stream-dedup spread to "
 
@@ -31,10 +36,10 @@ def describe(admin: AdminClient, group: str) -> ConsumerGroupDescription:
     deadline = time.monotonic() + _PATIENCE_S
     while True:
         [asked] = admin.describe_consumer_groups(
-            [group], include_authorized_operations=True, request_timeout=_PATIENCE_S
+            [group], include_authorized_operations=True, request_timeout=NEVER_S
         ).values()
         try:
-            described: ConsumerGroupDescription = asked.result()
+            described: ConsumerGroupDescription = _answer(asked)
         except KafkaException as error:
             if is_final(error.args[0]) or time.monotonic() > deadline:
                 raise
@@ -88,12 +93,19 @@ def _listed(
     wanted = ConsumerGroupTopicPartitions(group, [TopicPartition(*each) for each in partitions])
     with _asking_about(group):
         listed = admin.list_consumer_group_offsets(
-            [wanted], require_stable=must_be_stable, request_timeout=_PATIENCE_S
+            [wanted], require_stable=must_be_stable, request_timeout=NEVER_S
         )
-        found: list[TopicPartition] = listed[group].result().topic_partitions
+        found: list[TopicPartition] = _answer(listed[group]).topic_partitions
         for failed in (each.error for each in found if each.error):
             raise KafkaException(failed)
     return found
+
+
+def _answer(asked: Future[Any]) -> Any:
+    try:
+        return asked.result(_PATIENCE_S)
+    except TimeoutError:
+        raise KafkaException(KafkaError(KafkaError._TIMED_OUT)) from None
 
 
 def no_offsets(group: str) -> BrokerError:

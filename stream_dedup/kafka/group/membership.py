@@ -13,7 +13,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.division import Division
-from stream_dedup.kafka.cluster.groups import is_final
+from stream_dedup.kafka.cluster.groups import NEVER_S, is_final
 from stream_dedup.kafka.failures import stop_if_denied
 from stream_dedup.kafka.group.announcement import Announcement, Holding
 from stream_dedup.kafka.group.placement import Share, by_seats, place
@@ -21,7 +21,7 @@ from stream_dedup.kafka.group.placement import Share, by_seats, place
 log = logging.getLogger(__name__)
 
 _ASK_EVERY_S, _ASK_SOON_S = 0.25, 0.05  # the second while the group is changing
-_CHANGING_S = 1
+_CHANGING_S = _AFTER_FAILURE_S = 1
 _STALEST_S = 5  # of an answer that is acted on
 _MOST_MEMBERS = 4  # of one worker, while a rebalance waits for one that has died
 _COMMIT_PATIENCE_S, _LEAVE_PATIENCE_S, _QUICK_LEAVE_S = 15, 10, 0.1
@@ -84,7 +84,7 @@ class Membership:
         self._leaving: list[threading.Thread] = []
         self._admin = clients.admin(log.debug)
         self._question: tuple[Future[Any], float] | None = None
-        self._ask_at = self._changed_at = -math.inf
+        self._ask_at = self._changed_at = self._doubted_at = -math.inf
         self._others: dict[str, Announcement] = {}
         self._is_described = clients.describes_groups
         self._has_been_seen = False
@@ -133,7 +133,7 @@ class Membership:
 
     def doubt(self, holdings: str) -> None:
         """After another worker's claim. There is no share until the group has been asked again."""
-        self.seen_at, self._question = -math.inf, None
+        self.seen_at, self._doubted_at = -math.inf, time.monotonic()
         if self._goes_by_seats and len(self._members) < _MOST_MEMBERS:
             self._join(holdings)
 
@@ -182,20 +182,30 @@ class Membership:
         thread.start()
 
     def _describe(self) -> None:
-        if self._question and self._question[0].done():
-            (answer, asked_at), self._question = self._question, None
-            self._admin.poll(0)  # or its errors would pile up
-            try:
-                self._read([each.client_id for each in answer.result().members], asked_at)
-            except KafkaException as error:
-                self._is_described = not is_final(error.args[0])
+        if self._question:
+            self._hear(*self._question)
         if not self._question and (now := time.monotonic()) >= self._ask_at:
-            asked = self._admin.describe_consumer_groups(
-                [self._clients.group], request_timeout=_STALEST_S
-            )
-            self._question = asked[self._clients.group], now
+            group = self._clients.group
+            asked = self._admin.describe_consumer_groups([group], request_timeout=NEVER_S)
+            self._question = asked[group], now
             is_changing = now - self._changed_at < _CHANGING_S
             self._ask_at = now + (_ASK_SOON_S if is_changing else _ASK_EVERY_S)
+
+    def _hear(self, answer: Future[Any], asked_at: float) -> None:
+        if not answer.done() and time.monotonic() - asked_at < _STALEST_S:
+            return
+        self._question = None
+        try:
+            members = answer.result(0).members
+        except (KafkaException, TimeoutError) as error:
+            if isinstance(error, KafkaException) and is_final(error.args[0]):
+                self._is_described = self._has_been_seen
+            self._admin = self._clients.admin(log.debug)  # which seeks the coordinator afresh
+            self._ask_at = asked_at + _AFTER_FAILURE_S
+        else:
+            self._admin.poll(0)  # or its errors would pile up
+            if asked_at >= self._doubted_at:
+                self._read([each.client_id for each in members], asked_at)
 
     def _read(self, client_ids: list[str], asked_at: float) -> None:
         announced = filter(None, map(Announcement.of, client_ids))
