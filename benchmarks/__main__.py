@@ -14,6 +14,7 @@ from benchmarks.growth import growth
 from benchmarks.kafka import latency
 from benchmarks.measure import Bench
 from benchmarks.outages import outages
+from benchmarks.pauses import pauses
 from benchmarks.queries import queries, review
 from benchmarks.release import release
 from benchmarks.scaling import kills, scaling
@@ -22,7 +23,7 @@ from benchmarks.stories import events, stories
 from benchmarks.throughput import throughput
 
 USUAL = throughput, latency, peers, scripts, floods, counting, queries
-LONG = growth, recovery, soak, outages, scaling, kills, release, stories, events, review
+LONG = growth, recovery, soak, outages, scaling, pauses, kills, release, stories, events, review
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

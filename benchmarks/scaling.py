@@ -6,6 +6,7 @@ import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import product
 from statistics import mean, median
 from typing import NamedTuple
 
@@ -21,9 +22,9 @@ from tests.kafka.harness import QUICK_SESSION, Pipeline, Worker, wait_until
 _WORKERS = 4
 _KILLS = 50
 _ROOMS = 1000
-_SCOPE = "--scope", "field:room"
+SCOPE = "--scope", "field:room"
 # For each mode: the settings that it shares with one plain worker, and its own.
-_MODES = {"--shards 4": ((), ("--shards", "4")), "--tasks 4": (_SCOPE, ("--tasks", "4"))}
+_MODES = {"--shards 4": ((), ("--shards", "4")), "--tasks 4": (SCOPE, ("--tasks", "4"))}
 
 
 class _Backlog(NamedTuple):
@@ -35,7 +36,7 @@ class _Backlog(NamedTuple):
 
 def scaling(bench: Bench) -> None:
     """Four workers with --shards 4 and with --tasks 4, against one plain worker."""
-    values, rows = _in_rooms(bench, 1_000_000), []
+    values, rows = in_rooms(bench, 1_000_000), []
     with any_broker() as brokers:
         backlog = partial(_backlog, bench, brokers, values)
         backlog(1)  # warms the broker up
@@ -112,25 +113,26 @@ def _latency(bench: Bench, brokers: str, values: list[bytes], *options: str) -> 
 
 
 def kills(bench: Bench) -> None:
-    """50 kills of four workers under load, with --shards 4 and with --tasks 4."""
-    values, rows = _in_rooms(bench, 1_000_000), []
+    """50 kills of four workers under load, with --shards 4 and --tasks 4, replicated or not."""
+    values, rows = in_rooms(bench, 1_500_000), []
     with any_broker() as brokers:
-        for mode, (shared, own) in _MODES.items():
+        for (mode, (shared, own)), replicas in product(_MODES.items(), (2, 1)):
+            shared += ("--count", "--stories", "--keep-copies") if replicas > 1 else ("--count",)
             with new_pipeline(bench, brokers, 1) as pipeline:
-                _kill_in_turn(pipeline, values, *shared, *own, "--count", *QUICK_SESSION)
-                faults = compare_with_tag(pipeline, values, *shared, "--count")
-                rows.append((mode, *faults.values()))
+                _kill_in_turn(pipeline, values, replicas, *shared, *own, *QUICK_SESSION)
+                faults = compare_with_tag(pipeline, values, *shared)
+                rows.append((f"{mode} --replicas {replicas}", *faults.values()))
     table(f"{len(values):,} posts, {_KILLS} kills", ("", *faults), *rows)
     if any(any(row[1:]) for row in rows):
         raise SystemExit("error: the kills caused faults")
 
 
-def _kill_in_turn(pipeline: Pipeline, values: list[bytes], *options: str) -> None:
+def _kill_in_turn(pipeline: Pipeline, values: list[bytes], replicas: int, *options: str) -> None:
     """Every other kill is of the worker with the lead task, and every fifth wipes the disk."""
-    rng = random.Random(1)
+    rng, options = random.Random(1), (*options, "--replicas", str(replicas))
     workers = {state: pipeline.start(*options, state=state) for state in map(str, range(_WORKERS))}
     for kill in range(_KILLS):
-        lead, *others = _once_even(list(workers.values()))
+        lead, *others = once_settled(list(workers.values()), _WORKERS, replicas)
         victim = rng.choice(others) if kill % 2 else lead
         [state] = (state for state, worker in workers.items() if worker is victim)
         part = values[len(values) * kill // _KILLS : len(values) * (kill + 1) // _KILLS]
@@ -140,27 +142,36 @@ def _kill_in_turn(pipeline: Pipeline, values: list[bytes], *options: str) -> Non
         if kill % 5 == 4:
             shutil.rmtree(pipeline.folder / state)
         workers[state] = pipeline.start(*options, state=state)
-    for worker in _once_even(list(workers.values())):
+    for worker in once_settled(list(workers.values()), _WORKERS, replicas):
         worker.stop()
-    pipeline.run(*options, state="0")
+    pipeline.start("--exit-at-end", *options, state="0").process.wait()
 
 
 def _start(pipeline: Pipeline, count: int, *options: str) -> list[Worker]:
-    return _once_even([pipeline.start(*options, state=str(number)) for number in range(count)])
+    workers = [pipeline.start(*options, state=str(number)) for number in range(count)]
+    return once_settled(workers, count, 1)
 
 
-def _once_even(workers: list[Worker]) -> list[Worker]:
-    """Waits until each has one part of the index, and is ready. The lead's worker comes first."""
+def once_settled(workers: list[Worker], parts: int, replicas: int) -> list[Worker]:
+    """Waits until the parts are dealt evenly, and all is warm. The lead's worker comes first."""
+    copies = parts * min(replicas, len(workers))
 
-    def is_settled(worker: Worker) -> bool:
-        parts = sum(worker.metric("task_info", role=role) for role in ("decider", "shard"))
-        return parts == 1 and worker.probe("/readyz") == (200, "active")
+    def count(worker: Worker, *roles: str, **labels: str) -> float:
+        return sum(worker.metric("task_info", role=role, **labels) for role in roles)
 
-    wait_until(lambda: time.sleep(0.1) or all(map(is_settled, workers)), "the tasks to be dealt")
-    return sorted(workers, key=lambda worker: -worker.metric("tasks"))
+    def is_settled() -> bool:
+        time.sleep(0.3)
+        held = [count(each, "decider", "shard") for each in workers]
+        active = [count(each, "decider", state="active") for each in workers]
+        is_even = sum(held) == copies and max(np.ptp(held), np.ptp(active)) <= 1
+        is_warm = is_even and not any(each.metric("tasks", state="restoring") for each in workers)
+        return is_warm and all(each.probe("/readyz") == (200, "active") for each in workers)
+
+    wait_until(is_settled, "the tasks to be dealt", patience_s=900)
+    return sorted(workers, key=lambda each: -count(each, "head", "spreader", state="active"))
 
 
-def _in_rooms(bench: Bench, count: int) -> list[bytes]:
+def in_rooms(bench: Bench, count: int) -> list[bytes]:
     """A post's scope goes by its longest word, which most of its copies keep."""
     lines = bench.feeds.posts(bench.size(count)).read_bytes().splitlines()
     words = (msgspec.json.decode(line)["text"].lower().split() for line in lines)
