@@ -41,7 +41,7 @@ def run(
             job.division.require_same(manifest.division, str(directory.path))
         cluster = Cluster(clients, job.kafka)
         observer.connected(True)
-        topics = set_up(cluster, job.division)
+        topics = set_up(cluster, job.division, job.config.window_ms)
         changelog = f"{topics.changelog.name} (id {topics.changelog.id})"
         owner = {"cluster": cluster.id, "group": job.kafka.group_id, "changelog": changelog}
         owner |= {"division": flag} if (flag := job.division.flag) else {}

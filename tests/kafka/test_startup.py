@@ -35,7 +35,8 @@ def test_the_changelog_is_created_to_keep_everything(pipeline):
 @pytest.mark.parametrize(
     ("config", "remedy"),
     [
-        ({}, "retention.ms=-1"),
+        ({"retention.ms": "86400000"}, "retention.ms=-1 or at least 172800000"),
+        ({"retention.ms": "-1", "retention.bytes": "1000000000"}, "retention.bytes=-1"),
         ({"retention.ms": "-1", "cleanup.policy": "compact"}, "cleanup.policy=delete"),
         ({"retention.ms": "-1", "max.message.bytes": "1000"}, "max.message.bytes"),
     ],

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
-from confluent_kafka.admin import AclOperation, NewTopic
+from confluent_kafka.admin import AclOperation
 
 from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values.decoder import ValueDecoder
@@ -20,19 +20,10 @@ from stream_dedup.kafka.check.warm_start import (
     check_old_group,
     check_preload,
 )
-from stream_dedup.kafka.cluster import groups
+from stream_dedup.kafka.cluster import groups, own_topics
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.division import Division
-from stream_dedup.kafka.cluster.own_topics import (
-    changelog_choices,
-    check_changelog,
-    check_internal,
-    counts_choices,
-    dead_letter_choices,
-    doubt_about_counts,
-    internal_choices,
-)
+from stream_dedup.kafka.cluster.own_topics import OwnTopic
 from stream_dedup.kafka.cluster.patterns import UNREADABLE, Matches
 from stream_dedup.kafka.cluster.setup import fitted
 from stream_dedup.kafka.cluster.topics import Topic
@@ -44,6 +35,7 @@ from stream_dedup.settings.kafka import CHANGELOG, REPARTITION, KafkaSettings
 _PATIENCE_S = 10
 _MOST_SAMPLED_MATCHES = 20
 _READ, _WRITE = AclOperation.READ, AclOperation.WRITE
+_TO_WRITE = [_WRITE, AclOperation.DESCRIBE_CONFIGS]
 # Rights that a run can do without, and at what cost.
 _OPTIONAL = {
     AclOperation.DESCRIBE_CONFIGS: "its settings go unchecked",
@@ -79,13 +71,14 @@ class Preflight:
         checks |= {f"input {p}": partial(self._pattern, p) for p in settings.input_patterns}
         checks |= {f"output {n}": partial(self._output, n) for n in settings.verdict_topics}
         if not self._cluster.is_embedded:  # which has no rights, and makes topics on mention
-            checks[f"changelog {settings.changelog_topic}"] = partial(self._changelog, division)
+            checks[f"changelog {settings.changelog_topic}"] = partial(self._changelog, job)
             for ending in settings.internal_endings:
-                internal = partial(self._internal, ending, division)
+                internal = partial(self._internal, ending, job)
                 checks[f"internal topic {settings.group_id}{ending}"] = internal
-            checks[f"dead letters {settings.dead_letter_topic}"] = self._dead_letters
+            letters = own_topics.dead_letters(settings.dead_letter_topic)
+            checks[f"dead letters {letters.name}"] = partial(self._own, letters, _TO_WRITE)
             if name := settings.counts_topic:
-                checks[f"counts {name}"] = partial(self._counts, name)
+                checks[f"counts {name}"] = partial(self._own, own_topics.counts(name, 1), _TO_WRITE)
             checks[f"group {settings.group_id}"] = self._group
             if settings.transactional:
                 checks[f"transactional ids {settings.group_id}-*"] = self._transactions
@@ -146,45 +139,32 @@ class Preflight:
 
     def _output(self, name: str, subject: str) -> Iterator[Finding]:
         topic = self._cluster.require(name)
-        wanted = [_WRITE, AclOperation.DESCRIBE_CONFIGS]
-        yield from _judge_rights(subject, self._rights_to(topic), wanted, topic)
+        yield from _judge_rights(subject, self._rights_to(topic), _TO_WRITE, topic)
 
-    def _changelog(self, division: Division, subject: str) -> Iterator[Finding]:
-        if division.by == "key" and not self._inputs and self._settings.input_names:
+    def _changelog(self, job: Job, subject: str) -> Iterator[Finding]:
+        if job.division.by == "key" and not self._inputs and self._settings.input_names:
             raise BrokerError("under --scope key it cannot be checked without the input")
         topic = self._cluster.find(name := self._settings.changelog_topic)
-        division = fitted(division, self._inputs, topic)
-        choices, check = (
-            changelog_choices(name, division.tasks),
-            partial(check_changelog, division=division),
-        )
-        yield from self._own(subject, topic, choices, check, list(_OPTIONAL))
+        division = fitted(job.division, self._inputs, topic)
+        own = own_topics.changelog(name, division, job.config.window_ms)
+        yield from self._own(own, [_READ, _WRITE, *_OPTIONAL], subject)
 
-    def _internal(self, ending: str, division: Division, subject: str) -> Iterator[Finding]:
-        choices = internal_choices(self._settings.group_id, ending, division)
-        check = partial(check_internal, ending=ending, division=division)
+    def _internal(self, ending: str, job: Job, subject: str) -> Iterator[Finding]:
+        own = own_topics.internal(job.kafka.group_id, ending, job.division, job.config.window_ms)
         optional = list(_OPTIONAL) if ending == REPARTITION else [AclOperation.DESCRIBE_CONFIGS]
-        yield from self._own(
-            subject, self._cluster.find(choices[0].topic), choices, check, optional
-        )
+        yield from self._own(own, [_READ, _WRITE, *optional], subject)
 
-    def _own(
-        self,
-        subject: str,
-        topic: Topic | None,
-        choices: list[NewTopic],
-        check: Callable[[Topic], None],
-        optional: list[AclOperation],
-    ) -> Iterator[Finding]:
-        """A topic that the group both writes and reads."""
-        if topic is None:
-            yield self._creatable(subject, choices)
-            return
-        rights = self._rights_to(topic)
-        if rights is None or AclOperation.DESCRIBE_CONFIGS in rights:
-            topic = self._cluster.with_settings(topic)
-        check(topic)
-        yield from _judge_rights(subject, rights, [_READ, _WRITE, *optional], topic)
+    def _own(self, own: OwnTopic, wanted: list[AclOperation], subject: str) -> Iterator[Finding]:
+        if (topic := self._cluster.find(own.name)) is None:
+            doubts = self._cluster.create([own], validate_only=True)
+            yield Finding("ok", subject, "`run` will create it; rights to use it show only then")
+        else:
+            rights = self._rights_to(topic)
+            if rights is None or AclOperation.DESCRIBE_CONFIGS in rights:
+                topic = self._cluster.with_settings(topic)
+            doubts = list(filter(None, [own.check(topic)]))
+            yield from _judge_rights(subject, rights, wanted, topic)
+        yield from (Finding("warning", subject, doubt) for doubt in doubts)
 
     def _capacity(self, job: Job, subject: str) -> Iterator[Finding]:
         if self._inputs or job.division.has_lead:
@@ -192,24 +172,6 @@ class Preflight:
             budgets_for(job, division, self._cluster.brokers)
             detail = f"all {division.tasks} fit this process's files, threads and memory"
             yield Finding("ok", subject, detail)
-
-    def _dead_letters(self, subject: str) -> Iterator[Finding]:
-        if self._cluster.find(name := self._settings.dead_letter_topic):
-            yield from self._output(name, subject)
-        else:
-            yield self._creatable(subject, dead_letter_choices(name))
-
-    def _counts(self, name: str, subject: str) -> Iterator[Finding]:
-        if (topic := self._cluster.find(name)) is None:
-            yield self._creatable(subject, counts_choices(name, 1))
-            return
-        yield from self._output(name, subject)
-        if doubt := doubt_about_counts(self._cluster.with_settings(topic)):
-            yield Finding("warning", subject, doubt)
-
-    def _creatable(self, subject: str, choices: list[NewTopic]) -> Finding:
-        self._cluster.create([choices], validate_only=True)
-        return Finding("ok", subject, "`run` will create it; rights to use it show only then")
 
     def _group(self, subject: str) -> Iterator[Finding]:
         try:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -26,7 +27,7 @@ from confluent_kafka.admin import (
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.own_topics import instructions
+from stream_dedup.kafka.cluster.own_topics import OwnTopic, Settings
 from stream_dedup.kafka.cluster.patterns import UNREADABLE, Matches, TopicPatterns, log_changes
 from stream_dedup.kafka.cluster.topics import NO_LIMIT, Partition, Topic
 from stream_dedup.kafka.failures import Denied, is_denied
@@ -40,6 +41,7 @@ _REFUSED_SETTINGS = (
     KafkaError.POLICY_VIOLATION,
     KafkaError.INVALID_REQUEST,
 )
+_UNANSWERED = (KafkaError._TIMED_OUT, KafkaError._TRANSPORT, KafkaError.REQUEST_TIMED_OUT)
 
 
 class Cluster:
@@ -91,13 +93,21 @@ class Cluster:
                 left_out[name] = UNREADABLE
         return Matches(topics, left_out)
 
-    def create(self, topics: list[list[NewTopic]], *, validate_only: bool = False) -> None:
-        """Each topic gets the first of its choices of settings that the broker accepts."""
-        refusals = list(filter(None, (self._create(each, validate_only) for each in topics)))
+    def create(self, topics: list[OwnTopic], *, validate_only: bool = False) -> list[str]:
+        """With the best settings that the broker allows, if those will do. Returns the warnings."""
+        refusals, warnings = {}, []
+        for own in topics:
+            settings = own.best_settings(partial(self._allows, own))
+            warnings.append(own.check(_configured(Topic(own.name, "", own.partitions), settings)))
+            if error := self._create(own, settings, validate_only):
+                refusals[own.instructions] = error
         if refusals:
-            cause = self._clients.describe(refusals[0][1])
-            wanted = "; ".join(instructions(new) for new, _ in refusals)
+            cause = self._clients.describe(next(iter(refusals.values())))
+            wanted = "; ".join(refusals)
+            if "retention.ms" in wanted:
+                wanted += "; if the broker limits retention.ms, give the longest that it allows"
             raise BrokerError(f"cannot create topics ({cause}). Create {wanted}")
+        return list(filter(None, warnings))
 
     def find(self, name: str) -> Topic | None:
         if self.is_embedded:
@@ -198,20 +208,20 @@ class Cluster:
             raise self._failure(f"describe the topic {name}", error) from None
         return Topic(name, str(found.topic_id), len(found.partitions))
 
-    def _create(
-        self, choices: list[NewTopic], validate_only: bool
-    ) -> tuple[NewTopic, KafkaError] | None:
-        """Returns the last choice that it tried and the refusal, if none was taken."""
-        for new in choices:
-            [asked] = self._admin.create_topics(
-                [new], validate_only=validate_only, request_timeout=_PATIENCE_S
-            ).values()
-            if not (failure := asked.exception()):
-                return None
-            error: KafkaError = failure.args[0]
-            if error.code() not in _REFUSED_SETTINGS:
-                break
-        return None if error.code() == KafkaError.TOPIC_ALREADY_EXISTS else (new, error)
+    def _allows(self, own: OwnTopic, settings: Settings) -> bool:
+        """Any other refusal shows as the topic is created. Silence must not pass for an answer."""
+        error = self._create(own, settings, validate_only=True)
+        if error and error.code() in _UNANSWERED:
+            raise self._failure(f"create the topic {own.name}", KafkaException(error))
+        return not error or error.code() not in _REFUSED_SETTINGS
+
+    def _create(self, own: OwnTopic, settings: Settings, validate_only: bool) -> KafkaError | None:
+        new = NewTopic(own.name, own.partitions, config={k: str(v) for k, v in settings.items()})
+        [asked] = self._admin.create_topics(
+            [new], validate_only=validate_only, request_timeout=_PATIENCE_S
+        ).values()
+        error: KafkaError | None = failure.args[0] if (failure := asked.exception()) else None
+        return None if error and error.code() == KafkaError.TOPIC_ALREADY_EXISTS else error
 
     def once_known(self, name: str) -> Topic:
         """Other brokers learn of a new topic a moment later."""
@@ -232,28 +242,29 @@ class Cluster:
                 raise self._failure(f"read the settings of {topic.name}", error) from None
             log.warning("not allowed to read the settings of %s, so they go unchecked", topic.name)
             return topic
-        keeps_times = values.get("message.timestamp.type") != "LogAppendTime"
-        times = values if keeps_times else {}
-        either_way = int(times.get("message.timestamp.difference.max.ms", NO_LIMIT))  # until 4.0
-        return replace(
-            topic,
-            has_settings=True,
-            largest_record=int(values.get("max.message.bytes", topic.largest_record)),
-            most_ahead_ms=min(
-                int(times.get("message.timestamp.after.max.ms", NO_LIMIT)), either_way
-            ),
-            most_behind_ms=min(
-                int(times.get("message.timestamp.before.max.ms", NO_LIMIT)), either_way
-            ),
-            is_compacted="compact" in values.get("cleanup.policy", ""),
-            expires=any(int(values.get(f"retention.{unit}", -1)) >= 0 for unit in ("ms", "bytes")),
-        )
+        return _configured(topic, values)
 
     def _failure(self, action: str, error: KafkaException) -> BrokerError:
         cause = self._clients.describe(error.args[0])
         if is_denied(error.args[0]):
             return Denied(f"not allowed to {action}: {cause}")
         return BrokerError(f"cannot {action}: {cause}")
+
+
+def _configured(topic: Topic, values: Mapping[str, int | str]) -> Topic:
+    keeps_times = values.get("message.timestamp.type") != "LogAppendTime"
+    times = values if keeps_times else {}
+    either_way = int(times.get("message.timestamp.difference.max.ms", NO_LIMIT))  # until 4.0
+    return replace(
+        topic,
+        has_settings=True,
+        largest_record=int(values.get("max.message.bytes", topic.largest_record)),
+        most_ahead_ms=min(int(times.get("message.timestamp.after.max.ms", NO_LIMIT)), either_way),
+        most_behind_ms=min(int(times.get("message.timestamp.before.max.ms", NO_LIMIT)), either_way),
+        is_compacted="compact" in str(values.get("cleanup.policy")),
+        retention_ms=int(values.get("retention.ms", -1)),
+        retention_bytes=int(values.get("retention.bytes", -1)),
+    )
 
 
 def _warn_if_untrimmed(topic: str, asked: Future[Any]) -> None:

@@ -1,6 +1,9 @@
-"""The settings of the topics that a run creates."""
+"""The topics that a run creates: the settings that each would like, and those that it needs."""
 
-from confluent_kafka.admin import NewTopic
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.kafka.cluster.clients import LARGEST_RECORD
@@ -10,71 +13,101 @@ from stream_dedup.settings.kafka import PROBES, REPARTITION
 
 LARGEST_PART = 2**19  # of a commit, a probe or an answer: half of what a topic takes by default
 
+_HOUR_MS, _DAY_MS = 3_600_000, 86_400_000
+_KEPT_WINDOWS = 2  # the second is for messages that come late, and for a backlog
+_HOSTED_LIMIT = 8 * 2**20  # the largest record that Confluent Cloud and MSK Serverless allow
+
+Settings = dict[str, int | str]
+
 # Retention runs on the wall clock, so a pause would delete live originals. We trim instead.
-_KEEP_ALL = {"cleanup.policy": "delete", "retention.ms": "-1"}
-_HOSTED_LIMIT = 8 * 2**20  # the largest record that Confluent Cloud allows
-_SIZES = [*({"max.message.bytes": str(size)} for size in (LARGEST_RECORD, _HOSTED_LIMIT)), {}]
-_SEGMENTS = {"segment.bytes": str(64 * 2**20)}  # the broker frees whole ones
-_TRIMMED = _KEEP_ALL | {"retention.bytes": "-1"} | _SEGMENTS
-_PARTS = {"max.message.bytes": str(2 * LARGEST_PART)}
-_BRIEF = {"cleanup.policy": "delete", "retention.ms": "600000", "retention.bytes": str(2**30)}
+_KEEP_ALL = {"retention.ms": [-1, *range(3650 * _DAY_MS, 0, -_DAY_MS)], "retention.bytes": [-1]}
+_BRIEF = {"retention.ms": [600_000, _HOUR_MS, _DAY_MS], "retention.bytes": [2**30]}
+_RECORDS = {"max.message.bytes": [LARGEST_RECORD, *range(_HOSTED_LIMIT, 2**20, -(2**20))]}
+_PARTS = {"max.message.bytes": [2 * LARGEST_PART]}
+_SEGMENTS = {"segment.bytes": [64 * 2**20]}  # the broker frees whole ones
+_ANY_TIME = {"message.timestamp.after.max.ms": [NO_LIMIT]}  # the default until Kafka 4.0
 
 
-def changelog_choices(name: str, tasks: int) -> list[NewTopic]:
-    return [NewTopic(name, tasks, config=_TRIMMED | _PARTS)]
+class OwnTopic(NamedTuple):
+    name: str
+    partitions: int
+    wishes: dict[str, list[int]]  # each setting's values, from the best to the likeliest allowed
+    # Raises if a topic will not do. Returns a warning, if it has one.
+    check: Callable[[Topic], str | None] = lambda _: None
+    cleanup: str = "delete"
+
+    @property
+    def instructions(self) -> str:
+        """Without what only tunes it."""
+        unlimited = (f", {name}=-1" for name, values in self.wishes.items() if values[0] == -1)
+        needed = f"cleanup.policy={self.cleanup}{''.join(unlimited)}"
+        return f"{self.name} with {self.partitions} partition(s) and {needed}"
+
+    def best_settings(self, is_allowed: Callable[[Settings], bool]) -> Settings:
+        """A setting of which no value is allowed is left to the broker."""
+        chosen: Settings = {"cleanup.policy": self.cleanup}
+        if is_allowed(ideal := chosen | {name: each[0] for name, each in self.wishes.items()}):
+            return ideal
+        for name, values in self.wishes.items():
+            choices = [chosen | {name: value} for value in values]
+            at = 0 if is_allowed(choices[0]) else bisect_left(choices, True, 1, key=is_allowed)
+            chosen = choices[at] if at < len(choices) else chosen
+        return chosen
 
 
-def dead_letter_choices(name: str) -> list[NewTopic]:
-    """The best first. A dead letter should hold whatever the input held, but brokers set limits."""
-    # Kafka 3.5 and earlier lack this setting, and by default take any time.
-    times = [{"message.timestamp.after.max.ms": str(NO_LIMIT)}, {}]
-    return [NewTopic(name, 1, config=_KEEP_ALL | size | time) for size in _SIZES for time in times]
+def changelog(name: str, division: Division, window_ms: int) -> OwnTopic:
+    check = partial(_check_changelog, division, window_ms)
+    return OwnTopic(name, division.tasks, _KEEP_ALL | _PARTS | _SEGMENTS, check)
 
 
-def internal_choices(group: str, ending: str, division: Division) -> list[NewTopic]:
+def dead_letters(name: str) -> OwnTopic:
+    """A dead letter should hold whatever the input held."""
+    return OwnTopic(name, 1, _KEEP_ALL | _RECORDS | _ANY_TIME)
+
+
+def internal(group: str, ending: str, division: Division, window_ms: int) -> OwnTopic:
     name, partitions = group + ending, 1 if ending == PROBES else division.parts
     if ending == REPARTITION:
-        return [NewTopic(name, partitions, config=_TRIMMED | size) for size in _SIZES]
-    return [NewTopic(name, partitions, config=_BRIEF | _PARTS | more) for more in (_SEGMENTS, {})]
+        check = partial(_check_repartition, division, window_ms)
+        return OwnTopic(name, partitions, _KEEP_ALL | _RECORDS | _SEGMENTS, check)
+    check = partial(_check_channel, division, partitions)
+    return OwnTopic(name, partitions, _BRIEF | _PARTS | _SEGMENTS, check)
 
 
-def counts_choices(name: str, partitions: int) -> list[NewTopic]:
-    return [NewTopic(name, partitions, config={"cleanup.policy": "compact"})]
+def counts(name: str, partitions: int) -> OwnTopic:
+    return OwnTopic(name, partitions, {}, _check_counts, "compact")
 
 
-def instructions(new: NewTopic) -> str:
-    settings = ", ".join(f"{name}={value}" for name, value in (new.config or {}).items())
-    return f"{new.topic} with {new.num_partitions} partition(s) and {settings}"
-
-
-def doubt_about_counts(counts: Topic) -> str | None:
-    if counts.is_compacted or not counts.has_settings:
+def _check_counts(topic: Topic) -> str | None:
+    if topic.is_compacted or not topic.has_settings:
         return None
-    return f"{counts.name} is not compacted, so it keeps every update: set cleanup.policy=compact"
+    return f"{topic.name} is not compacted, so it keeps every update: set cleanup.policy=compact"
 
 
-def check_changelog(changelog: Topic, division: Division) -> None:
-    if division.by == "key" and changelog.partitions != division.tasks:
+def _check_changelog(division: Division, window_ms: int, topic: Topic) -> str | None:
+    if division.by == "key" and topic.partitions != division.tasks:
         raise BrokerError(
-            f"the input has {division.tasks} partitions and {changelog.name} has "
-            f"{changelog.partitions}. "
+            f"the input has {division.tasks} partitions and {topic.name} has {topic.partitions}. "
             "Under --scope key they must be equal, and keys cannot take their state to another "
             "partition: delete the changelog topic and the state directories to start a new index"
         )
     if division.has_lead:
-        _check_partitions(changelog, division.tasks, division)
-    _check_keeps_all(changelog, "live originals")
-    _check_takes_parts(changelog)
+        _check_partitions(topic, division.tasks, division)
+    _check_takes_parts(topic)
+    return _check_retention(topic, window_ms, "live originals")
 
 
-def check_internal(topic: Topic, ending: str, division: Division) -> None:
-    _check_partitions(topic, 1 if ending == PROBES else division.parts, division)
-    if ending == REPARTITION:
-        _check_keeps_all(topic, "records that have yet to come out")
-    elif topic.is_compacted:
+def _check_repartition(division: Division, window_ms: int, topic: Topic) -> str | None:
+    _check_partitions(topic, division.parts, division)
+    return _check_retention(topic, window_ms, "records that have yet to come out")
+
+
+def _check_channel(division: Division, partitions: int, topic: Topic) -> str | None:
+    _check_partitions(topic, partitions, division)
+    if topic.is_compacted:
         raise BrokerError(f"set cleanup.policy=delete on {topic.name}, whose records have no keys")
-    else:
-        _check_takes_parts(topic)
+    _check_takes_parts(topic)
+    return None
 
 
 def _check_partitions(topic: Topic, needed: int, division: Division) -> None:
@@ -86,12 +119,24 @@ def _check_partitions(topic: Topic, needed: int, division: Division) -> None:
         )
 
 
-def _check_keeps_all(topic: Topic, at_stake: str) -> None:
-    if topic.is_compacted or topic.expires:
+def _check_retention(topic: Topic, window_ms: int, at_stake: str) -> str | None:
+    """No limit in bytes will do, since nothing says how much a window holds."""
+    if topic.is_compacted or topic.retention_bytes >= 0:
         raise BrokerError(
-            f"{topic.name} would lose {at_stake}: set cleanup.policy=delete, "
-            "retention.ms=-1 and retention.bytes=-1 on it"
+            f"{topic.name} would lose {at_stake}: set cleanup.policy=delete and "
+            "retention.bytes=-1 on it"
         )
+    if not topic.expires:
+        return None
+    keeps = f"{topic.name} keeps records for only {topic.retention_ms / _DAY_MS:.4g} day(s)"
+    if topic.retention_ms < (least_ms := max(_KEPT_WINDOWS * window_ms, _DAY_MS)):
+        hours = topic.retention_ms // _KEPT_WINDOWS // _HOUR_MS
+        shorter = f". If the broker allows no more, use --window {hours}h or less"
+        raise BrokerError(
+            f"{keeps}, and would lose {at_stake}: it needs retention.ms=-1 or at least "
+            f"{least_ms}{shorter if topic.retention_ms >= _DAY_MS else ''}"
+        )
+    return f"{keeps}. The window fits, but a group that stops or lags that long loses {at_stake}"
 
 
 def _check_takes_parts(topic: Topic) -> None:

@@ -13,36 +13,32 @@ from stream_dedup.settings.kafka import PROBES, REPARTITION
 log = logging.getLogger(__name__)
 
 
-def set_up(cluster: Cluster, division: Division) -> Topics:
+def set_up(cluster: Cluster, division: Division, window_ms: int) -> Topics:
     settings = cluster.settings
     matched = cluster.follow_patterns()
     inputs = {name: cluster.require(name) for name in settings.input_names} | matched
     outputs = [cluster.with_settings(cluster.require(name)) for name in settings.verdict_topics]
     existing = cluster.find(settings.changelog_topic)
     division = fitted(division, list(inputs.values()), existing)
+    own = [own_topics.changelog(settings.changelog_topic, division, window_ms)]
     if existing:  # first, so that a worker which is refused leaves no topics behind
-        own_topics.check_changelog(existing, division)
+        own[0].check(existing)
         if division.by == "nothing" and existing.partitions > 1:
             _require_undivided(cluster, division, existing)
 
     group, endings = settings.group_id, settings.internal_endings
-    own = [
-        own_topics.changelog_choices(settings.changelog_topic, division.tasks),
-        own_topics.dead_letter_choices(settings.dead_letter_topic),
-        *(own_topics.internal_choices(group, ending, division) for ending in endings),
-    ]
+    own.append(own_topics.dead_letters(settings.dead_letter_topic))
+    own += (own_topics.internal(group, ending, division, window_ms) for ending in endings)
     if settings.counts_topic:
-        own.append(own_topics.counts_choices(settings.counts_topic, outputs[0].partitions))
-    cluster.create([choices for choices in own if not cluster.find(choices[0].topic)])
-    changelog, letters, *rest = (cluster.once_known(choices[0].topic) for choices in own)
+        own.append(own_topics.counts(settings.counts_topic, outputs[0].partitions))
+    cluster.create([each for each in own if not cluster.find(each.name)])
+    changelog, letters, *rest = found = [cluster.once_known(each.name) for each in own]
     internal = dict(zip(endings, rest, strict=False))
     counts = rest[-1] if settings.counts_topic else None
 
-    own_topics.check_changelog(changelog, division)
-    for ending, topic in internal.items():
-        own_topics.check_internal(topic, ending, division)
-    if counts and (doubt := own_topics.doubt_about_counts(counts)):
-        log.warning("%s", doubt)
+    for each, topic in zip(own, found, strict=True):
+        if doubt := each.check(topic):
+            log.warning("%s", doubt)
     written = outputs[0], outputs[-1], changelog, letters
     return Topics(inputs, *written, division, counts, frozenset(matched), internal)
 

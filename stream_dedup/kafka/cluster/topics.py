@@ -21,7 +21,12 @@ class Topic:
     most_ahead_ms: int = NO_LIMIT
     most_behind_ms: int = NO_LIMIT
     is_compacted: bool = False
-    expires: bool = False
+    retention_ms: int = -1  # which is no limit
+    retention_bytes: int = -1
+
+    @property
+    def expires(self) -> bool:
+        return self.retention_ms >= 0
 
     @property
     def all_partitions(self) -> list[Partition]:

@@ -156,7 +156,7 @@ class Session:
         """Returns whether the topics or their limits differ from those known."""
         known = watch.topics
         try:
-            watch.follow(set_up(self.cluster, known.division))
+            watch.follow(set_up(self.cluster, known.division, self.job.config.window_ms))
         except SettingsError as error:  # it is the topic that has changed
             raise BrokerError(str(error)) from None
         except BrokerError:
