@@ -39,7 +39,7 @@ _CONSUMER = {
 }
 _MEMBER = {
     "partition.assignment.strategy": "cooperative-sticky",
-    "session.timeout.ms": 8000,  # a warm replica takes over within 10 s
+    "session.timeout.ms": 6000,  # the least that a broker takes by default
     "heartbeat.interval.ms": 300,  # a rebalance waits this long for every member to hear of it
 }
 _PRODUCER = {

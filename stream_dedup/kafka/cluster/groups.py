@@ -63,7 +63,7 @@ def require_stopped(clients: Clients, group: str) -> None:
         if members := describe(admin, group).members:
             raise StillRunning(
                 f"cannot take over from {group}, which still has {len(members)} member(s). Stop "
-                "them all first. One that was killed counts until its session ends, in about 8 s"
+                "them all first. One that was killed counts until its session ends, in about 6 s"
             )
 
 

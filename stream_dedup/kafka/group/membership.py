@@ -80,14 +80,15 @@ class Membership:
         self._clients, self._topic = clients, topic
         self._division, self._replicas = division, replicas
         self._worker, self._serials = secrets.token_hex(6), itertools.count()
-        self._members: list[_Member] = []  # the newest last; the others stay until it has joined
+        self._members: list[_Member] = []  # the newest last; the others stay until it shows
         self._leaving: list[threading.Thread] = []
         self._admin = clients.admin(log.debug)
         self._question: tuple[Future[Any], float] | None = None
         self._ask_at = self._changed_at = self._doubted_at = -math.inf
         self._others: dict[str, Announcement] = {}
         self._is_described = clients.describes_groups
-        self._has_been_seen = False
+        self._shown: Announcement | None = None  # this worker's, as the group last showed it
+        self._joined_at = math.inf
         self.has_older_members = False  # they would exit at a text in the changelog
         self.seen_at = -math.inf  # when the group last showed this worker as a member
 
@@ -99,17 +100,19 @@ class Membership:
     def poll(self) -> None:
         for member in self._members:
             member.poll()
-        while any(member.has_joined for member in self._members[1:]):
-            self._leave(self._members.pop(0))
+            self._joined_at = min(self._joined_at, member.joined_at)
         if self._members and self._is_described:
             self._describe()
-        elif self._members and self._members[0].has_joined:
+        elif self._joined_at < math.inf:
             self.seen_at = time.monotonic()
+        # Soon, since a worker that dies as two members can take two sessions to expire.
+        while any(m.has_joined or m.announcement == self._shown for m in self._members[1:]):
+            self._leave(self._members.pop(0))
 
     def share(self, holdings: str) -> Share | None:
         """None while it is not known, and then nothing should change."""
         is_fresh = time.monotonic() - self.seen_at < _STALEST_S
-        if not is_fresh or not self._members[0].has_joined or len(self._members) == _MOST_MEMBERS:
+        if not is_fresh or self._joined_at == math.inf or len(self._members) == _MOST_MEMBERS:
             return None
         if self._goes_by_seats:
             newest = self._members[-1]
@@ -117,6 +120,18 @@ class Membership:
         every = {worker: each.holdings for worker, each in self._others.items() if each.holdings}
         workers, held = zip(*sorted((every | {self._worker: holdings}).items()), strict=True)
         return place(held, self._division, self._replicas)[workers.index(self._worker)]
+
+    def is_uncontested(self, task: int) -> bool:
+        """Whether the group shows that this worker is taking it, and that no other is.
+
+        Of two that both say so, at least one sees the other.
+        """
+        if self._goes_by_seats:
+            return True
+        own = self._members[-1].announcement
+        every = own, *self._others.values()
+        takers = [each for each in every if each.holdings[task : task + 1] == Holding.ACTIVE]
+        return own == self._shown and takers == [own]
 
     def announce(self, holdings: str) -> None:
         """Joins at the first call. Only a task that changes hands cannot wait for a rebalance."""
@@ -140,17 +155,18 @@ class Membership:
     def commit(self, offsets: list[TopicPartition]) -> bool:
         """Outside a transaction. It waits for a rebalance to end."""
         deadline = time.monotonic() + _COMMIT_PATIENCE_S
-        while True:
+        while time.monotonic() < deadline:
             try:
-                results = self._members[0].consumer.commit(offsets=offsets, asynchronous=False)
+                if (member := self._members[0]).has_joined:
+                    results = member.consumer.commit(offsets=offsets, asynchronous=False)
+                    return not any(result.error for result in results)
             except KafkaException as error:
                 stop_if_denied(error.args[0], "commit the group's offsets")
-                if error.args[0].code() not in _REBALANCING or time.monotonic() > deadline:
+                if error.args[0].code() not in _REBALANCING:
                     return False
-                time.sleep(_GLANCE_S)
-                self.poll()
-            else:
-                return not any(result.error for result in results)
+            time.sleep(_GLANCE_S)
+            self.poll()
+        return False
 
     def leave(self) -> None:
         """Lets the others take over while this worker closes its indexes."""
@@ -199,7 +215,7 @@ class Membership:
             members = answer.result(0).members
         except (KafkaException, TimeoutError) as error:
             if isinstance(error, KafkaException) and is_final(error.args[0]):
-                self._is_described = self._has_been_seen
+                self._is_described = self._shown is not None
             self._admin = self._clients.admin(log.debug)  # which seeks the coordinator afresh
             self._ask_at = asked_at + _AFTER_FAILURE_S
         else:
@@ -214,11 +230,11 @@ class Membership:
             log.info("the group has workers of an earlier release, so no text is stored yet")
         self.has_older_members = len(fitting) < len(client_ids)
         others = {each.worker: each for each in fitting}  # the highest serial comes last
-        if others.pop(self._worker, None):
-            self.seen_at, self._has_been_seen = asked_at, True
+        if own := others.pop(self._worker, None):
+            self.seen_at, self._shown = asked_at, own
         else:
             self.seen_at = -math.inf
             # A broker that hides even a member that has joined will not show the others.
-            self._is_described = self._has_been_seen or asked_at < self._members[0].joined_at
+            self._is_described = self._shown is not None or asked_at < self._joined_at
         if others != self._others:
             self._others, self._changed_at = others, asked_at

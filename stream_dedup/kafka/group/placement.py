@@ -33,13 +33,13 @@ def place(holdings: Sequence[str], division: Division, replicas: int) -> list[Sh
     is_active = has == Holding.ACTIVE
     is_warm = is_active | (has == Holding.WARM)
 
-    parts = costs[: division.parts].copy()
-    parts[0] -= is_active[-1] / 2  # the lead goes with it, so rather move another
-    homes = _deal(parts, min(replicas, len(holdings)))
+    parts, copies = costs[: division.parts].copy(), min(replicas, len(holdings))
+    parts[0] -= is_active[-1] / 2  # other things being equal, it stays with the lead
+    homes = _deal(parts, copies)
     first = _deal(np.where(homes, parts, np.inf), 1)
-    if division.has_lead:  # it holds little, so it counts for nothing
-        homes = np.vstack([homes, homes[0]])
-        first = np.vstack([first, _deal(np.where(homes[-1:], costs[-1:], np.inf), 1)])
+    if division.has_lead:  # it holds little, so it counts for nothing and never moves for balance
+        lead = costs[-1:] - (homes[0] + 1.0 * first[0]) / 4
+        homes, first = np.vstack([homes, _deal(lead, copies)]), np.vstack([first, _deal(lead, 1)])
     if division.spares_stand_by:
         homes[-1] |= ~homes.any(0)
 

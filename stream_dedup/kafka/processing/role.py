@@ -41,12 +41,18 @@ class Role(IndexKind):
             has_begun=bool(checkpoint.offset),
         )
 
-    def begin(self, replica: Replica, term: int) -> None:
+    def prepare(self, replica: Replica) -> None:
+        """It is about to be claimed. `release` undoes this."""
+
+    def begin(self, term: int) -> None:
         """It has turned active."""
 
     def split(self, changes: Changes, replica: Replica) -> tuple[Changes, Iterable[OutputRecord]]:
         """Into what its own changelog gets, and records that take the rest elsewhere."""
         return changes, ()
+
+    def renew(self) -> None:
+        """What it logs elsewhere must next be whole too."""
 
     def needed_by(self, lead: Replica) -> int:
         """How many originals it must have to be level with the lead."""

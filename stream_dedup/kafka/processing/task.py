@@ -110,9 +110,10 @@ class Task:
             replica.current_at = max(replica.current_at, follower.current_at())
 
     def claim(self) -> None:
-        """That also ends a transaction which its last owner has left open."""
+        """Unless it must wait. A claim also ends a transaction that a dead owner left open."""
         context = self.context
         if self._publisher is None:
+            self.role.prepare(self.replica)
             smallest_limit = min(topic.largest_record for topic in self.plan.writes)
             producer = context.clients.producer(self.number, smallest_limit)
             names = [topic.name for topic in self.plan.writes]
@@ -122,6 +123,8 @@ class Task:
                 if context.transactional
                 else AtLeastOnce(*parts)
             )
+        if self.replica.is_warm and not context.member.is_uncontested(self.number):
+            return  # meanwhile its clients connect
         self._term = self._publisher.claim()
         context.observer.restore_started()
         if self.replica.checkpoint.offset > self._term:
@@ -196,7 +199,7 @@ class Task:
         warm_up = warm_up_after(checkpoint, context)
         queues = self._resume(warm_up)
         context.inputs.open(queues)
-        self.role.begin(self.replica, term)
+        self.role.begin(term)
         committer = Committer(queues, term, self.replica, publisher, warm_up, self.role)
         self.pipeline = Pipeline(self.number, committer, self._bisection, context, self._keep_alive)
         self._activated_at = time.monotonic()

@@ -102,8 +102,10 @@ class Worker:
         by_inputs = defaultdict[PartitionGroup, list[Task]](list)
         for task, _ in self._pipelines():
             by_inputs[task.context.inputs].append(task)
-        if unclaimed := next((task for task in self._in_turn() if task.lacks_claim), None):
-            self._attempt(unclaimed, unclaimed.claim)
+        for task in (task for task in self._in_turn() if task.lacks_claim):
+            self._attempt(task, task.claim)
+            if not task.lacks_claim or task.number in self._backoffs:
+                break  # that took time, and the others are due a turn
         following = self._followers()
         for task in following:
             wait_s = _BATCH_WAIT_S if task.is_owned and task.state != "active" else _IDLE_WAIT_S

@@ -26,7 +26,7 @@ class Head(Role):
     """It logs a batch's originals in their shards' partitions, and not in its own."""
 
     name = "head"
-    prober: Prober | None = None  # while it is active
+    prober: Prober | None = None  # while it is this worker's
     _index: HeadIndex
     _writers: dict[Share, Writer]
 
@@ -52,18 +52,25 @@ class Head(Role):
         if self.prober:
             self.prober.raise_failure()
 
-    def begin(self, replica: Replica, term: int) -> None:
+    def prepare(self, replica: Replica) -> None:
         clients, topics = self.context.clients, self.context.topics
-        self.prober = self.prober or Prober(
+        self.prober = Prober(
             clients, topics, lambda: self._index.end_of_shards, lambda: replica.recipe
         )
+
+    def begin(self, term: int) -> None:
+        assert self.prober is not None
         self.prober.set_open(True)
-        shards = topics.division.parts
+        shards = self.context.topics.division.parts
         self._writers = {Share(shard, shards): Writer(term) for shard in range(shards)}
 
     def split(self, changes: Changes, replica: Replica) -> tuple[Changes, Iterable[OutputRecord]]:
         own = replace(changes, records=b"", postings=b"")
         return own, self._blocks(replica.engine.stripped(changes), replica)
+
+    def renew(self) -> None:
+        for writer in self._writers.values():
+            writer.last = None
 
     def rest(self) -> None:
         if self.prober:
