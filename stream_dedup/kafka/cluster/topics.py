@@ -56,9 +56,11 @@ class Topics:
 
     def log_name(self, partition: Partition) -> str:
         """Offsets mean something only under this name, which a recreated topic does not share."""
-        name = partition[0]
-        topic = self.inputs.get(name) or next(t for t in self.internal.values() if t.name == name)
-        return f"{label_of(partition)}:{topic.id}"
+        return f"{label_of(partition)}:{self.named(partition[0]).id}"
+
+    def named(self, name: str) -> Topic:
+        """One that a task reads."""
+        return self.inputs.get(name) or next(t for t in self.internal.values() if t.name == name)
 
     @property
     def written(self) -> list[Topic]:

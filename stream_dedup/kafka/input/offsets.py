@@ -53,7 +53,8 @@ def resume(
             offset = first
         elif offset < 0:
             offset = logged.get(name, end if is_new and clients.starts_at_end else first)
-            offset = max(offset, first) if plan.is_fed else offset  # we may have trimmed further
+            if plan.is_fed and not topics.named(partition[0]).expires:
+                offset = max(offset, first)  # we may have trimmed further
         elif offset < logged.get(name, 0):
             log.warning("%s was reset to offset %d: its originals will stay unique", label, offset)
         if plan.is_fed and offset < first:

@@ -42,6 +42,7 @@ class Committer:
         self._former = former(replica.checkpoint.positions, names) | dict.fromkeys(marks, 0)
         self.committed = self.positions()
         self.committed_at = -math.inf  # when its last commit began
+        self.renewed_at = -math.inf
 
     def positions(self) -> Positions:
         return {queue.partition: queue.position for queue in self.queues}
@@ -79,6 +80,13 @@ class Committer:
     def commit(self, changes: Changes) -> None:
         """Of changes that come from no input record, while no batch is under way."""
         self.publish(changes, self.committed)()
+
+    def renew(self) -> None:
+        """Logs a whole commit, at which a restore can start. As `commit`, between batches."""
+        self._changelog.last, engine = None, self.replica.engine
+        self.role.renew()
+        self.commit(engine.take_in(Changes.none(engine.ledger)))
+        self.renewed_at = time.monotonic()
 
     def commit_positions(self, outputs: Iterable[OutputRecord] = ()) -> None:
         self._publish_positions(self.positions(), outputs)()

@@ -27,6 +27,7 @@ _RELEASE_SCHEMA_WAIT_S = 2
 _DRAIN_S = 5
 _IDLE_COMMIT_S = 0.25  # for offsets that moved without a record, past transaction markers
 _RECOMMIT_S = 600  # Kafka expires offsets of topics that the group does not subscribe to
+_RENEW_S = 3600  # or retention could take a quiet task's last whole commit
 
 
 class _Read(NamedTuple):
@@ -73,6 +74,10 @@ class Pipeline:
         """Starts a batch, if there is one, and moves those before it a stage on."""
         if self._is_delayed:
             self.settle()
+        is_due = time.monotonic() - self.committer.renewed_at > _RENEW_S
+        if is_due and self.context.topics.changelog.expires and not self.committer.warm_up:
+            self.settle()
+            self.committer.renew()
         if read := self._read():
             self._deciding.append(self._decide(read))
             self._shift(kept=1)
