@@ -31,6 +31,10 @@ class Fenced(Exception):
     """Another worker may own the task. This one must rejoin the group before it writes again."""
 
 
+class Incompressible(Fenced):
+    """The broker refuses compressed batches, so every producer must be made again."""
+
+
 class Displaced(Exception):
     """An input no longer has the offset that was being read. Its topic may be a new one."""
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
-from stream_dedup.errors import SettingsError
+from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.kafka.cluster.properties import without_secrets
 from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.settings.kafka import KafkaSettings
@@ -123,6 +123,14 @@ class Clients:
     def fencer(self, id: str) -> Producer:
         """It writes nothing. Its start ends any transaction under that id."""
         return self._make(Producer, _PRODUCER, {"transactional.id": id, "error_cb": log.debug})
+
+    def stop_compressing(self, cause: str) -> None:
+        """In the producers that it makes from now on. Raises BrokerError if that is no remedy."""
+        if codec := self._properties.get("compression.type"):
+            remedy = "" if codec == "none" else ". Use -X compression.type=none"
+            raise BrokerError(f"the broker refuses our batches ({cause}){remedy}")
+        log.warning("the broker refuses compressed batches, so they go uncompressed from now on")
+        self._properties = self._properties | {"compression.type": "none"}
 
     def describe(self, error: KafkaError) -> str:
         return without_secrets(" ".join(error.str().split()), self._properties)

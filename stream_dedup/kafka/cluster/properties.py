@@ -18,7 +18,11 @@ _USER_NAME = "sasl.username"
 _CALLBACK = re.compile(r"\w+_cb|on_\w+|logger|opaque|default\.topic\.config")
 
 # So that a later source wins, whichever name it uses.
-_ALIASES = {"metadata.broker.list": "bootstrap.servers", "sasl.mechanisms": "sasl.mechanism"}
+_ALIASES = {
+    "metadata.broker.list": "bootstrap.servers",
+    "sasl.mechanisms": "sasl.mechanism",
+    "compression.codec": "compression.type",
+}
 
 # The values that keep the guarantees, and what another would do.
 _RESERVED: dict[str, tuple[set[str], str]] = {

@@ -10,7 +10,7 @@ from confluent_kafka import KafkaError, KafkaException, Message, Producer, Topic
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.changelog.records import CLAIM
-from stream_dedup.kafka.failures import Aborted, Fenced, Rejected, stop_if_denied
+from stream_dedup.kafka.failures import Aborted, Fenced, Incompressible, Rejected, stop_if_denied
 from stream_dedup.kafka.group.membership import Membership
 from stream_dedup.kafka.output.commit_thread import UNCONFIRMED, CommitThread
 
@@ -26,6 +26,8 @@ _REJECTIONS = {
     KafkaError.INVALID_TIMESTAMP,
     KafkaError.INVALID_RECORD,
 }
+# The first is what Event Hubs says to a compressed batch.
+_BAD_CODEC = {KafkaError.UNSUPPORTED_FOR_MESSAGE_FORMAT, KafkaError.UNSUPPORTED_COMPRESSION_TYPE}
 
 
 class _Reports:
@@ -102,8 +104,10 @@ class Publisher:
         if self._producer.flush(_PATIENCE_S):
             raise Fenced(UNCONFIRMED)
 
-    def _setback(self, error: KafkaError) -> Aborted:
+    def _setback(self, error: KafkaError) -> Exception:
         stop_if_denied(error, self._writing)
+        if error.code() in _BAD_CODEC:
+            return Incompressible(error.str())
         return (Rejected if error.code() in _REJECTIONS else Aborted)(error.str())
 
 

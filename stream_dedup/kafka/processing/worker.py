@@ -14,6 +14,7 @@ from stream_dedup.kafka.failures import (
     Aborted,
     Delayed,
     Fenced,
+    Incompressible,
     InputLost,
     Rejected,
     ShardsAway,
@@ -91,6 +92,8 @@ class Worker:
         except (Stopping, InputLost):
             self.close()
         except Fenced as setback:
+            if isinstance(setback, Incompressible):
+                self._context.clients.stop_compressing(str(setback))
             cause = self._context.obstacle() or setback
             log.warning("giving up the tasks until the group deals them again: %s", cause)
             self._context.observer.aborted()
