@@ -6,7 +6,7 @@ COPY LICENSE MANIFEST.in README.md constraints.txt pyproject.toml setup.py ./
 COPY stream_dedup stream_dedup
 RUN python -m venv /opt/stream-dedup \
     && /opt/stream-dedup/bin/pip install --no-cache-dir --constraint constraints.txt \
-        ".[bluesky,parquet,registry]"
+        ".[bluesky,msk,parquet,registry]"
 
 FROM python:3.13.11-slim-bookworm
 # A new Docker volume takes its owner from this directory.

@@ -44,6 +44,8 @@ HOMES = {
     "dateutil": {"formats"},
     "prometheus_client": {"monitor", "demo"},
     "confluent_kafka": {"kafka", "demo", "formats"},  # the last for Schema Registry
+    "aws_msk_iam_sasl_signer": {"kafka"},
+    "botocore": {"kafka"},
     "google": {"formats"},  # Protobuf
     "fastavro": {"formats"},
     "backports": {"files"},

@@ -8,6 +8,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, Topi
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from stream_dedup.errors import BrokerError, SettingsError
+from stream_dedup.kafka.cluster.login import with_login
 from stream_dedup.kafka.cluster.properties import without_secrets
 from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.settings.kafka import KafkaSettings
@@ -59,7 +60,7 @@ _PRODUCER = {
 class Clients:
     def __init__(self, settings: KafkaSettings, properties: dict[str, str]) -> None:
         self._settings = settings
-        self._properties = properties
+        self._properties = with_login(properties)
         self.group = settings.group_id
         self.brokers = properties["bootstrap.servers"]
         self.starts_at_end = properties.get("auto.offset.reset") in ("latest", "largest", "end")
