@@ -65,11 +65,29 @@ class Quorum:
         self.voters = ",".join(f"{node}@127.0.0.1:{port}" for node, port in self.ports.items())
 
 
-class JarBroker:
-    """`listeners` maps more listeners' names to their protocols; see `ports` for where they are."""
+def _listeners(ports):
+    return ",".join(f"{name}://127.0.0.1:{port}" for name, port in ports.items())
 
-    def __init__(self, port=None, *, listeners=None, properties=None, quorum=None, node=1):
+
+class JarBroker:
+    """`listeners` maps more listeners' names to their protocols; see `ports` for where they are.
+
+    `advertised` has other ports to tell of for some, and `plugins` Java sources to compile for it.
+    """
+
+    def __init__(
+        self,
+        port=None,
+        *,
+        listeners=None,
+        advertised=None,
+        plugins=(),
+        properties=None,
+        quorum=None,
+        node=1,
+    ):
         self._quorum = quorum or Quorum(1)
+        self._plugins = plugins
         self._folder = tempfile.TemporaryDirectory(prefix="kafka-")
         self._process = None
         self.log = Path(self._folder.name, "broker.log")
@@ -78,12 +96,14 @@ class JarBroker:
         self.ports["PLAINTEXT"] = port or self.ports["PLAINTEXT"]
         self.ports["CONTROLLER"] = self._quorum.ports[node]
         self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
+        told = {n: at for n, at in self.ports.items() if n != "CONTROLLER"} | (advertised or {})
         settings = {
             "process.roles": "broker,controller",
             "node.id": node,
             "controller.quorum.voters": self._quorum.voters,
             "controller.listener.names": "CONTROLLER",
-            "listeners": ",".join(f"{name}://127.0.0.1:{at}" for name, at in self.ports.items()),
+            "listeners": _listeners(self.ports),
+            "advertised.listeners": _listeners(told),
             "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
             "log.dirs": Path(self._folder.name, "data"),
             "offsets.topic.replication.factor": 1,
@@ -99,6 +119,10 @@ class JarBroker:
         self._settings.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
 
     def __enter__(self):
+        # A Java runtime of Debian's has the compiler's module, but no `javac`.
+        compiling = ["com.sun.tools.javac.Main", "-proc:none", "-d", self._folder.name]
+        if self._plugins and self._java(*compiling, *self._plugins).wait():
+            raise RuntimeError(f"the plugins did not compile:\n{self.log.read_text()}")
         formatting = ["format", f"--cluster-id={self._quorum.cluster_id}", "-c", self._settings]
         if self._java("kafka.tools.StorageTool", *formatting).wait():
             raise RuntimeError(f"Kafka could not format its storage:\n{self.log.read_text()}")
@@ -131,6 +155,6 @@ class JarBroker:
         levels = [f"{quiet}defaultLogLevel=warn", f"{quiet}log.kafka.server.KafkaRaftServer=info"]
         jars = fetch_jars(chosen_version())
         tuning = FOR_TESTS if "PYTEST_VERSION" in os.environ else FOR_LOAD
-        command = ["java", "-Xmx1g", *tuning, *levels, "-cp", f"{jars}/*"]
+        command = ["java", "-Xmx1g", *tuning, *levels, "-cp", f"{jars}/*:{self._folder.name}"]
         with self.log.open("a") as log:
             return subprocess.Popen([*command, *arguments], stdout=log, stderr=log)

@@ -1,4 +1,4 @@
-"""Apache Kafka with TLS, SASL and ACLs. Its plain listener is the administrator's."""
+"""Apache Kafka with TLS, SASL, ACLs and a topic policy. Its plain listener may do anything."""
 
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,19 +13,22 @@ from confluent_kafka.admin import (
 )
 from cryptography.hazmat.primitives import serialization as pem
 
-from tests.broker.jars import JarBroker
+from tests.broker.jars import POM, JarBroker
+from tests.broker.ports import free_port
 from tests.kafka.harness import wait_until
 
 PASSWORD = "tr0ub4dor=&#horse"
 KEY_PASSWORD = "unl0ck-the-key"
 # The first may do anything. The second has only the ACLs that a test grants.
 TRUSTED, LIMITED = "trusted", "dedup"
+SCOPE, REGION = "kafka", "eu-west-1"  # that tokens must have
 
 
 @dataclass
 class SecuredCluster:
     broker: JarBroker
     folder: Path
+    gateway_port: int  # where the listener BEHIND says that it is
 
     def address(self, listener):
         return f"127.0.0.1:{self.broker.ports[listener]}"
@@ -72,16 +75,32 @@ def secured_cluster(folder):
         "ssl.client.auth": "required",
         "ssl.principal.mapping.rules": f"RULE:^.*$/{TRUSTED}/",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "create.topic.policy.class.name": "HostedPolicy",
+        "listener.name.iam.oauthbearer.sasl.server.callback.handler.class": "IamValidator",
     }
+    oauth = f"{module}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub=b"
+    for listener, checks in (
+        ("iam", f'secret="{PASSWORD}" region="{REGION}"'),
+        ("oidc", f"unsecuredValidatorRequiredScope={SCOPE}"),
+    ):
+        own = f"listener.name.{listener}"
+        properties[f"{own}.sasl.enabled.mechanisms"] = "OAUTHBEARER"
+        properties[f"{own}.oauthbearer.sasl.jaas.config"] = f"{oauth} {checks};"
+        # So that a connection ends with its token, unless it logs in again.
+        properties[f"{own}.oauthbearer.connections.max.reauth.ms"] = 3_600_000
     for listener in ("sasl_ssl", "sasl_plaintext"):
         plain = f"{module}.plain.PlainLoginModule required {users};"
         scram = f"{module}.scram.ScramLoginModule required;"
         properties[f"listener.name.{listener}.plain.sasl.jaas.config"] = plain
         properties[f"listener.name.{listener}.scram-sha-512.sasl.jaas.config"] = scram
     listeners = {name: name for name in ("SSL", "SASL_SSL", "SASL_PLAINTEXT")}
-    with JarBroker(listeners=listeners, properties=properties) as broker:
+    listeners |= {"IAM": "SASL_SSL", "OIDC": "SASL_SSL", "BEHIND": "PLAINTEXT"}
+    advertised, plugins = {"BEHIND": free_port()}, list(POM.parent.glob("*.java"))
+    with JarBroker(
+        listeners=listeners, advertised=advertised, plugins=plugins, properties=properties
+    ) as broker:
         _add_scram_users(AdminClient({"bootstrap.servers": broker.address}))
-        yield SecuredCluster(broker, folder)
+        yield SecuredCluster(broker, folder, advertised["BEHIND"])
 
 
 def _add_scram_users(admin):
