@@ -12,8 +12,8 @@ from stream_dedup.kafka.changelog.replica import NEW_INDEX
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.properties import user_properties
-from stream_dedup.kafka.cluster.setup import set_up
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.layouts import topics_of
 from stream_dedup.kafka.processing.capacity import budgets_for
 from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.session import Session
@@ -41,7 +41,7 @@ def run(
             job.division.require_same(manifest.division, str(directory.path))
         cluster = Cluster(clients, job.kafka)
         observer.connected(True)
-        topics = set_up(cluster, job.division, job.config.window_ms)
+        topics = topics_of(cluster, job, job.division)
         changelog = f"{topics.changelog.name} (id {topics.changelog.id})"
         owner = {"cluster": cluster.id, "group": job.kafka.group_id, "changelog": changelog}
         owner |= {"division": flag} if (flag := job.division.flag) else {}

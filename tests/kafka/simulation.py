@@ -174,7 +174,7 @@ def worker_on(kafka, job, topics, path, budget, limits=LIMITS, **more):
     context = TaskContext(
         kafka,
         topics,
-        membership.Membership(kafka, kind.seats(topics).name, division, job.kafka.replicas),
+        membership.Membership(kafka, "seats", division, job.kafka.replicas),
         inputs(PartitionGroup, 0),
         Tagger(job, topics, job.decoder()),
         Metrics(None),

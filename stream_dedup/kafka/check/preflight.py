@@ -29,8 +29,9 @@ from stream_dedup.kafka.cluster.setup import fitted
 from stream_dedup.kafka.cluster.topics import Topic
 from stream_dedup.kafka.failures import is_denied
 from stream_dedup.kafka.job import Job
+from stream_dedup.kafka.layouts import layout_of
 from stream_dedup.kafka.processing.capacity import budgets_for
-from stream_dedup.settings.kafka import CHANGELOG, REPARTITION, KafkaSettings
+from stream_dedup.settings.kafka import CHANGELOG, KafkaSettings
 
 _PATIENCE_S = 10
 _MOST_SAMPLED_MATCHES = 20
@@ -72,9 +73,8 @@ class Preflight:
         checks |= {f"output {n}": partial(self._output, n) for n in settings.verdict_topics}
         if not self._cluster.is_embedded:  # which has no rights, and makes topics on mention
             checks[f"changelog {settings.changelog_topic}"] = partial(self._changelog, job)
-            for ending in settings.internal_endings:
-                internal = partial(self._internal, ending, job)
-                checks[f"internal topic {settings.group_id}{ending}"] = internal
+            for own in layout_of(division).between(job).values():
+                checks[f"internal topic {own.name}"] = partial(self._internal, own)
             letters = own_topics.dead_letters(settings.dead_letter_topic)
             checks[f"dead letters {letters.name}"] = partial(self._own, letters, _TO_WRITE)
             if name := settings.counts_topic:
@@ -147,11 +147,10 @@ class Preflight:
         topic = self._cluster.find(name := self._settings.changelog_topic)
         division = fitted(job.division, self._inputs, topic)
         own = own_topics.changelog(name, division, job.config.window_ms)
-        yield from self._own(own, [_READ, _WRITE, *_OPTIONAL], subject)
+        yield from self._internal(own, subject)
 
-    def _internal(self, ending: str, job: Job, subject: str) -> Iterator[Finding]:
-        own = own_topics.internal(job.kafka.group_id, ending, job.division, job.config.window_ms)
-        optional = list(_OPTIONAL) if ending == REPARTITION else [AclOperation.DESCRIBE_CONFIGS]
+    def _internal(self, own: OwnTopic, subject: str) -> Iterator[Finding]:
+        optional = list(_OPTIONAL) if own.is_trimmed else [AclOperation.DESCRIBE_CONFIGS]
         yield from self._own(own, [_READ, _WRITE, *optional], subject)
 
     def _own(self, own: OwnTopic, wanted: list[AclOperation], subject: str) -> Iterator[Finding]:

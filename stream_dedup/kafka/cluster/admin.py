@@ -18,6 +18,7 @@ from confluent_kafka import (
 )
 from confluent_kafka.admin import (
     AclOperation,
+    AdminClient,
     ClusterMetadata,
     ConfigResource,
     NewTopic,
@@ -27,6 +28,7 @@ from confluent_kafka.admin import (
 
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.clients import Clients
+from stream_dedup.kafka.cluster.groups import NEVER_S, answer_to
 from stream_dedup.kafka.cluster.own_topics import OwnTopic, Settings
 from stream_dedup.kafka.cluster.patterns import UNREADABLE, Matches, TopicPatterns, log_changes
 from stream_dedup.kafka.cluster.topics import NO_LIMIT, Partition, Topic
@@ -54,6 +56,7 @@ class Cluster:
         self._logged_matches: Matches | None = None
         self._errors: dict[int, KafkaError] = {}
         self._admin = clients.admin(lambda error: self._errors.update({error.code(): error}))
+        self._asker: AdminClient | None = None  # of the group's coordinator
         metadata = self._connect()
         self.id: str = metadata.cluster_id or ""
         self.brokers = max(len(metadata.brokers), 1)
@@ -155,15 +158,18 @@ class Cluster:
         places = [TopicPartition(*each) for each in topic.all_partitions]
         latest, group = OffsetSpec.latest(), self.settings.group_id  # type: ignore[no-untyped-call]
         ends = self._admin.list_offsets(dict.fromkeys(places, latest), request_timeout=_PATIENCE_S)
-        listed = self._admin.list_consumer_group_offsets(
-            [ConsumerGroupTopicPartitions(group, places)], request_timeout=_PATIENCE_S
+        asker = self._asker = self._asker or self._clients.admin(log.debug)
+        listed = asker.list_consumer_group_offsets(
+            [ConsumerGroupTopicPartitions(group, places)], request_timeout=NEVER_S
         )
         try:
-            read = {at.partition: at.offset for at in listed[group].result().topic_partitions}
+            asker.poll(0)
+            read = {at.partition: at.offset for at in answer_to(listed[group]).topic_partitions}
             return max(
                 int(e.result().offset - max(read[at.partition], 0)) for at, e in ends.items()
             )
         except KafkaException as error:
+            self._asker = None
             raise self._failure(f"learn the lag on {topic.name}", error) from None
 
     def trim(self, offsets: dict[Partition, int]) -> None:

@@ -39,7 +39,7 @@ def describe(admin: AdminClient, group: str) -> ConsumerGroupDescription:
             [group], include_authorized_operations=True, request_timeout=NEVER_S
         ).values()
         try:
-            described: ConsumerGroupDescription = _answer(asked)
+            described: ConsumerGroupDescription = answer_to(asked)
         except KafkaException as error:
             if is_final(error.args[0]) or time.monotonic() > deadline:
                 raise
@@ -95,13 +95,13 @@ def _listed(
         listed = admin.list_consumer_group_offsets(
             [wanted], require_stable=must_be_stable, request_timeout=NEVER_S
         )
-        found: list[TopicPartition] = _answer(listed[group]).topic_partitions
+        found: list[TopicPartition] = answer_to(listed[group]).topic_partitions
         for failed in (each.error for each in found if each.error):
             raise KafkaException(failed)
     return found
 
 
-def _answer(asked: Future[Any]) -> Any:
+def answer_to(asked: Future[Any]) -> Any:
     try:
         return asked.result(_PATIENCE_S)
     except TimeoutError:

@@ -9,7 +9,6 @@ from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.kafka.cluster.clients import LARGEST_RECORD
 from stream_dedup.kafka.cluster.division import HOW_TO_CHANGE, Division
 from stream_dedup.kafka.cluster.topics import NO_LIMIT, Topic
-from stream_dedup.settings.kafka import PROBES, REPARTITION
 
 LARGEST_PART = 2**19  # of a commit, a probe or an answer: half of what a topic takes by default
 
@@ -35,6 +34,7 @@ class OwnTopic(NamedTuple):
     # Raises if a topic will not do. Returns a warning, if it has one.
     check: Callable[[Topic], str | None] = lambda _: None
     cleanup: str = "delete"
+    is_trimmed: bool = False
 
     @property
     def instructions(self) -> str:
@@ -57,7 +57,7 @@ class OwnTopic(NamedTuple):
 
 def changelog(name: str, division: Division, window_ms: int) -> OwnTopic:
     check = partial(_check_changelog, division, window_ms)
-    return OwnTopic(name, division.tasks, _KEEP_ALL | _PARTS | _SEGMENTS, check)
+    return OwnTopic(name, division.tasks, _KEEP_ALL | _PARTS | _SEGMENTS, check, is_trimmed=True)
 
 
 def dead_letters(name: str) -> OwnTopic:
@@ -65,11 +65,14 @@ def dead_letters(name: str) -> OwnTopic:
     return OwnTopic(name, 1, _KEEP_ALL | _RECORDS | _ANY_TIME)
 
 
-def internal(group: str, ending: str, division: Division, window_ms: int) -> OwnTopic:
-    name, partitions = group + ending, 1 if ending == PROBES else division.parts
-    if ending == REPARTITION:
-        check = partial(_check_repartition, division, window_ms)
-        return OwnTopic(name, partitions, _KEEP_ALL | _RECORDS | _SEGMENTS, check)
+def relay(name: str, division: Division, window_ms: int) -> OwnTopic:
+    """For input records on their way to the parts of the index."""
+    check = partial(_check_relay, division, window_ms)
+    return OwnTopic(name, division.parts, _KEEP_ALL | _RECORDS | _SEGMENTS, check, is_trimmed=True)
+
+
+def channel(name: str, partitions: int, division: Division) -> OwnTopic:
+    """For messages between tasks, none of which is read later."""
     check = partial(_check_channel, division, partitions)
     return OwnTopic(name, partitions, _BRIEF | _PARTS | _SEGMENTS, check)
 
@@ -97,7 +100,7 @@ def _check_changelog(division: Division, window_ms: int, topic: Topic) -> str | 
     return _check_retention(topic, window_ms, "live originals")
 
 
-def _check_repartition(division: Division, window_ms: int, topic: Topic) -> str | None:
+def _check_relay(division: Division, window_ms: int, topic: Topic) -> str | None:
     _check_partitions(topic, division.parts, division)
     return _check_retention(topic, window_ms, "records that have yet to come out")
 

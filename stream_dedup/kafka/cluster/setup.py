@@ -1,11 +1,13 @@
 """Finds and checks the topics of a run, and creates those of its own that are missing."""
 
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 
 from stream_dedup.kafka.cluster import own_topics
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.division import Division
+from stream_dedup.kafka.cluster.own_topics import OwnTopic
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.failures import Denied
 from stream_dedup.settings.kafka import PROBES, REPARTITION
@@ -13,7 +15,10 @@ from stream_dedup.settings.kafka import PROBES, REPARTITION
 log = logging.getLogger(__name__)
 
 
-def set_up(cluster: Cluster, division: Division, window_ms: int) -> Topics:
+def set_up(
+    cluster: Cluster, division: Division, window_ms: int, between: Mapping[str, OwnTopic]
+) -> Topics:
+    """`between` are the topics between the tasks, by their endings."""
     settings = cluster.settings
     matched = cluster.follow_patterns()
     inputs = {name: cluster.require(name) for name in settings.input_names} | matched
@@ -26,14 +31,13 @@ def set_up(cluster: Cluster, division: Division, window_ms: int) -> Topics:
         if division.by == "nothing" and existing.partitions > 1:
             _require_undivided(cluster, division, existing)
 
-    group, endings = settings.group_id, settings.internal_endings
     own.append(own_topics.dead_letters(settings.dead_letter_topic))
-    own += (own_topics.internal(group, ending, division, window_ms) for ending in endings)
+    own += between.values()
     if settings.counts_topic:
         own.append(own_topics.counts(settings.counts_topic, outputs[0].partitions))
     cluster.create([each for each in own if not cluster.find(each.name)])
     changelog, letters, *rest = found = [cluster.once_known(each.name) for each in own]
-    internal = dict(zip(endings, rest, strict=False))
+    internal = dict(zip(between, rest, strict=False))
     counts = rest[-1] if settings.counts_topic else None
 
     for each, topic in zip(own, found, strict=True):

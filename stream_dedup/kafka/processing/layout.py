@@ -6,9 +6,11 @@ of the index come first. A lead task, which reads the input for them all, comes 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 from stream_dedup.kafka.cluster.admin import Cluster
-from stream_dedup.kafka.cluster.topics import Partition, Plan, Topic, Topics
+from stream_dedup.kafka.cluster.own_topics import OwnTopic
+from stream_dedup.kafka.cluster.topics import Partition, Plan, Topic
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.context import TaskContext
@@ -27,11 +29,12 @@ class Layout:
     readers = 1  # of the process, which share the memory for input
     clients_a_task = 1
     lead_has_index = False
+    seats: ClassVar[str | None] = None  # which of `between` has a partition for each part
 
     @staticmethod
-    def seats(topics: Topics) -> Topic:
-        """The topic that members subscribe to. It has a partition for each part."""
-        return topics.changelog
+    def between(job: Job) -> dict[str, OwnTopic]:
+        """The topics between the tasks, by their endings."""
+        return {}
 
     @property
     def outputs(self) -> list[Topic]:

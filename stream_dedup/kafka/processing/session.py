@@ -12,7 +12,6 @@ from stream_dedup.errors import BrokerError, SettingsError
 from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.setup import set_up
 from stream_dedup.kafka.cluster.topics import Partition, Topics
 from stream_dedup.kafka.cluster.watch import ClusterWatch
 from stream_dedup.kafka.failures import Denied, Displaced
@@ -22,7 +21,7 @@ from stream_dedup.kafka.input.limits import InputLimits
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.preload import read_preload
 from stream_dedup.kafka.job import Job
-from stream_dedup.kafka.layouts import layout_of
+from stream_dedup.kafka.layouts import layout_of, topics_of
 from stream_dedup.kafka.processing.capacity import Budgets
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.finish import Finish
@@ -58,7 +57,8 @@ class Session:
         settings, kind = self.job.kafka, layout_of(topics.division)
         indexes = LocalIndexes(self.job, topics.division, self.directory, budgets, self.known)
         finish = Finish(self.clients, settings, topics) if settings.exit_at_end else None
-        group = self.clients, kind.seats(topics).name, topics.division, settings.replicas
+        seats = topics.internal[kind.seats] if kind.seats else topics.changelog
+        group = self.clients, seats.name, topics.division, settings.replicas
         with (
             closing(Membership(*group)) as member,
             closing(ClusterWatch(self.cluster, topics, self.observer.connected)) as watch,
@@ -156,7 +156,7 @@ class Session:
         """Returns whether the topics or their limits differ from those known."""
         known = watch.topics
         try:
-            watch.follow(set_up(self.cluster, known.division, self.job.config.window_ms))
+            watch.follow(topics_of(self.cluster, self.job, known.division))
         except SettingsError as error:  # it is the topic that has changed
             raise BrokerError(str(error)) from None
         except BrokerError:

@@ -8,8 +8,10 @@ from functools import cached_property, partial
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.groups import SPREAD_TO
-from stream_dedup.kafka.cluster.topics import Partition, Plan, Topic, Topics
+from stream_dedup.kafka.cluster.own_topics import OwnTopic, relay
+from stream_dedup.kafka.cluster.topics import Partition, Plan, Topic
 from stream_dedup.kafka.input.preload import Preloaded
+from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.layout import Layout
 from stream_dedup.kafka.processing.live_index import Routes
@@ -26,11 +28,13 @@ _MOST_UNREAD = 1_000_000  # offsets of one task; the rest of a backlog waits in 
 
 class ScopesLayout(Layout):
     readers = 2  # or a spreader that waits would leave the others no room
+    seats = REPARTITION
     _has_room = True
 
     @staticmethod
-    def seats(topics: Topics) -> Topic:
-        return topics.internal[REPARTITION]
+    def between(job: Job) -> dict[str, OwnTopic]:
+        name = job.kafka.group_id + REPARTITION
+        return {REPARTITION: relay(name, job.division, job.config.window_ms)}
 
     @property
     def routes(self) -> Routes:

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from stream_dedup.kafka.cluster.topics import Plan, Topic, Topics
+from stream_dedup.kafka.cluster.own_topics import OwnTopic, channel
+from stream_dedup.kafka.cluster.topics import Plan
+from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.layout import Layout
 from stream_dedup.kafka.processing.live_index import Routes
 from stream_dedup.kafka.processing.role import Role
@@ -14,10 +16,13 @@ from stream_dedup.settings.kafka import ANSWERS, PROBES
 class ShardsLayout(Layout):
     clients_a_task = 3  # two more carry probes and answers
     lead_has_index = True
+    seats = ANSWERS
 
     @staticmethod
-    def seats(topics: Topics) -> Topic:
-        return topics.internal[ANSWERS]
+    def between(job: Job) -> dict[str, OwnTopic]:
+        group, division = job.kafka.group_id, job.division
+        partitions = {PROBES: 1, ANSWERS: division.parts}
+        return {end: channel(group + end, count, division) for end, count in partitions.items()}
 
     @property
     def routes(self) -> Routes:
