@@ -36,7 +36,9 @@ def pod_of(resources):
 
 def parse(resources, folder):
     """What the pod's process would make of its arguments, ConfigMap and Secrets."""
-    _, container, mounts = pod_of(resources)
+    pod, container, mounts = pod_of(resources)
+    [source] = [volume["configMap"] for volume in pod["volumes"] if "configMap" in volume]
+    assert source["name"] == resources["ConfigMap"]["metadata"]["name"]
     for file, text in resources["ConfigMap"]["data"].items():
         (folder / file).write_text(text)
     arguments = [each.replace(mounts["settings"], str(folder)) for each in container["args"]]
@@ -75,6 +77,28 @@ def test_the_settings_parse_and_fit_the_pods_memory_disk_and_port(name, tmp_path
     else:
         disk = volumes["state"]["emptyDir"]["sizeLimit"]
     assert 0.5 < job.config.max_state_bytes / size_bytes("disk", disk) <= 0.9
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"persistence": {"sizeGiB": 50}},
+        {"settings": VALUES["least"]["settings"] | {"max_state_size": "50GB"}},
+    ],
+)
+def test_the_size_limit_changes_only_with_the_statefulset(change, tmp_path):
+    before, after = rendered("least"), render(VALUES["least"] | change)
+    refused = after | {"StatefulSet": before["StatefulSet"]}
+    old, kept, new = (
+        parse(each, tmp_path)[0].config.max_state_bytes for each in (before, refused, after)
+    )
+    assert old == kept < new
+
+
+def test_a_size_limit_from_a_secret_is_not_overridden():
+    secret = {"STREAM_DEDUP_MAX_STATE_SIZE": {"name": "limits", "key": "size"}}
+    _, container, _ = pod_of(render(VALUES["least"] | {"secretEnv": secret}))
+    assert "--max-state-size" not in " ".join(container["args"])
 
 
 def test_numbers_lists_and_tables_reach_the_settings_unchanged(tmp_path):

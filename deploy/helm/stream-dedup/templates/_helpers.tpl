@@ -25,7 +25,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- max 1 (int .Values.settings.tasks) (int .Values.settings.shards) -}}
 {{- end }}
 
-{{- define "stream-dedup.replicas" -}}
+{{- define "stream-dedup.pods" -}}
 {{- if kindIs "invalid" .Values.replicaCount -}}
 {{- include "stream-dedup.seats" . -}}
 {{- else -}}
@@ -84,10 +84,5 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- fail "schema_registry's password would be readable in a ConfigMap: give it through secretEnv" -}}
 {{- end -}}
 {{- include "stream-dedup.checkDivision" .Values -}}
-{{- /* The limit is for the whole group, but any one pod may be dealt every task. */ -}}
-{{- if not $settings.max_state_size -}}
-{{- $mebibytes := div (mul .Values.persistence.sizeGiB 1024 9) 10 -}}
-{{- $_ := set $settings "max_state_size" (printf "%dMiB" $mebibytes) -}}
-{{- end -}}
-{{- toToml $settings -}}
+{{- omit $settings "max_state_size" | toToml -}}
 {{- end }}

@@ -1,7 +1,8 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: {{ include "stream-dedup.name" . }}
+  # Not the bare name, under which the pods of older charts look for their size limit.
+  name: {{ include "stream-dedup.name" . }}-settings
   labels:
     {{- include "stream-dedup.labels" . | nindent 4 }}
 data:

@@ -1,4 +1,4 @@
-{{- if gt (int (include "stream-dedup.replicas" .)) 1 }}
+{{- if gt (int (include "stream-dedup.pods" .)) 1 }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

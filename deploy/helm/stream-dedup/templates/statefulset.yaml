@@ -2,6 +2,7 @@
 {{- $repository := required "set image.repository to where you pushed the image" .Values.image.repository }}
 {{- $memory := printf "%dMi" (div (mul .Values.memoryMiB 5) 4) }}
 {{- $disk := printf "%dGi" (int .Values.persistence.sizeGiB) }}
+{{- include "stream-dedup.checkVolumes" . }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -10,7 +11,7 @@ metadata:
     {{- include "stream-dedup.labels" . | nindent 4 }}
 spec:
   serviceName: {{ $name }}
-  replicas: {{ include "stream-dedup.replicas" . }}
+  replicas: {{ include "stream-dedup.pods" . }}
   # Kafka's group deals out the tasks, so no pod needs to wait for another's restore. Under
   # settings.shards it must not: the head's pod is ready only once every shard answers.
   podManagementPolicy: Parallel
@@ -62,6 +63,10 @@ spec:
             - --state-dir=/var/lib/stream-dedup
             - --memory={{ int .Values.memoryMiB }}MiB
             - --http=0.0.0.0:9464
+            {{- if not (hasKey (.Values.secretEnv | default dict) "STREAM_DEDUP_MAX_STATE_SIZE") }}
+            # Not in the ConfigMap, which an upgrade changes even if this object is then refused.
+            - {{ print "--max-state-size=" (include "stream-dedup.sizeLimit" .) | quote }}
+            {{- end }}
           {{- with .Values.secretEnv }}
           env:
             {{- range $variable, $source := . }}
@@ -114,7 +119,7 @@ spec:
       volumes:
         - name: settings
           configMap:
-            name: {{ $name }}
+            name: {{ $name }}-settings
         - name: tmp
           emptyDir: {}
         {{- range $number, $secret := .Values.secretFiles }}
