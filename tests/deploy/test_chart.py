@@ -115,6 +115,7 @@ def test_numbers_lists_and_tables_reach_the_settings_unchanged(tmp_path):
         ("least", Division(), 1),
         ("tasks", Division("tasks", 4), 4),
         ("shards", Division("shards", 3), 4),
+        ("replicas", Division("shards", 2), 3),
     ],
 )
 def test_there_is_a_pod_for_each_part_unless_a_count_is_given(name, division, replicas, tmp_path):
@@ -125,7 +126,28 @@ def test_there_is_a_pod_for_each_part_unless_a_count_is_given(name, division, re
 
 
 def test_a_spread_group_can_be_scaled_to_nothing():
-    assert render(VALUES["tasks"] | {"replicaCount": 0})["StatefulSet"]["spec"]["replicas"] == 0
+    assert render(VALUES["replicas"] | {"replicaCount": 0})["StatefulSet"]["spec"]["replicas"] == 0
+
+
+def test_replicas_reach_the_program_and_leave_the_size_limit_alone(tmp_path):
+    one, three = (parse(rendered(name), tmp_path)[0] for name in ("least", "replicas"))
+    assert (one.kafka.replicas, three.kafka.replicas) == (1, 3)
+    assert one.config.max_state_bytes == three.config.max_state_bytes
+
+
+def test_one_ready_pod_may_go_at_a_time_and_any_that_is_not_ready():
+    budget = rendered("replicas")["PodDisruptionBudget"]["spec"]
+    assert (budget["maxUnavailable"], budget["unhealthyPodEvictionPolicy"]) == (1, "AlwaysAllow")
+    arguments = "template", "news", CHART, "--kube-version=1.26.0", "-f", "-"
+    older = call("helm", *arguments, input=json.dumps(VALUES["replicas"]))
+    assert "maxUnavailable" in older
+    assert "unhealthyPodEvictionPolicy" not in older
+
+
+def test_pods_prefer_different_nodes_unless_given_an_anti_affinity_of_their_own():
+    assert pod_of(rendered("keyed"))[0]["affinity"].keys() == {"nodeAffinity", "podAntiAffinity"}
+    own = {"podAntiAffinity": {}}
+    assert pod_of(render(VALUES["least"] | {"affinity": own}))[0]["affinity"] == own
 
 
 def test_a_head_that_waits_for_shards_is_neither_restarted_nor_waited_for():
@@ -197,6 +219,8 @@ def test_a_change_of_settings_restarts_the_pods():
         ("settings.shards=2,settings.scope=key", "leave out settings.tasks"),
         ("settings.shards=2,settings.scope=field:site", "use settings.tasks"),
         ("settings.shards=2,settings.guarantee=at-least-once", "exactly-once"),
+        ("settings.replicas=3,replicaCount=2", "replicas is 3, but replicaCount gives only 2"),
+        ("settings.replicas=0", "replicas"),
         ("memoryMiB=100", "memoryMiB"),
         ("replicas=2", "replicas"),
     ],

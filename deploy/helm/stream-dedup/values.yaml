@@ -5,8 +5,8 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# If null, it is settings.tasks or settings.shards, or else 1. Pods beyond that number are spares.
-# With scope `key` the tasks spread over the replicas, up to one for each input partition.
+# The number of pods. If null, it is the largest of settings.tasks, settings.shards,
+# settings.replicas and 1. With scope `key` the tasks spread, up to a pod for each input partition.
 replicaCount: null
 
 # The settings of `stream-dedup run`, spelt as in its TOML file. They go into a ConfigMap.
@@ -18,6 +18,7 @@ settings:
   # window: 7d
   # tasks: 4  # spreads the scopes of `scope: field:NAME`; fixed for the life of the group
   # shards: 4  # spreads the global scope; likewise
+  # replicas: 2  # keeps each task's index warm on this many pods; at most replicaCount
   # client: [security.protocol=SASL_SSL, sasl.mechanism=SCRAM-SHA-512]
 
 # Variables whose values come from Secrets.
@@ -37,6 +38,7 @@ persistence:
   # Without a volume, each new pod rebuilds its index from the changelog.
   enabled: true
   # settings.max_state_size is nine tenths of this unless you set it.
+  # docs/deployment.md says how to change it, or the other two, after the install.
   sizeGiB: 10
   storageClass: ""
 
@@ -58,5 +60,6 @@ podSecurityContext:
     type: RuntimeDefault
 nodeSelector: {}
 tolerations: []
-# If empty, replicas prefer different nodes.
+# Unless this has a podAntiAffinity, the pods prefer different nodes.
 affinity: {}
+topologySpreadConstraints: []

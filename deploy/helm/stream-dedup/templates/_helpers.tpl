@@ -26,8 +26,11 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
 {{- define "stream-dedup.pods" -}}
+{{- $replicas := int .Values.settings.replicas -}}
 {{- if kindIs "invalid" .Values.replicaCount -}}
-{{- include "stream-dedup.seats" . -}}
+{{- max (include "stream-dedup.seats" .) $replicas -}}
+{{- else if and .Values.replicaCount (lt (int .Values.replicaCount) $replicas) -}}
+{{- fail (printf "settings.replicas is %d, but replicaCount gives only %d pod(s), and each copy of the index needs a pod of its own" $replicas (int .Values.replicaCount)) -}}
 {{- else -}}
 {{- int .Values.replicaCount -}}
 {{- end -}}

@@ -37,13 +37,17 @@ spec:
       terminationGracePeriodSeconds: 30  # a worker is gone 25 s after TERM
       securityContext:
         {{- toYaml .Values.podSecurityContext | nindent 8 }}
-      {{- range $key := list "serviceAccountName" "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+      {{- range $key := list "serviceAccountName" "imagePullSecrets" "nodeSelector" "tolerations" "topologySpreadConstraints" }}
       {{- with get $.Values $key }}
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
-      {{- if not .Values.affinity }}
       affinity:
+        {{- with .Values.affinity }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+        {{- if not (hasKey (.Values.affinity | default dict) "podAntiAffinity") }}
+        # Only preferred: a pod with no node left to go to would stop every further drain.
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
             - weight: 100
@@ -52,7 +56,7 @@ spec:
                 labelSelector:
                   matchLabels:
                     {{- include "stream-dedup.selector" . | nindent 20 }}
-      {{- end }}
+        {{- end }}
       containers:
         - name: stream-dedup
           image: {{ printf "%s:%s" $repository (.Values.image.tag | default .Chart.AppVersion | toString) | quote }}
