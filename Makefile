@@ -5,6 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/* stream_dedup/native/*/*)
 
 .PHONY: demo test clients lint sanitize check-packages check-upgrades broker bench clean venv
+.PHONY: check-image check-chart check-arm
 
 demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
 	$(BIN)/stream-dedup demo
@@ -27,6 +28,15 @@ check-packages: $(VENV)/.has-dev  ## A wheel, an sdist and a git install each ru
 
 check-upgrades: $(VENV)/.has-dev  ## From the released commits, which it builds from git's history
 	$(BIN)/pytest tests/compatibility/upgrades.py $(ARGS)
+
+check-image: $(VENV)/.has-dev  ## buildah builds the image, which tags a topic. Needs root
+	$(BIN)/pytest tests/packaging/image.py $(ARGS)
+
+check-chart: $(VENV)/.has-dev  ## Helm installs and upgrades on a control plane with no kubelet
+	$(BIN)/pytest tests/packaging/chart.py $(ARGS)
+
+check-arm: $(VENV)/.has-dev  ## An Arm build under qemu gives the bytes that x86 does
+	$(BIN)/pytest tests/packaging/arm.py $(ARGS)
 
 broker: $(VENV)/.has-dev  ## Apache Kafka on 127.0.0.1:9092, in the foreground
 	exec $(BIN)/python -m tests.broker $(TOPICS)
