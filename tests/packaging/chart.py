@@ -194,7 +194,7 @@ def test_of_ready_pods_only_one_may_be_evicted(release):
 
 
 def test_pods_that_never_get_ready_hold_no_drain(release):
-    assert not release.helm("settings.replicas=2")
+    assert not release.helm("replicaCount=2")
     release.pods(2)
     release.report_readiness(False, False)
     assert not release.evict(0)
@@ -210,13 +210,14 @@ def test_pods_take_a_node_each_and_share_one_only_when_they_must(release, reques
         create(release.plane, "v1", "Node", metadata, **rest)
     request.addfinalizer(lambda: release.kubectl("delete", "nodes", *NODES))
     placing = {key: VALUES["keyed"][key] for key in ("affinity", "tolerations", "persistence")}
-    release.values = VALUES["least"] | placing
+    # Its constraint for zones turns off the scheduler's own spreading over nodes.
+    release.values = VALUES["replicas"] | placing
 
     def nodes(count):
         placed = [pod["spec"].get("nodeName") for pod in release.pods(count)]
         return all(placed) and set(placed)
 
-    assert not release.helm("settings.replicas=3")
+    assert not release.helm()
     assert wait_until(lambda: nodes(3), "three placed pods") == NODES.keys()
-    assert not release.helm("settings.replicas=3", "replicaCount=4")
+    assert not release.helm("replicaCount=4")
     wait_until(lambda: nodes(4), "a fourth")
