@@ -89,6 +89,18 @@ def container(buildah):
     return Container(buildah)
 
 
+@pytest.fixture
+def start(container, pipeline, request):
+    def start_worker(*options):
+        worker = pipeline.start(*options, state=STATE, command=container.entry_point)
+        # The pipeline would end buildah with KILL, which leaves the container running.
+        request.addfinalizer(worker.process.wait)
+        request.addfinalizer(worker.process.terminate)
+        return worker
+
+    return start_worker
+
+
 def innermost(pid):
     lists = Path(f"/proc/{pid}/task").glob("*/children")
     children = [child for each in lists for child in each.read_text().split()]
@@ -105,18 +117,18 @@ def test_it_has_its_extras_and_no_compiler(container):
     assert not (container.root / "usr/bin/gcc").exists()
 
 
-def test_it_tags_a_topic_as_its_own_user_and_goes_on_after_a_stop(container, pipeline):
+def test_it_tags_a_topic_as_its_own_user_and_goes_on_after_a_stop(container, pipeline, start):
     run(*container.exec, "true")  # which leaves buildah's own mount points
     posts, before = feed(2000), set(container.root.rglob("*"))
     pipeline.create().send(posts[:1000])
-    worker = pipeline.start(state=STATE, command=container.entry_point)
+    worker = start()
     worker.wait_for("messages_total", 1000)
     wait_until(lambda: worker.probe("/readyz")[0] == 200, "readiness")
     os.kill(innermost(worker.process.pid), signal.SIGTERM)  # buildah would pass it on as KILL
     worker.finish()
 
     pipeline.send(posts[1000:])
-    pipeline.start("--exit-at-end", state=STATE, command=container.entry_point).finish()
+    start("--exit-at-end").finish()
     assert [verdict_of(message) for message in pipeline.read()] == tagged_by_file(posts)
 
     written = set(container.root.rglob("*")) - before
