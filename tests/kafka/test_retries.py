@@ -93,7 +93,7 @@ def test_a_topic_that_stays_deleted_ends_the_run(pipeline, monkeypatch):
     monkeypatch.setattr(watch, "_MISSING_TOPIC_S", 0.2)
     settings = KafkaSettings(input_topic=(pipeline.create().input,), output_topic=pipeline.output)
     cluster = Cluster(Clients(settings, {"bootstrap.servers": pipeline.brokers}), settings)
-    topics = set_up(cluster, Division(), window_ms=1)
+    topics = set_up(cluster, Division(), window_ms=1, between={})
     with closing(watch.ClusterWatch(cluster, topics, lambda *_: None)) as watching:
         pipeline.delete_topic(pipeline.input)
         with pytest.raises(BrokerError, match=f"{pipeline.input} has been deleted"):

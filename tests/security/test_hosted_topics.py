@@ -55,7 +55,7 @@ def test_a_broker_without_limits_gets_every_setting_and_a_refusal_names_only_the
     cluster.once_known(pipeline.changelog)
     assert setting(pipeline, "-changelog", "segment.bytes") == 64 * 2**20
 
-    probes = own_topics.internal("bad name", PROBES, Division("shards", 2), DAY_MS)
+    probes = own_topics.channel("bad name" + PROBES, 1, Division("shards", 2))
     with pytest.raises(BrokerError) as refusal:
         cluster.create([probes, own_topics.changelog("bad name", Division(), DAY_MS)])
     assert str(refusal.value).partition("). Create ")[2].split("; ")[:2] == [

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _SLICE_S = 0.1  # then the group is polled, and the active tasks have their turn
 _REPORT_EVERY_S = 5
-_ASK_END_EVERY_S = 1
+_ASK_END_EVERY_S = _CLOSE_S = 1
 
 
 class Follower:
@@ -61,6 +61,7 @@ class Follower:
         checkpoint, topic = self._replica.checkpoint, self._partition.topic
         self.offset = 0 if at_earliest else checkpoint.offset
         self.has_caught_up = False
+        self._goal: tuple[int, float] | None = None  # an end, and when it was seen
         self._assembler = Assembler(topic, 0 if at_earliest else checkpoint.term)
         start = OFFSET_BEGINNING if at_earliest else checkpoint.offset
         self._consumer.assign([TopicPartition(topic, self._partition.partition, start)])
@@ -77,6 +78,7 @@ class Follower:
                     return restored
             if len(messages) < RECORDS_A_READ or time.monotonic() > deadline:
                 break
+        self._chase_the_end()
         if not self.has_caught_up and time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self._reported_at, task = time.monotonic(), self._partition.partition
             log.info("restoring task %d: offset %d, %d to go", task, self.offset, self.remaining)
@@ -84,6 +86,16 @@ class Follower:
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _chase_the_end(self) -> None:
+        """On a busy stream no fetch comes back empty, so the client never reports the end."""
+        now = time.monotonic()
+        if self._goal and self.offset >= self._goal[0]:
+            self._replica.index.write_deferred()
+            self.has_caught_up |= now - self._goal[1] < _CLOSE_S and not self.needs_start
+            self._goal = None
+        if not self._goal and (remaining := self.remaining):
+            self._goal = self.offset + remaining, now
 
     def _has_reached_end(self) -> bool:
         return self.offset >= self._end and not self.needs_start
