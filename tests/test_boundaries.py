@@ -99,6 +99,15 @@ def test_a_part_imports_only_what_lies_beneath_it(part):
     assert {(module, name) for module, name in found if part_of(name) not in allowed} == set()
 
 
+def test_the_ways_of_spreading_come_in_through_the_layouts_alone():
+    """A take-over also reads what an old group has left, however that was spread."""
+    ways = f"{PACKAGE.name}.kafka.shards", f"{PACKAGE.name}.kafka.repartition"
+    outside = (module for module in FILES if not module.startswith(ways))
+    found = {(m, name) for m in outside for name in IMPORTS[m] if name.startswith(ways)}
+    users = {module for module, name in found if not name.endswith(".leftovers")}
+    assert users == {f"{PACKAGE.name}.kafka.layouts"}
+
+
 def test_every_library_has_a_rule():
     assert set().union(*map(libraries_of, FILES)) == COMMON | HOMES.keys()
 

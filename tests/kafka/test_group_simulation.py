@@ -24,11 +24,7 @@ ASKED = ["before a record to probes", "before a record to answers"]
 MODES = {
     "tasks": ({"tasks": PARTS}, [*WRITES, *DISK, *TRANSACTION, *SPREAD]),
     "shards": ({"shards": PARTS}, [*WRITES, *DISK, *TRANSACTION, *ASKED]),
-    "tasks, replicated": ({"tasks": PARTS, "replicas": 2}, [*WRITES, *DISK, *TRANSACTION, *SPREAD]),
-    "shards, replicated": (
-        {"shards": PARTS, "replicas": 2},
-        [*WRITES, *DISK, *TRANSACTION, *ASKED],
-    ),
+    "tasks, by seats": ({"tasks": PARTS}, [*WRITES, *TRANSACTION]),
     "tasks, at least once": (
         {"tasks": PARTS, "guarantee": "at-least-once"},
         [*WRITES, *DISK, *SPREAD, "after offsets"],
@@ -73,7 +69,9 @@ def test_a_group_gives_the_verdicts_of_one_index(tmp_path, monkeypatch, mode, se
         expected = one.check(messages)
     assert {"new", "near", "exact", "changed"} <= {verdict.reason for verdict in expected}
 
+    settings = settings | {"replicas": 1 + (seed + seed // 2) % 2}
     group = GroupSimulation(tmp_path, monkeypatch, seed, config, messages, **settings)
+    group.kafka.describes_groups = "seats" not in mode
     with closing(group):
         kinds = group.crash, group.freeze, group.rebalance
         faults = [(step, fault) for step in steps for fault in kinds][seed % 2 :: 2]

@@ -17,6 +17,7 @@ from stream_dedup.kafka.cluster.groups import NEVER_S, is_final
 from stream_dedup.kafka.failures import stop_if_denied
 from stream_dedup.kafka.group.announcement import Announcement, Holding
 from stream_dedup.kafka.group.placement import Share, by_seats, place
+from stream_dedup.kafka.group.view import View
 
 log = logging.getLogger(__name__)
 
@@ -85,12 +86,9 @@ class Membership:
         self._admin = clients.admin(log.debug)
         self._question: tuple[Future[Any], float] | None = None
         self._ask_at = self._changed_at = self._doubted_at = -math.inf
-        self._others: dict[str, Announcement] = {}
+        self.view = View(self._worker, division.tasks)
         self._is_described = clients.describes_groups
-        self._shown: Announcement | None = None  # this worker's, as the group last showed it
         self._joined_at = math.inf
-        self.has_older_members = False  # they would exit at a text in the changelog
-        self.seen_at = -math.inf  # when the group last showed this worker as a member
 
     @property
     def metadata(self) -> Any:
@@ -104,21 +102,20 @@ class Membership:
         if self._members and self._is_described:
             self._describe()
         elif self._joined_at < math.inf:
-            self.seen_at = time.monotonic()
-        # Soon, since a worker that dies as two members can take two sessions to expire.
-        while any(m.has_joined or m.announcement == self._shown for m in self._members[1:]):
+            self.view.seen_at = time.monotonic()
+        while any(m.has_joined or m.announcement == self.view.own for m in self._members[1:]):
             self._leave(self._members.pop(0))
 
     def share(self, holdings: str) -> Share | None:
         """None while it is not known, and then nothing should change."""
-        is_fresh = time.monotonic() - self.seen_at < _STALEST_S
+        is_fresh = time.monotonic() - self.view.seen_at < _STALEST_S
         if not is_fresh or self._joined_at == math.inf or len(self._members) == _MOST_MEMBERS:
             return None
         if self._goes_by_seats:
             newest = self._members[-1]
             return by_seats(newest.seats, self._division) if newest.has_joined else None
-        every = {worker: each.holdings for worker, each in self._others.items() if each.holdings}
-        workers, held = zip(*sorted((every | {self._worker: holdings}).items()), strict=True)
+        every = self.view.others | {self._worker: holdings}
+        workers, held = zip(*sorted(every.items()), strict=True)
         return place(held, self._division, self._replicas)[workers.index(self._worker)]
 
     def is_uncontested(self, task: int) -> bool:
@@ -129,26 +126,24 @@ class Membership:
         if self._goes_by_seats:
             return True
         own = self._members[-1].announcement
-        every = own, *self._others.values()
-        takers = [each for each in every if each.holdings[task : task + 1] == Holding.ACTIVE]
-        return own == self._shown and takers == [own]
+        is_shown = own == self.view.own and own.holdings[task] == Holding.ACTIVE
+        return is_shown and all(each[task] != Holding.ACTIVE for each in self.view.others.values())
 
     def announce(self, holdings: str) -> None:
         """Joins at the first call. Only a task that changes hands cannot wait for a rebalance."""
         if not self._members:
-            return self._join(holdings)
-        last = self._members[-1]
-        if holdings == (told := last.announcement.holdings) or self._goes_by_seats:
-            return None
-        is_urgent = any(
-            a != b and Holding.ACTIVE in a + b for a, b in zip(holdings, told, strict=True)
-        )
-        if last.has_joined or (is_urgent and len(self._members) < _MOST_MEMBERS):
             self._join(holdings)
+        elif not self._goes_by_seats and len(self._members) < _MOST_MEMBERS:
+            last = self._members[-1]
+            pairs = zip(holdings, last.announcement.holdings, strict=True)
+            news = "".join(now + told for now, told in pairs if now != told)
+            must_answer = self.view.must_answer and last.announcement == self.view.own
+            if (news and last.has_joined) or Holding.ACTIVE in news or must_answer:
+                self._join(holdings)
 
     def doubt(self, holdings: str) -> None:
         """After another worker's claim. There is no share until the group has been asked again."""
-        self.seen_at, self._doubted_at = -math.inf, time.monotonic()
+        self.view.seen_at, self._doubted_at = -math.inf, time.monotonic()
         if self._goes_by_seats and len(self._members) < _MOST_MEMBERS:
             self._join(holdings)
 
@@ -170,7 +165,7 @@ class Membership:
 
     def leave(self) -> None:
         """Lets the others take over while this worker closes its indexes."""
-        if not self._have_left(_QUICK_LEAVE_S) and self._others and not self._goes_by_seats:
+        if not self._have_left(_QUICK_LEAVE_S) and self.view.others and not self._goes_by_seats:
             self._join("")  # which shows at once, even during a rebalance
 
     def close(self) -> None:
@@ -185,7 +180,7 @@ class Membership:
 
     @property
     def _goes_by_seats(self) -> bool:
-        return self.has_older_members or not self._is_described
+        return self.view.has_older_members or not self._is_described
 
     def _join(self, holdings: str) -> None:
         announcement = Announcement(self._worker, next(self._serials), holdings)
@@ -215,7 +210,7 @@ class Membership:
             members = answer.result(0).members
         except (KafkaException, TimeoutError) as error:
             if isinstance(error, KafkaException) and is_final(error.args[0]):
-                self._is_described = self._shown is not None
+                self._is_described = self.view.own is not None
             self._admin = self._clients.admin(log.debug)  # which seeks the coordinator afresh
             self._ask_at = asked_at + _AFTER_FAILURE_S
         else:
@@ -224,17 +219,12 @@ class Membership:
                 self._read([each.client_id for each in members], asked_at)
 
     def _read(self, client_ids: list[str], asked_at: float) -> None:
-        announced = filter(None, map(Announcement.of, client_ids))
-        fitting = sorted(a for a in announced if len(a.holdings) in (0, self._division.tasks))
-        if len(fitting) < len(client_ids) and not self.has_older_members:
+        view = self.view
+        others, had_older = view.others, view.has_older_members
+        view.read(client_ids, asked_at)
+        if view.has_older_members and not had_older:
             log.info("the group has workers of an earlier release, so no text is stored yet")
-        self.has_older_members = len(fitting) < len(client_ids)
-        others = {each.worker: each for each in fitting}  # the highest serial comes last
-        if own := others.pop(self._worker, None):
-            self.seen_at, self._shown = asked_at, own
-        else:
-            self.seen_at = -math.inf
-            # A broker that hides even a member that has joined will not show the others.
-            self._is_described = self._shown is not None or asked_at < self._joined_at
-        if others != self._others:
-            self._others, self._changed_at = others, asked_at
+        if view.others != others:
+            self._changed_at = asked_at
+        # A broker that hides even a member that has joined will not show the others.
+        self._is_described = view.own is not None or asked_at < self._joined_at

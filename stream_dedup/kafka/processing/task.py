@@ -105,7 +105,7 @@ class Task:
         if self._is_cold:
             replica.current_at = -math.inf
         elif self.pipeline:
-            replica.current_at = max(replica.current_at, self.context.member.seen_at)
+            replica.current_at = max(replica.current_at, self.context.member.view.seen_at)
         elif follower and follower.has_caught_up and not self.is_owned:
             replica.current_at = max(replica.current_at, follower.current_at())
 
@@ -221,7 +221,7 @@ class Task:
         log.info("task %d is active, with %d originals", self.number, originals)
 
     def _raise_format(self) -> None:
-        if self.replica.format < FORMAT and not self.context.member.has_older_members:
+        if self.replica.format < FORMAT and not self.context.member.view.has_older_members:
             self.replica.use_newest_format()
 
     def _announce_recipe(self, committer: Committer) -> None:
@@ -274,3 +274,6 @@ class Task:
         if self.follower:
             self.follower.close()
             self.follower = None
+
+
+Attempt = Callable[[Task, Callable[[], object]], None]  # it restarts a task whose action fails

@@ -1,4 +1,4 @@
-"""The loop of one process: keep the tasks that the group deals it, and give each a turn."""
+"""The loop of one process: it gives each task a turn, and restarts one that fails."""
 
 import logging
 import threading
@@ -20,9 +20,9 @@ from stream_dedup.kafka.failures import (
     ShardsAway,
     Stopping,
 )
-from stream_dedup.kafka.group.placement import Share
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.partition_group import PartitionGroup
+from stream_dedup.kafka.processing.assignment import Assignment
 from stream_dedup.kafka.processing.backoff import Backoff
 from stream_dedup.kafka.processing.layout import Layout
 from stream_dedup.kafka.processing.live_duties import LiveDuties
@@ -41,28 +41,19 @@ _REPORT_EVERY_S = 0.2
 class Worker:
     def __init__(self, layout: Layout, indexes: LocalIndexes, stop: threading.Event) -> None:
         self._context = context = layout.context
-        self.layout, self._indexes, self._stop = layout, indexes, stop
+        self.layout, self._stop = layout, stop
         self._reported_at = self._asked_at = 0.0
         self._backoffs: dict[int, Backoff] = {}
-        self._erasures: dict[int, int] = {}  # that each task had when it was last looked at
-        self._has_share = self._has_been_warm = False
-        self.tasks: dict[int, Task] = {}
+        self._assignment = assignment = Assignment(layout, indexes, self._attempt, self._keep_alive)
+        self.tasks = assignment.tasks
         self._live = context.live and LiveDuties(
-            context.live, context, layout.routes, self.tasks, self._attempt
+            context.live, context, layout.routes, assignment, self._attempt
         )
         self.has_been_rejected = False  # a topic's limits may have changed
 
-    @property
-    def is_ready(self) -> bool:
-        """Once all is warm. A further copy that it takes on later leaves its other tasks usable."""
-        restoring = [task for task in self.tasks.values() if task.state == "restoring"]
-        self._has_been_warm |= self._has_share and not restoring
-        is_needed = any(task.is_owned for task in restoring)
-        return self._has_been_warm and not is_needed and len(restoring) < max(len(self.tasks), 1)
-
     def step(self) -> None:
         """Takes a few milliseconds, unless the broker keeps it waiting."""
-        self._unless_fenced(self._follow_group)
+        self._unless_fenced(self._assignment.follow_group)
         if self._context.obstacle():
             self._backoffs.clear()
             self.drain()
@@ -70,8 +61,8 @@ class Worker:
         else:
             self._unless_fenced(self._give_turns)
             if self._live:
-                self._unless_fenced(partial(self._live.do, has_share=self._has_share))
-            self._heed_erasures()
+                self._unless_fenced(self._live.do)
+            self._assignment.heed_erasures()
         if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
             self.report()
 
@@ -97,9 +88,7 @@ class Worker:
             cause = self._context.obstacle() or setback
             log.warning("giving up the tasks until the group deals them again: %s", cause)
             self._context.observer.aborted()
-            for task in [task for task in self.tasks.values() if task.is_owned]:
-                task.hand_over(has_failed=True)
-            self._context.member.doubt(self._holdings())
+            self._assignment.give_up()
 
     def _give_turns(self) -> None:
         by_inputs = defaultdict[PartitionGroup, list[Task]](list)
@@ -150,7 +139,9 @@ class Worker:
         """Whether the group has committed up to these offsets."""
         committers = (pipeline.committer for _, pipeline in self._pipelines())
         reached = {p: at for committer in committers for p, at in committer.committed.items()}
-        if not self.is_ready or any(reached.get(p, end) < end for p, end in ends.items()):
+        if not self._assignment.is_ready or any(
+            reached.get(p, end) < end for p, end in ends.items()
+        ):
             return False
         others = [partition for partition in ends if partition not in reached]
         if others and time.monotonic() - self._asked_at > _REPORT_EVERY_S:
@@ -162,69 +153,18 @@ class Worker:
     def report(self) -> None:
         self._reported_at = time.monotonic()
         if self._live:
-            self._live.show_tasks(has_share=self._has_share)
+            self._live.show_tasks()
         if versions := [
             t.replica.recipe.version for t in self.tasks.values() if t.state != "restoring"
         ]:
             self._context.observer.recipe_known(min(versions))
         tasks = [self._status_of(task) for task in self.tasks.values()]
         away = [shard for task in self.tasks.values() for shard in task.role.awaited]
-        self._context.observer.update(Status(self.is_ready, tasks, away, self._context.obstacle()))
+        is_ready, obstacle = self._assignment.is_ready, self._context.obstacle()
+        self._context.observer.update(Status(is_ready, tasks, away, obstacle))
 
     def close(self) -> None:
-        while self.tasks:
-            self.tasks.popitem()[1].close()
-
-    def _follow_group(self) -> None:
-        member = self._context.member
-        member.poll()
-        if not (share := member.share(self._holdings())):
-            # A lone task is needed here, whatever the group will say.
-            if not self.tasks and self._context.topics.division.tasks == 1:
-                self._open(0)
-            return member.announce(self._holdings())
-        for task in list(self.tasks.values()):
-            if task.is_owned and task.number not in share.owned:
-                self._hand_over(task)
-        member.announce(self._holdings())  # before the slow part, since a successor waits for it
-        self._take_up(share)
-
-    def _hand_over(self, task: Task) -> None:
-        if task.pipeline:
-            log.info("task %d goes to another worker", task.number)
-            self._attempt(task, task.pipeline.drain)
-        task.hand_over()
-
-    def _take_up(self, share: Share) -> None:
-        for number in self.tasks.keys() - share.held:
-            self.tasks.pop(number).close()
-            self._indexes.note(number, is_warm=False)
-        for number in sorted(share.held):
-            task = self.tasks.get(number) or self._open(number)
-            task.is_owned = number in share.owned
-            if task.holding or not task.replica.checkpoint.offset:
-                self._indexes.note(number, is_warm=bool(task.holding))
-        self._has_share = True
-
-    def _open(self, number: int) -> Task:
-        role = self.layout.role(number)
-        replica = self._indexes.open(role, judges=number in self.layout.routes.judges)
-        self.tasks[number] = task = Task(role, replica, self._keep_alive)
-        self._erasures[number] = task.replica.index.ledger.erasures
-        return task
-
-    def _holdings(self) -> str:
-        letters = self._indexes.holdings(opened=self.tasks.keys())
-        for number, task in self.tasks.items():
-            letters[number] = task.holding or letters[number]
-        return "".join(letters)
-
-    def _heed_erasures(self) -> None:
-        """Nothing would purge the folders of tasks that have moved to other workers."""
-        now = {number: task.replica.index.ledger.erasures for number, task in self.tasks.items()}
-        if not now.items() <= self._erasures.items():
-            self._indexes.remove_all_but(self.tasks.keys())
-            self._erasures |= now
+        self._assignment.close()
 
     def _attempt(self, task: Task, action: Callable[[], object]) -> None:
         try:

@@ -1,0 +1,43 @@
+"""The workers of a group, as its members' client ids show them."""
+
+import math
+from collections import defaultdict
+
+from stream_dedup.kafka.group.announcement import Announcement
+
+# A worker that dies in mid-announcement leaves two members. The older holds up a rebalance until
+# it expires, and only then does the newer one's session begin. So one that stays a pair for long
+# counts as dead, and a live one that finds itself a pair joins once more.
+_ANSWER_S, _DEAD_S, _FORGOTTEN_S = 1.5, 4.5, 20
+
+
+class View:
+    def __init__(self, worker: str, tasks: int) -> None:
+        self._worker, self._tasks = worker, tasks
+        self.own: Announcement | None = None  # as it was last shown
+        self.others: dict[str, str] = {}  # the holdings of those that are running
+        self.has_older_members = False
+        self.seen_at = -math.inf  # when it last showed this worker
+        self.must_answer = False
+        self._paired_at: dict[Announcement, float] = {}
+        self._dead_at: dict[Announcement, float] = {}
+
+    def read(self, client_ids: list[str], asked_at: float) -> None:
+        announced = filter(None, map(Announcement.of, client_ids))
+        fitting = sorted(each for each in announced if len(each.holdings) in (0, self._tasks))
+        self.has_older_members = len(fitting) < len(client_ids)
+        members = defaultdict[str, list[Announcement]](list)
+        for each in fitting:
+            members[each.worker].append(each)
+        pairs = (each[1] for each in members.values() if len(each) == 2)
+        self._paired_at = {each: self._paired_at.get(each, asked_at) for each in pairs}
+        dead = {each: asked_at for each, at in self._paired_at.items() if asked_at - at > _DEAD_S}
+        dead = self._dead_at | dead
+        self._dead_at = {each: at for each, at in dead.items() if asked_at - at < _FORGOTTEN_S}
+
+        newest = {worker: each[-1] for worker, each in members.items()}
+        own = newest.pop(self._worker, None)
+        self.own, self.seen_at = own or self.own, asked_at if own else -math.inf
+        self.must_answer = bool(own and asked_at - self._paired_at.get(own, math.inf) > _ANSWER_S)
+        running = (each for each in newest.values() if each.holdings and each not in self._dead_at)
+        self.others = {each.worker: each.holdings for each in running}
