@@ -67,7 +67,7 @@ class Assignment:
     def _hand_over(self, task: Task) -> None:
         if task.pipeline:
             log.info("task %d goes to another worker", task.number)
-            self._attempt(task, task.pipeline.drain)
+            self._attempt(task, task.pipeline.settle)
         task.hand_over()
 
     def _take_up(self, share: Share) -> None:
