@@ -131,13 +131,10 @@ groups:
           summary: "{{ $labels.job }} gets a wave of copies from {{ $labels.label }}."
 
       # Live originals get half of the limit, so eviction starts near 0.5, not 1. The limit is for
-      # all tasks or shards together, and a standby only holds a copy.
+      # all tasks or shards together, and each counts once, however many copies it has.
       - alert: StreamDedupStateNearCap
         expr: |
-          sum by (namespace, job) (
-            stream_dedup_index_bytes
-            and on (namespace, job, instance) stream_dedup_tasks{state="active"} > 0
-          )
+          sum by (namespace, job) (max by (namespace, job, task) (stream_dedup_task_bytes))
           / max by (namespace, job) (stream_dedup_index_limit_bytes > 0)
           > 0.4
         for: 15m

@@ -28,7 +28,7 @@ class Rejected(Aborted):
 
 
 class Fenced(Exception):
-    """Another worker may own the task. This one must rejoin the group before it writes again."""
+    """Another worker may own the task. This one must ask the group before it writes again."""
 
 
 class Incompressible(Fenced):

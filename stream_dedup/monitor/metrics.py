@@ -176,11 +176,15 @@ class Metrics(Collector):
             lags = {}  # the last that was seen would mislead
         states = {(state,): sum(task.state == state for task in tasks) for state in STATES}
         roles = {(str(task.number), task.role, task.state): 1 for task in tasks}
+        entries = {(str(task.number),): task.originals for task in tasks}
+        sizes = {(str(task.number),): task.disk_bytes for task in tasks}
         build = {(VERSION, self._recipe, _native.instruction_set()): 1}
         for name, description, labels, values in (
             ("consumer_lag_records", "Offsets left to process.", ("topic", "partition"), lags),
             ("tasks", "This worker's tasks.", ("state",), states),
             ("task_info", "Always 1, for each task here.", ("task", "role", "state"), roles),
+            ("task_entries", "Originals in this worker's copy of a task.", ("task",), entries),
+            ("task_bytes", "The size of that copy on disk.", ("task",), sizes),
             ("known_rows", "Of --known, with a hash of the list.", ("digest",), self._known),
             ("build_info", "Always 1.", ("version", "recipe", "instruction_set"), build),
         ):

@@ -223,23 +223,19 @@ tests:
             exp_annotations:
               summary: The duplicate share of jumped is over 20 points above that of the last 6 hours.
 
-  - name: the size of spread tasks adds up, but not a standby's, and no limit means no alert
+  - name: the size of spread tasks adds up, but not a replica's, and no limit means no alert
     interval: 1m
     input_series:
-      - {series: 'stream_dedup_index_bytes{job="keyed",instance="a"}', values: 20x20}
-      - {series: 'stream_dedup_index_bytes{job="keyed",instance="b"}', values: 25x20}
-      - {series: 'stream_dedup_tasks{job="keyed",instance="a",state="active"}', values: 2x20}
-      - {series: 'stream_dedup_tasks{job="keyed",instance="b",state="active"}', values: 2x20}
+      - {series: 'stream_dedup_task_bytes{job="keyed",instance="a",task="0"}', values: 20x20}
+      - {series: 'stream_dedup_task_bytes{job="keyed",instance="b",task="0"}', values: 19x20}
+      - {series: 'stream_dedup_task_bytes{job="keyed",instance="b",task="1"}', values: 25x20}
       - {series: 'stream_dedup_index_limit_bytes{job="keyed",instance="a"}', values: 100x20}
       - {series: 'stream_dedup_index_limit_bytes{job="keyed",instance="b"}', values: 100x20}
-      - {series: 'stream_dedup_index_bytes{job="global",instance="c"}', values: 30x20}
-      - {series: 'stream_dedup_index_bytes{job="global",instance="d"}', values: 30x20}
-      - {series: 'stream_dedup_tasks{job="global",instance="c",state="active"}', values: 1x20}
-      - {series: 'stream_dedup_tasks{job="global",instance="d",state="active"}', values: 0x20}
+      - {series: 'stream_dedup_task_bytes{job="global",instance="c",task="0"}', values: 30x20}
+      - {series: 'stream_dedup_task_bytes{job="global",instance="d",task="0"}', values: 30x20}
       - {series: 'stream_dedup_index_limit_bytes{job="global",instance="c"}', values: 100x20}
       - {series: 'stream_dedup_index_limit_bytes{job="global",instance="d"}', values: 100x20}
-      - {series: 'stream_dedup_index_bytes{job="unlimited",instance="e"}', values: 90x20}
-      - {series: 'stream_dedup_tasks{job="unlimited",instance="e",state="active"}', values: 1x20}
+      - {series: 'stream_dedup_task_bytes{job="unlimited",instance="e",task="0"}', values: 90x20}
       - {series: 'stream_dedup_index_limit_bytes{job="unlimited",instance="e"}', values: 0x20}
     alert_rule_test:
       - alertname: StreamDedupStateNearCap

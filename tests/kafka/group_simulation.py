@@ -172,9 +172,11 @@ class GroupSimulation:
             raise Delayed
 
         run_without_threads(monkeypatch, self.rng, lambda: self._now)
+        clock = SimpleNamespace(monotonic=lambda: self._now)
+        monkeypatch.setattr("stream_dedup.kafka.processing.task.time", clock)
         watch_the_disk(monkeypatch, self._step)
         monkeypatch.setattr(f"{_SHARDS}.prober.Listener", listener)
         monkeypatch.setattr(f"{_SHARDS}.shard.Listener", listener)
-        monkeypatch.setattr(f"{_SHARDS}.prober.time", SimpleNamespace(monotonic=lambda: self._now))
+        monkeypatch.setattr(f"{_SHARDS}.prober.time", clock)
         monkeypatch.setattr(f"{_SHARDS}.head.Head.require_answers", never_wait)
         monkeypatch.setattr("stream_dedup.kafka.processing.tagger._GLANCE_S", 0.0005)

@@ -1,6 +1,7 @@
 """Other hash settings at a restart, on Apache Kafka."""
 
 import shutil
+import time
 
 import pytest
 
@@ -64,8 +65,9 @@ def test_a_shard_does_not_answer_a_head_with_other_settings(pipeline):
     wait_until(
         lambda: any("does not answer a head with other settings: seed is" in w.log for w in workers)
     )
+    wait_until(lambda: first.metric("task_info", role="shard") == 1 == first.metric("shards_away"))
     pipeline.send([as_json("b", POST)])
-    wait_until(lambda: any(each.metric("shards_away") for each in workers))
+    first.wait_for("last_progress_timestamp_seconds", time.time() + 1)
     assert statuses(pipeline.read()) == "u"
     first.stop()
     pipeline.wait_until_processed()

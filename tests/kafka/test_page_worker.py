@@ -31,10 +31,12 @@ pytestmark = pytest.mark.skipif(bool(missing_tool()), reason=f"to freeze Kafka: 
 browser = pytest.fixture(scope="module")(browser_or_skip)
 
 LONG_AGO_MS = 1_500_000_000_000
-# It notices a silent broker in 2 s, and not in 18.
+# It notices a silent broker in 2 s, and not in 18, and it commits even on a quiet input.
 IMPATIENT = """
 from stream_dedup.cli.main import main
 from stream_dedup.kafka.cluster import watch
+from stream_dedup.kafka.processing import pipeline
+pipeline._RECOMMIT_S = 2
 watch._EVERY_S, watch._PATIENCE_S = 0.1, 0.6
 main()
 """

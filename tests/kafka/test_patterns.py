@@ -17,7 +17,6 @@ from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.patterns import UNREADABLE, TopicPatterns
 from stream_dedup.kafka.cluster.topics import Topic, Topics
 from stream_dedup.kafka.input.offsets import former, remaining
-from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.kafka.job import Job
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.kafka import KafkaSettings
@@ -120,7 +119,7 @@ def test_scope_key_without_a_match_has_the_tasks_of_its_changelog_or_cannot_star
 
 def test_only_the_offsets_of_the_topics_that_went_last_are_remembered():
     logged = {"now:0:old id": 5} | {f"day-{n}:0:id": n for n in range(1000)}
-    kept = former(logged, [RecordQueue(("now", 0), "now:0:new id", 0)])
+    kept = former(logged, ["now:0:new id"])
     assert list(kept.values()) == list(range(256))
 
 
@@ -168,7 +167,7 @@ def test_topics_come_and_go_under_a_worker_and_its_standby(pipeline):
     standby = pipeline.start(*latest, state="standby")
     assert "no topic that we may read matches" in active.log
     standby.wait_for("tasks", state="standby")
-    wait_until(lambda: standby.probe("/readyz")[0] == 200)  # or its joining would abort a batch
+    wait_until(lambda: standby.probe("/readyz")[0] == 200)
 
     feeds.add("a", [as_json("first", POST), *feed(20)])
     feeds.add("b", feed(30, seed=2), partitions=3)

@@ -103,13 +103,17 @@ OWN, OTHER = "a" * 12, "b" * 12
 
 
 def ids(worker, *serials, holdings="AW"):
-    return [f"a-users-name{Announcement(worker, each, holdings).ending}" for each in serials]
+    return [
+        f"a-users-name{Announcement(worker, each, 1 + (worker == OTHER), holdings).ending}"
+        for each in serials
+    ]
 
 
 def test_only_a_workers_newest_announcement_counts():
     view = View(OWN, 2)
     view.read(ids(OWN, 0) + ids(OTHER, 10, holdings="W_") + ids(OTHER, 9), 1)
     assert (view.others, view.seen_at, view.has_older_members) == ({OTHER: "W_"}, 1, False)
+    assert view.replicas == 2
     view.read(["stream-dedup", *ids(OTHER, 10), *ids(OTHER, 11, holdings="")], 2)
     assert (view.others, view.seen_at, view.has_older_members) == ({}, -np.inf, True)
 
@@ -119,8 +123,16 @@ def test_a_worker_that_stays_two_members_is_dead_unless_it_answers():
     for at in 0, 2:
         for view in dead, live:
             view.read(ids(OWN, 0, 1) + ids(OTHER, 0, 1), at)
-            assert (view.must_answer, list(view.others)) == (at > 0, [OTHER])
+            assert (view.must_repeat(view.own, 0), list(view.others)) == (at > 0, [OTHER])
     for at, serials in (5, (0, 1)), (7, (1,)):
         dead.read(ids(OTHER, *serials), at)
         live.read(ids(OTHER, *serials, 2), at)
         assert (list(dead.others), list(live.others)) == ([], [OTHER])
+
+
+@pytest.mark.parametrize(("single_at", "must_repeat"), [(0.1, False), (5, True)])
+def test_a_worker_that_was_busy_as_a_pair_announces_again(single_at, must_repeat):
+    view = View(OWN, 2)
+    for at in single_at, 60:
+        view.read(ids(OWN, 1), at)
+        assert (view.must_repeat(view.own, 0), view.lapsed_at) == (must_repeat, at)

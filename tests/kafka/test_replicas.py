@@ -17,8 +17,18 @@ from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.groups import describe
 from stream_dedup.kafka.group.membership import Membership
 from stream_dedup.settings.kafka import KafkaSettings
-from tests.kafka.harness import QUICK_SESSION, feed, tagged_by_file, verdict_of, wait_until
+from tests.kafka.harness import (
+    POST,
+    QUICK_SESSION,
+    as_json,
+    feed,
+    tagged_by_file,
+    verdict_of,
+    wait_until,
+)
 from tests.kafka.test_tasks import SCOPE, by_id, expected, in_rooms
+from tests.monitor.api_client import Client
+from tests.monitor.reports import TOKEN
 
 # Its restore goes on only once the file exists, so that a test can see what happens meanwhile.
 HELD_BACK = """
@@ -104,6 +114,20 @@ def test_replicas_of_tasks_take_over_from_a_worker_that_stops_or_dies(pipeline, 
     workers[1].stop()
     came = pipeline.read()
     assert (len(came), by_id(came)) == (len(values), expected(values))
+
+
+@pytest.mark.parametrize("guarantee", ["exactly-once", "at-least-once"])
+def test_a_worker_that_wakes_on_a_quiet_input_learns_what_its_successor_forgot(pipeline, guarantee):
+    options = *QUICK_SESSION, "--api-token", TOKEN, "--guarantee", guarantee
+    pipeline.create().send([as_json("a", POST)])
+    first = pipeline.start(*options).wait_for("messages_total")
+    second = pipeline.start(*options, state="2").wait_for("tasks", state="standby")
+    first.process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: Client(second.port).forget("a").status == 204)
+    second.stop()
+    first.process.send_signal(signal.SIGCONT)
+    first.wait_for("aborted_batches_total")
+    wait_until(lambda: Client(first.port).original("a").status == 404)
 
 
 def test_deleted_probe_and_answer_topics_are_made_again(pipeline):

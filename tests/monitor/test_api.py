@@ -11,6 +11,7 @@ import pytest
 
 from stream_dedup import Feature
 from stream_dedup.engine.verdict import JsonVerdict, Reason
+from stream_dedup.kafka.processing.live_index import Routes
 from stream_dedup.monitor.api import routes
 from stream_dedup.monitor.api.queries import MOST_QUERIES, Query
 from stream_dedup.monitor.api.routes import LARGEST_BODY, MOST_IN_HAND
@@ -231,7 +232,7 @@ def test_a_worker_that_may_lack_something_refuses_and_never_says_unique():
         assert refusal() == (503, "Kafka does not answer")
         live.held = whole._replace(replicas={}, owned=None)
         assert refusal() == (503, "the worker has yet to join its group")
-        live.held = whole._replace(tasks=4)
+        live.held = whole._replace(routes=Routes(frozenset(range(4))))
         assert refusal()[0] == 421
         assert client.verdict(POST, scope="a") == ("exact", "1")
         live.held, replica.current_at = whole, time.monotonic() - 6

@@ -91,6 +91,7 @@ class Replica:
         manifest: Manifest | None = None,
         *,
         kind: IndexKind = IndexKind(),  # noqa: B008 (it has no state)
+        is_warm: bool = False,
         summarises: bool = False,
         known: KnownLists = no_list,
     ) -> None:
@@ -105,7 +106,7 @@ class Replica:
         self.current_at = -math.inf  # when it was last known to have all that is committed
         self.recipe = manifest.recipe if manifest else resolve(config)[0]  # for an empty index
         self.is_open = False
-        self.is_warm = False  # it has had the whole changelog, and follows or writes it since
+        self.is_warm = is_warm  # it has had the whole changelog, and follows or writes it since
         self.checkpoint = Checkpoint()
         self._index: BandIndex | None = None
         self._damaged_at: list[float] = []

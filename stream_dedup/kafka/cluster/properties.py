@@ -29,7 +29,7 @@ _RESERVED: dict[str, tuple[set[str], str]] = {
     "group.id": (set(), "use --group"),
     "group.instance.id": (set(), "a stopped worker would keep its task from the others"),
     "group.protocol": ({"classic"}, "failover is timed by the classic protocol's session"),
-    "partition.assignment.strategy": ({"cooperative-sticky"}, "tasks would move needlessly"),
+    "partition.assignment.strategy": ({"cooperative-sticky"}, "all releases must agree on it"),
     "transactional.id": (set(), "each task has its own, derived from the group"),
     "enable.auto.commit": ({"false"}, "offsets would be committed before their outputs"),
     "auto.commit.enable": ({"false"}, "offsets would be committed before their outputs"),

@@ -19,20 +19,21 @@ class Holding(StrEnum):
     NONE = "_"
 
 
-_ENDING = re.compile(rf".*-([0-9a-f]{{12}})-(\d+)-([{''.join(Holding)}]*)")
+_ENDING = re.compile(rf".*-([0-9a-f]{{12}})-(\d+)-x(\d+)-([{''.join(Holding)}]*)")
 
 
 class Announcement(NamedTuple):
     worker: str  # drawn when the process starts
     serial: int  # a worker's highest counts
+    replicas: int  # the highest of any worker counts, so that they all plan alike
     holdings: str  # a letter for each task, and none once it has stopped
 
     @classmethod
     def of(cls, client_id: str) -> Self | None:
         """None for a member of an earlier release."""
         found = _ENDING.fullmatch(client_id)
-        return cls(found[1], int(found[2]), found[3]) if found else None
+        return cls(found[1], int(found[2]), int(found[3]), found[4]) if found else None
 
     @property
     def ending(self) -> str:
-        return f"-{self.worker}-{self.serial}-{self.holdings}"
+        return f"-{self.worker}-{self.serial}-x{self.replicas}-{self.holdings}"

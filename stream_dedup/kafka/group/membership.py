@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 _ASK_EVERY_S, _ASK_SOON_S = 0.25, 0.05  # the second while the group is changing
 _CHANGING_S = _AFTER_FAILURE_S = 1
 _STALEST_S = 5  # of an answer that is acted on
-_MOST_MEMBERS = 4  # of one worker, while a rebalance waits for one that has died
+_MOST_MEMBERS = 6  # of one worker, while a rebalance waits for one that has died
 _COMMIT_PATIENCE_S, _LEAVE_PATIENCE_S, _QUICK_LEAVE_S = 15, 10, 0.1
 _GLANCE_S = 0.01
 _REBALANCING = KafkaError.REBALANCE_IN_PROGRESS, KafkaError.ILLEGAL_GENERATION
@@ -34,9 +34,9 @@ class _Member:
     """Subscribes to a topic only to be in the group, and reads none of it."""
 
     def __init__(self, clients: Clients, topic: str, announcement: Announcement) -> None:
-        self.announcement = announcement
+        self.announcement, self.made_at = announcement, time.monotonic()
         self.seats: set[int] = set()  # the partitions that Kafka deals it
-        self.joined_at = math.inf
+        self.joined_at, self.unseated_at = math.inf, -math.inf
         self.consumer = clients.member(announcement.ending)
         self.unjoined_metadata = self.consumer.consumer_group_metadata()
         self.consumer.subscribe([topic], on_assign=self._gain, on_revoke=self._lose)
@@ -69,6 +69,7 @@ class _Member:
 
     def _lose(self, _: Consumer, partitions: list[TopicPartition]) -> None:
         self.seats -= {partition.partition for partition in partitions}
+        self.unseated_at = time.monotonic()
 
 
 class Membership:
@@ -109,14 +110,14 @@ class Membership:
     def share(self, holdings: str) -> Share | None:
         """None while it is not known, and then nothing should change."""
         is_fresh = time.monotonic() - self.view.seen_at < _STALEST_S
-        if not is_fresh or self._joined_at == math.inf or len(self._members) == _MOST_MEMBERS:
+        if not is_fresh or self._joined_at == math.inf or not self._may_join:
             return None
         if self._goes_by_seats:
             newest = self._members[-1]
             return by_seats(newest.seats, self._division) if newest.has_joined else None
         every = self.view.others | {self._worker: holdings}
         workers, held = zip(*sorted(every.items()), strict=True)
-        return place(held, self._division, self._replicas)[workers.index(self._worker)]
+        return place(held, self._division, self.view.replicas)[workers.index(self._worker)]
 
     def is_uncontested(self, task: int) -> bool:
         """Whether the group shows that this worker is taking it, and that no other is.
@@ -127,24 +128,30 @@ class Membership:
             return True
         own = self._members[-1].announcement
         is_shown = own == self.view.own and own.holdings[task] == Holding.ACTIVE
-        return is_shown and all(each[task] != Holding.ACTIVE for each in self.view.others.values())
+        return is_shown and not self._has_rival(task)
+
+    def contested_at(self, task: int) -> float:
+        """The last time at which another worker may have claimed it."""
+        if self._goes_by_seats:
+            return max(self.view.lapsed_at, self._members[-1].unseated_at)
+        return self.view.seen_at if self._has_rival(task) else self.view.lapsed_at
 
     def announce(self, holdings: str) -> None:
         """Joins at the first call. Only a task that changes hands cannot wait for a rebalance."""
         if not self._members:
             self._join(holdings)
-        elif not self._goes_by_seats and len(self._members) < _MOST_MEMBERS:
+        elif not self._goes_by_seats and self._may_join:
             last = self._members[-1]
             pairs = zip(holdings, last.announcement.holdings, strict=True)
             news = "".join(now + told for now, told in pairs if now != told)
-            must_answer = self.view.must_answer and last.announcement == self.view.own
-            if (news and last.has_joined) or Holding.ACTIVE in news or must_answer:
+            must_repeat = self.view.must_repeat(last.announcement, last.made_at)
+            if (news and last.has_joined) or Holding.ACTIVE in news or must_repeat:
                 self._join(holdings)
 
     def doubt(self, holdings: str) -> None:
         """After another worker's claim. There is no share until the group has been asked again."""
         self.view.seen_at, self._doubted_at = -math.inf, time.monotonic()
-        if self._goes_by_seats and len(self._members) < _MOST_MEMBERS:
+        if self._goes_by_seats and self._may_join:
             self._join(holdings)
 
     def commit(self, offsets: list[TopicPartition]) -> bool:
@@ -161,6 +168,7 @@ class Membership:
                     return False
             time.sleep(_GLANCE_S)
             self.poll()
+            self.announce(self._members[-1].announcement.holdings)
         return False
 
     def leave(self) -> None:
@@ -182,10 +190,17 @@ class Membership:
     def _goes_by_seats(self) -> bool:
         return self.view.has_older_members or not self._is_described
 
+    @property
+    def _may_join(self) -> bool:
+        return len(self._members) + sum(each.is_alive() for each in self._leaving) < _MOST_MEMBERS
+
     def _join(self, holdings: str) -> None:
-        announcement = Announcement(self._worker, next(self._serials), holdings)
+        announcement = Announcement(self._worker, next(self._serials), self._replicas, holdings)
         self._members.append(_Member(self._clients, self._topic, announcement))
         self._changed_at = self._ask_at = time.monotonic()
+
+    def _has_rival(self, task: int) -> bool:
+        return any(each[task] == Holding.ACTIVE for each in self.view.others.values())
 
     def _leave(self, member: _Member) -> None:
         thread = threading.Thread(target=member.leave, name="leave", daemon=True)
@@ -223,7 +238,9 @@ class Membership:
         others, had_older = view.others, view.has_older_members
         view.read(client_ids, asked_at)
         if view.has_older_members and not had_older:
-            log.info("the group has workers of an earlier release, so no text is stored yet")
+            log.info(
+                "the group has workers of an earlier release, so the changelog keeps its format"
+            )
         if view.others != others:
             self._changed_at = asked_at
         # A broker that hides even a member that has joined will not show the others.

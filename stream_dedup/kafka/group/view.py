@@ -7,8 +7,9 @@ from stream_dedup.kafka.group.announcement import Announcement
 
 # A worker that dies in mid-announcement leaves two members. The older holds up a rebalance until
 # it expires, and only then does the newer one's session begin. So one that stays a pair for long
-# counts as dead, and a live one that finds itself a pair joins once more.
-_ANSWER_S, _DEAD_S, _FORGOTTEN_S = 1.5, 4.5, 20
+# counts as dead, and a live one that may have looked so announces once more.
+_PAIRED_S, _UNSEEN_S, _DEAD_S, _FORGOTTEN_S = 1.5, 3.5, 4.5, 20
+_LAPSE_S = 2  # between two sightings, in which this worker may have been out of the group
 
 
 class View:
@@ -18,7 +19,10 @@ class View:
         self.others: dict[str, str] = {}  # the holdings of those that are running
         self.has_older_members = False
         self.seen_at = -math.inf  # when it last showed this worker
-        self.must_answer = False
+        self.lapsed_at = -math.inf  # it has been a member without a break since then
+        self.replicas = 1
+        self._own_members = 0
+        self._settled: Announcement | None = None  # the last that was soon its only one
         self._paired_at: dict[Announcement, float] = {}
         self._dead_at: dict[Announcement, float] = {}
 
@@ -36,8 +40,20 @@ class View:
         self._dead_at = {each: at for each, at in dead.items() if asked_at - at < _FORGOTTEN_S}
 
         newest = {worker: each[-1] for worker, each in members.items()}
-        own = newest.pop(self._worker, None)
+        self.replicas = max((each.replicas for each in newest.values()), default=1)
+        own, self._own_members = newest.pop(self._worker, None), len(members[self._worker])
+        if asked_at - self.seen_at > _LAPSE_S:
+            self.lapsed_at = asked_at
         self.own, self.seen_at = own or self.own, asked_at if own else -math.inf
-        self.must_answer = bool(own and asked_at - self._paired_at.get(own, math.inf) > _ANSWER_S)
         running = (each for each in newest.values() if each.holdings and each not in self._dead_at)
         self.others = {each.worker: each.holdings for each in running}
+
+    def must_repeat(self, newest: Announcement, made_at: float) -> bool:
+        """Whether the others may take this worker for dead until it announces again."""
+        if newest != self.own or newest == self._settled or not newest.serial:
+            return False
+        age_s = self.seen_at - made_at
+        if self._own_members == 1 and age_s < _UNSEEN_S:
+            self._settled = newest
+            return False
+        return self._own_members <= 2 and age_s > _PAIRED_S

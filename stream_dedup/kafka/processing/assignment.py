@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from stream_dedup.kafka.group.announcement import Holding
 from stream_dedup.kafka.group.placement import Share
 from stream_dedup.kafka.processing.layout import Layout
 from stream_dedup.kafka.processing.local_indexes import LocalIndexes
@@ -35,6 +36,9 @@ class Assignment:
 
     def follow_group(self) -> None:
         self._member.poll()
+        while self._indexes.interrupted:  # the group need not hear of that
+            number, holding = self._indexes.interrupted.popitem()
+            self._open(number, is_warm=True).is_owned = holding == Holding.ACTIVE
         if share := self._member.share(self._holdings()):
             for task in self.tasks.values():
                 if task.is_owned and task.number not in share.owned:
@@ -62,7 +66,10 @@ class Assignment:
 
     def close(self) -> None:
         while self.tasks:
-            self.tasks.popitem()[1].close()
+            number, task = self.tasks.popitem()
+            if task.replica.is_open and task.holding:
+                self._indexes.interrupted[number] = task.holding
+            task.close()
 
     def _hand_over(self, task: Task) -> None:
         if task.pipeline:
@@ -81,9 +88,10 @@ class Assignment:
                 self._indexes.note(number, is_warm=bool(task.holding))
         self.has_share = True
 
-    def _open(self, number: int) -> Task:
+    def _open(self, number: int, *, is_warm: bool = False) -> Task:
         role = self._layout.role(number)
-        replica = self._indexes.open(role, judges=number in self._layout.routes.judges)
+        judges = number in self._layout.routes.judges
+        replica = self._indexes.open(role, judges=judges, is_warm=is_warm)
         self.tasks[number] = task = Task(role, replica, self._keep_alive)
         self._erasures[number] = replica.index.ledger.erasures
         return task

@@ -40,7 +40,8 @@ class Budgets(NamedTuple):
 def budgets_for(job: Job, division: Division, brokers: int, known_bytes: int = 0) -> Budgets:
     """Raises SettingsError, naming what to raise, if the tasks cannot fit."""
     tasks, layout = division.tasks, layout_of(division)
-    clients = layout.clients_a_task
+    # A replica that takes over still follows the changelog while it claims.
+    clients = max(layout.clients_a_task, min(job.kafka.replicas, 2))
     memory_bytes, lookups = (
         job.config.memory_bytes,
         MOST_LOOKUPS if job.fields.schema_registry else 0,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from stream_dedup.kafka.group.announcement import Holding
 from stream_dedup.kafka.input.reread import reread
 from stream_dedup.kafka.processing.assignment import Assignment
 from stream_dedup.kafka.processing.context import TaskContext
@@ -24,6 +25,8 @@ class LiveDuties:
         for task in self._asked():
             task.note_currency()
         self.show_tasks()
+        if any(task.holding == Holding.ACTIVE and not task.pipeline for task in self._asked()):
+            return  # the requests can wait for that moment
         with self.live.requests.round() as requests:
             for task in self._asked() if requests else ():
                 if task.pipeline and task.state == "active":

@@ -26,8 +26,9 @@ class LocalIndexes:
         self._budgets, self._known, self._manifest = budgets, known, directory.manifest()
         tasks = (task for task in directory.tasks if task < division.tasks)
         self._were_warm = {task: was_warm(directory.task_path(task)) for task in tasks}
+        self.interrupted: dict[int, Holding] = {}  # warm ones, closed to be taken up afresh
 
-    def open(self, role: Role, *, judges: bool) -> Replica:
+    def open(self, role: Role, *, judges: bool, is_warm: bool) -> Replica:
         is_part = role.task < self._division.parts
         self._were_warm.setdefault(role.task, False)
         return Replica(
@@ -37,6 +38,7 @@ class LocalIndexes:
             self._division,
             self._manifest,
             kind=role,
+            is_warm=is_warm,
             summarises=judges and self._job.summarises,
             known=self._known if judges else no_list,
         )

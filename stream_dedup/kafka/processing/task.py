@@ -39,6 +39,7 @@ class Task:
         self.pipeline: Pipeline | None = None
         self._keep_alive = keep_alive
         self._activated_at = 0.0
+        self._confirmed_at = -math.inf  # when a write last showed that its claim stands
         self._publisher: Publisher | None = None
         self._term: int | None = None
         self._warm_start: WarmStart | None = None
@@ -84,6 +85,10 @@ class Task:
         return {(self.context.topics.changelog.name, self.number): self.replica.trim_offset} | read
 
     @property
+    def _is_in_doubt(self) -> bool:
+        return self._confirmed_at < self.context.member.contested_at(self.number)
+
+    @property
     def _is_cold(self) -> bool:
         return warm_up_after(self.replica.checkpoint, self.context) is not None
 
@@ -98,13 +103,18 @@ class Task:
             if self._warm_start.advance():
                 self._stand_down()
         elif self.pipeline:
+            if self._is_in_doubt:  # on a quiet input, nothing else would meet the fence
+                self.pipeline.settle()
+                started = time.monotonic()
+                self.pipeline.committer.renew()
+                self._confirmed_at = started
             self.pipeline.advance()
 
     def note_currency(self) -> None:
         replica, follower = self.replica, self.follower
         if self._is_cold:
             replica.current_at = -math.inf
-        elif self.pipeline:
+        elif self.pipeline and not self._is_in_doubt:
             replica.current_at = max(replica.current_at, self.context.member.view.seen_at)
         elif follower and follower.has_caught_up and not self.is_owned:
             replica.current_at = max(replica.current_at, follower.current_at())
@@ -125,6 +135,7 @@ class Task:
             )
         if self.replica.is_warm and not context.member.is_uncontested(self.number):
             return  # meanwhile its clients connect
+        self._confirmed_at = time.monotonic()
         self._term = self._publisher.claim()
         context.observer.restore_started()
         if self.replica.checkpoint.offset > self._term:

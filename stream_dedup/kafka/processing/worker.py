@@ -123,9 +123,9 @@ class Worker:
         return warm if is_taking_over else behind[:1] + warm
 
     def _in_turn(self) -> list[Task]:
-        """First what the stream waits for. A lead is light, and all the others wait for it."""
+        """First what the stream waits for, and of that the lead, which all the others need."""
         parts = self._context.topics.division.parts
-        return sorted(self.tasks.values(), key=lambda t: (t.number < parts, not t.is_owned))
+        return sorted(self.tasks.values(), key=lambda t: (not t.is_owned, t.number < parts))
 
     def _finish(self, tasks: list[Task], how: Callable[[Pipeline], None]) -> None:
         for task in tasks:
