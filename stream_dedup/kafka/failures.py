@@ -48,10 +48,10 @@ class Denied(BrokerError):
 
 
 class Delayed(Exception):
-    """A shard has yet to answer. The batch stays under way, and the loop comes back to it."""
+    """Another task has yet to answer. The batch stays under way, and the loop comes back."""
 
 
-class ShardsAway(Delayed):
+class TaskAway(Delayed):
     """And it is no use waiting."""
 
 

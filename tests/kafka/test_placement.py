@@ -103,10 +103,8 @@ OWN, OTHER = "a" * 12, "b" * 12
 
 
 def ids(worker, *serials, holdings="AW"):
-    return [
-        f"a-users-name{Announcement(worker, each, 1 + (worker == OTHER), holdings).ending}"
-        for each in serials
-    ]
+    replicas = 2 if worker == OTHER else 1
+    return [f"a-name{Announcement(worker, each, replicas, holdings).ending}" for each in serials]
 
 
 def test_only_a_workers_newest_announcement_counts():

@@ -124,7 +124,8 @@ class Follower:
             self.needs_start = not logged
             # Only now, for until then the replica may be the last copy there is.
             if logged and self._replica.checkpoint.offset:
-                self._replica.wipe("the local index lies outside what the changelog holds")
+                why = "the local index lies outside what the changelog holds"
+                self._replica.wipe(why if self._replica.index.ledger.next_number else None)
         restored = self._replica.restore(logged)
         self.offset = (messages[-1].offset() or 0) + 1
         return restored

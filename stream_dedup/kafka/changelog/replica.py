@@ -138,8 +138,9 @@ class Replica:
         self._damaged_at.append(time.monotonic())
         self.wipe(damage)
 
-    def wipe(self, why: str) -> None:
-        log.warning("%s; rebuilding it from the changelog", why)
+    def wipe(self, why: str | None) -> None:
+        if why:
+            log.warning("%s; rebuilding it from the changelog", why)
         self.close()
         remove_index(self._path)
         self.is_warm = False

@@ -20,7 +20,7 @@ from stream_dedup.engine.verdict import Verdict
 from stream_dedup.engine.view import Original
 from stream_dedup.errors import StateError
 from stream_dedup.kafka.changelog.replica import Replica
-from stream_dedup.kafka.failures import Aborted, ShardsAway
+from stream_dedup.kafka.failures import Aborted, TaskAway
 from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.processing.requests import Erase, Forget, Release, Request, Requests
 from stream_dedup.monitor.api.index import Conflict, Gone, Misdirected, Refusal, Unavailable
@@ -125,7 +125,7 @@ class LiveIndex:
         """Also while Kafka is away, since the page then says how old its figures are."""
         texts: dict[tuple[str, bytes], str] = {}
         for replica in self.held.replicas.values() if names else ():
-            with suppress(ShardsAway, StateError), replica.asked():
+            with suppress(TaskAway, StateError), replica.asked():
                 if replica.current_at > -math.inf:
                     texts |= replica.engine.review.texts(names)
         return texts
@@ -238,7 +238,7 @@ def _ask(held: Held, tasks: Collection[int], ask: Callable[[Engine], T]) -> dict
             with (replica := held.replicas[number]).asked():
                 if time.monotonic() - replica.current_at < _STALEST_S:
                     answers[number] = ask(replica.engine)
-        except ShardsAway as cause:
+        except TaskAway as cause:
             raise Unavailable(str(cause)) from None
     return answers
 

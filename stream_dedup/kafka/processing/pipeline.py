@@ -11,7 +11,7 @@ from typing import NamedTuple
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.index.records import details_of
 from stream_dedup.kafka.changelog.commit import WarmUp
-from stream_dedup.kafka.failures import Delayed, ShardsAway
+from stream_dedup.kafka.failures import Delayed, TaskAway
 from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.input.limits import MOST_LISTED_ROWS
 from stream_dedup.kafka.output.bisection import Bisection
@@ -98,13 +98,13 @@ class Pipeline:
             self._shift(kept=0)
 
     def drain(self) -> None:
-        """As `settle`, but it bears with shards that are only slow."""
+        """As `settle`, but it bears with other tasks that are only slow."""
         deadline = time.monotonic() + _DRAIN_S
         while True:
             try:
                 return self.settle()
             except Delayed as delay:
-                if isinstance(delay, ShardsAway) or time.monotonic() > deadline:
+                if isinstance(delay, TaskAway) or time.monotonic() > deadline:
                     raise
 
     def confirm(self) -> None:
@@ -114,7 +114,7 @@ class Pipeline:
 
     def forget(self, ids: list[str]) -> None:
         self.drain()
-        with self.committer.replica.asked():  # so that it waits for no shard that is away
+        with self.committer.replica.asked():  # so that it waits for no task that is away
             decision = self.committer.replica.engine.forget(ids)
         self._commit_forgetting(decision)
 

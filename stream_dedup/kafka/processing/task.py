@@ -236,7 +236,7 @@ class Task:
             self.replica.use_newest_format()
 
     def _announce_recipe(self, committer: Committer) -> None:
-        """Before any batch, since shards learn from it that a newer recipe is due."""
+        """Before any batch, since other tasks may learn from it that a newer recipe is due."""
         engine, logged = self.replica.engine, self.replica.logged_recipe
         if logged != engine.recipe:
             ledger = resized(engine.ledger, logged, engine.recipe)

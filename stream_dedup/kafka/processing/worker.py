@@ -17,8 +17,8 @@ from stream_dedup.kafka.failures import (
     Incompressible,
     InputLost,
     Rejected,
-    ShardsAway,
     Stopping,
+    TaskAway,
 )
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.partition_group import PartitionGroup
@@ -159,7 +159,7 @@ class Worker:
         ]:
             self._context.observer.recipe_known(min(versions))
         tasks = [self._status_of(task) for task in self.tasks.values()]
-        away = [shard for task in self.tasks.values() for shard in task.role.awaited]
+        away = [other for task in self.tasks.values() for other in task.role.awaited]
         is_ready, obstacle = self._assignment.is_ready, self._context.obstacle()
         self._context.observer.update(Status(is_ready, tasks, away, obstacle))
 
@@ -171,7 +171,7 @@ class Worker:
             action()
             if task.has_made_progress:
                 self._backoffs.pop(task.number, None)
-        except ShardsAway:
+        except TaskAway:
             self._backoffs.pop(task.number, None)  # a long restore elsewhere is no fault of its own
         except Delayed:
             pass

@@ -11,7 +11,7 @@ from stream_dedup.engine.index.sharding import Share
 from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.records import Writer
 from stream_dedup.kafka.changelog.replica import Replica
-from stream_dedup.kafka.failures import ShardsAway
+from stream_dedup.kafka.failures import TaskAway
 from stream_dedup.kafka.output.publisher import OutputRecord
 from stream_dedup.kafka.processing.role import Role
 from stream_dedup.kafka.shards.prober import Prober
@@ -83,7 +83,7 @@ class Head(Role):
 
     def _remote(self, floor: int, end: int) -> Remote:
         if not (prober := self.prober):
-            raise ShardsAway("the head has moved")
+            raise TaskAway("the head has moved")
         return Remote(prober, self.context.topics.division.parts, floor, end)
 
     def _blocks(self, changes: Changes, replica: Replica) -> Iterator[OutputRecord]:

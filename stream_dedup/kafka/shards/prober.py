@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.topics import Topics
-from stream_dedup.kafka.failures import Delayed, ShardsAway
+from stream_dedup.kafka.failures import Delayed, TaskAway
 from stream_dedup.kafka.shards.channel import Answer, Channel, Listener, Probe
 from stream_dedup.settings.kafka import ANSWERS, PROBES
 from stream_dedup.sketch.recipe import Recipe
@@ -82,7 +82,7 @@ class Prober:
         self._listener.raise_failure()
 
     def ask(self, probe: Probe) -> dict[int, Answer]:
-        """Waits for as long as it is open, unless this thread is impatient. Raises ShardsAway."""
+        """Waits for as long as it is open, unless this thread is impatient. Raises TaskAway."""
         with self._changed:
             probe = replace(probe, id=next(self._ids), recipe=self._recipe())
             question = self._questions[probe.id] = _Question(
@@ -118,14 +118,14 @@ class Prober:
 
     def _check(self) -> None:
         if not self.is_open:
-            raise ShardsAway("the head is restarting")
+            raise TaskAway("the head is restarting")
         if getattr(self._patience, "is_short", False):
             self._require_all()
 
     def _require_all(self) -> None:
         self._listener.raise_failure()
         if away := self.away:
-            raise ShardsAway(f"{_named(away)} not answering")
+            raise TaskAway(f"{_named(away)} not answering")
 
     def _listen(self) -> None:
         if time.monotonic() - self._pinged_at > _PING_EVERY_S:
