@@ -16,6 +16,7 @@ import numpy as np
 from benchmarks.kafka import PARTITIONS, RATE, WARM_UP_S, new_pipeline, receive, send_steadily
 from benchmarks.measure import Bench, median_ratio, table
 from benchmarks.soak import compare_with_tag
+from stream_dedup.kafka.repartition.envelopes import tasks_of
 from tests.broker.choice import any_broker
 from tests.kafka.harness import QUICK_SESSION, Pipeline, Worker, wait_until
 
@@ -120,11 +121,16 @@ def kills(bench: Bench) -> None:
             shared += ("--count", "--stories", "--keep-copies") if replicas > 1 else ("--count",)
             with new_pipeline(bench, brokers, 1) as pipeline:
                 _kill_in_turn(pipeline, values, replicas, *shared, *own, *QUICK_SESSION)
-                faults = compare_with_tag(pipeline, values, *shared)
+                faults = compare_with_tag(pipeline, values, *shared, tasks=_tasks(values, *own))
                 rows.append((f"{mode} --replicas {replicas}", *faults.values()))
     table(f"{len(values):,} posts, {_KILLS} kills", ("", *faults), *rows)
     if any(any(row[1:]) for row in rows):
         raise SystemExit("error: the kills caused faults")
+
+
+def _tasks(values: list[bytes], flag: str, count: str) -> list[int] | None:
+    rooms = [b"%d" % msgspec.json.decode(value)["room"] for value in values]
+    return tasks_of(rooms, int(count)).tolist() if flag == "--tasks" else None
 
 
 def _kill_in_turn(pipeline: Pipeline, values: list[bytes], replicas: int, *options: str) -> None:

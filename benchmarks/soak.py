@@ -64,11 +64,17 @@ def _wait_for_offset(pipeline: Pipeline, offset: int) -> None:
         wait_until(lambda: consumer.committed([partition])[0].offset >= offset)
 
 
-def compare_with_tag(pipeline: Pipeline, values: list[bytes], *options: str) -> dict[str, int]:
-    path, tagged = Path(pipeline.folder, "all.jsonl"), bytearray()
-    path.write_bytes(b"\n".join(values))
-    timed([*COMMAND, "tag", *options, path], tagged.extend)
-    expected = dict(zip(values, tagged.splitlines(), strict=True))
+def compare_with_tag(
+    pipeline: Pipeline, values: list[bytes], *options: str, tasks: list[int] | None = None
+) -> dict[str, int]:
+    """`tasks` has each value's, if they do not all meet one index."""
+    expected = {}
+    for task in set(tasks or [0]):
+        own = [v for v, t in zip(values, tasks, strict=True) if t == task] if tasks else values
+        path, tagged = Path(pipeline.folder, "all.jsonl"), bytearray()
+        path.write_bytes(b"\n".join(own))
+        timed([*COMMAND, "tag", *options, path], tagged.extend)
+        expected |= zip(own, tagged.splitlines(), strict=True)
     seen, changed = Counter[bytes](), 0
     for message in pipeline.stream():
         seen[message.value()] += 1
