@@ -33,7 +33,7 @@ NO_TRANSACTION, MARKER = Transaction("committed"), Transaction("marker")
 class SimulatedKafka:
     """Stands in for `Clients`. `step` is told the name of each step, and may raise."""
 
-    starts_at_end, describes_groups, group = False, True, "group"
+    starts_at_end, describes_groups, group, session_s = False, True, "group", 6
 
     def __init__(self, rng, step, seats=1, largest_fetch=5):
         self.rng, self.step, self.largest_fetch = rng, step, largest_fetch

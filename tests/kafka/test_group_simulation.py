@@ -79,7 +79,14 @@ def test_a_group_gives_the_verdicts_of_one_index(tmp_path, monkeypatch, mode, se
             group.suffer(step, fault)
         group.finish()
 
+    texts = {each.id: each.text for each in messages}
+
     def placed(id, time_ms, verdict):
+        # A frozen spreader's late batch is stored again, so another original may then be oldest.
+        if not is_once and verdict.reason == "contained":
+            piece = texts[id].partition(": ")[2].removesuffix("…")
+            if piece and piece in texts[verdict.duplicate_of]:
+                return id, time_ms, "a piece of its original"
         return id, time_ms, repr(verdict)
 
     came = [

@@ -37,7 +37,7 @@ def test_workers_that_restart_get_back_what_is_on_their_disks(order):
 
 
 def test_a_restart_takes_its_task_back_from_a_spare_only_until_that_is_warm():
-    assert shares("A_", "_S", "_r") == ["O_", "__", "_O"]
+    assert shares("A_", "_T", "_r") == shares("A_", "_s", "_Q") == ["O_", "__", "_O"]
     assert shares("A_", "_A", "_r") == ["O_", "_O", "__"]
 
 
@@ -48,6 +48,11 @@ def test_a_warm_replica_takes_over_even_where_that_is_uneven():
 def test_the_head_of_a_dead_worker_goes_to_its_standby_whoever_rebuilds_a_shard():
     spare = shares("_W_", "__W", "r__", by="shards")[1]
     assert spare == "__O"
+
+
+def test_the_lead_follows_the_first_part_unless_there_are_replicas():
+    assert shares("_AA", "A__", by="tasks") == ["_OO", "O_h"]
+    assert shares("_AA", "AW_", "W_W", by="tasks", replicas=2) == ["_OO", "Oh_", "h_h"]
 
 
 def test_every_spare_stands_by_for_an_index_that_is_whole():
@@ -108,7 +113,7 @@ def ids(worker, *serials, holdings="AW"):
 
 
 def test_only_a_workers_newest_announcement_counts():
-    view = View(OWN, 2)
+    view = View(OWN, 2, 6)
     view.read(ids(OWN, 0) + ids(OTHER, 10, holdings="W_") + ids(OTHER, 9), 1)
     assert (view.others, view.seen_at, view.has_older_members) == ({OTHER: "W_"}, 1, False)
     assert view.replicas == 2
@@ -117,7 +122,7 @@ def test_only_a_workers_newest_announcement_counts():
 
 
 def test_a_worker_that_stays_two_members_is_dead_unless_it_answers():
-    dead, live = View(OWN, 2), View(OWN, 2)
+    dead, live = View(OWN, 2, 6), View(OWN, 2, 6)
     for at in 0, 2:
         for view in dead, live:
             view.read(ids(OWN, 0, 1) + ids(OTHER, 0, 1), at)
@@ -130,7 +135,7 @@ def test_a_worker_that_stays_two_members_is_dead_unless_it_answers():
 
 @pytest.mark.parametrize(("single_at", "must_repeat"), [(0.1, False), (5, True)])
 def test_a_worker_that_was_busy_as_a_pair_announces_again(single_at, must_repeat):
-    view = View(OWN, 2)
+    view = View(OWN, 2, 6)
     for at in single_at, 60:
         view.read(ids(OWN, 1), at)
         assert (view.must_repeat(view.own, 0), view.lapsed_at) == (must_repeat, at)

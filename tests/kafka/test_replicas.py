@@ -82,15 +82,9 @@ def test_a_replica_of_a_shard_answers_for_one_that_is_frozen(pipeline):
     pipeline.create().send(values[:1500])
     pipeline.run(*options, state="gone")  # so that the next head has nothing in RAM
     forever = "-X", "session.timeout.ms=300000"
-    workers = [pipeline.start(*options, *forever, state=str(n)) for n in range(2)]
-
-    def head_last():
-        states = sorted((tasks_of(each, "active"), n) for n, each in enumerate(workers))
-        is_settled = [tasks for tasks, _ in states] == [[0, 1], [0, 1, 2]]
-        return is_settled and [workers[n] for _, n in states]
-
-    wait_until(lambda: all(tasks_of(each, "active", "standby") == [0, 1, 2] for each in workers))
-    other, head = wait_until(head_last)
+    head = pipeline.start(*options, *forever).wait_for("task_info", role="head", state="active")
+    other = pipeline.start(*options, *forever, state="2")
+    other.wait_for("tasks", 2, state="active")
     other.process.send_signal(signal.SIGSTOP)
     pipeline.send(values[1500:])
     head.wait_for("messages_total", 1500)

@@ -18,6 +18,7 @@ C = TypeVar("C")
 
 LARGEST_RECORD = 64 * 2**20  # the topics' own limits are the ones that count
 _USUAL_BATCH = 1_000_000
+_SESSION_MS = 6000  # the least that a broker takes by default
 
 # Even at level 0 librdkafka writes fatal errors to standard error, unless it has a logger.
 _UNHEARD = logging.Logger("librdkafka", logging.CRITICAL + 1)
@@ -40,7 +41,7 @@ _CONSUMER = {
 }
 _MEMBER = {
     "partition.assignment.strategy": "cooperative-sticky",
-    "session.timeout.ms": 6000,  # the least that a broker takes by default
+    "session.timeout.ms": _SESSION_MS,
     "heartbeat.interval.ms": 300,  # a rebalance waits this long for every member to hear of it
 }
 _PRODUCER = {
@@ -65,6 +66,11 @@ class Clients:
         self.brokers = properties["bootstrap.servers"]
         self.starts_at_end = properties.get("auto.offset.reset") in ("latest", "largest", "end")
         self.checks_crcs = self.describes_groups = True
+
+    @property
+    def session_s(self) -> float:
+        given = self._properties.get("session.timeout.ms", "")
+        return (int(given) if given.isdecimal() else _SESSION_MS) / 1000
 
     def admin(
         self, on_error: Callable[[KafkaError], None], *, creates_topics: bool = False

@@ -17,6 +17,13 @@ class Holding(StrEnum):
     RESTORING = "S"
     LEFTOVER = "s"  # on its disk, of a task that has moved or a restore that was cut short
     NONE = "_"
+    # As RESUMING and RESTORING, and it claims the task meanwhile, since nobody has it warm.
+    CLAIMED_RESUMING = "Q"
+    CLAIMED_RESTORING = "T"
+
+
+CLAIMED = {Holding.RESUMING: Holding.CLAIMED_RESUMING, Holding.RESTORING: Holding.CLAIMED_RESTORING}
+CLAIMS = frozenset([Holding.ACTIVE, *CLAIMED.values()])
 
 
 _ENDING = re.compile(rf".*-([0-9a-f]{{12}})-(\d+)-x(\d+)-([{''.join(Holding)}]*)")

@@ -15,7 +15,7 @@ from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.cluster.groups import NEVER_S, is_final
 from stream_dedup.kafka.failures import stop_if_denied
-from stream_dedup.kafka.group.announcement import Announcement, Holding
+from stream_dedup.kafka.group.announcement import CLAIMS, Announcement
 from stream_dedup.kafka.group.placement import Share, by_seats, place
 from stream_dedup.kafka.group.view import View
 
@@ -87,7 +87,7 @@ class Membership:
         self._admin = clients.admin(log.debug)
         self._question: tuple[Future[Any], float] | None = None
         self._ask_at = self._changed_at = self._doubted_at = -math.inf
-        self.view = View(self._worker, division.tasks)
+        self.view = View(self._worker, division.tasks, clients.session_s)
         self._is_described = clients.describes_groups
         self._joined_at = math.inf
 
@@ -126,8 +126,8 @@ class Membership:
         """
         if self._goes_by_seats:
             return True
-        own = self._members[-1].announcement
-        is_shown = own == self.view.own and own.holdings[task] == Holding.ACTIVE
+        told = self.view.own, *(member.announcement for member in self._members)
+        is_shown = all(each and each.holdings[task] in CLAIMS for each in told)
         return is_shown and not self._has_rival(task)
 
     def contested_at(self, task: int) -> float:
@@ -145,7 +145,7 @@ class Membership:
             pairs = zip(holdings, last.announcement.holdings, strict=True)
             news = "".join(now + told for now, told in pairs if now != told)
             must_repeat = self.view.must_repeat(last.announcement, last.made_at)
-            if (news and last.has_joined) or Holding.ACTIVE in news or must_repeat:
+            if (news and last.has_joined) or not CLAIMS.isdisjoint(news) or must_repeat:
                 self._join(holdings)
 
     def doubt(self, holdings: str) -> None:
@@ -200,7 +200,7 @@ class Membership:
         self._changed_at = self._ask_at = time.monotonic()
 
     def _has_rival(self, task: int) -> bool:
-        return any(each[task] == Holding.ACTIVE for each in self.view.others.values())
+        return any(each[task] in CLAIMS for each in self.view.others.values())
 
     def _leave(self, member: _Member) -> None:
         thread = threading.Thread(target=member.leave, name="leave", daemon=True)

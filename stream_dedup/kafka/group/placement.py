@@ -15,7 +15,7 @@ from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.kafka.group.announcement import Holding
 
 # Of making a worker the home of a task. A restart gets its disk back from one that began afresh.
-_COSTS = dict(zip(Holding, (0, 1, 3, 4, 7, 8, 12), strict=True))
+_COSTS = dict(zip(Holding, (0, 1, 3, 4, 7, 8, 12, 3, 7), strict=True))
 
 
 class Share(NamedTuple):
@@ -37,8 +37,10 @@ def place(holdings: Sequence[str], division: Division, replicas: int) -> list[Sh
     parts[0] -= is_active[-1] / 2  # other things being equal, it stays with the lead
     homes = _deal(parts, copies)
     first = _deal(np.where(homes, parts, np.inf), 1)
-    if division.has_lead:  # it holds little, so it counts for nothing and never moves for balance
-        lead = costs[-1:] - (homes[0] + 1.0 * first[0]) / 4
+    if division.has_lead:  # it holds little, so it counts for nothing
+        # It goes with the first part. Among replicas it rather stays, as every move is a pause.
+        pull = (homes[0] + 1.0 * first[0]) / 4
+        lead = costs[-1:] - pull if copies > 1 else -pull[None]
         homes, first = np.vstack([homes, _deal(lead, copies)]), np.vstack([first, _deal(lead, 1)])
     if division.spares_stand_by:
         homes[-1] |= ~homes.any(0)

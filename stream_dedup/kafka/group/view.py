@@ -9,12 +9,13 @@ from stream_dedup.kafka.group.announcement import Announcement
 # it expires, and only then does the newer one's session begin. So one that stays a pair for long
 # counts as dead, and a live one that may have looked so announces once more.
 _PAIRED_S, _UNSEEN_S, _DEAD_S, _FORGOTTEN_S = 1.5, 3.5, 4.5, 20
-_LAPSE_S = 2  # between two sightings, in which this worker may have been out of the group
 
 
 class View:
-    def __init__(self, worker: str, tasks: int) -> None:
+    def __init__(self, worker: str, tasks: int, session_s: float) -> None:
         self._worker, self._tasks = worker, tasks
+        # In a longer gap between two sightings, this worker may have been out of the group.
+        self._lapse_s = min(session_s / 3, _UNSEEN_S)
         self.own: Announcement | None = None  # as it was last shown
         self.others: dict[str, str] = {}  # the holdings of those that are running
         self.has_older_members = False
@@ -42,7 +43,7 @@ class View:
         newest = {worker: each[-1] for worker, each in members.items()}
         self.replicas = max((each.replicas for each in newest.values()), default=1)
         own, self._own_members = newest.pop(self._worker, None), len(members[self._worker])
-        if asked_at - self.seen_at > _LAPSE_S:
+        if asked_at - self.seen_at > self._lapse_s:
             self.lapsed_at = asked_at
         self.own, self.seen_at = own or self.own, asked_at if own else -math.inf
         running = (each for each in newest.values() if each.holdings and each not in self._dead_at)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from stream_dedup.kafka.group.announcement import Holding
+from stream_dedup.kafka.group.announcement import CLAIMED, Holding
 from stream_dedup.kafka.group.placement import Share
 from stream_dedup.kafka.processing.layout import Layout
 from stream_dedup.kafka.processing.local_indexes import LocalIndexes
@@ -99,5 +99,7 @@ class Assignment:
     def _holdings(self) -> str:
         letters = self._indexes.holdings(opened=self.tasks.keys())
         for number, task in self.tasks.items():
-            letters[number] = task.holding or letters[number]
+            is_claimed = task.is_owned and task.role.claims
+            cold = CLAIMED[letters[number]] if is_claimed else letters[number]
+            letters[number] = task.holding or cold
         return "".join(letters)

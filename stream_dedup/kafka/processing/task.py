@@ -133,7 +133,7 @@ class Task:
                 if context.transactional
                 else AtLeastOnce(*parts)
             )
-        if self.replica.is_warm and not context.member.is_uncontested(self.number):
+        if not context.member.is_uncontested(self.number):
             return  # meanwhile its clients connect
         self._confirmed_at = time.monotonic()
         self._term = self._publisher.claim()
