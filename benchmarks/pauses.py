@@ -60,8 +60,8 @@ def _pauses(pipeline: Pipeline, values: list[bytes], *options: str) -> dict[str,
         start(number)
 
     start(0)
-    lag = partial(workers[0].metric, "messages_total")
-    wait_until(lambda: time.sleep(0.5) or lag() >= len(values), patience_s=3600)
+    tagged = partial(workers[0].metric, "messages_total")
+    wait_until(lambda: time.sleep(0.5) or tagged() >= len(values), patience_s=3600)
     figures = {"originals": f"{workers[0].metric('index_entries'):,.0f}"}
     events: dict[str, tuple[Callable[[int], None], range]] = {
         "two workers join": (start, range(1, _WORKERS)),

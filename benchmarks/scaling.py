@@ -150,7 +150,9 @@ def _kill_in_turn(pipeline: Pipeline, values: list[bytes], replicas: int, *optio
         workers[state] = pipeline.start(*options, state=state)
     for worker in once_settled(list(workers.values()), _WORKERS, replicas):
         worker.stop()
-    pipeline.start("--exit-at-end", *options, state="0").process.wait()
+    last = pipeline.start("--exit-at-end", *options, state="0")
+    last.process.wait()  # which may take longer than the harness waits
+    last.finish()
 
 
 def _start(pipeline: Pipeline, count: int, *options: str) -> list[Worker]:

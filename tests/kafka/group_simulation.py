@@ -173,7 +173,8 @@ class GroupSimulation:
 
         run_without_threads(monkeypatch, self.rng, lambda: self._now)
         clock = SimpleNamespace(monotonic=lambda: self._now)
-        monkeypatch.setattr("stream_dedup.kafka.processing.task.time", clock)
+        for module in "task", "assignment":
+            monkeypatch.setattr(f"stream_dedup.kafka.processing.{module}.time", clock)
         watch_the_disk(monkeypatch, self._step)
         monkeypatch.setattr(f"{_SHARDS}.prober.Listener", listener)
         monkeypatch.setattr(f"{_SHARDS}.shard.Listener", listener)

@@ -55,6 +55,16 @@ def test_the_lead_follows_the_first_part_unless_there_are_replicas():
     assert shares("_AA", "AW_", "W_W", by="tasks", replicas=2) == ["_OO", "Oh_", "h_h"]
 
 
+def test_only_a_task_that_is_claimed_counts_as_moving():
+    def is_moving(by, *holdings):
+        return place(holdings, Division(by, 2), 1)[0].is_moving
+
+    assert is_moving("tasks", "AAA", "_W_")
+    assert not is_moving("tasks", "AAA", "_S_")
+    assert not is_moving("tasks", "A_A", "_A_")
+    assert not is_moving("shards", "W_A", "_W_")
+
+
 def test_every_spare_stands_by_for_an_index_that_is_whole():
     assert shares("_", "A", "W", by="nothing") == ["h", "O", "h"]
 

@@ -161,7 +161,7 @@ def test_a_worker_goes_by_seats_only_if_the_broker_will_never_describe_the_group
         member.announce("_")
         wait_until(lambda: member.poll() or member._members[0].seats)
         member.poll()
-        assert member.share("_") == (({0}, {0}) if goes_by_seats else None)
+        assert member.share("_") == (({0}, {0}, False) if goes_by_seats else None)
 
 
 def test_a_follower_catches_up_on_a_stream_whose_end_is_never_reported(monkeypatch):

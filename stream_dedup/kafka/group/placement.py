@@ -23,6 +23,7 @@ class Share(NamedTuple):
 
     held: frozenset[int]  # the tasks that it keeps open
     owned: frozenset[int]  # those among them that the stream depends on it for
+    is_moving: bool = False  # a warm task is changing hands, anywhere in the group
 
 
 @lru_cache(maxsize=1)
@@ -50,7 +51,10 @@ def place(holdings: Sequence[str], division: Division, replicas: int) -> list[Sh
     is_due = np.arange(len(holdings)) == ranks.argmax(1)[:, None]
     owned = is_due & (is_active | ~is_active.any(1, keepdims=True))  # once the last has let go
     held = homes | is_due | (is_warm & (homes & ~is_warm).any(1, keepdims=True))
-    return [Share(_tasks_in(h), _tasks_in(o)) for h, o in zip(held.T, owned.T, strict=True)]
+    claimed = slice(-1 if division.spares_stand_by else 0, None)
+    is_moving = len(holdings) > 1 and bool((is_due & is_warm & ~is_active)[claimed].any())
+    columns = zip(held.T, owned.T, strict=True)
+    return [Share(_tasks_in(h), _tasks_in(o), is_moving) for h, o in columns]
 
 
 def by_seats(seats: set[int], division: Division) -> Share:

@@ -1,6 +1,8 @@
 """The tasks that a worker has open: it takes them up and hands them over as its share changes."""
 
 import logging
+import math
+import time
 from collections.abc import Callable
 
 from stream_dedup.kafka.group.announcement import CLAIMED, Holding
@@ -10,6 +12,8 @@ from stream_dedup.kafka.processing.local_indexes import LocalIndexes
 from stream_dedup.kafka.processing.task import Attempt, Task
 
 log = logging.getLogger(__name__)
+
+_CALM_AFTER_S = 1
 
 
 class Assignment:
@@ -24,13 +28,19 @@ class Assignment:
         self._attempt, self._keep_alive = attempt, keep_alive
         self._erasures: dict[int, int] = {}  # that each task had when it was last looked at
         self.has_share = self._has_been_warm = False
+        self._moved_at = -math.inf
         self.tasks: dict[int, Task] = {}
+
+    @property
+    def is_calm(self) -> bool:
+        """No task has just changed hands. A rolling restart should not stop one that takes it."""
+        return time.monotonic() - self._moved_at > _CALM_AFTER_S
 
     @property
     def is_ready(self) -> bool:
         """Once all is warm. A further copy that it takes on later leaves its other tasks usable."""
         restoring = [task for task in self.tasks.values() if task.state == "restoring"]
-        self._has_been_warm |= self.has_share and not restoring
+        self._has_been_warm |= self.has_share and self.is_calm and not restoring
         is_needed = any(task.is_owned for task in restoring)
         return self._has_been_warm and not is_needed and len(restoring) < max(len(self.tasks), 1)
 
@@ -87,6 +97,7 @@ class Assignment:
             if task.holding or not task.replica.checkpoint.offset:
                 self._indexes.note(number, is_warm=bool(task.holding))
         self.has_share = True
+        self._moved_at = time.monotonic() if share.is_moving else self._moved_at
 
     def _open(self, number: int, *, is_warm: bool = False) -> Task:
         role = self._layout.role(number)

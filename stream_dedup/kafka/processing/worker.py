@@ -118,7 +118,8 @@ class Worker:
         """One restore at a time bounds the memory that its buffers take."""
         tasks = [task for task in self._in_turn() if not task.pipeline]
         warm = [task for task in tasks if task.replica.is_warm]
-        behind = [task for task in tasks if task not in warm]
+        is_calm = self._assignment.is_calm  # else a further replica would slow a take-over down
+        behind = [task for task in tasks if task not in warm and (is_calm or task.is_owned)]
         is_taking_over = any(task.is_owned and task.role.claims for task in warm)
         return warm if is_taking_over else behind[:1] + warm
 
