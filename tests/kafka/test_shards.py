@@ -40,7 +40,10 @@ def test_a_shard_that_is_away_holds_the_stream_up_and_shows(pipeline):
     pipeline.run(*SHARDED, state="gone")  # so that the next head has nothing in RAM
     workers = [pipeline.start(*SHARDED, "--api-token", TOKEN, state=f"s{n}") for n in range(2)]
     wait_until(lambda: [w.metric("task_info", role="shard") for w in workers] == [1, 1])
-    head, shard = holder_of(workers, role="head"), holder_of(workers, task="1")
+    wait_until(lambda: all(each.probe("/readyz")[0] == 200 for each in workers))
+    head, shard = holder_of(workers, task="0"), holder_of(workers, task="1")
+    head.wait_for("task_info", role="head", state="active")
+    wait_until(lambda: not shard.metric("task_info", role="head"))
     wait_until(lambda: head.probe("/readyz") == (200, "active"))
     first = json.loads(values[0])
     id, query, client = str(first["id"]), {"text": first["text"]}, Client(head.port)

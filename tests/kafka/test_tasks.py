@@ -70,7 +70,8 @@ def test_workers_share_the_scopes_answer_for_their_own_and_outlast_the_spreader(
     workers = [pipeline.start(*options, state=f"state-{n}") for n in range(3)]
     one_each = {"role": "decider", "state": "active"}
     wait_until(lambda: [each.metric("task_info", **one_each) for each in workers] == [1, 1, 1])
-    [lead] = [each for each in workers if each.metric("task_info", role="spreader")]
+    [lead] = [each for each in workers if each.metric("task_info", task="0", state="active")]
+    lead.wait_for("task_info", role="spreader", state="active")
     homes = tasks_of([room.encode() for room in ROOMS], 3).tolist()
 
     def answers():

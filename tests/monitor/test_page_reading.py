@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.support.wait import WebDriverWait
 
 from stream_dedup.engine.groups.summaries import Summary
 from stream_dedup.monitor.live import Live
@@ -92,7 +94,9 @@ def test_what_is_being_read_stays_while_the_figures_go_on(browser, monkeypatch, 
     monkeypatch.setattr("stream_dedup.monitor.monitor.Live", partial(Live, clock=clock))
     with monitor(http="0", show_text=True) as watching:
         visit(browser, watching, (LONG_ID, POST), ("2", "a", LONG_ID))
-        has_stayed = start_reading(browser)
+        # Until the reading has begun, any poll may redraw the row between finding and clicking it.
+        patient = WebDriverWait(browser, 30, ignored_exceptions=[StaleElementReferenceException])
+        has_stayed = patient.until(start_reading)
         clock.now += 100  # the post drops out of the most reposted
         watching.batch_done(report(("3", "b"), ("4", "b", "3")))
         watching.update(status("active", lag=7))
