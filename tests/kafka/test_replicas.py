@@ -1,6 +1,7 @@
 """Workers that come and go on Apache Kafka: nothing waits for a restore that can be avoided."""
 
 import json
+import random
 import signal
 import sys
 from concurrent.futures import Future
@@ -26,6 +27,7 @@ from tests.kafka.harness import (
     verdict_of,
     wait_until,
 )
+from tests.kafka.simulated import SimulatedKafka
 from tests.kafka.test_tasks import SCOPE, by_id, expected, in_rooms
 from tests.monitor.api_client import Client
 from tests.monitor.reports import TOKEN
@@ -162,6 +164,17 @@ def test_a_worker_goes_by_seats_only_if_the_broker_will_never_describe_the_group
         wait_until(lambda: member.poll() or member._members[0].seats)
         member.poll()
         assert member.share("_") == (({0}, {0}, False) if goes_by_seats else None)
+
+
+def test_a_loop_whose_every_step_is_slow_still_learns_its_share(monkeypatch):
+    monkeypatch.setattr("stream_dedup.kafka.group.membership.time", clock := Mock())
+    clock.monotonic.return_value = 0
+    member = Membership(SimulatedKafka(random.Random(1), None), "seats", Division(), 1)
+    member.announce("W")
+    for now in 10, 20, 30:
+        clock.monotonic.return_value = now
+        member.poll()
+    assert member.share("W").owned == {0}
 
 
 def test_a_follower_catches_up_on_a_stream_whose_end_is_never_reported(monkeypatch):

@@ -6,7 +6,7 @@ import math
 import secrets
 import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
@@ -89,7 +89,7 @@ class Membership:
         self._ask_at = self._changed_at = self._doubted_at = -math.inf
         self.view = View(self._worker, division.tasks, clients.session_s)
         self._is_described = clients.describes_groups
-        self._joined_at = math.inf
+        self._joined_at = self._polled_at = math.inf
 
     @property
     def metadata(self) -> Any:
@@ -208,14 +208,19 @@ class Membership:
         thread.start()
 
     def _describe(self) -> None:
+        # If the loop is slow, each answer is stale by its next turn. Then it waits for a new one.
+        now = time.monotonic()
+        is_late, self._polled_at = now - self._polled_at > _STALEST_S / 2, now
         if self._question:
             self._hear(*self._question)
-        if not self._question and (now := time.monotonic()) >= self._ask_at:
+        if not self._question and now >= self._ask_at:
             group = self._clients.group
             asked = self._admin.describe_consumer_groups([group], request_timeout=NEVER_S)
             self._question = asked[group], now
             is_changing = now - self._changed_at < _CHANGING_S
             self._ask_at = now + (_ASK_SOON_S if is_changing else _ASK_EVERY_S)
+            if is_late and wait([asked[group]], _ASK_EVERY_S).done:
+                self._hear(*self._question)
 
     def _hear(self, answer: Future[Any], asked_at: float) -> None:
         if not answer.done() and time.monotonic() - asked_at < _STALEST_S:

@@ -84,14 +84,19 @@ def former(logged: dict[str, int], names: list[str]) -> dict[str, int]:
     return dict(islice(others, _MOST_FORMER))
 
 
-def committed(consumer: Consumer, partitions: list[Partition]) -> dict[Partition, int]:
-    """Negative where the group has none."""
-    return {(each.topic, each.partition): each.offset for each in _committed(consumer, partitions)}
+def committed(
+    consumer: Consumer, partitions: list[Partition], patience_s: float = _PATIENCE_S
+) -> dict[Partition, int]:
+    """Negative where the group has none. It waits for a transaction that has some of them."""
+    found = _committed(consumer, partitions, patience_s)
+    return {(each.topic, each.partition): each.offset for each in found}
 
 
-def _committed(consumer: Consumer, partitions: list[Partition]) -> list[TopicPartition]:
+def _committed(
+    consumer: Consumer, partitions: list[Partition], patience_s: float = _PATIENCE_S
+) -> list[TopicPartition]:
     try:
-        found = consumer.committed([TopicPartition(*each) for each in partitions], _PATIENCE_S)
+        found = consumer.committed([TopicPartition(*each) for each in partitions], patience_s)
         for failed in (each.error for each in found if each.error):
             raise KafkaException(failed)
     except KafkaException as error:

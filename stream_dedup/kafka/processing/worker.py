@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 _BATCH_WAIT_S = 0.005  # the most that a record waits for others to share its transaction
 _IDLE_WAIT_S = 0.05
 _REPORT_EVERY_S = 0.2
+_OFFSETS_WAIT_S = 2  # only a claim ends a dead worker's transaction, and that may be ours to make
 
 
 class Worker:
@@ -148,7 +149,8 @@ class Worker:
         if others and time.monotonic() - self._asked_at > _REPORT_EVERY_S:
             self._asked_at = time.monotonic()
             with suppress(Aborted):
-                reached |= offsets.committed(self._context.inputs.fetcher.consumer, others)
+                consumer = self._context.inputs.fetcher.consumer
+                reached |= offsets.committed(consumer, others, _OFFSETS_WAIT_S)
         return all(reached.get(partition, -1) >= end for partition, end in ends.items())
 
     def report(self) -> None:
