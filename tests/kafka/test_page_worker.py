@@ -118,6 +118,9 @@ def test_a_hidden_post_of_a_replay_is_found_released_and_forgotten(browser, pipe
     assert outcome(browser) == "The message was forgotten."
     assert ask(browser, hidden).startswith("Tried as a text")
 
+    # A new copy, since the list reaches back only a minute.
+    pipeline.send([as_json("late", posts[0][1], by="cy", site="uk")], timestamp=LONG_AGO_MS)
+    worker.wait_for("messages_total", len(posts) + 2)
     wait_until(lambda: poll(browser) or texts(browser, "#leaders a") == ["1"])
     browser.execute_script("document.querySelector('#leaders a').focus()")  # it holds the lists
     ActionChains(browser).send_keys(Keys.TAB, Keys.ENTER).perform()
