@@ -9,12 +9,13 @@ _U32: TypeAlias = NDArray[np.uint32]
 _U64: TypeAlias = NDArray[np.uint64]
 _I64: TypeAlias = NDArray[np.int64]
 _Ragged: TypeAlias = tuple[NDArray[Any], _I64]
+_Column: TypeAlias = tuple[bytes, _I64]  # as in sketch/columns.py
 
 _Verifier: TypeAlias = tuple[tuple[Any, ...], int, NDArray[np.float64], Any, tuple[Any, ...] | None]
 # Tables, the floor, forgotten ids, and originals with the times of their last copies.
 _Index: TypeAlias = tuple[list[tuple[Any, ...]], int, tuple[_U64, _I64], tuple[_I64, _I64]]
-# Texts, details, readings and stories: each for every message, or empty.
-_Texts: TypeAlias = tuple[tuple[str | bytes, ...], ...]
+# Texts, details, readings and stories: each for every message, or None.
+_Texts: TypeAlias = tuple[_Column | None, ...]
 # A folder, the file that takes long texts, and its size. With file 0 they stay in their records.
 _TextFiles: TypeAlias = tuple[bytes | None, int, int]
 
@@ -29,12 +30,51 @@ def allow_avx2(allowed: bool, /) -> bool:
 def screen(documents: list[bytes], brackets: _U64, is_utf8: NDArray[np.bool_], /) -> None:
     """Counts each document's opening brackets, and checks its encoding."""
 
-def find_objects(block: bytes, most_brackets: int, starts_and_ends: _I64, /) -> int:
-    """Returns the number of lines, or 0 if any is not fit for `formats.packed.Packed`."""
+def zip_columns(columns: list[_Column], bounds: _I64, /) -> bytes: ...
+def stack_columns(columns: list[_Column], bounds: _I64, /) -> bytes: ...
+def split_column(column: _Column, as_text: bool, /) -> list[Any]: ...
+def find_objects(block: bytes, bounds: _I64, /) -> int:
+    """Returns the number of lines, or 0 if any is not fit for `ObjectLines`."""
 
-def replace_endings(block: bytes, starts_and_ends: _I64, endings: list[bytes], /) -> bytes: ...
+def find_members(
+    documents: _Column, names: _Column, bounds: _I64, kinds: NDArray[np.uint8], /
+) -> bool:
+    """See native/json/members.h."""
+
+def unescape_strings(strings: _Column, bounds: _I64, /) -> bytes: ...
+def link_client(path: bytes, /) -> bool:
+    """Of confluent-kafka's extension module, once it is loaded. Returns whether all is there."""
+
+def consume(
+    consumer: Any,
+    wait_ms: int,
+    bounds: _I64,
+    figures: _I64,
+    runs: list[tuple[tuple[str, int], int]],
+    events: list[Any],
+    /,
+) -> tuple[int, tuple[bytes, bytes, bytes]]:
+    """Returns how many records came, and the data of their values, keys and headers.
+
+    An event is an error's code and text, a partition and an offset.
+    """
+
+def produce(
+    producer: Any,
+    topic: str,
+    values: _Column,
+    keys: _Column,
+    headers: _Column,
+    partitions: _I64,
+    times_ms: _I64,
+    first: int,
+    /,
+) -> tuple[int, int]:
+    """Returns the row that it has reached, and that one's error code or 0."""
+
+def unpack_headers(packed: bytes, /) -> list[tuple[str, bytes | None]]: ...
 def shingle(
-    texts: tuple[str | bytes, ...],
+    texts: _Column,
     shingling: tuple[Any, ...],
     skips_wording: bool,
     summaries: _U64,
@@ -45,23 +85,11 @@ def shingle(
     """A summary is a fingerprint, a cut flag and the anchors. False if an output is too short."""
 
 def find_terms(
-    texts: tuple[str | bytes, ...],
-    shingling: tuple[Any, ...],
-    rarities: _U32,
-    terms: _Ragged,
-    keys: _U64,
-    /,
-) -> None:
-    """Raises UnicodeEncodeError for a lone surrogate."""
-
-def measure_texts(texts: tuple[str | bytes, ...], lengths: _I64, /) -> None:
-    """In bytes of UTF-8. Raises UnicodeEncodeError for a lone surrogate."""
-
+    texts: _Column, shingling: tuple[Any, ...], rarities: _U32, terms: _Ragged, keys: _U64, /
+) -> None: ...
 def templates(
-    lines: tuple[str | bytes, ...], cues: NDArray[np.void], keeps_names: bool, /
-) -> list[str]:
-    """Raises UnicodeEncodeError for a lone surrogate."""
-
+    lines: _Column, cues: NDArray[np.void], keeps_names: bool, ends: NDArray[np.intp], /
+) -> bytes: ...
 def minhash(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...
 def one_permutation(sets: _Ragged, seed: int, samples: int, out: _U32, /) -> None: ...
 def hash_groups(values: _U32, width: int, columns: _U32, size: int, out: _U64, /) -> None: ...
@@ -90,15 +118,15 @@ def copy_records(records: bytes, files: _TextFiles, strips: bool, /) -> tuple[by
 def pick_records(pages: list[bytes], pages_and_rows: _I64, /) -> bytes:
     """Joins the records at these places. Raises ValueError if one is missing."""
 
-def hash_spellings(contents: tuple[Any, ...], out: _U32, /) -> None:
-    """Hashes each text's UTF-8. A content that has none gets 0."""
+def hash_spellings(texts: _Column, out: _U32, /) -> None:
+    """A text with a lone surrogate gets 0."""
 
 def bloom_add(words: _U64, postings: _U64, /) -> None: ...
 def bloom_select(words: _U64, keys: _U64, out: _U64, /) -> int: ...
 def list_originals(index: _Index, keys: _U64, numbers: _I64, /) -> tuple[int, int, int]:
     """Returns how many numbers it wrote, and their largest record and longest trailer."""
 
-def list_differences(language: tuple[Any, ...], texts: tuple[bytes, ...], checks: int, /) -> bytes:
+def list_differences(language: tuple[Any, ...], texts: _Column, checks: int, /) -> bytes:
     """Of an original and a message. See native/judge/differences.h."""
 
 def sift(

@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 from contextlib import ExitStack, closing
 
 import pytest
@@ -10,6 +11,11 @@ from tests.kafka.harness import Pipeline
 # Fixtures that take seconds to set up. The tests of a folder or a file that use one go together.
 _SHARED_IN_A_FOLDER = {"cluster"}
 _SHARED_IN_A_FILE = {"browser", "prometheus", "large"}
+_WITH_A_LATER_CLIENT = """
+import confluent_kafka
+confluent_kafka.__version__ = "9.0.0"
+import stream_dedup.__main__
+"""
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -57,6 +63,16 @@ def brokers():
 def pipeline(brokers, tmp_path):
     with closing(Pipeline(brokers, tmp_path)) as made:
         yield made
+
+
+@pytest.fixture(params=["in bulk", "one by one"])
+def both_loops(request, pipeline):
+    """Records pass the C core's way, and the way that they do with an unknown client."""
+    if request.param == "one by one":
+        pipeline.command = [sys.executable, "-c", _WITH_A_LATER_CLIENT]
+    yield
+    logs = "".join(log.read_text() for log in pipeline.folder.glob("*.log"))
+    assert ("one by one" in logs) == (request.param == "one by one")
 
 
 @pytest.hookimpl(wrapper=True)

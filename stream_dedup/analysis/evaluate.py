@@ -109,7 +109,7 @@ def worst(
 def judged(batches: Sequence[Rows], config: Config) -> Iterator[JudgedRow | InvalidRow]:
     with open_engine(config, None) as engine:
         for rows in batches:
-            decision = engine.decide(engine.prepare(rows.batch), rows.deletions)
+            decision = engine.decide(engine.prepare(rows.batch))
             engine.commit(decision.changes)
             yield from each_row(rows, decision.verdicts)
 

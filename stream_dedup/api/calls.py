@@ -75,7 +75,7 @@ class CallReader:
         def batch(at: slice) -> Batch:
             made = Batch(contents[at], names[at], times_ms[at], scopes[at])
             made.links, made.watched = unless_empty(links[at]), watched[at] or None
-            made.authors = None if authors is None else np.array(authors[at], object)
+            made.authors = None if authors is None else authors[at]
             if places:
                 made.sources = np.array([place.source for place in places[at]], np.uint32)
                 made.offsets = np.array([place.offset for place in places[at]], np.int64)

@@ -30,7 +30,7 @@ from stream_dedup.errors import InputError, SettingsError, StateError
 from stream_dedup.files.known import read_known
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
-from stream_dedup.sketch.features.entities import utf8
+from stream_dedup.sketch.columns import utf8
 from stream_dedup.store.audit import audit
 from stream_dedup.store.inspect import StateInfo, describe
 from stream_dedup.store.open import LocalIndex

@@ -20,7 +20,7 @@ from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.tagging import Tagging
-from stream_dedup.sketch.features.entities import utf8
+from stream_dedup.sketch.columns import utf8
 
 _ROWS_FOR_PEOPLE = 20
 _NAMES_SHOWN = 5

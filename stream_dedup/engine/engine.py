@@ -119,7 +119,7 @@ class Engine:
 
     def forget(self, ids: Sequence[str]) -> Decision:
         """As `decide`, for no messages."""
-        return self.decide(self.prepare(Batch([], [])), [Deletion(0, id) for id in ids])
+        return self.decide(self.prepare(Batch([], [], deletions=[Deletion(0, id) for id in ids])))
 
     def erase(self, author: int) -> Iterator[Decision]:
         """As `forget`, for an author's hash. Their members go a few thousand at a time."""
@@ -139,7 +139,7 @@ class Engine:
         prepared = self.prepare(
             dataclasses.replace(batch, is_released=np.ones(len(batch), np.bool_))
         )
-        return self.decide(prepared, lookup=self.look_up(prepared))
+        return self.decide(prepared, self.look_up(prepared))
 
     def also_forget(self, changes: Changes, ids: Sequence[str]) -> Changes:
         """Adds to the changes that it has decided last."""
@@ -153,10 +153,8 @@ class Engine:
         roster = self._roster()
         return {name for name in names if (group := roster.group(name)) and group.has_summary}
 
-    def decide(
-        self, batch: Prepared, deletions: Sequence[Deletion] = (), lookup: Lookup | None = None
-    ) -> Decision:
-        """The deletions are no messages. One of an id that the index lacks leaves no trace."""
+    def decide(self, batch: Prepared, lookup: Lookup | None = None) -> Decision:
+        """Its deletions are no messages. One of an id that the index lacks leaves no trace."""
         swept, first_number = self.ledger.swept, self.ledger.next_number
         self.ledger = replace(self.ledger.fitted(self._limits.size), unswept=None)
         table = self._index.table_for(first_number, batch.most_record_bytes, batch.most_postings)
@@ -165,7 +163,7 @@ class Engine:
         if self.lists_members:
             keeps = self._policy.keeps_copies
             enrolment = Enrolment(roster, judging, self.ledger.messages, keeps_copies=keeps)
-        due = self._due(batch, deletions, roster)
+        due = self._due(batch, roster)
         forgets = self._forget(due.pop(0, []), roster)
         with self.committed.tables_lock:
             table.reserve(len(batch.headers), judging.record_bytes, len(judging.postings))
@@ -250,11 +248,9 @@ class Engine:
             forgets.append((key, self.ledger.next_number))
         return forgets
 
-    def _due(
-        self, batch: Prepared, deletions: Sequence[Deletion], roster: Roster
-    ) -> dict[int, list[Deletion]]:
+    def _due(self, batch: Prepared, roster: Roster) -> dict[int, list[Deletion]]:
         """Those that may find something to forget, by the row that comes next."""
-        if not deletions:
+        if not (deletions := batch.messages.deletions):
             return {}
         hashes = np.array([id_hash(each.name) for each in deletions], np.uint64)
         own = batch.headers["id_hash"][batch.headers["size"] > 0]

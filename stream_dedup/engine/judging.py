@@ -71,7 +71,7 @@ class Judging:
         originals, stories, hosts, displaced, *counts = _native.judge(
             verifier,
             self.batch.native,
-            self.batch.texts,
+            self.batch.texts.native,
             start,
             end,
             store,

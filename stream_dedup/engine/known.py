@@ -64,8 +64,8 @@ class KnownList:
         """Notes the messages that copy a row, and makes them empty to the index."""
         headers, keys = batch.headers.copy(), batch.keys.copy()
         headers["id_hash"] = headers["scope"] = headers["source"] = keys[:, _ID_KEY] = 0
-        if batch.scopes is not None:
-            toggle_scopes(keys, scope_hashes(batch.scopes))
+        if batch.messages.scopes is not None:
+            toggle_scopes(keys, scope_hashes(batch.messages.scopes))
         headers["size"][np.flatnonzero(batch.is_released)] = 0
         headers["flags"] &= ~np.uint8(HAS_FIELDS)  # a known text is known whatever is beside it
         keys[:, _EXACT_KEY] = headers["fingerprint"] & KEY_MASK

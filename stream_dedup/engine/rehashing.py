@@ -22,7 +22,7 @@ from stream_dedup.engine.index.records import (
     unpacked,
 )
 from stream_dedup.engine.index.versions import name_keys, version_keys
-from stream_dedup.engine.packing import LEAST_NOTES, Messages, pack, sketched
+from stream_dedup.engine.packing import LEAST_NOTES, pack, sketched
 from stream_dedup.engine.rule import Rule
 from stream_dedup.sketch.masks.mask import masks_of
 from stream_dedup.sketch.ragged import Ragged
@@ -78,40 +78,32 @@ class Rehasher:
         links = scopes = authors = watched = None
         if details:
             links, scopes, authors, watched = zip(*map(astuple, details), strict=True)
-        texts: Sequence[str | bytes] = stored.texts
+        texts: Sequence[str] = stored.texts
         if any(links or ()) or not self._sketcher.takes_utf8:
             # A mask that is applied twice may take out more than it did.
             added = tuple(mask for mask in recipe.masks if mask not in written_with.masks)
-            texts = masks_of(replace(recipe, masks=added)).masked(decoded(stored.texts))
+            texts = masks_of(replace(recipe, masks=added)).masked(texts)
         else:
             links = None
         has_version_key = headers["flags"] & HAS_VERSION_KEY
         headers["trailer_length"] -= headers["flags"] & HAS_FIELDS > 0
-        messages = Messages(
-            headers, stored.ids, texts, links, scopes, authors, watched, stored.trailers
-        )
-        prepared = sketched(messages, self._sketcher, keeps_text=self._keeps_text)
+        messages = Batch(texts, stored.ids, None, scopes, links=links, authors=authors)
+        messages.watched, keeps = watched, self._keeps_text
+        prepared = sketched(messages, headers, stored.trailers, self._sketcher, keeps_text=keeps)
         has_name_key = headers["scope"] | (headers["size"] == 0)  # a new mask may leave it no other
         further = [
             np.where(has_version_key, version_keys(headers), np.uint64(0)),
             np.where(has_name_key, name_keys(headers["id_hash"]), np.uint64(0)),
         ]
-        notes = stored.notes if self._keeps_text else []
+        notes = stored.notes if self._keeps_text else None
         if notes:
             further.append(np.frombuffer(b"".join(map(followers_key_in, notes)), "<u8"))
-        room = prepared.most_record_bytes + sum(map(len, notes))
+        room = prepared.most_record_bytes + (int(notes.lengths.sum()) if notes else 0)
         out = np.empty(room // 4 + 1, np.uint32)
-        parts = prepared.texts._replace(notes=tuple(notes))
+        parts = prepared.texts._replace(notes=notes).native
         size = _native.write_records(prepared.native, parts, out)
         keys = prepared.keys[:, : prepared.keys.shape[1] - prepared.has_story_keys]
         return located(out[: size // 4], len(headers)), np.column_stack([keys, *further])
-
-
-def decoded(texts: Sequence[bytes]) -> list[str]:
-    try:
-        return list(map(bytes.decode, texts))
-    except UnicodeDecodeError:
-        return [text.decode(errors="surrogatepass") for text in texts]
 
 
 def resized(ledger: Ledger, old: Recipe, new: Recipe) -> Ledger:

@@ -1,9 +1,9 @@
 """The stages between reading a batch and delivering it, which `run` and `tag` share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from stream_dedup.engine.batch import Batch, Deletion
+from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision, Engine
 from stream_dedup.engine.index.interface import Lookup
 from stream_dedup.engine.packing import Prepared
@@ -25,7 +25,6 @@ class Stages:
         self,
         engine: Engine,
         batch: Batch,
-        deletions: Sequence[Deletion] = (),
         amend: Callable[[Decision], Decision] | None = None,
     ) -> Future[Decision]:
         """Batches are decided in the order of these calls. After an error, commit no later one.
@@ -40,7 +39,7 @@ class Stages:
 
         def decide() -> Decision:
             prepared, lookup = preparing.result()
-            decision = engine.decide(prepared, deletions, lookup)
+            decision = engine.decide(prepared, lookup)
             return amend(decision) if amend else decision
 
         preparing = self._preparers.submit(prepare)

@@ -6,11 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from stream_dedup.formats.causes import LARGEST_MESSAGE, TOO_LARGE
-from stream_dedup.formats.json.packed import Packed
+from stream_dedup.sketch.columns import ByteColumn
 
 MOST_ROWS = 8192
 KEPT_OF_OVERSIZE = 1024  # bytes; the rest is not held in memory, and stays in the input
 OVERSIZE = f"{TOO_LARGE}; only its start is kept"
+
+
+class ObjectLines(ByteColumn):
+    """Lines left in their block. Each is within the size limit, starts `{"` and ends with `}`."""
 
 
 @dataclass
@@ -27,12 +31,15 @@ class Chunk:
     @cached_property
     def size(self) -> int:
         """In bytes. What a chunk costs on its way is a multiple of this."""
-        if isinstance(self.documents, Packed):
-            return len(self.documents.text)
+        if isinstance(self.documents, ObjectLines):
+            return int(self.documents.lengths.sum())
         return max(sum(map(len, self.documents)), sum(map(len, self.raws)))
 
     def _refuse_oversize(self) -> None:
-        if isinstance(self.raws, Packed) or max(map(len, self.raws), default=0) <= LARGEST_MESSAGE:
+        if (
+            isinstance(self.raws, ObjectLines)
+            or max(map(len, self.raws), default=0) <= LARGEST_MESSAGE
+        ):
             return
         documents, raws = list(self.documents), list(self.raws)
         for row, raw in enumerate(self.raws):

@@ -52,7 +52,7 @@ def judge_files(
     reader = RowReader(config, fields, tagging, extra, notify)
     with open_engine(config, None) as engine:
         for rows in reader.read(paths):
-            decision = engine.decide(engine.prepare(rows.batch), rows.deletions)
+            decision = engine.decide(engine.prepare(rows.batch))
             engine.commit(decision.changes)
             yield from each_row(rows, decision.verdicts)
 
@@ -61,7 +61,7 @@ def each_row(rows: Rows, verdicts: Verdicts) -> Iterator[JudgedRow | InvalidRow]
     batch = rows.batch
     times_ms = [NO_TIME] * len(batch) if batch.times_ms is None else batch.times_ms.tolist()
     judged = enumerate(verdicts.to_list())
-    deleted = {row: list(own) for row, own in groupby(rows.deletions, attrgetter("row"))}
+    deleted = {row: list(own) for row, own in groupby(batch.deletions, attrgetter("row"))}
     for row, line in enumerate(rows.chunk.lines):
         if row in rows.chunk.errors:
             yield InvalidRow(rows.file, line, rows.chunk.errors[row])

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress, islice, repeat
 
-from stream_dedup.files.chunk import MOST_ROWS, Chunk
+import numpy as np
+
+from stream_dedup import _native
+from stream_dedup.files.chunk import MOST_ROWS, Chunk, ObjectLines
 from stream_dedup.formats.causes import LARGEST_MESSAGE, NOT_UTF8
 from stream_dedup.formats.json.documents import BYTE_ORDER_MARK
-from stream_dedup.formats.json.packed import Packed
 from stream_dedup.formats.json.splicing import encode
 
 _LONGEST_LINE = LARGEST_MESSAGE + 16  # with room for a mark and a line end
+_SHORTEST_OBJECT = len(b'{"":0}\n')
 
 
 def read_json_lines(blocks: Iterable[bytes], first_line: int = 1) -> Iterator[Chunk]:
@@ -26,11 +29,20 @@ def read_raw_lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
     return _chunks(blocks, 1, are_json=False)
 
 
+def object_lines(block: bytes) -> ObjectLines | None:
+    """None unless all of its lines are such."""
+    if len(block) > LARGEST_MESSAGE:
+        return None
+    bounds = np.empty((len(block) // _SHORTEST_OBJECT + 1, 2), np.int64)
+    count = _native.find_objects(block, bounds)
+    return ObjectLines(block, bounds[:count].copy()) if count else None
+
+
 def _chunks(blocks: Iterable[bytes], first: int, are_json: bool) -> Iterator[Chunk]:
     for block in _whole_lines(blocks):
-        if are_json and (packed := Packed.of(block)):
-            yield Chunk(packed, packed, range(first, first + len(packed)))
-            first += len(packed)
+        if are_json and (objects := object_lines(block)):
+            yield Chunk(objects, objects, range(first, first + len(objects)))
+            first += len(objects)
             continue
         with io.BytesIO(block) as file:
             while lines := list(islice(file, MOST_ROWS)):

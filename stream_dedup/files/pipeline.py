@@ -46,7 +46,7 @@ def tag_rows(
             quota.take(rows.chunk.size)
             if rows.chunk.size > most_bytes:
                 release_freed_memory()
-            yield rows, stages.start(engine, rows.batch, rows.deletions)
+            yield rows, stages.start(engine, rows.batch)
             del rows
             quota.take(0)  # reading a large row costs about as much as judging it
 

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, product
-from typing import Any, cast
+from itertools import chain
+from typing import Any
 
 import xxhash
 from msgspec.structs import replace
 
-from stream_dedup.engine.batch import LONGEST_ID, Batch, Content, Deletion
+from stream_dedup.engine.batch import LONGEST_ID, Batch, Content
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.beside import in_files
 from stream_dedup.files.binary import read_binary
-from stream_dedup.files.chunk import MOST_ROWS, OVERSIZE, Chunk
+from stream_dedup.files.chunk import MOST_ROWS, OVERSIZE, Chunk, ObjectLines
 from stream_dedup.files.compression import plain_name
 from stream_dedup.files.hints import SAMPLE_SIZE, hint
 from stream_dedup.files.json.reader import read_json, read_pages
@@ -26,18 +26,18 @@ from stream_dedup.files.server_events import read_server_events
 from stream_dedup.files.sniff import sniff, table_kind
 from stream_dedup.files.source import Source
 from stream_dedup.formats.causes import NOT_UTF8, printable, quoted
-from stream_dedup.formats.fields.extract import NO_TEXT, Decoded, Extractor, placed
-from stream_dedup.formats.fields.links import Links, unless_empty
+from stream_dedup.formats.fields.extract import NO_TEXT, Extractor
 from stream_dedup.formats.fields.paths import PARENT, VALUE, FieldPath, has_any
-from stream_dedup.formats.json.documents import MISSING, Columns, DocumentDecoder, parse_object
+from stream_dedup.formats.json.documents import Columns, DocumentDecoder, parse_object, with_nulls
 from stream_dedup.formats.json.large import parsed
-from stream_dedup.formats.json.packed import Packed
+from stream_dedup.formats.json.members import MISSING
 from stream_dedup.formats.json.splicing import MEMBER
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.load import under_feed
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.tagging import Tagging
+from stream_dedup.sketch.columns import are_filled
 from stream_dedup.sketch.sketcher import sketch_width
 
 STDIN = "-"
@@ -57,7 +57,6 @@ class Rows:
     extras: dict[str, list[Any]]  # by path, for the rows in `batch`; None where missing
     tagged: list[int]  # the rows in `chunk` that have a verdict from an earlier run
     bytes_read: int  # of all files so far, as they are on disk
-    deletions: Sequence[Deletion] = ()
 
     def problem(self, row: int) -> str:
         """Of a row in `chunk.errors`, with its place."""
@@ -186,7 +185,7 @@ class RowReader:
         spelled = {fold(column): column for column in table.names if column.isprintable()}
         return table, {k: spelled.get(fold(k), k) for k in self._keys if k not in table.names}
 
-    def _lacks(self, column: list[Any]) -> bool:
+    def _lacks(self, column: Sequence[Any]) -> bool:
         """A feed tries several names, so its null may be that of a member that is not in use."""
         absent = (MISSING, None) if self._fields.feed else (MISSING,)
         return all(value in absent for value in column)
@@ -194,12 +193,12 @@ class RowReader:
     def _columns(self, chunk: Chunk, decoder: DocumentDecoder) -> Columns:
         tombstones = []
         # In a stream of events, Kafka's console consumer and kcat print a tombstone so.
-        if self._fields.event and not isinstance(chunk.documents, Packed):
+        if self._fields.event and not isinstance(chunk.documents, ObjectLines):
             tombstones = [row for row, each in enumerate(chunk.documents) if each == b"null"]
             chunk.documents = [b"{}" if each == b"null" else each for each in chunk.documents]
         columns = decoder.decode(chunk.documents, chunk.errors)
-        for row, key in product(tombstones, columns.keys() - {MEMBER}):
-            columns[key][row] = None
+        if tombstones:
+            columns = with_nulls(columns, tombstones) | {MEMBER: columns[MEMBER]}
         if VALUE in columns:
             columns[VALUE] = list(chunk.raws)
         if PARENT in columns and chunk.parents:
@@ -208,29 +207,25 @@ class RowReader:
         return columns
 
     def _rows(self, name: str, chunk: Chunk, columns: Columns, bytes_read: int) -> Rows:
-        decoded = self._extractor.extract(columns, chunk.documents, chunk.errors)
+        batch = self._extractor.extract(columns, chunk.documents, chunk.errors)
         extras = {
             path.written: [
                 None if value is MISSING else parsed(value) for value in path.pick_one(columns)
             ]
             for path in self._extras
         }
-        ids, links = _ids(name, chunk, decoded), unless_empty(decoded.links)
-        batch = Batch(decoded.contents, ids, decoded.times_ms, decoded.scopes, links=links)
-        batch.is_exempt, batch.authors = decoded.is_exempt, decoded.authors
-        batch.watched = decoded.watched
+        batch.ids = _ids(name, chunk, batch)
+        batch.deletions = [each for each in batch.deletions if not each.is_unnamed]
         valid: Sequence[int] = range(len(batch))
         if chunk.errors:
             valid = [row for row in valid if row not in chunk.errors]
-            batch = batch.only(valid)
             extras = {path: [values[row] for row in valid] for path, values in extras.items()}
         for row in (row for row, cause in chunk.errors.items() if cause == NOT_UTF8):
             chunk.errors[row] = self._encoding_cause()
         earlier, tagged = columns[MEMBER], []
         if has_any(earlier):
             tagged = [row for row in valid if earlier[row] is not MISSING]
-        deletions = placed(decoded.deletions, valid)
-        return Rows(name, chunk, batch, valid, extras, tagged, bytes_read, deletions)
+        return Rows(name, chunk, batch.only(valid), valid, extras, tagged, bytes_read)
 
     def _encoding_cause(self) -> str:
         if self._tagging.encoding:
@@ -257,16 +252,16 @@ def _parent(start: bytes) -> Any:
     return MISSING
 
 
-def _ids(name: str, chunk: Chunk, decoded: Decoded) -> list[str]:
-    if all(decoded.ids):
-        return cast("list[str]", decoded.ids)
+def _ids(name: str, chunk: Chunk, decoded: Batch) -> Sequence[str]:
+    if are_filled(decoded.ids):
+        return decoded.ids
     name = name[-_LONGEST_FILE_NAME:]
     links = decoded.links or [()] * len(decoded.ids)
     rows = zip(decoded.ids, chunk.items or chunk.lines, decoded.contents, links, strict=True)
     return [given or f"{name}:{line}:{_digest(text, own)}" for given, line, text, own in rows]
 
 
-def _digest(content: Content, links: Links) -> str:
+def _digest(content: Content, links: Sequence[str]) -> str:
     """Keeps another text on the same line, in a later run, from passing as an edit of this one."""
     text = content if isinstance(content, str) else repr(content)
     if links:

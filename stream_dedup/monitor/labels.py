@@ -1,6 +1,7 @@
 """Counts verdicts by the value of a field, for a bounded number of values."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from stream_dedup.engine.verdict import Reason, Verdicts
 from stream_dedup.formats.causes import printable
@@ -18,7 +19,7 @@ class LabelCounts:
         self._values: set[str] = set()
         self.counts: dict[tuple[str, str], int] = {}  # by value and status
 
-    def add(self, labels: list[str], verdicts: Verdicts) -> None:
+    def add(self, labels: Sequence[str], verdicts: Verdicts) -> None:
         are_duplicates = (verdicts.reasons >= Reason.EXACT).tolist()
         pairs = Counter(zip(labels, are_duplicates, strict=True))
         for (label, is_duplicate), count in pairs.items():

@@ -48,8 +48,8 @@ class Metrics(Collector):
         stamps_s = report.timestamps_ms[report.timestamps_ms >= 0] / 1000
         with self._lock:
             self.messages += np.bincount(report.verdicts.reasons, minlength=len(Reason))
-            if report.labels:
-                self._by_label.add(report.labels, report.verdicts)
+            if report.batch.labels:
+                self._by_label.add(report.batch.labels, report.verdicts)
             self.dead_letters.update(report.dead_letter_stages)
             self._totals["candidates"] += report.verdicts.candidates_checked
             if stories := report.verdicts.stories:

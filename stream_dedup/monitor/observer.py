@@ -26,7 +26,6 @@ class BatchReport:
     timestamps_ms: NDArray[np.int64]  # of the input records; negative where there is none
     duration_s: float
     summaries: Sequence[Summary] = ()
-    labels: list[str] | None = None  # for each message, under --metric-label
     ended: Sequence[str] = ()  # the names of summaries
 
 

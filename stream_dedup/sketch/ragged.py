@@ -1,7 +1,6 @@
 """Rows of differing lengths in one flat array."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,10 +23,6 @@ class Ragged(NamedTuple):
     def of_rows(cls, rows: Sequence[Any], dtype: DTypeLike = np.uint32) -> Self:
         data = np.concatenate([np.empty(0, dtype), *(np.asarray(row, dtype) for row in rows)])
         return cls.of_lengths(data, lengths_of(rows))
-
-    @classmethod
-    def of_bytes(cls, rows: Sequence[bytes]) -> Self:
-        return cls.of_lengths(np.frombuffer(b"".join(rows), np.uint8), lengths_of(rows))
 
     @classmethod
     def empty(cls, rows: int, dtype: DTypeLike) -> Self:
@@ -53,11 +48,6 @@ class Ragged(NamedTuple):
 
     def row(self, number: int) -> NDArray[Any]:
         return self.data[self.offsets[number] : self.offsets[number + 1]]
-
-    def as_bytes(self) -> list[bytes]:
-        """Of rows of bytes."""
-        data = self.data.tobytes()
-        return [data[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def chosen(self, others: Self, is_other: NDArray[np.bool_]) -> Self:
         """With the rows of `others`, in order, in place of those that are marked."""

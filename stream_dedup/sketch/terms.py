@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.sketch.features.entities import utf8
+from stream_dedup.sketch.columns import TextColumn
 from stream_dedup.sketch.features.text import Reading, shingling_of
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
@@ -32,9 +32,7 @@ def terms_of(texts: Sequence[Reading]) -> tuple[Ragged, NDArray[np.uint64]]:
     """Each text's in their order, and the keys of its heaviest, the heaviest first. 0 is no key."""
     terms = Ragged(np.empty(MOST_TERMS * len(texts), np.uint32), np.empty(len(texts) + 1, np.int64))
     keys = np.empty((len(texts), TERM_KEYS), np.uint64)
-    arguments = shingling_of(RECIPE), rarity_table(), terms, keys
-    try:
-        _native.find_terms(tuple(texts), *arguments)
-    except UnicodeEncodeError:  # a lone surrogate
-        _native.find_terms(tuple(map(utf8, texts)), *arguments)
+    _native.find_terms(
+        TextColumn.of(texts).native, shingling_of(RECIPE), rarity_table(), terms, keys
+    )
     return terms, keys

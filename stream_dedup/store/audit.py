@@ -77,7 +77,7 @@ def _record_faults(index: BandIndex) -> Iterator[str]:
     """Reading a text that lies apart checks its sum."""
     for first, block in index.live_records():
         stored = unpacked(block.records, block.rows)
-        ids = [bytes(stored.ids.row(row)) for row in range(block.rows)]
+        ids = stored.ids.as_bytes()
         for row in np.flatnonzero(hashes_of(ids) != stored.headers["id_hash"]).tolist():
             if any(ids[row]):  # else it has been purged
                 yield f"the id of original {first + row} does not match its hash"

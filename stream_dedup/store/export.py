@@ -13,7 +13,6 @@ from stream_dedup.engine.index.forgotten import Forgotten
 from stream_dedup.engine.index.records import HAS_TEXT, Details, rows_of, unpacked
 from stream_dedup.engine.index.sharding import Share
 from stream_dedup.engine.index.versions import version_keys
-from stream_dedup.engine.rehashing import decoded
 from stream_dedup.errors import StateError
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.inspect import Existing
@@ -83,7 +82,7 @@ def _live_in(
         latest = _latest_versions(parts, version_keys(stored.headers))
         headers, texts = (
             stored.headers[["id_hash", "scope", "time_ms", "flags"]],
-            decoded(stored.texts),
+            stored.texts,
         )
         is_forgotten = forgotten.covers_each(headers["id_hash"], stored.authors, numbers).tolist()
         for row, (number, header) in enumerate(
@@ -94,7 +93,7 @@ def _live_in(
             if number >= floor and not is_replaced and not is_forgotten[row]:
                 details = stored.details[row] if stored.details else Details()
                 text = texts[row] if flags & HAS_TEXT else None
-                yield Original(number, bytes(stored.ids.row(row)).decode(), text, time_ms, details)
+                yield Original(number, stored.ids[row], text, time_ms, details)
 
 
 def _latest_versions(

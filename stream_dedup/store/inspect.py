@@ -21,7 +21,7 @@ from stream_dedup.engine.review.messages import Review
 from stream_dedup.engine.rule import Checks, Policy, Rule, Verifier
 from stream_dedup.engine.view import View
 from stream_dedup.errors import DamagedStateError, StateError
-from stream_dedup.sketch.features.entities import utf8
+from stream_dedup.sketch.columns import utf8
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.sketcher import Sketcher
 from stream_dedup.store.band_index import BandIndex

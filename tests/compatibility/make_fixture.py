@@ -18,7 +18,7 @@ from stream_dedup.kafka.changelog.commit import Commit, shortened
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store.disk.directory import FORMAT_VERSION, StateDirectory
-from tests.engine.streams import ChosenBudget, Message, batch_of, deletions_of, new_posts
+from tests.engine.streams import ChosenBudget, Message, batch_of, new_posts
 
 POSITION = "posts:0:topic-id"
 
@@ -33,8 +33,7 @@ def write(folder):
             before = None
             for first in range(0, len(messages), 20):
                 part = messages[first : first + 20]
-                forgets = deletions_of(part)
-                changes = replica.engine.decide(replica.engine.prepare(batch_of(part)), forgets)
+                changes = replica.engine.decide(replica.engine.prepare(batch_of(part)))
                 positions = {POSITION: first + len(part)}
                 commit = Commit(replica.recipe, changes.changes, positions)
                 start = len(records)

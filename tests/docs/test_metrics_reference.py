@@ -19,7 +19,7 @@ from tests.monitor.reports import Clock, monitor_with_index, port_of, report, st
 def served():
     with monitor_with_index() as watching:
         watching.update(status("active"))
-        watching.batch_done(replace(report(("1", "a")), labels=["web"]))
+        watching.batch_done(report(("1", "a"), labels=["web"]))
         yield watching
 
 

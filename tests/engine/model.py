@@ -31,7 +31,8 @@ class Model:
         packed = pack(
             batch_of(messages), self._sketcher, self.verifier.rule, keeps_text=self.keeps_text
         )
-        return record.records_of(packed._replace(is_released=np.full(len(messages), is_released)))
+        packed.messages.is_released = np.full(len(messages), is_released)
+        return record.records_of(packed)
 
     def check(self, messages, **how):
         verdicts = []

@@ -122,9 +122,10 @@ def batch_of(messages):
         np.array([0 if message.offset is None else message.log for message in messages], np.uint32),
         np.array([message.offset or 0 for message in messages], np.int64),
         is_exempt=np.array([message.is_exempt for message in messages], np.bool_),
-        authors=np.array(authors, object) if any(authors) else None,
+        authors=authors if any(authors) else None,
         is_unshown=np.array([message.is_unshown for message in messages], np.bool_),
         watched=[message.watched for message in messages],
+        deletions=deletions_of(messages),
     )
 
 
@@ -158,7 +159,7 @@ class Driver:
         self._open()
 
     def decide(self, messages):
-        return self.engine.decide(self.engine.prepare(batch_of(messages)), deletions_of(messages))
+        return self.engine.decide(self.engine.prepare(batch_of(messages)))
 
     def check(self, messages, batch_size=500):
         verdicts = []
@@ -174,10 +175,10 @@ class Driver:
         for first in range(0, len(messages) + lead * batch_size, batch_size):
             if part := messages[first : first + batch_size]:
                 prepared = self.engine.prepare(batch_of(part))
-                waiting.append((part, prepared, self.engine.look_up(prepared)))
+                waiting.append((prepared, self.engine.look_up(prepared)))
             if first >= lead * batch_size:
-                part, prepared, lookup = waiting.pop(0)
-                decision = self.engine.decide(prepared, deletions_of(part), lookup=lookup)
+                prepared, lookup = waiting.pop(0)
+                decision = self.engine.decide(prepared, lookup)
                 self.engine.commit(decision.changes)
                 self.index.settle()
                 verdicts += decision.verdicts.to_list()

@@ -11,7 +11,7 @@ from stream_dedup.engine.reference.differences import listed
 from stream_dedup.engine.reference.reading import read_text
 from stream_dedup.engine.rule import language_of
 from stream_dedup.settings.matching import resolve
-from stream_dedup.sketch.features.entities import utf8
+from stream_dedup.sketch.columns import TextColumn
 from tests.engine.model import Model
 from tests.engine.streams import Driver, Message
 from tests.sketch.texts import PHRASES
@@ -152,7 +152,9 @@ def test_the_differences_are_those_of_the_reference(preset, length):
         pieces = [piece(rng) for _ in range(length)]
         texts = [f"{edited(pieces, rng)} https://a.org/{rng.randrange(3)}" for _ in range(2)]
         old, new = (read_text(text, recipe) for text in texts)
-        own = _native.list_differences(language_of(recipe), tuple(map(utf8, texts)), rule.checks)
+        own = _native.list_differences(
+            language_of(recipe), TextColumn.of(texts).native, rule.checks
+        )
         expected = listed(new, old, rule.checks)
         assert np.frombuffer(own, np.uint32).tolist() == np.ravel(expected).tolist(), texts
         found += len(expected)

@@ -125,14 +125,11 @@ def test_a_text_is_stored_after_its_masks_with_its_links_scope_and_author(tmp_pa
     batch = Batch(
         ["Call 555 0100 now", fits, fits + "!x"], ["a", "b", "c"], scopes=[b"room", b"", b""]
     )
-    batch.links, batch.authors = (
-        [["https://example.org/1"], [], []],
-        np.array(["ann", "", ""], object),
-    )
+    batch.links, batch.authors = [["https://example.org/1"], [], []], ["ann", "", ""]
     with Driver(tmp_path / "index", Config(mask=[r"\d+"])) as driver:
         changes = driver.engine.decide(driver.engine.prepare(batch)).changes
         stored = unpacked(driver.index.texts.inlined(changes.records), 3)
-    assert stored.texts == [b"Call     now", fits.encode(), b""]
+    assert stored.texts == ["Call     now", fits, ""]
     assert stored.details[0] == Details(["https://example.org/1"], b"room", b"ann")
     assert (changes.ledger.texts_from, changes.ledger.lacks_text) == (None, True)
 

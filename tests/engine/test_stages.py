@@ -11,7 +11,6 @@ from tests.engine.streams import (
     Driver,
     batch_of,
     busy_feed,
-    deletions_of,
     new_posts,
     with_wide_deletions,
 )
@@ -27,8 +26,7 @@ def test_batches_that_are_all_under_way_at_once_get_the_verdicts_of_the_model(dr
     feed, verdicts = with_wide_deletions(busy_feed(1500, 2), truncates_at=[950]), []
     parts = [feed[first : first + 100] for first in range(0, len(feed), 100)]
     with closing(Stages()) as stages:
-        pairs = zip(map(batch_of, parts), map(deletions_of, parts), strict=True)
-        for deciding in [stages.start(driver.engine, *pair) for pair in pairs]:
+        for deciding in [stages.start(driver.engine, batch_of(part)) for part in parts]:
             driver.engine.commit(deciding.result().changes)
             verdicts += deciding.result().verdicts.to_list()
     assert verdicts == model.verdicts_of(feed, Config())

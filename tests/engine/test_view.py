@@ -43,7 +43,8 @@ def test_originals_copies_and_forgets_show_only_once_they_are_committed(tmp_path
         engine = driver.engine
         store(driver, ("a", 1, 0), ("b", 2, 0), ("c", 3, 0))
         later = prepared(driver, ("new", 4, 0), ("copy", 1, 0), ("b", 5, 0))
-        changes = engine.decide(later, [Deletion(0, "c")]).changes
+        later.messages.deletions.append(Deletion(0, "c"))
+        changes = engine.decide(later).changes
 
         def seen():
             verdicts = [ask(driver, number) for number in (1, 2, 3, 4)]

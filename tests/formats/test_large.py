@@ -34,9 +34,9 @@ def test_the_members_are_those_that_a_parser_finds(members):
     ("form", "path", "expected"),
     [
         (b'{"id":1.50,"text":"a","text":"b"_}', "text", ("1.50", "b")),
-        (b'{"n":[NaN,-Infinity_],"te\\u0078t":"\\ud83d"}', "text", (None, "\ud83d")),
-        (b'{"u":{"x":[_],"v":[1,{"w":"a"_},2]}}', "u.v.1.w", (None, "a")),
-        (b'{"u":[_],"v":"b"}', "u.0|u.x|v", (None, "b")),
+        (b'{"n":[NaN,-Infinity_],"te\\u0078t":"\\ud83d"}', "text", ("", "\ud83d")),
+        (b'{"u":{"x":[_],"v":[1,{"w":"a"_},2]}}', "u.v.1.w", ("", "a")),
+        (b'{"u":[_],"v":"b"}', "u.0|u.x|v", ("", "b")),
         (b'{"text":[_]}', "text", "field 'text': expected a string, found an array"),
         (
             b'{"text":"a","id":{_}}',
@@ -63,7 +63,7 @@ def test_a_missing_text_lists_the_first_members_and_counts_the_rest():
 
 def test_a_feature_gets_the_whole_of_a_large_array():
     config = Config(features=[{"field": "tags", "kind": "set"}])
-    assert extracted(b'{"tags":[1,%s2]}' % SPACE, config) == (None, {"tags": [1, 2]})
+    assert extracted(b'{"tags":[1,%s2]}' % SPACE, config) == ("", {"tags": [1, 2]})
 
 
 def test_an_earlier_verdict_is_replaced():

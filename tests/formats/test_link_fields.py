@@ -115,8 +115,8 @@ def test_a_kafka_batch_has_the_links_of_its_sound_records():
     decoded, zeros = decode(*values, link_field=("url",)), np.zeros(3, np.int64)
     records, queue = SimpleNamespace(times_ms=zeros, offsets=zeros), SimpleNamespace(source=1)
     batch = InputBatch(records, [queue], zeros, {})
-    assert batch.messages(decoded, np.array([1, 2]), scoped_by_key=False).links == [(), (B,)]
-    assert batch.messages(decoded, np.array([1]), scoped_by_key=False).links is None
+    messages = batch.messages(decoded, scoped_by_key=False)
+    assert (messages.only([1, 2]).links, messages.only([1]).links) == ([(), (B,)], None)
 
 
 def test_the_variable_takes_several_paths():

@@ -14,7 +14,7 @@ from tests.formats.helpers import config_with_features, decode, json_values, see
 def test_json_plain_text_and_tombstones_mix():
     decoded = decode({"id": 1, "text": "a"}, b"[plain] text", None, {"text": None}, b"")
     assert decoded.contents == ["a", "[plain] text", "", "", ""]
-    assert decoded.ids == ["1", None, None, None, None]
+    assert decoded.ids == ["1", "", "", "", ""]
     assert (decoded.times_ms, decoded.scopes, decoded.errors) == (None, None, {})
 
 
@@ -109,7 +109,7 @@ def test_an_unusable_path_is_refused(path):
 def test_ids_stay_exact():
     written = ["18446744073709551615", "-7", "1234567890123456789.0", '"007"', '""', '"\\ud83d"']
     ids = decode(*(b'{"text": "", "id": %s}' % each.encode() for each in written)).ids
-    assert ids == [*written[:2], "1234567890123456789", "007", None, "\\ud83d"]
+    assert ids == [*written[:2], "1234567890123456789", "007", "", "\\ud83d"]
 
 
 def test_ids_come_from_the_key_or_a_header():
@@ -117,11 +117,11 @@ def test_ids_come_from_the_key_or_a_header():
     assert decode(b"a", None, b"c", keys=keys, id_field="@key").ids == [
         "post-1",
         "0x0000000000000007",
-        None,
+        "",
     ]
     headers = [[("n.id", b"old"), ("n.id", b"new")], [("n.id", None)], None]
     ids = decode(b"a", b"b", {"id": 3, "text": ""}, headers=headers, id_field="@header:n.id|id").ids
-    assert ids == ["new", None, "3"]
+    assert ids == ["new", "", "3"]
 
 
 def test_times_and_scopes():
@@ -150,7 +150,7 @@ def test_a_raw_value_feature_takes_any_bytes():
     values = [b"\xff\xfe", b"\0\0\0\0\0\0", b"{no", b'{"id": 1}']
     decoded = decode(*values, config=config_with_features("@value"))
     assert decoded.contents == [{"@value": value} for value in values]
-    assert (decoded.ids, decoded.errors) == ([None, None, None, "1"], {})
+    assert (decoded.ids, decoded.errors) == (["", "", "", "1"], {})
 
 
 messages = st.fixed_dictionaries({}, optional=dict.fromkeys(["text", "id", "at"], json_values))

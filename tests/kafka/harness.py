@@ -168,6 +168,7 @@ class Pipeline:
         name = uuid.uuid4().hex[:10]
         self.input, self.output = f"{name}-in", f"{name}-out"
         self.input_option = None  # for --input-topic, in the place of the input's name
+        self.command = None  # of its workers, if it is not the usual one
         self.group = f"stream-dedup-{self.output}"
         self.changelog, self.dead_letters = f"{self.group}-changelog", f"{self.group}-dead-letters"
         self.brokers, self.folder = brokers, folder
@@ -267,7 +268,7 @@ class Pipeline:
         arguments = ["-b", self.brokers, "--input-topic", self.input_option or self.input]
         arguments += ["--output-topic", self.output, "--state-dir", self.folder / state, *options]
         log = self.folder / f"{len(self._workers)}.log"
-        self._workers.append(Worker(arguments, log, **limits))
+        self._workers.append(Worker(arguments, log, **{"command": self.command} | limits))
         return self._workers[-1]
 
     def run(self, *options, state="state", code=0):

@@ -15,6 +15,7 @@ def facts_of(letter):
     return {k.removeprefix(PREFIX): v.decode() for k, v in headers if k.startswith(PREFIX)}
 
 
+@pytest.mark.usefixtures("both_loops")
 def test_an_undecodable_record_keeps_its_bytes_and_gains_the_cause(pipeline):
     bad, stamp = b'{"text": "cut sho\xff', 1_700_000_000_000
     pipeline.create().send([as_json(1, POST)])
@@ -31,6 +32,7 @@ def test_an_undecodable_record_keeps_its_bytes_and_gains_the_cause(pipeline):
     assert facts == {"topic": pipeline.input, "partition": "0", "offset": "1", "stage": "decode"}
 
 
+@pytest.mark.usefixtures("both_loops")
 def test_a_record_over_the_size_limit_becomes_a_dead_letter(pipeline):
     huge = as_json(1, "word " * 2_000_000)
     for topic in pipeline.input, pipeline.output:

@@ -43,6 +43,7 @@ def kill_repeatedly(pipeline, values, *options):
     pipeline.run(*options)
 
 
+@pytest.mark.usefixtures("both_loops")
 def test_kills_and_a_wiped_disk_lose_repeat_and_change_nothing(pipeline):
     values = feed(30_000)
     kill_repeatedly(pipeline.create(), values)

@@ -4,6 +4,7 @@ import socket
 import struct
 
 import google_crc32c
+import pytest
 
 from tests.kafka.harness import feed
 
@@ -26,6 +27,7 @@ def send_with_header(pipeline, name):
         assert connection.recv(1024)
 
 
+@pytest.mark.usefixtures("both_loops")
 def test_such_a_record_is_a_dead_letter_even_after_many_good_ones(pipeline):
     pipeline.create().send(feed(500), headers=[("good", b"v")])
     send_with_header(pipeline, b"\xff")

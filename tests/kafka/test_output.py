@@ -10,6 +10,7 @@ import pytest
 from tests.kafka.harness import POST, as_json, feed, statuses, tagged_by_file, verdict_of
 
 
+@pytest.mark.usefixtures("both_loops")
 def test_a_record_passes_through_byte_for_byte_with_its_verdict_in_headers(pipeline):
     value, stamp = b'{ "text":"%s",\n"id":18446744073709551615 }' % POST.encode(), 1_700_000_000_123
     headers = [("trace", b"\xff\x00"), ("dedup.status", b"forged"), ("trace", None)]
@@ -34,6 +35,7 @@ def test_a_record_passes_through_byte_for_byte_with_its_verdict_in_headers(pipel
     ]
 
 
+@pytest.mark.usefixtures("both_loops")
 def test_plain_text_is_named_by_its_position_and_tombstones_are_unique(pipeline):
     pipeline.create().send([b"", None, None, POST.encode(), f"{POST} #tonight".encode()])
     pipeline.run()
@@ -116,6 +118,7 @@ def test_the_id_can_be_the_key_or_a_header(pipeline, id_field):
     assert verdict_of(pipeline.read()[1])["duplicate_of"] == "first"
 
 
+@pytest.mark.usefixtures("both_loops")
 def test_aborted_input_is_skipped_and_a_trailing_marker_does_not_hold_up_the_exit(pipeline):
     producer = pipeline.create().transactional_producer()
     for id, end in ("a", producer.abort_transaction), ("b", producer.commit_transaction):

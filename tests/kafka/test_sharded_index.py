@@ -24,7 +24,6 @@ from tests.engine.streams import (
     Driver,
     batch_of,
     busy_feed,
-    deletions_of,
     with_wide_deletions,
 )
 
@@ -59,7 +58,7 @@ class Sharded:
 
     def decide(self, messages):
         engine, recipe = self.head.engine, self.head.recipe
-        decision = engine.decide(engine.prepare(batch_of(messages)), deletions_of(messages))
+        decision = engine.decide(engine.prepare(batch_of(messages)))
         for share, unread in zip(SHARES, self._unread, strict=True):
             unread.append(
                 Commit(recipe, share.of(engine.stripped(decision.changes)), {}, None, DIVISION.flag)

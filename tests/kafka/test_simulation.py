@@ -118,14 +118,13 @@ def test_crashes_in_a_warm_start_leave_no_output_no_gap_and_no_double_count(
     simulation = simulate(seed, guarantee, counts=True)
     preloaded = {f"p{n}": n % 9 for n in range(18)}  # the families that come first
     batches = [Batch([text_of(id, preloaded[id])], [id], np.ones(1, np.int64)) for id in preloaded]
-    rows = [(batch, frozenset()) for batch in batches]  # none is a deletion
     for _ in range(15):
         simulation.send_more()
     handover = {("in", n): len(simulation.kafka.logs["in", n]) for n in range(2)}
     for question in ("stopped_at", "offsets_of"):
         monkeypatch.setattr(groups, question, lambda *_: handover)
     monkeypatch.setattr(groups, "repartition_of", lambda *_: None)
-    simulation.context = {"preload": lambda: iter(rows), "old_group": "old"}
+    simulation.context = {"preload": lambda: iter(batches), "old_group": "old"}
     simulation.context["predecessor"] = old_group_that_showed_everything()
     silent, letters = preloaded | simulation.family_of, list(simulation.bad_values)
     for _ in range(3):

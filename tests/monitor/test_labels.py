@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.monitor.commands import get
@@ -11,7 +9,7 @@ def served_after(*batches):
     with monitor(http="0") as watching:
         for labels in batches:
             messages = [(str(n), "a", *["0"] * (n % 2)) for n in range(len(labels))]
-            watching.batch_done(replace(report(*messages), labels=labels))
+            watching.batch_done(report(*messages, labels=labels))
         families = text_string_to_metric_families(get(port_of(watching), "/metrics").text)
     [family] = [each for each in families if each.name == "stream_dedup_labelled_messages"]
     return {(each.labels["label"], each.labels["status"]): each.value for each in family.samples}

@@ -10,6 +10,8 @@
 #include "judge/differences.h"
 #include "judge/judge.h"
 #include "json/lines.h"
+#include "json/members.h"
+#include "kafka/records.h"
 #include "logs/templates.h"
 #include "text/minhash.h"
 #include "recipe1/shingles.h"
@@ -296,6 +298,18 @@ static void fuzz_postings(const uint8_t *data, size_t size) {
     free(given);
 }
 
+static void fuzz_members(const uint8_t *data, size_t size) {
+    Column document = {data, &(Bounds){0, (int64_t)size}, 1, size}, names = {(const uint8_t *)"text", &(Bounds){0, 4}, 1, 4};
+    Bounds value, bounds;
+    uint8_t kind;
+    bool is_found = find_members(document, names, &value, &kind) && kind == STRING_MEMBER;
+    Column strings = {data, is_found ? &value : document.bounds, 1, is_found ? (size_t)(value.end - value.start) : size};
+    Writing out = {malloc(strings.size), &bounds, 0};
+    unescape_strings(strings, &out);
+    assert(!is_found || (is_utf8(data, size) && is_utf8(out.data, out.size)));
+    free(out.data);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < SETTINGS) return 0;
     fuzz_stream(data, data + size);
@@ -309,6 +323,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t *aligned = copy_of(data, size);
     find_record(aligned, size, data[0] % 4, &(size_t){0});
     free(aligned);
-    find_objects(data, size, 4, (Line[3]){{0}}, 3);
+    find_objects(data, size, (Bounds[3]){{0}}, 3);
+    fuzz_members(data, size);
+    for (Utf8 packed = {data, size}, name, value; next_header(&packed, &name, &value);)
+        screen(name.bytes, name.length), screen(value.bytes, value.length);
     return 0;
 }

@@ -7,18 +7,16 @@ import numpy as np
 
 from stream_dedup.engine import glossary
 from stream_dedup.engine.index.records import HAS_NOTES, HAS_TEXT, HEADER, LENGTHS
+from stream_dedup.kafka.headers import pack
 from stream_dedup.sketch import unicode
+from stream_dedup.sketch.columns import utf8
 from stream_dedup.sketch.features.entities import entity_table
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.masks.logs import cue_table
 from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.sketch.terms import rarity_table
+from tests.native.documents import mutated_documents
 from tests.sketch.texts import PHRASES, PIECES, awkward_line, awkward_text
-
-
-def utf8(text):
-    return text.encode(errors="surrogatepass")
-
 
 if __name__ == "__main__":
     Path("unicode.bin").write_bytes(unicode.table(RECIPE_VERSION).tobytes())
@@ -38,6 +36,9 @@ if __name__ == "__main__":
         second = utf8(awkward_text(rng, 5) if number % 4 else awkward_line(rng))
         texts = b"\xff".join([first, first + second, second, first])
         Path("corpus", str(number)).write_bytes(rng.randbytes(3) + texts)
+    for number, document in enumerate(mutated_documents(rng, 60)):
+        Path("corpus", f"json{number}").write_bytes(document)
+    Path("corpus", "headers").write_bytes(pack([("a", b"1"), ("", None), ("name", b"")]))
     header = np.zeros(1, HEADER)
     header["size"], header["sample_length"], header["fact_count"] = 9, 3, 1
     Path("corpus", "records").write_bytes(2 * (header.tobytes() + bytes(range(16))))

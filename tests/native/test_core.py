@@ -7,6 +7,7 @@ from stream_dedup import Config, _native
 from stream_dedup.engine.index.records import HEADER, KEY_MASK
 from stream_dedup.engine.index.table import Table, new_slots
 from stream_dedup.sketch import unicode
+from stream_dedup.sketch.columns import TextColumn
 from stream_dedup.sketch.features.entities import entity_table
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
@@ -77,7 +78,11 @@ def shingle_with(table=None, size=2, passages=0, lexicon=None, entities=None):
     table, lexicon = unicode.table(2)[:table], lexicon_table(2, 1)[:lexicon]
     out = Ragged(u32(0, 0), np.zeros(2, np.int64))
     how = (2, table, entity_table()[:entities], 1, size, *[False] * 5, passages, lexicon)
-    _native.shingle(("text",), how, False, u64(4), out, out)
+    _native.shingle(TextColumn.of(["text"]).native, how, False, u64(4), out, out)
+
+
+def column(*bounds):
+    return TextColumn(b"ab", np.array(bounds, np.int64))
 
 
 MISUSES = {
@@ -99,7 +104,15 @@ MISUSES = {
     "no room for a table's postings": lambda: _native.probe_postings(u64(9), 0, u64(1), u64(7)),
     "a filter of no blocks": lambda: _native.bloom_add(u64(0), u64(1)),
     "no room for the keys": lambda: _native.bloom_select(u64(8), u64(2), u64(1)),
-    "no room for the spellings": lambda: _native.hash_spellings(("a", "b"), u32(0)),
+    "no room for the spellings": lambda: _native.hash_spellings(TextColumn.of("ab").native, u32(0)),
+    "bounds past the data": lambda: list(column([0, 3])),
+    "falling bounds": lambda: list(column([2, 1])),
+    "half a null": lambda: list(column([-1, 1])),
+    "columns of two lengths": lambda: TextColumn.zipped([column([0, 1]), column([0, 1], [1, 2])]),
+    "no room for the members": lambda: _native.find_members(
+        *[column([0, 1]).native] * 2, u64(1), u64(0)
+    ),
+    "half a header": lambda: _native.unpack_headers(b"\5\0\0\0\0\0\0\0name"),
     "half a record": lambda: Table(0).extend(bytes(HEADER.itemsize - 4), 1, u64(0)),
     "a record longer than its bytes": lambda: Table(0).extend(b"\xff" * 64, 1, u64(0)),
     "a posting without a record": lambda: Table(0).extend(bytes(HEADER.itemsize), 1, u64(1) + 1),

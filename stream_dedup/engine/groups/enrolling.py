@@ -19,7 +19,7 @@ from stream_dedup.engine.groups.summaries import Member, name_of
 from stream_dedup.engine.index.records import HAS_TEXT, IS_UNSHOWN, details_of, unpacked
 from stream_dedup.engine.judging import Judging
 from stream_dedup.engine.verdict import Reason, Verdicts
-from stream_dedup.sketch.features.entities import utf8
+from stream_dedup.sketch.columns import TextColumn
 
 _READ = ["id_hash", "scope", "spelling", "time_ms", "source", "offset", "flags"]
 
@@ -41,7 +41,9 @@ class Enrolment:
     ) -> None:
         self._roster, self._judging, self._batch = roster, judging, judging.batch
         self._first_message, self._keeps_copies = first_message, keeps_copies
-        self._ids = judging.batch.ids.as_bytes()
+        self._ids = TextColumn.of(judging.batch.messages.ids).as_bytes()
+        columns = *judging.batch.texts[:2], judging.batch.messages.scopes
+        self._texts, self._all_details, self._scopes = (list(each or ()) for each in columns)
         self._headers = self._batch.headers[_READ].tolist()
         judging.hosts = b""
         known = self._batch.known if keeps_copies and self._batch.known else Verdicts.none()
@@ -113,13 +115,14 @@ class Enrolment:
         return self._roster.enrol("", Group("", b"", message, 0, 0, new.time_ms), new, old)
 
     def _is_unlisted(self, row: int) -> bool:
-        return self._batch.is_unlisted is not None and bool(self._batch.is_unlisted[row])
+        is_unlisted = self._batch.messages.is_unlisted
+        return is_unlisted is not None and bool(is_unlisted[row])
 
     def _text(self, row: int) -> bytes:
-        return utf8(self._batch.texts.texts[row]) if self._headers[row][-1] & HAS_TEXT else b""
+        return self._texts[row] if self._headers[row][-1] & HAS_TEXT else b""
 
     def _details(self, row: int) -> bytes:
-        return self._batch.texts.details[row] if self._batch.texts.details else b""
+        return self._all_details[row] if self._all_details else b""
 
     def _member(self, row: int) -> Member:
         return Member(self._ids[row].decode(), details_of(self._details(row)).author)
@@ -148,7 +151,7 @@ class Enrolment:
                 roster.group(old.name)
             return 0
         id = (stories[row] if stories else None) or (host.id if host else self._ids[row].decode())
-        scope = self._batch.scopes[row] if self._batch.scopes else b""
+        scope = self._scopes[row] if self._scopes else b""
         name = name_of(id, scope)
         if old and not host and (old.name, old.spelling) != (name, new.spelling):
             roster.remove(key, old)  # it is alone now

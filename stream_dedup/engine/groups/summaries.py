@@ -62,7 +62,8 @@ def summarise(copies: Copies, judging: Judging) -> list[Summary]:
     last_places = dict(zip(map(id, copies.tallies), range(len(originals)), strict=True))
     places = sorted(last_places.values())
     ids = [originals[place] for place in places]
-    scopes = [batch.scopes[copies.rows[place]] if batch.scopes else b"" for place in places]
+    own = batch.messages.scopes
+    scopes = [own[copies.rows[place]] if own else b"" for place in places]
     keys = id_keys(ids, scopes).tolist()
     for place, original, scope, key in zip(places, ids, scopes, keys, strict=True):
         tally = copies.tallies[place]

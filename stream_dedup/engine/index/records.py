@@ -10,7 +10,8 @@ import xxhash
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.sketch.ragged import Ragged, ranges
+from stream_dedup.sketch.columns import ByteColumn, TextColumn
+from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.reference.hashing import mix
 
 # A record is this header, the sample, the facts, the id padded to 4 bytes, and the trailer.
@@ -73,11 +74,11 @@ class Unpacked(NamedTuple):
     """Records in columns, without what is derived. One without text has an empty one."""
 
     headers: NDArray[Any]
-    ids: Ragged
-    texts: list[bytes]
+    ids: TextColumn
+    texts: TextColumn
     details: list[Details] | None  # None if no record has any
     trailers: NDArray[np.uint64]  # the words before the keys, which only a long enough one has
-    notes: list[bytes]  # empty if no record has any
+    notes: ByteColumn | None  # None if no record has any
     authors: NDArray[np.uint64]  # hashes; 0 is none
 
 
@@ -147,12 +148,9 @@ def unpacked(records: bytes, count: int) -> Unpacked:
     if lengths["details"].any():
         stored = _cut(records, at.texts + lengths["text"], lengths["details"])
         details = [details_of(each) for each in stored]
-    id_lengths = headers["id_length"].astype(np.int64)
-    ids = Ragged.of_lengths(
-        np.frombuffer(records, np.uint8)[ranges(at.ids, id_lengths)], id_lengths
-    )
-    notes = _cut(records, at.notes, at.note_lengths) if at.note_lengths.any() else []
-    texts = _cut(records, at.texts, lengths["text"])
+    ids = TextColumn.of(_cut(records, at.ids, headers["id_length"]))
+    notes = _cut(records, at.notes, at.note_lengths) if at.note_lengths.any() else None
+    texts = TextColumn.of(_cut(records, at.texts, lengths["text"]))
     return Unpacked(headers, ids, texts, details, trailers, notes, at.authors)
 
 
@@ -201,5 +199,5 @@ def toggle_scopes(keys: NDArray[np.uint64], scopes: NDArray[np.uint64]) -> None:
     np.bitwise_xor(keys, scopes[:, None] & KEY_MASK, out=keys, where=keys != 0)
 
 
-def _cut(data: bytes, starts: NDArray[np.int64], lengths: NDArray[Any]) -> list[bytes]:
-    return [data[a:b] for a, b in zip(starts.tolist(), (starts + lengths).tolist(), strict=True)]
+def _cut(data: bytes, starts: NDArray[np.int64], lengths: NDArray[Any]) -> ByteColumn:
+    return ByteColumn(data, np.column_stack([starts, starts + lengths]))

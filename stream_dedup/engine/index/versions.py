@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from stream_dedup import _native
 from stream_dedup.engine.index.records import KEY_MASK, headers_of, rows_of
-from stream_dedup.sketch.ragged import Ragged
+from stream_dedup.sketch.columns import TextColumn
 from stream_dedup.sketch.reference.hashing import mix
 
 
@@ -37,8 +37,8 @@ def keys_of_ids(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return np.append(hashes & KEY_MASK, name_keys(hashes))
 
 
-def followers_keys(ids: Ragged, scopes: NDArray[np.uint32]) -> NDArray[np.uint64]:
+def followers_keys(ids: TextColumn, scopes: NDArray[np.uint32]) -> NDArray[np.uint64]:
     """The members of a story with that id have this key, but for its first."""
-    hashes = np.empty(ids.rows, np.uint32)
-    _native.hash_spellings(tuple(ids.as_bytes()), hashes)
+    hashes = np.empty(len(ids), np.uint32)
+    _native.hash_spellings(ids.native, hashes)
     return mix(hashes.astype(np.uint64) << np.uint64(32) | scopes) & KEY_MASK

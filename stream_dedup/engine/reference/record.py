@@ -6,7 +6,6 @@ from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.index.records import APPENDIX, HAS_FIELDS, HAS_TEXT, IS_CUT, IS_UNSHOWN
 from stream_dedup.engine.packing import Prepared, Texts
 from stream_dedup.engine.reference.story import Story
-from stream_dedup.sketch.features.entities import utf8
 
 
 @dataclass(slots=True)
@@ -78,6 +77,6 @@ def _fields(batch: Prepared, row: int) -> int:
 
 
 def _text(texts: Texts, row: int) -> str:
-    text, reading = utf8(texts.texts[row]), texts.readings[row] if texts.readings else b""
+    text, reading = (part[row] if part else b"" for part in (texts.texts, texts.readings))
     read = text + reading[1:] if reading.startswith(APPENDIX) else reading or text
     return read.decode(errors="surrogatepass")

@@ -12,7 +12,8 @@ import numpy as np
 from stream_dedup import _native
 from stream_dedup.engine.rule import Checks, language_of
 from stream_dedup.sketch import unicode
-from stream_dedup.sketch.features.entities import decode_entities, utf8
+from stream_dedup.sketch.columns import TextColumn
+from stream_dedup.sketch.features.entities import decode_entities
 from stream_dedup.sketch.recipe import RECIPE_VERSION
 from stream_dedup.sketch.reference.folding import fold
 from stream_dedup.sketch.sketcher import Sketcher
@@ -40,12 +41,12 @@ def compared(
 ) -> Comparison:
     """Of an original and a later message, both masked. Decoration is a difference too."""
     assert sketcher.texts is not None
-    readings = tuple(map(utf8, sketcher.texts.readings(sketcher.readable(texts, links))))
+    readings = TextColumn.of(sketcher.texts.readings(sketcher.readable(texts, links)))
     if readings[0] == readings[1]:
         return Comparison(texts[1], [], [], [])
-    listed = _native.list_differences(language_of(sketcher.recipe), readings, checks)
+    listed = _native.list_differences(language_of(sketcher.recipe), readings.native, checks)
     extents = np.frombuffer(listed, np.uint32).reshape(-1, 2, 3).swapaxes(0, 1).tolist()
-    old, new = (decode_entities(each.decode(errors="surrogatepass")) for each in readings)
+    old, new = map(decode_entities, readings)
     # A short post's links are among its words too.
     places = list(dict.fromkeys(zip(_spans(extents[0], old), _spans(extents[1], new), strict=True)))
     return Comparison(

@@ -3,21 +3,21 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, repeat
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from stream_dedup.engine.verdict import UNIQUE, JsonVerdict, Verdicts
+from stream_dedup.files.chunk import ObjectLines
 from stream_dedup.files.rows import Rows
 from stream_dedup.files.verdicts import INVALID, details
-from stream_dedup.formats.json.packed import Packed
 from stream_dedup.formats.json.splicing import Written, encode, without_member
+from stream_dedup.sketch.columns import NULL, ByteColumn
 
 _encode_lines = msgspec.json.Encoder().encode_lines
-_OPENING = b',"dedup":'
-_ENDING = _OPENING + b"%s}\n"
-_UNIQUE_ENDINGS = np.array([_ENDING % encode(JsonVerdict.of(each)) for each in UNIQUE], object)
+_OPENING, _CLOSING = b',"dedup":', b"}\n"
+_ENDING = _OPENING + b"%s" + _CLOSING
+_UNIQUE = ByteColumn.of([encode(JsonVerdict.of(each)) for each in UNIQUE])
 _MOST_AT_ONCE = 2**21  # bytes, since rendering rows at once copies them several times
 _NO_MEMBERS = re.compile(rb"\s*+\{\s*+")
 
@@ -56,51 +56,58 @@ class JsonWriter:
                 yield ending[bool(_NO_MEMBERS.fullmatch(body)) :]
 
     def _at_once(self, rows: Rows, verdicts: Verdicts) -> bytes:
-        endings, documents = _endings(rows, verdicts), rows.chunk.documents
-        dropped = verdicts.duplicate_rows.tolist() if self._drop_duplicates else []
-        if isinstance(documents, Packed) and not rows.chunk.errors and not rows.tagged:
-            for row in dropped:
-                endings[row] = b""
-            return documents.with_endings(endings)
-
-        # Two parts a row: all before its closing brace, then the verdict and that brace.
-        bodies = list(map(bytes.removesuffix, documents, repeat(b"}")))
-        for row in rows.tagged:
-            bodies[row] = without_member(documents[row])
-        for row in rows.chunk.errors:
-            bodies[row] = b"{"
-        # Without members there is no comma. Such a body sorts before one that starts with a name.
-        if min(bodies) < b'{"':
-            for row, body in enumerate(bodies):
-                if _NO_MEMBERS.fullmatch(body):
-                    endings[row] = endings[row][1:]
-        for row in dropped:
-            bodies[rows.valid[row]] = endings[rows.valid[row]] = b""
-        parts = bodies + endings
-        parts[0::2], parts[1::2] = bodies, endings
-        return b"".join(parts)
+        """A row is all before its closing brace, a name, its verdict and that brace."""
+        documents, count = rows.chunk.documents, len(rows.chunk.raws)
+        names, members = ByteColumn.repeated(_OPENING, count), _encoded(verdicts)
+        if isinstance(documents, ObjectLines) and not rows.chunk.errors and not rows.tagged:
+            bodies = ByteColumn(documents.data, documents.bounds.copy())
+            bodies.bounds[:, 1] -= 1
+        else:
+            bodies, empty = _bodies(rows)
+            names.bounds[empty, 0] = 1  # without members there is no comma
+            members = _with_errors(members, rows)
+        parts = bodies, names, members, ByteColumn.repeated(_CLOSING, count)
+        if self._drop_duplicates:
+            dropped = np.take(rows.valid, verdicts.duplicate_rows) if rows.chunk.errors else None
+            for part in parts:
+                part.bounds[verdicts.duplicate_rows if dropped is None else dropped] = NULL
+        return ByteColumn.zipped(parts).data
 
 
-def _encoded(columns: list[list[Any]]) -> list[bytes]:
-    """All in one call, and then cut apart: JSON has no line end but those between its documents."""
-    lines = _encode_lines(list(map(JsonVerdict, *columns))).replace(b"\n", b"}\n" + _OPENING)
-    return (_OPENING + lines).splitlines(keepends=True)[:-1]
-
-
-def _endings(rows: Rows, verdicts: Verdicts) -> list[bytes]:
-    if verdicts.stories:
-        endings = _encoded(verdicts.fields())
-    else:
-        every = _UNIQUE_ENDINGS[verdicts.reasons]
-        every[verdicts.duplicate_rows] = _encoded(verdicts.duplicate_fields())
-        endings = every.tolist()
-        for row, verdict in verdicts.similar():
-            endings[row] = _ENDING % encode(JsonVerdict.of(verdict))
-    errors = rows.chunk.errors
-    if not errors:
-        return endings
-    judged = iter(endings)
-    return [
-        _ENDING % b"".join(details(rows, row, INVALID)) if row in errors else next(judged)
-        for row in range(len(rows.chunk.raws))
+def _bodies(rows: Rows) -> tuple[ByteColumn, list[int]]:
+    """Also returns the rows that have no members."""
+    documents = rows.chunk.documents
+    bodies = list(map(bytes.removesuffix, documents, repeat(b"}")))
+    for row in rows.tagged:
+        bodies[row] = without_member(documents[row])
+    for row in rows.chunk.errors:
+        bodies[row] = b"{"
+    if min(bodies) >= b'{"':  # such a body sorts before one that starts with a name
+        return ByteColumn.of(bodies), []
+    return ByteColumn.of(bodies), [
+        n for n, body in enumerate(bodies) if _NO_MEMBERS.fullmatch(body)
     ]
+
+
+def _encoded(verdicts: Verdicts) -> ByteColumn:
+    """Only those that name another message become objects."""
+    if verdicts.stories:
+        return _lines(list(map(JsonVerdict, *verdicts.fields())))
+    named = list(map(JsonVerdict, *verdicts.duplicate_fields()))
+    named += (JsonVerdict.of(verdict) for _, verdict in verdicts.similar())
+    places = verdicts.reasons.astype(np.intp)
+    rows = np.append(verdicts.duplicate_rows, np.fromiter(verdicts.similar_to, np.intp))
+    places[rows] = np.arange(len(rows)) + len(_UNIQUE)
+    return ByteColumn.stacked([_UNIQUE, _lines(named)])[places]
+
+
+def _lines(verdicts: list[JsonVerdict]) -> ByteColumn:
+    """JSON has no line end but those between its documents."""
+    return ByteColumn.of_terminated(_encode_lines(verdicts), ord("\n"))
+
+
+def _with_errors(members: ByteColumn, rows: Rows) -> ByteColumn:
+    if not (errors := rows.chunk.errors):
+        return members
+    invalid = ByteColumn.of([b"".join(details(rows, row, INVALID)) for row in errors])
+    return ByteColumn.stacked([members, invalid])[np.argsort([*rows.valid, *errors])]

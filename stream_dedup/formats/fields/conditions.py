@@ -13,7 +13,8 @@ from stream_dedup.errors import SettingsError
 from stream_dedup.formats.fields.paths import FieldPath, has_any
 from stream_dedup.formats.fields.scalars import as_label
 from stream_dedup.formats.fields.steps import Items, is_array, items_of
-from stream_dedup.formats.json.documents import MISSING, Columns
+from stream_dedup.formats.json.documents import Columns
+from stream_dedup.formats.json.members import MISSING
 from stream_dedup.settings.fields import Fields
 
 EMPTY = "@empty"  # holds where the text and the links are there, but null or empty
@@ -78,7 +79,7 @@ class Events:
         self._asks_if_empty = any(EMPTY in path.keys for path in self.paths)
 
     def read(
-        self, columns: Columns, texts: list[list[Any]], links: Iterable[list[Any]]
+        self, columns: Columns, texts: Sequence[Sequence[Any]], links: Iterable[Sequence[Any]]
     ) -> tuple[set[int], dict[int, Deleted]]:
         """The rows without a post, and the deletions among them. Each field has a column."""
         rows, withheld = set(range(len(texts[0]))), set[int]()

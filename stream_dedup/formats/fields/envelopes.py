@@ -6,7 +6,8 @@ from typing import Any
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.fields.paths import FieldPath, has_any, is_record_part
 from stream_dedup.formats.fields.steps import is_object
-from stream_dedup.formats.json.documents import MISSING, Columns, DocumentDecoder
+from stream_dedup.formats.json.documents import Columns, DocumentDecoder
+from stream_dedup.formats.json.members import MISSING
 from stream_dedup.formats.json.splicing import MEMBER
 
 
@@ -39,7 +40,7 @@ class Envelopes:
                     columns["id"] = inside["id"]
         return inside
 
-    def _envelopes(self, path: FieldPath, inside: Columns) -> list[Any]:
+    def _envelopes(self, path: FieldPath, inside: Columns) -> Sequence[Any]:
         envelopes = path.pick_one(inside)
         # Beside the text, a member of that name is a column like any other.
         for key in self._content_keys if path.optional and has_any(envelopes) else ():
@@ -49,7 +50,7 @@ class Envelopes:
         return envelopes
 
     def _contents(
-        self, envelopes: list[Any], keys: set[str], path: FieldPath, errors: dict[int, str]
+        self, envelopes: Sequence[Any], keys: set[str], path: FieldPath, errors: dict[int, str]
     ) -> list[dict[str, Any]]:
         contents = [each if type(each) is dict else _members(each, keys) for each in envelopes]
         # Mastodon's WebSocket and Debezium's MongoDB connector write an object into a string.
@@ -71,5 +72,5 @@ def _members(envelope: Any, keys: set[str]) -> dict[str, Any]:
     return envelope.pick(keys) if is_object(envelope) else {}
 
 
-def _preferring(first: list[Any], second: list[Any]) -> list[Any]:
+def _preferring(first: Sequence[Any], second: Sequence[Any]) -> Sequence[Any]:
     return [b if a is MISSING else a for a, b in zip(first, second, strict=True)]

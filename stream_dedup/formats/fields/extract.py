@@ -1,8 +1,6 @@
 """Picks the content, id, time, scope and the rest out of decoded messages, a column at a time."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,6 +11,7 @@ from stream_dedup.engine.batch import (
     LONGEST_ID,
     NO_TIME,
     SCOPE_SEPARATOR,
+    Batch,
     Content,
     Deleted,
     Deletion,
@@ -22,7 +21,7 @@ from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats.causes import quoted
 from stream_dedup.formats.fields.conditions import Events, Exemptions
 from stream_dedup.formats.fields.envelopes import Envelopes
-from stream_dedup.formats.fields.links import LinkReader, Links
+from stream_dedup.formats.fields.links import LinkReader
 from stream_dedup.formats.fields.markup import read_html
 from stream_dedup.formats.fields.paths import WHOLE, FieldPath, has_any
 from stream_dedup.formats.fields.scalars import (
@@ -35,39 +34,18 @@ from stream_dedup.formats.fields.scalars import (
 )
 from stream_dedup.formats.fields.steps import without
 from stream_dedup.formats.fields.times import whole_numbers_to_epoch_ms
-from stream_dedup.formats.json.documents import MISSING, Columns, fields_of
+from stream_dedup.formats.json.documents import Columns, fields_of
 from stream_dedup.formats.json.large import value_of
-from stream_dedup.formats.json.scanning import is_utf8
+from stream_dedup.formats.json.members import MISSING, WholeNumbers
 from stream_dedup.formats.json.splicing import MEMBER
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
+from stream_dedup.sketch.columns import ByteColumn, TextColumn
 
 T = TypeVar("T")
 
 NO_TEXT = "no text field"
-
-
-@dataclass
-class Decoded:
-    """Columns with an item for each message. Those of the rows in `errors` mean nothing."""
-
-    contents: list[Content]
-    ids: list[str | None]
-    times_ms: NDArray[np.int64] | None
-    scopes: list[bytes] | None
-    errors: dict[int, str]
-    links: list[Links] | None = None  # never None if there is a link field
-    is_exempt: NDArray[np.bool_] | None = None
-    authors: NDArray[np.object_] | None = None
-    labels: list[str] | None = None
-    watched: list[bytes] | None = None
-    deletions: list[Deletion] = field(default_factory=list)  # each after its own row
-    unnamed: list[int] = field(default_factory=list)  # the rows that delete an id, and give none
-
-
-def placed(deletions: list[Deletion], rows: Sequence[int] | NDArray[np.intp]) -> list[Deletion]:
-    """In a batch that has only these rows."""
-    return [each._replace(row=bisect_left(rows, each.row)) for each in sorted(deletions)]
+_SPELLED = TextColumn, WholeNumbers  # their bytes are what `scalars.spelled` would give
 
 
 class Extractor:
@@ -104,10 +82,11 @@ class Extractor:
 
     def extract(
         self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
-    ) -> Decoded:
+    ) -> Batch:
         """`columns` has the keys of `paths`, and gains what its envelopes hold.
 
-        Adds to `errors`; a row keeps its first cause.
+        Adds to `errors`; a row keeps its first cause. Each deletion comes after its own row, and
+        one of an id has an empty name if the row gives none.
         """
         if WHOLE in columns:
             columns[WHOLE] = [
@@ -127,12 +106,11 @@ class Extractor:
             errors.pop(row, None)  # its id or time may be of any shape, and no verdict needs them
             if kind := deletions.get(row):
                 names = self._deleted(kind, columns, decoded, row)
+                names = names or [""] * (kind == "id")
                 decoded.deletions += (Deletion(row + 1, name, kind) for name in names)
-                if kind == "id" and not names:
-                    decoded.unnamed.append(row)
         return decoded
 
-    def _deleted(self, kind: Deleted, columns: Columns, decoded: Decoded, row: int) -> list[str]:
+    def _deleted(self, kind: Deleted, columns: Columns, decoded: Batch, row: int) -> list[str]:
         if kind == "all":
             return [""]
         if kind == "author":
@@ -149,10 +127,10 @@ class Extractor:
 
     def _extract(
         self, columns: Columns, inside: Columns, documents: Sequence[bytes], errors: dict[int, str]
-    ) -> Decoded:
+    ) -> Batch:
         links = None
         if self._features:
-            contents: list[Content] = self._features.of_columns(inside, errors)
+            contents: Sequence[Content] = self._features.of_columns(inside, errors)
         else:
             parts = self._text_parts(inside, documents, errors)
             pages = [list(map(read_html, part)) for part in parts if self._fields.strip_html]
@@ -160,13 +138,13 @@ class Extractor:
             contents = _joined([[page.text for page in part] for part in pages] or parts)
         ids = self._ids(columns, errors)
         times_ms = self._times(self.time, columns, errors) if self.time else None
-        decoded = Decoded(contents, ids, times_ms, self._scopes(columns, errors), errors, links)
-        decoded.is_exempt = self.exemptions.read(columns)
+        decoded = Batch(contents, ids, times_ms, self._scopes(columns, errors), errors=errors)
+        decoded.links, decoded.is_exempt = links, self.exemptions.read(columns)
         if self.watched:
             values = (map(as_watched, path.pick(columns)) for path in self.watched)
             decoded.watched = list(map(joined_values, zip(*values, strict=True)))
         if self.author:
-            decoded.authors = np.array(labels_at(self.author, columns), object)
+            decoded.authors = labels_at(self.author, columns)
         if self.label:
             decoded.labels = labels_at(self.label, columns)
         return decoded
@@ -183,18 +161,18 @@ class Extractor:
         unused += [("--pass", path) for path in self.exemptions.unused_paths(columns)]
         return [(flag, path.written) for flag, path in unused if not path.optional]
 
-    def _scopes(self, columns: Columns, errors: dict[int, str]) -> list[bytes] | None:
-        parts = [_each(as_scope, path.pick_one(columns), path, errors, b"") for path in self.scopes]
+    def _scopes(self, columns: Columns, errors: dict[int, str]) -> Sequence[bytes] | None:
+        parts = [_scopes_at(path, columns, errors) for path in self.scopes]
         if len(parts) < 2:
             return parts[0] if parts else None
         return list(map(SCOPE_SEPARATOR.join, zip(*parts, strict=True)))
 
     def _text_parts(
         self, columns: Columns, documents: Sequence[bytes], errors: dict[int, str]
-    ) -> list[list[str]]:
+    ) -> list[Sequence[str]]:
         """A column for each text field."""
         parts = [path.pick(columns) for path in self.content]
-        irregular = [n for n, part in enumerate(parts) if set(map(type, part)) != {str}]
+        irregular = [n for n, part in enumerate(parts) if _kinds(part) != {str}]
         if len(irregular) == len(parts) and not all(path.optional for path in self.content):
             for row, values in enumerate(zip(*parts, strict=True)):
                 if values.count(MISSING) == len(values) and row not in errors:
@@ -213,16 +191,13 @@ class Extractor:
             wanted += f", and no event of the feed {feed}, which takes one post a message"
         return f"{NO_TEXT} {wanted}; the fields are {seen}; choose one with --text-field"
 
-    def _ids(self, columns: Columns, errors: dict[int, str]) -> list[str | None]:
+    def _ids(self, columns: Columns, errors: dict[int, str]) -> Sequence[str]:
         values = self.id.pick_one(columns)
-        kinds = set(map(type, values))
-        if kinds == {type(MISSING)}:
-            return [None] * len(values)
-        if kinds == {int}:
-            values = list(map(str, values))
-        if kinds in ({str}, {int}) and _are_ids(values):
-            return values
-        return _each(as_id, values, self.id, errors, None)
+        if isinstance(values, _SPELLED) and values.lengths.max() <= LONGEST_ID:
+            return TextColumn.of(values)
+        if not has_any(values):
+            return [""] * len(values)
+        return [id or "" for id in _each(as_id, values, self.id, errors, None)]
 
     def _times(
         self, path: FieldPath, columns: Columns, errors: dict[int, str]
@@ -230,7 +205,7 @@ class Extractor:
         values, unit = path.pick_one(columns), self._fields.time_unit
         if any(each in values for each in self._fields.placeholder):
             values = [None if each in self._fields.placeholder else each for each in values]
-        if set(map(type, values)) == {int}:
+        if _kinds(values) == {int}:
             times_ms = whole_numbers_to_epoch_ms(values, unit)
             if times_ms is not None:
                 return times_ms
@@ -239,7 +214,20 @@ class Extractor:
         return np.array(times, np.int64)
 
 
-def _joined(parts: list[list[str]]) -> list[str]:
+def _kinds(values: Sequence[Any]) -> set[type]:
+    if isinstance(values, _SPELLED):
+        return {str if isinstance(values, TextColumn) else int}
+    return set(map(type, values))
+
+
+def _scopes_at(path: FieldPath, columns: Columns, errors: dict[int, str]) -> Sequence[bytes]:
+    values = path.pick_one(columns)
+    if isinstance(values, _SPELLED):
+        return ByteColumn.of(values)
+    return _each(as_scope, values, path, errors, b"")
+
+
+def _joined(parts: Sequence[Sequence[str]]) -> Sequence[str]:
     if len(parts) == 1:
         return parts[0]
     return ["\n".join(filter(None, texts)) for texts in zip(*parts, strict=True)]
@@ -248,21 +236,23 @@ def _joined(parts: list[list[str]]) -> list[str]:
 def _blanked(columns: Columns, paths: list[FieldPath], rows: set[int], blank: Any) -> Columns:
     """Copies of the columns of `paths`, with `blank` in these rows."""
     keys = {key for path in paths for key in path.keys if rows}
-    blanked = {key: columns[key].copy() for key in keys if blank is None or has_any(columns[key])}
+    blanked = {key: list(columns[key]) for key in keys if blank is None or has_any(columns[key])}
     for column in blanked.values():
         for row in rows:
             column[row] = blank
-    return blanked
+    return {**blanked}
 
 
-def labels_at(path: FieldPath, columns: Columns) -> list[str]:
+def labels_at(path: FieldPath, columns: Columns) -> Sequence[str]:
     """Empty where a row has no string, number or boolean there."""
-    return [as_label(value) or "" for value in path.pick_one(columns)]
+    if isinstance(values := path.pick_one(columns), _SPELLED):
+        return TextColumn.of(values)
+    return [as_label(value) or "" for value in values]
 
 
 def _each(
     convert: Callable[[Any], T],
-    values: list[Any],
+    values: Sequence[Any],
     path: FieldPath,
     errors: dict[int, str],
     bad: T,
@@ -276,10 +266,3 @@ def _each(
             errors.setdefault(row, f"field {quoted(path.written)}: {error}{advice}")
             converted.append(bad)
     return converted
-
-
-def _are_ids(names: list[str]) -> bool:
-    """Whether `as_id` would leave every one as it is."""
-    if not all(names) or max(map(len, names)) > LONGEST_ID:
-        return False
-    return is_utf8("".join(names).encode(errors="surrogatepass"))

@@ -8,8 +8,9 @@ from stream_dedup.formats.fields.markup import read_html
 from stream_dedup.formats.fields.paths import FieldPath
 from stream_dedup.formats.fields.scalars import as_text
 from stream_dedup.formats.fields.steps import Items, sole
-from stream_dedup.formats.json.documents import MISSING, Columns
+from stream_dedup.formats.json.documents import Columns
 from stream_dedup.formats.json.large import parsed
+from stream_dedup.formats.json.members import MISSING
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.sketch.features.combined import Combined
@@ -45,7 +46,8 @@ class FeatureReader:
 
     def of_message(self, message: Mapping[str, Any]) -> dict[str, Any]:
         """Raises InputError."""
-        columns = {key: [message.get(key, MISSING)] for path in self._paths for key in path.keys}
+        keys = (key for path in self._paths for key in path.keys)
+        columns: Columns = {key: [message.get(key, MISSING)] for key in keys}
         errors: dict[int, str] = {}
         [content] = self.of_columns(columns, errors)
         if errors:

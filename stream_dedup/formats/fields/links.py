@@ -13,7 +13,8 @@ from stream_dedup.formats.fields.markup import Visible
 from stream_dedup.formats.fields.paths import FieldPath
 from stream_dedup.formats.fields.scalars import spelled, stand_in, stand_in_for
 from stream_dedup.formats.fields.steps import Items, is_array, items_of
-from stream_dedup.formats.json.documents import MISSING, Columns
+from stream_dedup.formats.json.documents import Columns
+from stream_dedup.formats.json.members import MISSING
 from stream_dedup.formats.json.scanning import is_utf8
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields

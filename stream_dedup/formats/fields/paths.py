@@ -5,14 +5,15 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.formats.fields.scalars import as_label, styled
 from stream_dedup.formats.fields.steps import Items, follow, is_array, sole, step_into, takes_items
-from stream_dedup.formats.json.documents import MISSING, Columns
+from stream_dedup.formats.json.documents import Columns
+from stream_dedup.formats.json.members import MISSING, Objects
 
 KEY, VALUE, HEADER = "@key", "@value", "@header:"
 WHOLE, PARENT = ".", "@parent"
@@ -53,7 +54,7 @@ class FieldPath:
         """A file's row has a value, but no key and no headers."""
         return all(map(is_record_part, self.choices)) and self.choices != [VALUE]
 
-    def pick(self, columns: Columns) -> list[Any]:
+    def pick(self, columns: Columns) -> Sequence[Any]:
         """Each row's first choice that holds something; failing that "", None or MISSING."""
         found = list(self._found(columns))
         picked, *others = list(filter(has_any, found)) or found[:1]
@@ -64,12 +65,12 @@ class FieldPath:
             ]
         return picked
 
-    def pick_one(self, columns: Columns) -> list[Any]:
+    def pick_one(self, columns: Columns) -> Sequence[Any]:
         """As `pick`, but where a `*` finds a single item, that is the value."""
         picked = self.pick(columns)
         return list(map(sole, picked)) if self._has_each else picked
 
-    def each(self, row: Columns) -> list[Any]:
+    def each(self, row: Columns) -> Sequence[Any]:
         """Of a single row: a value for each item that a `*` finds, in a template too."""
         for route in self.routes:
             values = _spread(_follow(route, row)[0])
@@ -79,7 +80,7 @@ class FieldPath:
                 return values
         return []
 
-    def _found(self, columns: Columns) -> Iterator[list[Any]]:
+    def _found(self, columns: Columns) -> Iterator[Sequence[Any]]:
         for route in self.routes:
             yield _follow(route, columns)
             if template := self._templates.get(route[0]):
@@ -94,7 +95,7 @@ class _Template:
         self._required = ["".join(term[1:]) for term in terms]
         self._form = "%s".join(part.replace("%", "%%") for part in parts[::2])
 
-    def fill(self, columns: Columns) -> list[Any]:
+    def fill(self, columns: Columns) -> Sequence[Any]:
         """MISSING where any slot holds nothing."""
         texts = []
         for slot, required in zip(self.slots, self._required, strict=True):
@@ -104,7 +105,7 @@ class _Template:
                 return [MISSING] * len(cells)
         return [self._form % each if all(each) else MISSING for each in zip(*texts, strict=True)]
 
-    def each(self, row: Columns) -> list[Any]:
+    def each(self, row: Columns) -> Sequence[Any]:
         cells = (_spread(slot.pick(row)[0]) for slot in self.slots)
         texts = map(_texts, cells, self._required)
         return [self._form % each for each in product(*texts) if all(each)]
@@ -114,14 +115,14 @@ class _Lookup:
     def __init__(self, array: str, member: str, wanted: str) -> None:
         self.slots, self._member = [FieldPath(array), FieldPath(wanted)], member
 
-    def fill(self, columns: Columns) -> list[Any]:
+    def fill(self, columns: Columns) -> Sequence[Any]:
         arrays, wanted = (slot.pick_one(columns) for slot in self.slots)
         return [
             follow(array, [f"[{self._member}={value}]"]) if type(value) is str else MISSING
             for array, value in zip(arrays, wanted, strict=True)
         ]
 
-    def each(self, row: Columns) -> list[Any]:
+    def each(self, row: Columns) -> Sequence[Any]:
         return _spread(self.fill(row)[0])
 
 
@@ -130,7 +131,7 @@ def _template(written: str) -> _Template | _Lookup:
     return _Lookup(*lookup.groups()) if lookup else _Template(written)
 
 
-def _texts(cells: list[Any], required: str) -> list[str]:
+def _texts(cells: Sequence[Any], required: str) -> list[str]:
     texts = [cell if type(cell) is str else _spelled(cell) for cell in cells]
     return [text if text == required else "" for text in texts] if required else texts
 
@@ -143,11 +144,11 @@ def _spelled(value: Any) -> str:
     return (styled(value) if is_array(value) else as_label(value)) or ""
 
 
-def _spread(value: Any) -> list[Any]:
+def _spread(value: Any) -> Sequence[Any]:
     return list(value) if type(value) is Items else [value] * (value not in (MISSING, None, ""))
 
 
-def has_any(column: list[Any]) -> bool:
+def has_any(column: Sequence[Any]) -> bool:
     # The first decides for an ordinary field, whose every value a count would have to compare.
     return bool(column) and (column[0] is not MISSING or column.count(MISSING) < len(column))
 
@@ -159,13 +160,16 @@ def _routes(choice: str) -> Iterator[list[str]]:
         yield choice.split(".")
 
 
-def _follow(route: list[str], columns: Columns) -> list[Any]:
+def _follow(route: list[str], columns: Columns) -> Sequence[Any]:
     values = columns[route[0]]
     for at, step in enumerate(route[1:], 1):
         if not has_any(values):
             break
         if takes_items(step):
             return [value if value is MISSING else follow(value, route[at:]) for value in values]
+        if isinstance(values, Objects):
+            values = values.member(step)
+            continue
         values = [
             value.get(step, MISSING)
             if type(value) is dict

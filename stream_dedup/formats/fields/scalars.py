@@ -12,9 +12,9 @@ from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import kind_of
 from stream_dedup.formats.fields.steps import Items, is_array, items_of, step_into
 from stream_dedup.formats.fields.times import to_epoch_ms
-from stream_dedup.formats.json.documents import MISSING
 from stream_dedup.formats.json.large import Lazy, parsed
 from stream_dedup.formats.json.lenient import Number
+from stream_dedup.formats.json.members import MISSING
 from stream_dedup.formats.json.scanning import is_utf8
 
 _LARGEST_PARSED = 2**16  # bytes of a watched value; a larger one is compared as it is written

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from stream_dedup.formats.json.documents import MISSING
 from stream_dedup.formats.json.large import Lazy, value_of
+from stream_dedup.formats.json.members import MISSING
 
 EACH, DEEP = "*", "**"
 _INDEX = re.compile(r"[0-9]{1,9}")

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
@@ -80,7 +80,7 @@ def to_epoch_ms(value: object, unit: str = "auto") -> int:
     raise InputError(f"{kind_of(value)} is not a time")
 
 
-def whole_numbers_to_epoch_ms(values: list[int], unit: str) -> NDArray[np.int64] | None:
+def whole_numbers_to_epoch_ms(values: Sequence[int], unit: str) -> NDArray[np.int64] | None:
     """`to_epoch_ms` of a whole column at once, or None unless all of it is in one unit."""
     least, most = min(values), max(values)
     per_second = _per_second(least, unit)
@@ -88,7 +88,7 @@ def whole_numbers_to_epoch_ms(values: list[int], unit: str) -> NDArray[np.int64]
         return None
     if per_second != _per_second(most, unit) or (unit == "auto" and _may_be_compact(least, most)):
         return None
-    column = np.array(values, np.int64)
+    column = np.fromiter(values, np.int64, len(values))
     return column * 1000 if per_second == 1 else column // (per_second // 1000)
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 from operator import attrgetter
 from typing import Any
 
@@ -13,13 +13,13 @@ from stream_dedup.errors import InputError
 from stream_dedup.formats.causes import MOST_NAMES, NOT_UTF8, kind_of, listed
 from stream_dedup.formats.json.large import LARGEST_PARSED, Lazy, value_of
 from stream_dedup.formats.json.lenient import LENIENT, REFUSALS, Number
-from stream_dedup.formats.json.packed import Packed
+from stream_dedup.formats.json.members import MISSING, members_of
 from stream_dedup.formats.json.scanning import flaws
+from stream_dedup.sketch.columns import ByteColumn, TextColumn
 
-MISSING = msgspec.UNSET  # a member that is absent, where None is one that is null
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
-Columns = dict[str, list[Any]]
+Columns = dict[str, Sequence[Any]]
 
 
 class DocumentDecoder:
@@ -35,21 +35,24 @@ class DocumentDecoder:
             rename={slot: name for name, slot in self._slots.items()},
             gc=False,
         )
-        decoder = msgspec.json.Decoder(self._record, float_hook=Number)
-        self._decode, self._decode_lines = decoder.decode, decoder.decode_lines
+        self._decode = msgspec.json.Decoder(self._record, float_hook=Number).decode
+        self._wanted = TextColumn.of(list(self._slots))
 
     def decode(self, documents: Sequence[bytes], errors: dict[int, str]) -> Columns:
         """Adds to `errors` the rows that fail. They and those already there come out MISSING."""
-        records = []
-        if isinstance(documents, Packed):
-            with suppress(*REFUSALS):
-                records = self._decode_lines(documents.text)
-        if len(records) != len(documents):
+        columns = None if errors else self.decode_usual(documents)
+        if columns is None:
             records = self._decode_each(list(documents), errors)
-        return {
-            key: list(map(attrgetter(self._slots[name]), records))
-            for key, name in self._names.items()
-        }
+            slots = {key: attrgetter(self._slots[name]) for key, name in self._names.items()}
+            return {key: list(map(slot, records)) for key, slot in slots.items()}
+        return columns
+
+    def decode_usual(self, documents: Sequence[bytes]) -> Columns | None:
+        """The same, far more quickly. None if any document is invalid or unusual."""
+        if (columns := members_of(ByteColumn.of(documents), self._wanted)) is None:
+            return None
+        by_name = dict(zip(self._slots, columns, strict=True))
+        return {key: by_name[name] for key, name in self._names.items()}
 
     def _decode_each(self, documents: list[bytes], errors: dict[int, str]) -> list[msgspec.Struct]:
         for row, cause in flaws(documents).items():
@@ -73,6 +76,14 @@ class DocumentDecoder:
         except InputError as error:
             errors[row], members = str(error), {}
         return self._record(*(members.get(name, MISSING) for name in self._slots))
+
+
+def with_nulls(columns: Columns, rows: list[int]) -> Columns:
+    """Every member is null in these rows, as a tombstone's are."""
+    copies = {key: list(column) for key, column in columns.items()}
+    for column, row in product(copies.values(), rows):
+        column[row] = None
+    return {**copies}
 
 
 def large_object(document: bytes) -> Lazy:

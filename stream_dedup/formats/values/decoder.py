@@ -6,16 +6,20 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
-from stream_dedup.engine.batch import Deletion
+from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.verdict import JsonVerdict, Verdict
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.formats import rss
 from stream_dedup.formats.causes import LARGEST_MESSAGE, NOT_UTF8, TOO_LARGE, needs_extra
 from stream_dedup.formats.fields.conditions import EMPTY
-from stream_dedup.formats.fields.extract import Decoded, Extractor
+from stream_dedup.formats.fields.extract import Extractor
 from stream_dedup.formats.fields.paths import HEADER, KEY, VALUE, is_record_part
-from stream_dedup.formats.json.documents import BYTE_ORDER_MARK, Columns, DocumentDecoder
-from stream_dedup.formats.json.packed import Packed
+from stream_dedup.formats.json.documents import (
+    BYTE_ORDER_MARK,
+    Columns,
+    DocumentDecoder,
+    with_nulls,
+)
 from stream_dedup.formats.json.splicing import encode, with_member
 from stream_dedup.formats.values.connect import in_envelope, may_be_envelope
 from stream_dedup.formats.values.framing import (
@@ -30,16 +34,17 @@ from stream_dedup.formats.values.keys import id_in_key
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.registry import registry_properties
+from stream_dedup.sketch.columns import are_filled
 
 if TYPE_CHECKING:
     from stream_dedup.formats.values.registry.schemas import Schemas
 
-__all__ = ["Decoded", "Headers", "ValueDecoder"]
+__all__ = ["Headers", "ValueDecoder"]
 
 log = logging.getLogger(__name__)
 
-Column = list[bytes | None]
-Parsed = tuple[Columns, list[bytes], dict[int, str]]  # with each value as JSON, and the causes
+Values = Sequence[bytes | None]
+Parsed = tuple[Columns, Sequence[bytes], dict[int, str]]  # with each value as JSON, and the causes
 
 # Real texts have stray control characters, but start with none besides white space and escape.
 _BINARY_START = re.compile(rb"\s*+[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -66,12 +71,12 @@ class ValueDecoder:
 
     def fetch_schemas(
         self,
-        values: Column,
+        values: Values,
         patience_s: float,
         read_at: float | None = None,
         headers: Sequence[Headers] = (),
         topics: Sequence[str] = (),
-        keys: Sequence[bytes | None] = (),
+        keys: Values = (),
     ) -> bool:
         """Whether `decode` of this very list would now run without asking the registry.
 
@@ -84,25 +89,16 @@ class ValueDecoder:
         return not self._schemas or self._schemas.fetch(values, wanted, patience_s, read_at)
 
     def decode(
-        self, values: Column, keys: Column, headers: Sequence[Headers], topics: Sequence[str] = ()
-    ) -> Decoded:
+        self, values: Values, keys: Values, headers: Sequence[Headers], topics: Sequence[str] = ()
+    ) -> Batch:
         """A bad record gets a cause in `errors`. Blocks for schemas that are yet to be fetched."""
         decoded = self._extractor.extract(*self._columns(values, keys, headers, topics))
-        for row in decoded.unnamed:
-            try:
-                if key := keys[row]:
-                    topic = topics[row] if topics else ""
-                    key = self.document(key, headers[row], topic, "key")
-                    id = id_in_key(key, topic, self._extractor)
-                    decoded.deletions.append(Deletion(row + 1, id))
-            except InputError as error:
-                if not self._has_warned:
-                    log.warning("a deletion forgets nothing, as its key gives no id: %s", error)
-                self._has_warned = True
+        named = (self._named(each, keys, headers, topics) for each in decoded.deletions)
+        decoded.deletions = list(filter(None, named))
         return decoded
 
     def unused_paths(
-        self, values: Column, keys: Column, headers: Sequence[Headers], topics: Sequence[str] = ()
+        self, values: Values, keys: Values, headers: Sequence[Headers], topics: Sequence[str] = ()
     ) -> list[tuple[str, str]]:
         """Each flag of the policy, with its path, where none of these records has a value."""
         return self._extractor.unused_paths(self._columns(values, keys, headers, topics)[0])
@@ -153,10 +149,28 @@ class ValueDecoder:
         )
         return envelope or with_member(document, member)
 
+    def _named(
+        self, deletion: Deletion, keys: Values, headers: Sequence[Headers], topics: Sequence[str]
+    ) -> Deletion | None:
+        """Where its row gives no id, the key does."""
+        if not deletion.is_unnamed:
+            return deletion
+        row = deletion.row - 1
+        try:
+            if key := keys[row]:
+                topic = topics[row] if topics else ""
+                key = self.document(key, headers[row], topic, "key")
+                return deletion._replace(name=id_in_key(key, topic, self._extractor))
+        except InputError as error:
+            if not self._has_warned:
+                log.warning("a deletion forgets nothing, as its key gives no id: %s", error)
+            self._has_warned = True
+        return None
+
     def _wanted(
         self,
-        values: Column,
-        keys: Sequence[bytes | None],
+        values: Values,
+        keys: Values,
         headers: Sequence[Headers],
         topics: Sequence[str],
     ) -> Iterator[SchemaKey]:
@@ -168,17 +182,15 @@ class ValueDecoder:
             yield from schemas_in(of_tombstones, headers, topics, "key")
 
     def _columns(
-        self, values: Column, keys: Column, headers: Sequence[Headers], topics: Sequence[str]
+        self, values: Values, keys: Values, headers: Sequence[Headers], topics: Sequence[str]
     ) -> Parsed:
         if self._schemas:
             self._schemas.begin(values, self._wanted(values, keys, headers, topics))
         columns, documents, errors = self._parse(values, headers, topics or [""] * len(values))
         if self._takes_any_bytes:
             errors = {row: cause for row, cause in errors.items() if cause == TOO_LARGE}
-        if not all(values):
-            for row in (row for row, value in enumerate(values) if value is None):
-                for column in columns.values():
-                    column[row] = None
+        if not are_filled(values):
+            columns = with_nulls(columns, [row for row, each in enumerate(values) if each is None])
         for part in self._record_parts:
             if part in (KEY, VALUE):
                 columns[part] = keys if part == KEY else values
@@ -186,13 +198,14 @@ class ValueDecoder:
                 columns[part] = [dict(each or ()).get(part[len(HEADER) :]) for each in headers]
         return columns, documents, errors
 
-    def _parse(self, values: Column, headers: Sequence[Headers], topics: Sequence[str]) -> Parsed:
+    def _parse(self, values: Values, headers: Sequence[Headers], topics: Sequence[str]) -> Parsed:
         errors: dict[int, str] = {}
         if self._format != "text":
-            objects = cast("list[bytes]", values)
-            packed = Packed.of_documents(objects) if all(values) else None
-            if packed or all(v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE for v in values):
-                columns = self._json.decode(packed or objects, errors)
+            objects = cast("Sequence[bytes]", values)
+            if (columns := self._json.decode_usual(objects)) is not None:
+                return columns, objects, errors
+            if all(v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE for v in values):
+                columns = self._json.decode(objects, errors)
                 # Avro can start with a brace too, where a header names its schema.
                 if not any(headers[row] for row in errors):
                     return columns, objects, errors

@@ -57,7 +57,7 @@ def frame_of(data: bytes, headers: Headers, topic: str, part: Part) -> Frame | N
 
 
 def schemas_in(
-    column: list[bytes | None], headers: Iterable[Headers], topics: Iterable[str], part: Part
+    column: Iterable[bytes | None], headers: Iterable[Headers], topics: Iterable[str], part: Part
 ) -> Iterator[SchemaKey]:
     """Leaves out what starts like JSON, as it nearly always is."""
     rows = zip(column, headers or repeat(None), topics or repeat(""), strict=False)
@@ -74,10 +74,6 @@ def schemas_in(
 
 def schema_header(part: Part) -> str:
     return f"__{part}_schema_id"
-
-
-def without_schema_header(headers: Headers) -> Headers:
-    return headers and [header for header in headers if header[0] != schema_header("value")]
 
 
 def _split_id(data: bytes) -> tuple[int | UUID, bytes] | None:

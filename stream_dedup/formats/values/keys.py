@@ -6,8 +6,8 @@ from typing import Any
 from stream_dedup.errors import InputError
 from stream_dedup.formats.fields.extract import Extractor
 from stream_dedup.formats.fields.scalars import as_id
-from stream_dedup.formats.json.documents import MISSING
 from stream_dedup.formats.json.lenient import LENIENT
+from stream_dedup.formats.json.members import MISSING
 
 _LARGEST_KEY = 2**16  # bytes, with its schema
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from stream_dedup.engine.batch import NO_TIME
+from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.formats.causes import quoted
-from stream_dedup.formats.values.decoder import Decoded, ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.check.findings import Finding
 from stream_dedup.kafka.cluster.topics import Topic
-from stream_dedup.kafka.input.headers import BAD_HEADER, UNREADABLE, headers_of
+from stream_dedup.kafka.headers import BAD_HEADER, Unpacked
+from stream_dedup.kafka.input.consuming import records_of
 
 _SAMPLE_SIZE = 200
 _LEAST_OFFSETS = 10  # of a partition; transaction markers take offsets too
@@ -57,10 +58,10 @@ def judge_sample(
     if not records:
         yield Finding("warning", subject, "no records, so the field settings go unchecked")
         return
-    headers, total = list(headers_of(records)), len(records)
-    errors = {row: BAD_HEADER for row, each in enumerate(headers) if each == UNREADABLE}
-    values, keys = list(map(Message.value, records)), list(map(Message.key, records))
-    columns = values, keys, headers, [each.topic() or "" for each in records]
+    held, total = records_of(records), len(records)
+    errors = {row: BAD_HEADER for row, each in enumerate(held.headers) if each is None}
+    topics = [each.topic() or "" for each in records]
+    columns = held.values, held.keys, Unpacked.of(held.headers), topics
     decoded = decoder.decode(*columns)
     errors |= decoded.errors
 
@@ -78,7 +79,7 @@ def judge_sample(
         yield Finding("warning", subject, f"none has a value at {quoted(path)}; see {flag}")
 
 
-def _gaps(decoded: Decoded, rows: list[int]) -> Iterator[str]:
+def _gaps(decoded: Batch, rows: list[int]) -> Iterator[str]:
     """What no record has. A run would go on, but a field is likely misnamed."""
     if not rows:
         return

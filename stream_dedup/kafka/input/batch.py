@@ -1,18 +1,17 @@
 """A batch of input records in columns, as they came and as the engine takes them."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import NO_TIME, SCOPE_SEPARATOR, Batch, Deletion
-from stream_dedup.formats.fields.links import unless_empty
-from stream_dedup.formats.values.decoder import Decoded
 from stream_dedup.kafka.cluster.topics import Partition, label_of
-from stream_dedup.kafka.input.headers import BAD_HEADER, PACKED_UNREADABLE, Unpacked
+from stream_dedup.kafka.headers import BAD_HEADER, Unpacked
 from stream_dedup.kafka.input.records import Records
+from stream_dedup.sketch.columns import ByteColumn, TextColumn, are_filled
 
 _ALL = slice(None)
 
@@ -42,30 +41,25 @@ class InputBatch:
 
     @classmethod
     def of(cls, records: Records, origins: list[Origin], owners: NDArray[np.intp]) -> Self:
-        faults = {}
-        if PACKED_UNREADABLE in filter(None, records.headers):
-            fault = "decode", f"{BAD_HEADER}, so the headers are left out here"
-            rows = enumerate(records.headers)
-            faults = {row: fault for row, each in rows if each == PACKED_UNREADABLE}
+        fault = "decode", f"{BAD_HEADER}, so the headers are left out here"
+        faults = dict.fromkeys(np.flatnonzero(records.headers.is_null).tolist(), fault)
         return cls(records, origins, owners, faults)
 
     @property
-    def values(self) -> list[bytes | None]:
+    def values(self) -> ByteColumn:
         return self.records.values
 
     @property
-    def keys(self) -> list[bytes | None]:
+    def keys(self) -> ByteColumn:
         return self.records.keys
 
     @property
     def headers(self) -> Unpacked:
-        return Unpacked(self.records.headers)
+        return Unpacked.of(self.records.headers)
 
-    @cached_property
-    def topics(self) -> list[str]:
-        names = np.array([each.partition[0] for each in self.origins], object)
-        topics: list[str] = names[self.owners].tolist()
-        return topics
+    @property
+    def topics(self) -> TextColumn:
+        return TextColumn.of([each.partition[0] for each in self.origins])[self.owners]
 
     @property
     def partitions(self) -> NDArray[np.int64]:
@@ -91,35 +85,28 @@ class InputBatch:
     def sound_rows(self) -> NDArray[np.intp]:
         return np.delete(np.arange(len(self.values)), [*self.faults, *self.notices])
 
-    def messages(self, decoded: Decoded, rows: NDArray[np.intp], *, scoped_by_key: bool) -> Batch:
+    def messages(self, decoded: Batch, *, scoped_by_key: bool) -> Batch:
+        """Completes what was decoded of each row with what its record says."""
         stamps = np.where(self.records.times_ms < 0, NO_TIME, self.records.times_ms)
         if decoded.times_ms is not None:
             stamps = np.where(decoded.times_ms == NO_TIME, stamps, decoded.times_ms)
-        ids: list[Any] = decoded.ids
-        if not all(ids):
+        ids = decoded.ids
+        if not are_filled(ids):
             ids = [id or place for id, place in zip(ids, self.positions(), strict=True)]
-        scopes = self._with_keys(decoded.scopes) if scoped_by_key else decoded.scopes
-        return Batch(
-            contents=pick(decoded.contents, rows),
-            ids=pick(ids, rows),
-            times_ms=stamps[rows],
-            scopes=None if scopes is None else pick(scopes, rows),
-            sources=self.sources[rows],
-            offsets=self.records.offsets[rows],
-            links=unless_empty(decoded.links and pick(decoded.links, rows)),
-            is_exempt=None if decoded.is_exempt is None else decoded.is_exempt[rows],
-            authors=None if decoded.authors is None else decoded.authors[rows],
-            is_unshown=None if self.is_unshown is None else self.is_unshown[rows],
-            is_released=None if self.is_released is None else self.is_released[rows],
-            is_unlisted=None if self.is_unlisted is None else self.is_unlisted[rows],
-            watched=None if decoded.watched is None else pick(decoded.watched, rows),
+        return replace(
+            decoded,
+            ids=ids,
+            times_ms=stamps,
+            scopes=self._with_keys(decoded.scopes) if scoped_by_key else decoded.scopes,
+            sources=self.sources,
+            offsets=self.records.offsets,
+            is_unshown=self.is_unshown,
+            is_released=self.is_released,
+            is_unlisted=self.is_unlisted,
         )
 
-    def _with_keys(self, scopes: list[bytes] | None) -> list[bytes]:
-        keys = [key or b"" for key in self.keys]
-        return list(map(SCOPE_SEPARATOR.join, zip(scopes, keys, strict=True))) if scopes else keys
-
-
-def pick(column: list[Any], rows: NDArray[np.intp]) -> list[Any]:
-    """`rows` must rise."""
-    return column if len(rows) == len(column) else list(map(column.__getitem__, rows.tolist()))
+    def _with_keys(self, scopes: Sequence[bytes] | None) -> ByteColumn:
+        separators = ByteColumn.repeated(SCOPE_SEPARATOR if scopes else b"", len(self.keys))
+        return ByteColumn.zipped(
+            [*([ByteColumn.of(scopes)] if scopes else []), separators, self.keys]
+        )

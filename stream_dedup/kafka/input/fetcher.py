@@ -3,13 +3,13 @@
 import logging
 import time
 from collections.abc import Callable, Collection
-from itertools import filterfalse, groupby
 
-from confluent_kafka import KafkaError, Message, TopicPartition
+from confluent_kafka import KafkaError, TopicPartition
 
 from stream_dedup.kafka.cluster.clients import Clients
-from stream_dedup.kafka.cluster.topics import Partition
+from stream_dedup.kafka.cluster.topics import Partition, label_of
 from stream_dedup.kafka.failures import Displaced, stop_if_unreadable
+from stream_dedup.kafka.input.consuming import Event, consume
 from stream_dedup.kafka.input.fetch_size import FetchSize
 from stream_dedup.kafka.input.limits import MOST_ROWS, InputLimits
 from stream_dedup.kafka.input.record_queue import RecordQueue
@@ -45,19 +45,19 @@ class Fetcher:
         fetch_bytes = self._size.bytes
         while rows < MOST_ROWS and weight < self._limits.batch_bytes:
             asked, left_s = self._rows, max(deadline - time.monotonic(), 0)
-            received = self.consumer.consume(asked, min(left_s, _GLANCE_S) if awaited else left_s)
-            rows += len(received)
-            events = list(filter(Message.error, received))
-            if messages := list(filterfalse(Message.error, received)) if events else received:
-                records, self.fetched_at = Records.of(messages), time.monotonic()
-                grown |= self._distribute(messages, records)
+            wait_s = min(left_s, _GLANCE_S) if awaited else left_s
+            records, runs, events = consume(self.consumer, asked, wait_s)
+            rows += (received := len(records) + len(events))
+            if records:
+                self.fetched_at = time.monotonic()
+                grown |= self._distribute(records, runs)
                 weight += int(records.weights.sum())
                 self._adapt(records)
             for event in events:
                 self._note(event)
             self.pause([q for q in grown if q.is_exhausted or (awaited and q.weight > share)])
             is_expecting = left_s > _GLANCE_S and not all(queue.is_paused for queue in awaited)
-            if len(received) < asked and not is_expecting:
+            if received < asked and not is_expecting:
                 break
         for queue in self.queues.values():
             _, end = self.consumer.get_watermark_offsets(_place(queue), cached=True)
@@ -96,12 +96,11 @@ class Fetcher:
         _call(self.consumer.incremental_unassign, held)
         self._heard -= held
 
-    def _distribute(self, messages: list[Message], records: Records) -> set[RecordQueue]:
+    def _distribute(self, records: Records, runs: list[tuple[Partition, int]]) -> set[RecordQueue]:
         grown, start = set(), 0
-        for topic, of_topic in groupby(messages, Message.topic):
-            for number, run in groupby(of_topic, Message.partition):
-                grown.add(queue := self.queues[topic or "", number or 0])
-                queue.add(records[start : (start := start + len(list(run)))])
+        for partition, count in runs:
+            grown.add(queue := self.queues[partition])
+            queue.add(records[start : (start := start + count)])
         self._heard |= grown
         return grown
 
@@ -119,16 +118,15 @@ class Fetcher:
         self.consumer = self._clients.reader(self._size.bytes, min(each_bytes, self._size.bytes))
         self.resume([queue for queue in self.queues.values() if not queue.is_paused])
 
-    def _note(self, event: Message) -> None:
-        error = event.error()
-        assert error is not None
+    def _note(self, event: Event) -> None:
+        error, partition, offset = event
         if error.code() == KafkaError._AUTO_OFFSET_RESET:
-            raise Displaced(f"{event.topic()}:{event.partition()}")
+            raise Displaced(label_of(partition))
         if error.code() != KafkaError._PARTITION_EOF:
-            stop_if_unreadable(error, f"{event.topic()}:{event.partition()}")
+            stop_if_unreadable(error, label_of(partition))
             log.warning("reading the input: %s", error.str())
-        elif queue := self.queues.get((event.topic() or "", event.partition() or 0)):
-            queue.reach_end(event.offset() or 0)
+        elif queue := self.queues.get(partition):
+            queue.reach_end(offset)
 
 
 def _call(method: Callable[[list[TopicPartition]], None], queues: Collection[RecordQueue]) -> None:

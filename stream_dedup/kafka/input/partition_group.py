@@ -84,7 +84,7 @@ class PartitionGroup:
         if records.weights[0] > self._limits.batch_bytes:
             release_freed_memory()
         if owners.any():
-            records = records.reordered(np.sort(order).searchsorted(order))
+            records = records[np.sort(order).searchsorted(order)]
         return InputBatch.of(records, [Origin(q.partition, q.source) for q in ready], owners)
 
     def _has_backlog(self, queue: RecordQueue) -> bool:

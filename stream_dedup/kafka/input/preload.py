@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from stream_dedup.engine.batch import NO_TIME, Batch, Deletion
+from stream_dedup.engine.batch import NO_TIME, Batch
 from stream_dedup.errors import InputError
 from stream_dedup.files.beside import file_fields, in_files, or_else, require_files
 from stream_dedup.files.rows import NO_ROW_HAS, RowReader
@@ -24,10 +24,8 @@ log = logging.getLogger(__name__)
 
 _TIME = "time?"
 
-Preloaded = tuple[Batch, Sequence[Deletion]]
 
-
-def read_preload(job: Job) -> Iterator[Preloaded]:
+def read_preload(job: Job) -> Iterator[Batch]:
     """Raises SettingsError at once if a file is missing. Reading may raise InputError."""
     require_files("--preload", job.kafka.preload)
     notes: list[str] = []
@@ -65,7 +63,7 @@ def _or_member(paths: Sequence[str], name: str) -> tuple[str, ...]:
 
 def _read(
     reader: RowReader, path: str, notes: list[str], unit: str, most_invalid_share: float
-) -> Iterator[Preloaded]:
+) -> Iterator[Batch]:
     count = invalid = 0
     example, has_own_times = "", True
     for rows in reader.read([path]):
@@ -74,7 +72,7 @@ def _read(
         count, invalid = count + len(rows.chunk.raws), invalid + len(errors)
         has_own_times &= all(type(each) is int for each in rows.extras[_TIME])
         if len(rows.batch):
-            yield _stamped(rows.batch, rows.extras[_TIME], unit), rows.deletions
+            yield _stamped(rows.batch, rows.extras[_TIME], unit)
     while notes:  # an export is not expected to have the stream's fields
         if NO_ROW_HAS not in (note := notes.pop(0)) or not has_own_times:
             _warn(note)

@@ -73,7 +73,7 @@ class RecordQueue:
     def _append(self, records: Records) -> None:
         if not self.weight:
             self.position = int(records.offsets[0])
-        self._parts.append(records)
+        self._parts.append(records.within_weight())
         if len(self._parts) > 1 and len(self._parts[-2]) < _SMALL_PART:
             self._parts[-2:] = [Records.joined(self._parts[-2:])]
         self._turns = None
@@ -103,13 +103,15 @@ class RecordQueue:
         self._keep(kept, self.turns[:count])
 
     def _keep(self, parts: list[Records], turns: NDArray[np.int64]) -> None:
+        for at in (0, -1) if parts else ():  # either may have been cut
+            parts[at] = parts[at].within_weight()
         self._parts, self._turns = parts, turns if parts else None
         self.weight = int(self.weights.sum()) if parts else 0
         self.position = int(parts[0].offsets[0]) if parts else self.read_up_to
 
 
 def _split(parts: list[Records], count: int) -> tuple[list[Records], list[Records]]:
-    """So many records, and the rest. It copies one part at most."""
+    """So many records, and the rest."""
     for place, part in enumerate(parts):
         if not count:
             return parts[:place], parts[place:]

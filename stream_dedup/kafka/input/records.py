@@ -1,20 +1,15 @@
 """Input records in columns, with what each costs in RAM."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import reduce
-from operator import iadd, itemgetter
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from confluent_kafka import Message
 from numpy.typing import NDArray
 
-from stream_dedup.kafka.input.headers import packed_headers
+from stream_dedup.sketch.columns import ByteColumn
 
-HEADER_FRAMING = 6  # bytes in a Kafka record, at most
-
-# Bytes of the objects around the data, in Python and in librdkafka.
+# Bytes of librdkafka's structures around the data, on the way in and again on the way out.
 _RECORD_OVERHEAD = 300
 _HEADER_OVERHEAD = 64
 
@@ -23,42 +18,23 @@ _OFFSET, _TIME, _SIZE, _WEIGHT = range(4)
 
 @dataclass
 class Records:
-    """Takes all that is needed of the client's messages while those are in the CPU's cache."""
-
-    values: list[bytes | None]
-    keys: list[bytes | None]
-    headers: list[bytes | None]  # packed
+    values: ByteColumn
+    keys: ByteColumn
+    headers: ByteColumn  # packed
     figures: NDArray[np.int64]  # a row for each of the properties below
 
     @classmethod
-    def of(cls, messages: list[Message]) -> Self:
-        def column(values: Iterable[Any]) -> NDArray[np.int64]:
-            return np.fromiter(values, np.int64, len(messages))
-
-        def lengths(items: list[bytes | None]) -> NDArray[np.int64] | int:
-            return column([len(each) if each else 0 for each in items]) if any(items) else 0
-
-        values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
-        headers, counts = packed_headers(messages)
-        figures = np.empty((4, len(messages)), np.int64)
-        figures[_OFFSET] = column(map(Message.offset, messages))
-        figures[_TIME] = column(map(itemgetter(1), map(Message.timestamp, messages)))
-        data = column(map(len, messages)) + lengths(keys) + lengths(headers)
-        count = column(counts) if any(counts) else 0
-        figures[_SIZE] = data + count * HEADER_FRAMING
-        figures[_WEIGHT] = data + count * _HEADER_OVERHEAD + _RECORD_OVERHEAD
-        return cls(values, keys, headers, figures)
+    def of(cls, parts: Sequence[ByteColumn], figures: NDArray[np.int64]) -> Self:
+        """Of values, keys and headers, and each record's offset, time and number of headers."""
+        values, keys, headers = parts
+        offsets, times_ms, counts = figures.T
+        sizes = values.lengths + keys.lengths + headers.lengths
+        weights = sizes + counts * _HEADER_OVERHEAD + _RECORD_OVERHEAD
+        return cls(values, keys, headers, np.array([offsets, times_ms, sizes, weights]))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        if len(parts) == 1:
-            return parts[0]
-        return cls(
-            reduce(iadd, (part.values for part in parts), []),
-            reduce(iadd, (part.keys for part in parts), []),
-            reduce(iadd, (part.headers for part in parts), []),
-            np.hstack([part.figures for part in parts]),
-        )
+        return parts[0] if len(parts) == 1 else cls._copied(parts)
 
     @property
     def offsets(self) -> NDArray[np.int64]:
@@ -81,25 +57,33 @@ class Records:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice) -> "Records":
-        return Records(
-            self.values[rows], self.keys[rows], self.headers[rows], self.figures[:, rows]
-        )
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Records":
+        """They share its buffers."""
+        values, keys, headers = self._columns
+        return Records(values[rows], keys[rows], headers[rows], self.figures[:, rows])
+
+    def within_weight(self) -> Self:
+        """A copy, if these keep more alive than they weigh."""
+        held = sum(len(column.data) for column in self._columns)
+        return self if held <= self.weights.sum() else self._copied([self])
 
     def with_places(
-        self, keys: list[bytes | None], offsets: Sequence[int], times_ms: Sequence[int]
-    ) -> "Records":
+        self, keys: Sequence[bytes | None], offsets: Sequence[int], times_ms: Sequence[int]
+    ) -> Self:
         figures = self.figures.copy()
         figures[_OFFSET], figures[_TIME] = offsets, times_ms
-        return Records(self.values, keys, self.headers, figures)
+        return replace(self, keys=ByteColumn.of(keys), figures=figures)
 
-    def reordered(self, rows: NDArray[np.intp]) -> "Records":
-        places = rows.tolist()
-        values, keys, headers = (
-            [column[row] for row in places] if any(column) or b"" in column else column
-            for column in (self.values, self.keys, self.headers)
+    @classmethod
+    def _copied(cls, parts: Sequence[Self]) -> Self:
+        values, keys, headers = map(
+            ByteColumn.stacked, zip(*(p._columns for p in parts), strict=True)
         )
-        return Records(values, keys, headers, self.figures[:, rows])
+        return cls(values, keys, headers, np.hstack([part.figures for part in parts]))
+
+    @property
+    def _columns(self) -> tuple[ByteColumn, ByteColumn, ByteColumn]:
+        return self.values, self.keys, self.headers
 
     def _figure(self, row: int) -> NDArray[np.int64]:
         figure: NDArray[np.int64] = self.figures[row]

@@ -10,7 +10,7 @@ from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.failures import Aborted
 from stream_dedup.kafka.input.batch import InputBatch, Origin
-from stream_dedup.kafka.input.records import Records
+from stream_dedup.kafka.input.consuming import records_of
 
 _PATIENCE_S = 5
 _ABSENT = KafkaError._AUTO_OFFSET_RESET, KafkaError._PARTITION_EOF
@@ -30,4 +30,4 @@ def reread(clients: Clients, topics: Topics, source: int, offset: int) -> InputB
         if error or message.offset() != offset:  # compaction has taken it
             return None
         origins = [Origin(partition, source)]
-        return InputBatch.of(Records.of([message]), origins, np.zeros(1, np.intp))
+        return InputBatch.of(records_of([message]), origins, np.zeros(1, np.intp))

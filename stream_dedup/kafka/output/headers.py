@@ -1,67 +1,47 @@
-"""The headers that carry a verdict, and how they join a record's own."""
+"""The headers that carry a verdict."""
 
-from functools import lru_cache
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from stream_dedup.engine.verdict import Reason, Verdict, Verdicts
-from stream_dedup.formats.values.decoder import Headers
-
-Header = tuple[str, bytes | None]
+from stream_dedup.kafka.headers import Header, named, pack
+from stream_dedup.sketch.columns import ByteColumn, Column
 
 PREFIX = "dedup."
 
-_BY_REASON: list[list[Header]] = [
-    [("dedup.status", reason.status.encode()), ("dedup.reason", reason.name.lower().encode())]
-    for reason in Reason
-]
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def verdict_headers(verdict: Verdict) -> list[Header]:
-    headers = _BY_REASON[Reason[verdict.reason.upper()]]
-    if verdict.similar_to is not None:
-        headers = _with_similar(headers, verdict.similar_to)
-    if verdict.duplicate_of is not None and verdict.similarity is not None:
-        headers = _with_original(headers, verdict.duplicate_of, verdict.similarity)
-    if verdict.copy is not None:
-        headers = [*headers, _copy(verdict.copy)]
-    return _with_story(headers, verdict.story)
+    names = "status", "reason", "similar_to", "duplicate_of", "similarity", "copy", "story"
+    members = ((name, getattr(verdict, name)) for name in names)
+    return [(PREFIX + name, str(each).encode()) for name, each in members if each is not None]
 
 
-def batch_headers(verdicts: Verdicts, *, with_duplicates: bool) -> list[list[Header]]:
-    """For each message. Those that name no original share their lists."""
-    headers = list(map(_BY_REASON.__getitem__, verdicts.reasons.tolist()))
-    for row, id in verdicts.similar_to.items():
-        headers[row] = _with_similar(headers[row], id)
-    if with_duplicates:
-        rows, similarities = verdicts.duplicate_rows.tolist(), verdicts.similarities.tolist()
-        for row, id, similarity in zip(rows, verdicts.duplicate_of, similarities, strict=True):
-            headers[row] = _with_original(headers[row], id, similarity)
-        if verdicts.copy_numbers is not None:
-            for row, number in zip(rows, verdicts.copy_numbers.tolist(), strict=True):
-                if number:
-                    headers[row].append(_copy(number))
-    return list(map(_with_story, headers, verdicts.stories)) if verdicts.stories else headers
+_BY_REASON = ByteColumn.of(
+    [pack(verdict_headers(Verdict(r.status, r.name.lower()))) for r in Reason]
+)
 
 
-def joined(old: Headers, prefix: str, new: list[Header]) -> list[Header]:
-    return [*(header for header in old or () if not header[0].startswith(prefix)), *new]
+def batch_headers(verdicts: Verdicts) -> list[Column[Any]]:
+    """The same for a batch, as columns that zip into each message's packed headers."""
+    count, rows = len(verdicts.reasons), verdicts.duplicate_rows
+    members: dict[str, ByteColumn] = {}
+    if similar := verdicts.similar_to:
+        members["similar_to"] = ByteColumn.of(list(similar.values())).spread(list(similar), count)
+    if len(rows):
+        members["duplicate_of"] = ByteColumn.of(verdicts.duplicate_of).spread(rows, count)
+        members["similarity"] = _written(verdicts.similarities).spread(rows, count)
+    if (numbers := verdicts.copy_numbers) is not None:
+        members["copy"] = _written(numbers[numbers > 0]).spread(rows[numbers > 0], count)
+    if verdicts.stories:
+        members["story"] = ByteColumn.of(verdicts.stories)
+    parts = (part for name, values in members.items() for part in named(PREFIX + name, values))
+    return [_BY_REASON[verdicts.reasons], *parts]
 
 
-def _with_original(headers: list[Header], id: str, similarity: float) -> list[Header]:
-    return [*headers, ("dedup.duplicate_of", id.encode()), _similarity(similarity)]
-
-
-def _with_similar(headers: list[Header], id: str) -> list[Header]:
-    return [*headers, ("dedup.similar_to", id.encode())]
-
-
-def _with_story(headers: list[Header], id: str | None) -> list[Header]:
-    return [*headers, ("dedup.story", id.encode())] if id else headers
-
-
-def _copy(number: int) -> Header:
-    return "dedup.copy", b"%d" % number
-
-
-@lru_cache(10_001)  # it has four decimals
-def _similarity(value: float) -> Header:
-    return "dedup.similarity", b"%a" % value
+def _written(numbers: NDArray[np.float64] | NDArray[np.int64]) -> ByteColumn:
+    return ByteColumn.of_terminated(_encode_lines(numbers.tolist()), ord("\n"))

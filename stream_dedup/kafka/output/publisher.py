@@ -13,9 +13,8 @@ from stream_dedup.kafka.changelog.records import CLAIM
 from stream_dedup.kafka.failures import Aborted, Fenced, Incompressible, Rejected, stop_if_denied
 from stream_dedup.kafka.group.membership import Membership
 from stream_dedup.kafka.output.commit_thread import UNCONFIRMED, CommitThread
+from stream_dedup.kafka.output.producing import Outgoing, produce
 
-# A topic, a value, a key, a partition, a timestamp and headers.
-OutputRecord = tuple[str, bytes | None, bytes | None, int, int, Any]
 # Waits until Kafka has a batch, and returns the offsets of its changelog records.
 Receipt = Callable[[], list[int]]
 
@@ -70,10 +69,10 @@ class Publisher:
 
     def publish(
         self,
-        outputs: Iterable[OutputRecord],
+        outputs: Iterable[Outgoing],
         changelog: list[bytes],
         offsets: list[TopicPartition],
-        counts: Iterable[OutputRecord] = (),
+        counts: Iterable[Outgoing] = (),
     ) -> Receipt:
         """May return before Kafka has the batch. Call the receipt before publishing again."""
         raise NotImplementedError
@@ -83,15 +82,10 @@ class Publisher:
         self._producer.purge(blocking=False)
         del self._producer
 
-    def _send(self, outputs: Iterable[OutputRecord], *, reported: bool = True) -> None:
-        produce, note = self._producer.produce, self._reports.note if reported else None
-        for topic, value, key, partition, timestamp, headers in outputs:
-            while True:
-                try:
-                    produce(topic, value, key, partition, note, None, timestamp, headers)
-                    break
-                except BufferError:
-                    self._flush()
+    def _send(self, outputs: Iterable[Outgoing], *, reported: bool = True) -> None:
+        report = self._reports.note if reported else None
+        for records in outputs:
+            produce(self._producer, records, self._flush, report)
 
     def _send_to_changelog(self, records: list[bytes]) -> None:
         self._reports = _Reports()
@@ -141,10 +135,10 @@ class ExactlyOnce(Publisher):
 
     def publish(
         self,
-        outputs: Iterable[OutputRecord],
+        outputs: Iterable[Outgoing],
         changelog: list[bytes],
         offsets: list[TopicPartition],
-        counts: Iterable[OutputRecord] = (),
+        counts: Iterable[Outgoing] = (),
     ) -> Receipt:
         try:
             self._producer.begin_transaction()
@@ -218,10 +212,10 @@ class AtLeastOnce(Publisher):
 
     def publish(
         self,
-        outputs: Iterable[OutputRecord],
+        outputs: Iterable[Outgoing],
         changelog: list[bytes],
         offsets: list[TopicPartition],
-        counts: Iterable[OutputRecord] = (),
+        counts: Iterable[Outgoing] = (),
     ) -> Receipt:
         self._deliver(self._send, counts)  # first, as no tombstone is made again once it is logged
         self._deliver(self._send_to_changelog, changelog)

@@ -1,10 +1,8 @@
 """Makes the output records and the dead letters of a batch."""
 
 import time
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 
 import numpy as np
 from msgspec import structs
@@ -12,16 +10,17 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.verdict import UNIQUE, Reason, Verdict, Verdicts
 from stream_dedup.formats.values.decoder import Headers, ValueDecoder
-from stream_dedup.formats.values.framing import without_schema_header
+from stream_dedup.formats.values.framing import schema_header
 from stream_dedup.kafka.cluster.topics import Topic, Topics
-from stream_dedup.kafka.input.batch import InputBatch, pick
-from stream_dedup.kafka.input.headers import Unpacked, unpack
-from stream_dedup.kafka.input.records import HEADER_FRAMING
-from stream_dedup.kafka.output.headers import PREFIX, Header, batch_headers, joined, verdict_headers
-from stream_dedup.kafka.output.publisher import OutputRecord
+from stream_dedup.kafka.headers import HEADER_FRAMING, named, replaced, without
+from stream_dedup.kafka.input.batch import InputBatch
+from stream_dedup.kafka.output.headers import PREFIX, batch_headers, verdict_headers
+from stream_dedup.kafka.output.producing import NOW, Outgoing
+from stream_dedup.sketch.columns import ByteColumn
 
 _ERROR_PREFIX = "__connect.errors."  # Kafka Connect's, which tools for dead letters know
-_PACKED_PREFIX = PREFIX.encode()
+_ERROR_NAMES = "topic", "partition", "offset", "stage", "exception.message"
+_SCHEMA_HEADER = schema_header("value")  # it would belie a value that is JSON by now
 _RECORD_FRAMING = 100  # a batch's header and a record's, at most
 _LARGEST_VERDICT = 16384  # with the longest ids of an original and a story, twice
 _LONGEST_UNIQUE = max(UNIQUE[: Reason.EXACT], key=lambda verdict: len(verdict.reason))
@@ -43,62 +42,47 @@ class Router:
 
     def outputs(
         self, batch: InputBatch, rows: NDArray[np.intp], verdicts: Verdicts
-    ) -> Iterable[OutputRecord]:
+    ) -> list[Outgoing]:
         """Also faults the duplicates that their topic would refuse."""
         output, duplicates = self._topics.output, self._topics.duplicates
         verdicts = self._fitted(batch, rows, verdicts)
         is_duplicate = verdicts.reasons >= Reason.EXACT
         is_sent = ~is_duplicate if self._drops else np.ones(len(rows), np.bool_)
         suspects = set() if self._drops else self._suspects(batch, duplicates)
-        headers: Iterable[list[Header]] = batch_headers(verdicts, with_duplicates=not self._drops)
-        topics = list(map((output.name, duplicates.name).__getitem__, is_duplicate.tolist()))
         for place, verdict in enumerate(verdicts.to_list() if suspects else ()):
             if verdict.is_duplicate and rows[place] in suspects:
                 is_sent[place] = self._check(batch, int(rows[place]), verdict, duplicates)
 
-        values: Iterable[bytes | None] = pick(batch.values, rows)
-        own = pick(batch.records.headers, rows)
+        records, homes = batch.records[rows], batch.partitions[rows]
+        values, own = records.values, records.headers
         if self._embedder:
-            records = values, verdicts.to_list(), Unpacked(own), pick(batch.topics, rows)
-            values = list(map(self._embedder.with_verdict, *records))
-        if any(own):  # one at a time, as they are sent
-            headers = map(self._joined, own, headers)
-        counts = np.where(is_duplicate, duplicates.partitions, output.partitions)
-        partitions = (batch.partitions[rows] % counts).tolist()
-        stamps = batch.records.times_ms[rows].clip(min=0).tolist()
-        columns = topics, values, pick(batch.keys, rows), partitions, stamps, headers
-        every = zip(*columns, strict=True)
-        return every if is_sent.all() else compress(every, is_sent.tolist())
+            columns = values, verdicts.to_list(), batch.headers[rows], batch.topics[rows]
+            values = ByteColumn.of(list(map(self._embedder.with_verdict, *columns)))
+            own = without(own, _SCHEMA_HEADER, _SCHEMA_HEADER.__eq__)
+        headers = replaced(own, PREFIX, batch_headers(verdicts))
 
-    def dead_letters(self, batch: InputBatch) -> Iterator[OutputRecord]:
-        topic = self._topics.dead_letters
-        for row, (stage, cause) in sorted(batch.faults.items()):
-            (source, partition, offset), stamp = batch.place(row), int(batch.records.times_ms[row])
-            facts = {
-                "topic": source,
-                "partition": partition,
-                "offset": offset,
-                "stage": stage,
-                "exception.message": cause,
-            }
-            added: list[Header] = [
-                (_ERROR_PREFIX + name, str(fact).encode()) for name, fact in facts.items()
-            ]
-            headers = joined(batch.headers[row], _ERROR_PREFIX, added)
-            partition %= topic.partitions
-            stamp = stamp if stamp > 0 and _takes_time(topic, stamp) else 0  # 0 stands for now
-            yield topic.name, batch.values[row], batch.keys[row], partition, stamp, headers
+        def to(topic: Topic, is_its: NDArray[np.bool_]) -> Outgoing:
+            at = slice(None) if is_its.all() else is_its
+            places = homes[at] % topic.partitions, headers[at], records.times_ms[at].clip(min=NOW)
+            return Outgoing.of(topic.name, values[at], records.keys[at], *places)
 
-    def _joined(self, packed: bytes | None, new: list[Header]) -> list[Header]:
-        if not packed:
-            return new
-        own = unpack(packed)
-        if self._embedder:  # the value is JSON now, which a schema's id would belie
-            return joined(without_schema_header(own), PREFIX, new)
-        if packed.find(_PACKED_PREFIX) >= 0:
-            return joined(own, PREFIX, new)
-        own += new
-        return own
+        if duplicates.name == output.name:
+            return [to(output, is_sent)]
+        return [to(output, is_sent & ~is_duplicate), to(duplicates, is_sent & is_duplicate)]
+
+    def dead_letters(self, batch: InputBatch) -> Outgoing:
+        topic, rows = self._topics.dead_letters, sorted(batch.faults)
+        facts = zip(*((*batch.place(row), *batch.faults[row]) for row in rows), strict=True)
+        added = [
+            part
+            for name, column in zip(_ERROR_NAMES, facts, strict=True)
+            for part in named(_ERROR_PREFIX + name, ByteColumn.of(list(map(str, column))))
+        ]
+        records = batch.records[np.array(rows)]
+        headers = replaced(records.headers, _ERROR_PREFIX, added)
+        stamps = [t if t > 0 and _takes_time(topic, t) else NOW for t in records.times_ms.tolist()]
+        partitions = batch.partitions[rows] % topic.partitions
+        return Outgoing.of(topic.name, records.values, records.keys, partitions, headers, stamps)
 
     def _fitted(self, batch: InputBatch, rows: NDArray[np.intp], verdicts: Verdicts) -> Verdicts:
         """Without each `similar_to`, and then each `story`, that would make its record too large.
@@ -131,7 +115,7 @@ class Router:
             batch.records.sizes.max() < safe_bytes
             and _takes_time(topic, int(times_ms.min()))
             and _takes_time(topic, int(times_ms.max()))
-            and not (topic.is_compacted and None in batch.keys)
+            and not (topic.is_compacted and batch.keys.is_null.any())
         )
         return set() if is_safe else set(range(len(times_ms)))
 
@@ -139,8 +123,9 @@ class Router:
         value, key, own = batch.values[row], batch.keys[row], batch.headers[row]
         if self._embedder:
             value = self._embedder.with_verdict(value, verdict, own, batch.place(row)[0])
-            own = without_schema_header(own)
-        headers = joined(own, PREFIX, verdict_headers(verdict))
+            own = [each for each in own or () if each[0] != _SCHEMA_HEADER]
+        headers = [each for each in own or () if not each[0].startswith(PREFIX)]
+        headers += verdict_headers(verdict)
         return _RECORD_FRAMING + len(value or b"") + len(key or b"") + _header_bytes(headers)
 
     def _check(self, batch: InputBatch, row: int, verdict: Verdict, topic: Topic) -> bool:

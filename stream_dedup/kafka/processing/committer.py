@@ -16,7 +16,8 @@ from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Partition
 from stream_dedup.kafka.input.offsets import former
 from stream_dedup.kafka.input.record_queue import RecordQueue
-from stream_dedup.kafka.output.publisher import ExactlyOnce, OutputRecord, Publisher
+from stream_dedup.kafka.output.producing import Outgoing
+from stream_dedup.kafka.output.publisher import ExactlyOnce, Publisher
 from stream_dedup.kafka.processing.role import Role
 
 Positions = dict[Partition, int]
@@ -51,8 +52,8 @@ class Committer:
         self,
         changes: Changes,
         ends: Positions,
-        outputs: Iterable[OutputRecord] = (),
-        counts: Iterable[OutputRecord] = (),
+        outputs: Iterable[Outgoing] = (),
+        counts: Iterable[Outgoing] = (),
     ) -> Callable[[], None]:
         """Returns a function that waits for Kafka and stores. Call it before publishing again."""
         if self._is_needless(changes):
@@ -88,7 +89,7 @@ class Committer:
         self.commit(engine.take_in(Changes.none(engine.ledger)))
         self.renewed_at = time.monotonic()
 
-    def commit_positions(self, outputs: Iterable[OutputRecord] = ()) -> None:
+    def commit_positions(self, outputs: Iterable[Outgoing] = ()) -> None:
         self._publish_positions(self.positions(), outputs)()
 
     def _is_needless(self, changes: Changes) -> bool:
@@ -99,7 +100,7 @@ class Committer:
         return (last.changes.ledger, last.warm_up) == (changes.ledger, self.warm_up)
 
     def _publish_positions(
-        self, ends: Positions, outputs: Iterable[OutputRecord], unlogged: Changes | None = None
+        self, ends: Positions, outputs: Iterable[Outgoing], unlogged: Changes | None = None
     ) -> Callable[[], None]:
         started, receipt = (
             time.monotonic(),

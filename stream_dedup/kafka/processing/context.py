@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from stream_dedup.engine.batch import Batch
 from stream_dedup.kafka.cluster.clients import Clients
 from stream_dedup.kafka.cluster.topics import Partition, Topics
 from stream_dedup.kafka.group.membership import Membership
 from stream_dedup.kafka.input.partition_group import PartitionGroup
-from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.live_index import LiveIndex
 from stream_dedup.kafka.processing.processor import Processor
 from stream_dedup.kafka.takeover.old_group import OldGroup
@@ -26,7 +26,7 @@ class TaskContext:
     obstacle: Callable[[], str | None]  # why no write can succeed now, if that is so
     live: LiveIndex | None = None
     # What a new index starts from.
-    preload: Callable[[], Iterator[Preloaded]] | None = None
+    preload: Callable[[], Iterator[Batch]] | None = None
     old_group: str | None = None
     predecessor: OldGroup | None = None  # that group, or the one that a warm-up names
     follows_patterns: bool = False

@@ -222,6 +222,6 @@ class Pipeline:
         stages = [stage for stage, _ in batch.faults.values()]
         verdicts, times_ms = processed.decision.verdicts, processed.times_ms
         took_s = time.monotonic() - started
-        extras = processed.decision.summaries, processed.labels, processed.decision.ended
+        extras = processed.decision.summaries, processed.decision.ended
         report = BatchReport(processed.messages, verdicts, stages, times_ms, took_s, *extras)
         self.context.observer.batch_done(report)

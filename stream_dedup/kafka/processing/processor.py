@@ -1,7 +1,7 @@
 """What a task does with a batch: all decode it, and make dead letters of what they cannot."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.engine import Decision, Engine
-from stream_dedup.formats.fields.extract import placed
-from stream_dedup.formats.values.decoder import Decoded, ValueDecoder
+from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
 from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.output.counts import count_records
-from stream_dedup.kafka.output.publisher import OutputRecord
+from stream_dedup.kafka.output.producing import Outgoing
 from stream_dedup.kafka.output.router import Router
 from stream_dedup.kafka.processing.circuit_breaker import CircuitBreaker
 
@@ -27,10 +26,9 @@ log = logging.getLogger(__name__)
 class Processed:
     messages: Batch
     decision: Decision
-    outputs: Iterable[OutputRecord]
+    outputs: Iterable[Outgoing]
     times_ms: NDArray[np.int64]  # of the records that this brings out
-    counts: Iterable[OutputRecord] = ()
-    labels: list[str] | None = None  # for each of `messages`
+    counts: Iterable[Outgoing] = ()
 
 
 class Processor:
@@ -53,9 +51,7 @@ class Processor:
         """
         raise NotImplementedError
 
-    def learn(
-        self, batch: Batch, deletions: Sequence[Deletion], replica: Replica
-    ) -> Callable[[], Decision]:
+    def learn(self, batch: Batch, replica: Replica) -> Callable[[], Decision]:
         """As `start`, for messages that come from no record."""
         raise NotImplementedError
 
@@ -67,18 +63,18 @@ class Processor:
         """As `start`, for the tombstones of those of an old group that are not carried on."""
         raise NotImplementedError
 
-    def counts(self, decision: Decision) -> Iterable[OutputRecord]:
+    def counts(self, decision: Decision) -> Iterable[Outgoing]:
         topic = self._job.kafka.counts_topic
-        return count_records(topic, decision, len(self._job.config.scopes)) if topic else ()
+        return [count_records(topic, decision, len(self._job.config.scopes))] if topic else ()
 
     def wait(self) -> None:
         """Until no other thread works on a batch."""
 
-    def greetings(self) -> Iterable[OutputRecord]:
+    def greetings(self) -> Iterable[Outgoing]:
         """What a task sends each time that it turns active."""
         return ()
 
-    def _decode(self, batch: InputBatch, engine: Engine) -> Decoded:
+    def _decode(self, batch: InputBatch, engine: Engine) -> Batch:
         decoded = self.decoder.decode(batch.values, batch.keys, batch.headers, batch.topics)
         errors = {row: cause for row, cause in decoded.errors.items() if row not in batch.notices}
         has_passed_any = engine.ledger.messages > 0
@@ -86,21 +82,22 @@ class Processor:
         batch.faults |= {row: ("decode", cause) for row, cause in errors.items()}
         return decoded
 
-    def _deletions(
-        self, batch: InputBatch, decoded: Decoded, rows: NDArray[np.intp]
-    ) -> list[Deletion]:
-        """Of those rows and of the notices, placed among the rows."""
+    def _messages(self, batch: InputBatch, decoded: Batch, rows: NDArray[np.intp]) -> Batch:
+        """Of the sound rows, with their deletions and those of the notices."""
         found = decoded.deletions.copy()
-        for row, value in enumerate(batch.values if self._job.kafka.forget_tombstones else ()):
-            if value is None and (id := decoded.ids[row]):
-                found.append(Deletion(row + 1, id))
+        if self._job.kafka.forget_tombstones:
+            tombstones = np.flatnonzero(batch.values.is_null).tolist()
+            found += (Deletion(row + 1, id) for row in tombstones if (id := decoded.ids[row]))
         unsound = {*batch.faults, *batch.notices}
-        found = [each for each in found if each.row - 1 not in unsound]
-        return placed([*found, *filter(None, batch.notices.values())], rows)
+        messages = batch.messages(decoded, scoped_by_key=self._job.config.is_keyed)
+        messages.deletions = [each for each in found if each.row - 1 not in unsound]
+        messages.deletions += filter(None, batch.notices.values())
+        return messages.only(rows)
 
-    def _dead_letters(self, batch: InputBatch) -> Iterable[OutputRecord]:
-        if batch.faults:
-            row, (_, cause) = next(iter(batch.faults.items()))
-            count, position = len(batch.faults), batch.position(row)
-            log.warning("%d dead letter(s), such as %s: %s", count, position, cause)
-        return self._router.dead_letters(batch)
+    def _dead_letters(self, batch: InputBatch) -> Iterable[Outgoing]:
+        if not batch.faults:
+            return ()
+        row, (_, cause) = next(iter(batch.faults.items()))
+        count, position = len(batch.faults), batch.position(row)
+        log.warning("%d dead letter(s), such as %s: %s", count, position, cause)
+        return [self._router.dead_letters(batch)]

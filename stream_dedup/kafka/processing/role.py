@@ -7,7 +7,7 @@ from stream_dedup.kafka.changelog.replica import IndexKind, Replica
 from stream_dedup.kafka.cluster.topics import Plan
 from stream_dedup.kafka.input import offsets
 from stream_dedup.kafka.input.record_queue import RecordQueue
-from stream_dedup.kafka.output.publisher import OutputRecord
+from stream_dedup.kafka.output.producing import Outgoing
 from stream_dedup.kafka.processing.context import TaskContext
 
 
@@ -47,7 +47,7 @@ class Role(IndexKind):
     def begin(self, term: int) -> None:
         """It has turned active."""
 
-    def split(self, changes: Changes, replica: Replica) -> tuple[Changes, Iterable[OutputRecord]]:
+    def split(self, changes: Changes, replica: Replica) -> tuple[Changes, Iterable[Outgoing]]:
         """Into what its own changelog gets, and records that take the rest elsewhere."""
         return changes, ()
 

@@ -1,6 +1,6 @@
 """Decides a batch of input records: which are sound, their verdicts, and what to send."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from itertools import chain
@@ -14,9 +14,9 @@ from stream_dedup.engine.stages import Stages
 from stream_dedup.formats.values.decoder import ValueDecoder
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster.topics import Topics
-from stream_dedup.kafka.input.batch import InputBatch, pick
+from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.job import Job
-from stream_dedup.kafka.output.publisher import OutputRecord
+from stream_dedup.kafka.output.producing import Outgoing
 from stream_dedup.kafka.processing.processor import Processed, Processor
 from stream_dedup.kafka.takeover.silence import Silence
 
@@ -29,19 +29,17 @@ class Tagger(Processor):
         self._stages = Stages()
 
     def start(self, batch: InputBatch, replica: Replica) -> Callable[[], Processed]:
-        settings, config = self._job.kafka, self._job.config
         decoded = self._decode(batch, replica.engine)
         self._router.screen(batch)
         rows = batch.sound_rows()
-        messages = batch.messages(decoded, rows, scoped_by_key=config.is_keyed)
-        deletions, engine = self._deletions(batch, decoded, rows), replica.engine
-        if not settings.transactional:  # an earlier try may have stored what the output refused
+        messages, engine = self._messages(batch, decoded, rows), replica.engine
+        if not self._job.kafka.transactional:  # an earlier try may have stored what was refused
             refused = [row for row, (stage, _) in batch.faults.items() if stage == "produce"]
-            deletions += [Deletion(0, decoded.ids[row] or batch.position(row)) for row in refused]
+            ids = (decoded.ids[row] or batch.position(row) for row in refused)
+            messages.deletions += (Deletion(0, id) for id in ids)
         silence = Silence(engine, replica.index, messages, batch.old_summaries)
         amend = silence if batch.is_silent else None
-        decided = _awaited(self._stages.start(engine, messages, deletions, amend), replica)
-        labels = decoded.labels and pick(decoded.labels, rows)
+        decided = _awaited(self._stages.start(engine, messages, amend), replica)
 
         def finish() -> Processed:
             decision = decided()
@@ -51,14 +49,12 @@ class Tagger(Processor):
             tagged = self._router.outputs(batch, rows, decision.verdicts)
             early, late = self._counts_around_the_changelog(decision, messages)
             outputs = chain(tagged, self._dead_letters(batch), late)
-            return Processed(messages, decision, outputs, times_ms, early, labels)
+            return Processed(messages, decision, outputs, times_ms, early)
 
         return finish
 
-    def learn(
-        self, batch: Batch, deletions: Sequence[Deletion], replica: Replica
-    ) -> Callable[[], Decision]:
-        return _awaited(self._stages.start(replica.engine, batch, deletions), replica)
+    def learn(self, batch: Batch, replica: Replica) -> Callable[[], Decision]:
+        return _awaited(self._stages.start(replica.engine, batch), replica)
 
     def release(self, record: InputBatch, key: bytes, replica: Replica) -> Processed | None:
         decoded = self._decode(record, replica.engine)
@@ -66,7 +62,7 @@ class Tagger(Processor):
         if record.faults:
             return None
         rows = record.sound_rows()
-        message = record.messages(decoded, rows, scoped_by_key=self._job.config.is_keyed)
+        message = replace(self._messages(record, decoded, rows), deletions=[])
         if key_in_scope(message.ids[0], message.scopes[0] if message.scopes else b"") != key:
             record.faults[0] = "decode", "the present settings give it another id or scope"
             return None
@@ -76,7 +72,7 @@ class Tagger(Processor):
             self.counts(decision),
         )
         untimed = np.full(1, -1)  # its wait for a person is no latency
-        return Processed(message, decision, outputs, untimed, counts, decoded.labels)
+        return Processed(message, decision, outputs, untimed, counts)
 
     def end_summaries(self, names: list[str], replica: Replica) -> Callable[[], Processed]:
         empty = Batch([], [])
@@ -94,7 +90,7 @@ class Tagger(Processor):
 
     def _counts_around_the_changelog(
         self, decision: Decision, messages: Batch
-    ) -> tuple[Iterable[OutputRecord], Iterable[OutputRecord]]:
+    ) -> tuple[Iterable[Outgoing], Iterable[Outgoing]]:
         """Without a transaction, a summary waits until its group's first message is logged.
 
         After a crash another message may come first, and nothing would end that summary.

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.kafka.changelog.commit import WarmUp
 from stream_dedup.kafka.changelog.replica import Checkpoint
-from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.pipeline import Pipeline
 from stream_dedup.kafka.takeover.succession import Succession
@@ -38,7 +38,7 @@ class WarmStart:
         self._pipeline, self._committer, self._context = pipeline, pipeline.committer, context
         self._engine = self._committer.replica.engine
         self._reported_at = time.monotonic()
-        self._batches: Iterator[Preloaded] = iter(())
+        self._batches: Iterator[Batch] = iter(())
         self._decided: Callable[[], Decision] | None = None
         self._succession: Succession | None = None
         ledger = self._engine.ledger
@@ -77,7 +77,7 @@ class WarmStart:
 
     def _preload(self) -> None:
         if not self._decided and (preloaded := next(self._batches, None)):
-            self._decided = self._context.processor.learn(*preloaded, self._committer.replica)
+            self._decided = self._context.processor.learn(preloaded, self._committer.replica)
         if self._decided:
             changes, self._decided = self._decided().changes, None
             self._committer.commit(changes)

@@ -5,7 +5,7 @@ from. A *notice* has no value, and its envelope has the name in a deletion in pl
 name of an old group's summary, or the hash of an author to erase, or nothing.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, repeat, takewhile
 from typing import Any
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from stream_dedup.engine.batch import Deleted, Deletion
 from stream_dedup.engine.index.records import scope_hashes
-from stream_dedup.kafka.input.batch import InputBatch, Origin, pick
+from stream_dedup.kafka.input.batch import InputBatch, Origin
 from stream_dedup.kafka.input.partition_group import PartitionGroup
 from stream_dedup.kafka.input.record_queue import RecordQueue
 from stream_dedup.store.disk.directory import require_readable
@@ -31,7 +31,7 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(_Envelope).decode
 
 
-def tasks_of(scopes: list[bytes], tasks: int) -> NDArray[np.uint64]:
+def tasks_of(scopes: Sequence[bytes], tasks: int) -> NDArray[np.uint64]:
     return scope_hashes(scopes) % np.uint64(tasks)
 
 
@@ -45,7 +45,7 @@ def sealed(batch: InputBatch, rows: NDArray[np.intp]) -> Iterator[bytes]:
     if marked := [flag * column[rows] for flag, column in marks.items() if column is not None]:
         flags = (_SILENT | np.bitwise_or.reduce(marked)).tolist()
     start = repeat(_FORMAT), flags
-    return map(_encode, zip(*start, *columns, *places, pick(batch.keys, rows), strict=False))
+    return map(_encode, zip(*start, *columns, *places, batch.keys[rows], strict=False))
 
 
 def notice(deletion: Deletion | None = None, *, is_silent: bool = False) -> bytes:
@@ -77,7 +77,7 @@ class Repartitioned(PartitionGroup):
 
 def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
     try:
-        envelopes: Iterable[_Envelope] = list(map(_decode, batch.keys))  # type: ignore[arg-type]
+        envelopes: Iterable[_Envelope] = list(map(_decode, batch.keys))
     except (msgspec.DecodeError, TypeError):
         envelopes = [_envelope_at(batch, row) for row in range(len(batch.keys))]
     columns: list[Any] = list(zip(*envelopes, strict=True))
@@ -88,7 +88,7 @@ def _opened(batch: InputBatch, *, is_silent: bool) -> InputBatch:
     noticed = np.flatnonzero(np.array(flags) & _NOTICE).tolist() if any(flags) else []
     named = {row: keys[row] for row in noticed}
     return InputBatch(
-        batch.records.with_places(list(keys), offsets, times_ms),
+        batch.records.with_places(keys, offsets, times_ms),
         [Origin((topic, partition), source) for topic, partition, source in owners],
         np.fromiter(map(owners.__getitem__, places), np.intp, len(places)),
         batch.faults,

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
+from stream_dedup.engine.batch import Batch
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.groups import SPREAD_TO
 from stream_dedup.kafka.cluster.own_topics import OwnTopic, relay
 from stream_dedup.kafka.cluster.topics import Partition, Plan, Topic
-from stream_dedup.kafka.input.preload import Preloaded
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.context import TaskContext
 from stream_dedup.kafka.processing.layout import Layout
@@ -83,9 +83,9 @@ class ScopesLayout(Layout):
         spreader = Spreader(self.job, context.topics, context.processor.decoder)
         return replace(context, processor=spreader, preload=None, may_read=lambda: self._has_room)
 
-    def _share_of_preload(self, task: int) -> Iterator[Preloaded]:
+    def _share_of_preload(self, task: int) -> Iterator[Batch]:
         """The rows of other tasks store nothing here, but their deletions count."""
         assert self.context.preload is not None
-        for batch, deletions in self.context.preload():
-            homes = tasks_of(list(batch.scopes or ()), self._via.partitions)
-            yield replace(batch, is_unshown=homes != task), deletions
+        for batch in self.context.preload():
+            homes = tasks_of(batch.scopes or (), self._via.partitions)
+            yield replace(batch, is_unshown=homes != task)

@@ -1,13 +1,13 @@
 """The first stage: sends each record to the task of its scope, and each deletion to them all."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, repeat
+from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from stream_dedup.engine.batch import Batch, Deletion
+from stream_dedup.engine.batch import Batch
 from stream_dedup.engine.engine import Decision
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.verdict import Verdicts
@@ -15,15 +15,15 @@ from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.cluster import groups
 from stream_dedup.kafka.cluster.topics import label_in
-from stream_dedup.kafka.input.batch import InputBatch, pick
-from stream_dedup.kafka.input.headers import Unpacked
+from stream_dedup.kafka.input.batch import InputBatch
 from stream_dedup.kafka.input.record_queue import RecordQueue
-from stream_dedup.kafka.output.publisher import OutputRecord
+from stream_dedup.kafka.output.producing import Outgoing
 from stream_dedup.kafka.processing.processor import Processed, Processor
 from stream_dedup.kafka.processing.role import Role
 from stream_dedup.kafka.repartition import envelopes
 from stream_dedup.kafka.takeover.silence import parts_of
 from stream_dedup.settings.kafka import REPARTITION
+from stream_dedup.sketch.columns import ByteColumn
 
 
 class SpreaderRole(Role):
@@ -63,16 +63,11 @@ class Spreader(Processor):
         engine = replica.engine
         decoded = self._decode(batch, engine)
         rows = batch.sound_rows()
-        deleted: dict[int, list[Deletion]] = {}
-        for each in self._deletions(batch, decoded, rows):
-            deleted.setdefault(each.row - 1, []).append(each)
-        records = self._records(batch, rows, pick(decoded.scopes or [], rows))
-        if deleted:
-            records = self._with_notices(records, deleted, batch.is_silent)
+        records = self._records(batch, rows, self._messages(batch, decoded, rows))
 
         ledger = replace(engine.ledger, messages=engine.ledger.messages + len(rows))
         decision = Decision(Verdicts.none(), engine.take_in(Changes.none(ledger)))
-        outputs = chain(records, () if batch.is_silent else self._dead_letters(batch))
+        outputs = chain([records], () if batch.is_silent else self._dead_letters(batch))
         times_ms = batch.records.times_ms[list(batch.faults)]
         processed = Processed(Batch([], []), decision, outputs, times_ms)
         return lambda: processed
@@ -81,34 +76,36 @@ class Spreader(Processor):
         """Only the task of a summary's scope can say whether it carries that on."""
         topic, engine = self._topics.internal[REPARTITION], replica.engine
         tasks = (parts_of(name)[1] % topic.partitions for name in names)
-        keys = zip(map(envelopes.summary_notice, names), tasks, strict=True)
-        notices = [(topic.name, None, key, task, 0, None) for key, task in keys]
+        keys = list(map(envelopes.summary_notice, names))
+        notices = [Outgoing.of(topic.name, None, keys, list(tasks))]
         decision = Decision(Verdicts.none(), engine.take_in(Changes.none(engine.ledger)))
         return lambda: Processed(Batch([], []), decision, notices, np.empty(0, np.int64))
 
-    def greetings(self) -> Iterable[OutputRecord]:
+    def greetings(self) -> Iterable[Outgoing]:
         """A task that has had nothing but silent records learns from this that it is warm."""
-        return self._to_all(envelopes.notice())
-
-    def _records(
-        self, batch: InputBatch, rows: NDArray[np.intp], scopes: list[bytes]
-    ) -> Iterator[OutputRecord]:
-        topic, own = self._topics.internal[REPARTITION], pick(batch.records.headers, rows)
-        tasks = envelopes.tasks_of(scopes, topic.partitions).tolist()
-        values, keys = pick(batch.values, rows), envelopes.sealed(batch, rows)
-        headers = Unpacked(own) if any(own) else own
-        return zip(repeat(topic.name), values, keys, tasks, repeat(0), headers, strict=False)
-
-    def _with_notices(
-        self, records: Iterable[OutputRecord], deleted: dict[int, list[Deletion]], is_silent: bool
-    ) -> Iterator[OutputRecord]:
-        """A deletion holds in every scope, and seldom says which one it is meant for."""
-        for place, record in enumerate(records):
-            yield record
-            for deletion in deleted.get(place, ()):
-                notices = self._to_all(envelopes.notice(deletion, is_silent=is_silent))
-                yield from (each for each in notices if each[3] != record[3])
-
-    def _to_all(self, key: bytes) -> list[OutputRecord]:
         topic = self._topics.internal[REPARTITION]
-        return [(topic.name, None, key, task, 0, None) for task in range(topic.partitions)]
+        keys = [envelopes.notice()] * topic.partitions
+        return [Outgoing.of(topic.name, None, keys, range(topic.partitions))]
+
+    def _records(self, batch: InputBatch, rows: NDArray[np.intp], messages: Batch) -> Outgoing:
+        """A deletion holds in every scope, and seldom says which one it is meant for.
+
+        So each other task gets a notice of it, right after its record.
+        """
+        topic, records = self._topics.internal[REPARTITION], batch.records[rows]
+        tasks = envelopes.tasks_of(messages.scopes or [], topic.partitions).astype(np.int64)
+        keys = list(envelopes.sealed(batch, rows))
+        notices = [
+            (each.row - 1, task, envelopes.notice(each, is_silent=batch.is_silent))
+            for each in messages.deletions
+            for task in range(topic.partitions)
+            if task != tasks[each.row - 1]
+        ]
+        if not notices:
+            return Outgoing.of(topic.name, records.values, keys, tasks, records.headers)
+        after, others, theirs = zip(*notices, strict=True)
+        order = np.argsort(np.append(np.arange(len(rows)), after), kind="stable")
+        own = records.values, records.headers
+        values, headers = (each.spread(order < len(rows), len(order)) for each in own)
+        every = ByteColumn.of([*keys, *theirs])[order]
+        return Outgoing.of(topic.name, values, every, np.append(tasks, others)[order], headers)

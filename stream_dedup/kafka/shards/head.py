@@ -12,7 +12,7 @@ from stream_dedup.kafka.changelog.commit import Commit
 from stream_dedup.kafka.changelog.records import Writer
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.kafka.failures import TaskAway
-from stream_dedup.kafka.output.publisher import OutputRecord
+from stream_dedup.kafka.output.producing import Outgoing
 from stream_dedup.kafka.processing.role import Role
 from stream_dedup.kafka.shards.prober import Prober
 from stream_dedup.kafka.shards.remote import Remote
@@ -64,7 +64,7 @@ class Head(Role):
         shards = self.context.topics.division.parts
         self._writers = {Share(shard, shards): Writer(term) for shard in range(shards)}
 
-    def split(self, changes: Changes, replica: Replica) -> tuple[Changes, Iterable[OutputRecord]]:
+    def split(self, changes: Changes, replica: Replica) -> tuple[Changes, Iterable[Outgoing]]:
         own = replace(changes, records=b"", postings=b"")
         return own, self._blocks(replica.engine.stripped(changes), replica)
 
@@ -86,7 +86,7 @@ class Head(Role):
             raise TaskAway("the head has moved")
         return Remote(prober, self.context.topics.division.parts, floor, end)
 
-    def _blocks(self, changes: Changes, replica: Replica) -> Iterator[OutputRecord]:
+    def _blocks(self, changes: Changes, replica: Replica) -> Iterator[Outgoing]:
         topic, division = self.context.topics.changelog.name, replica.division.flag
         erases = changes.ledger.erasures != replica.index.ledger.erasures
         for share, writer in self._writers.items():
@@ -94,4 +94,4 @@ class Head(Role):
             if part.count or erases or not last or part.ledger.floor != last.changes.ledger.floor:
                 commit = Commit(replica.recipe, part, {}, None, division)
                 _, records = writer.write(commit, replica.format)
-                yield from ((topic, each, None, share.shard, 0, None) for each in records)
+                yield Outgoing.of(topic, records, None, share.shard)

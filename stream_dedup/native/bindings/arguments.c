@@ -53,23 +53,30 @@ Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size) {
     return (Ragged){data.data, offsets, bounds.count - 1};
 }
 
-Utf8 text_at(PyObject *tuple, size_t at, size_t end) {
-    enum { AHEAD = 12 }; /* texts lie all over the heap */
-    if (at + AHEAD < end) prefetch(PyTuple_GetItem(tuple, (Py_ssize_t)(at + AHEAD)));
-    PyObject *text = PyTuple_GetItem(tuple, (Py_ssize_t)at);
-    Py_ssize_t length = PyBytes_CheckExact(text) ? PyBytes_Size(text) : 0;
-    const char *bytes = PyBytes_CheckExact(text) ? PyBytes_AsString(text) : PyUnicode_AsUTF8AndSize(text, &length);
-    return (Utf8){(const uint8_t *)bytes, (size_t)length};
+Column borrow_column(Loans *loans, PyObject *pair) {
+    if (!require(loans, PyTuple_Check(pair) && PyTuple_Size(pair) == 2, "data and bounds")) return (Column){0};
+    Array data = borrow(loans, PyTuple_GetItem(pair, 0), 1), bounds = borrow(loans, PyTuple_GetItem(pair, 1), sizeof(Bounds));
+    if (loans->failed) return (Column){0};
+    Column column = {data.data, bounds.data, bounds.count, 0};
+    bool fits = true;
+    for (const Bounds *row = column.bounds; row < column.bounds + column.rows; row++) {
+        fits &= (row->start >= 0 || row->start == row->end) & (row->start <= row->end) & (row->end <= (int64_t)data.count);
+        column.size += (size_t)row->end - (size_t)row->start;
+    }
+    return require(loans, fits, "bounds within the data") ? column : (Column){0};
 }
 
-Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t first, size_t count) {
-    if (!require(loans, PyTuple_Check(tuple) && first + count <= (size_t)PyTuple_Size(tuple), "a text for each row"))
-        return NULL;
+Utf8 *borrow_texts(Loans *loans, PyObject *pair, size_t first, size_t count) {
+    Column column = borrow_column(loans, pair);
+    if (!require(loans, first + count <= column.rows, "a text for each row")) return NULL;
     Utf8 *texts = malloc((count + 1) * sizeof *texts);
     require_ok(loans, texts ? OK : NO_MEMORY);
-    for (size_t i = 0; i < count && !loans->failed; i++)
-        loans->failed = !(texts[i] = text_at(tuple, first + i, first + count)).bytes;
+    for (size_t i = 0; i < count && !loans->failed; i++) require(loans, (texts[i] = cell(column, first + i)).bytes, "no null");
     return texts;
+}
+
+PyObject *bytes_or_none(Utf8 row) {
+    return row.bytes ? PyBytes_FromStringAndSize((const char *)row.bytes, (Py_ssize_t)row.length) : Py_NewRef(Py_None);
 }
 
 PyObject *finish(Loans *loans, PyObject *result) {

@@ -4,6 +4,7 @@
 
 #include <Python.h>
 
+#include "../column.h"
 #include "../index/table.h"
 #include "../index/texts.h"
 #include "../text/shingling.h"
@@ -27,11 +28,11 @@ Array borrow_writable(Loans *loans, PyObject *object, size_t item_size);
 /* From a tuple of data and offsets. */
 Ragged borrow_ragged(Loans *loans, PyObject *pair, size_t item_size);
 
-/* Of a str or bytes, in a loop up to `end`. Its bytes are NULL if an exception is set. */
-Utf8 text_at(PyObject *tuple, size_t at, size_t end);
-
-/* The tuple keeps its items, and so their bytes, alive and unchanged. The caller frees the list. */
-Utf8 *borrow_texts(Loans *loans, PyObject *tuple, size_t first, size_t count);
+/* From a tuple of data and bounds. */
+Column borrow_column(Loans *loans, PyObject *pair);
+/* The rows of a column, from `first` on. The caller frees the list. */
+Utf8 *borrow_texts(Loans *loans, PyObject *pair, size_t first, size_t count);
+PyObject *bytes_or_none(Utf8 row);
 
 /* From the tuple of sketch/features/text.py. */
 Shingling borrow_shingling(Loans *loans, PyObject *object);
@@ -69,8 +70,8 @@ PyObject *finish(Loans *loans, PyObject *result);
         else statement;                    \
     } while (0)
 
-enum { FEW_KEYS = 64, FEW_BYTES = 4096 };
+enum { FEW_KEYS = 64, FEW_RECORDS = 128, FEW_BYTES = 4096, LONG_SCAN = 1 << 16, LONG_COPY = 1 << 18 };
 
-extern PyMethodDef json_functions[], sketch_functions[], index_functions[], judge_functions[];
+extern PyMethodDef column_functions[], json_functions[], kafka_functions[], sketch_functions[], index_functions[], judge_functions[];
 
 #endif

@@ -111,23 +111,27 @@ static PyObject *call_pick_records(PyObject *Py_UNUSED(module), PyObject *args) 
     return finish(&loans, result);
 }
 
-static void hash_spellings(const Utf8 *texts, size_t count, uint32_t *hashes) {
-    for (size_t i = 0; i < count; i++)
-        hashes[i] = texts[i].bytes ? hash_spelling((const char *)texts[i].bytes, texts[i].length) : 0;
+static bool has_surrogate(Utf8 text) {
+    for (const uint8_t *at = text.bytes, *end = at + text.length; (at = memchr(at, 0xED, (size_t)(end - at))) && ++at < end;)
+        if (*at >= 0xA0) return true;
+    return false;
+}
+
+static void hash_spellings(Column texts, uint32_t *hashes) {
+    for (size_t row = 0; row < texts.rows; row++) {
+        Utf8 text = cell(texts, row);
+        hashes[row] = !text.bytes || has_surrogate(text) ? 0 : hash_spelling((const char *)text.bytes, text.length);
+    }
 }
 
 static PyObject *call_hash_spellings(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *contents, *hashes_out;
-    if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &contents, &hashes_out)) return NULL;
+    PyObject *texts_in, *hashes_out;
+    if (!PyArg_ParseTuple(args, "OO", &texts_in, &hashes_out)) return NULL;
     OPEN_LOANS(loans);
+    Column texts = borrow_column(&loans, texts_in);
     Array hashes = borrow_writable(&loans, hashes_out, sizeof(uint32_t));
-    require(&loans, hashes.count == (size_t)PyTuple_Size(contents), "a hash for each content");
-    Utf8 *texts = malloc((hashes.count + 1) * sizeof *texts);
-    require_ok(&loans, texts ? OK : NO_MEMORY);
-    for (size_t i = 0; i < hashes.count && !loans.failed; i++)
-        if (!(texts[i] = text_at(contents, i, hashes.count)).bytes) PyErr_Clear();
-    if (!loans.failed) WITHOUT_GIL(hash_spellings(texts, hashes.count, hashes.data));
-    free(texts);
+    if (require(&loans, hashes.count == texts.rows, "a hash for each text"))
+        WITHOUT_GIL_IF(texts.size > LONG_COPY, hash_spellings(texts, hashes.data));
     return finish(&loans, Py_NewRef(Py_None));
 }
 

@@ -1,6 +1,7 @@
 /* Python's entry to the loops over JSON documents. _native.pyi documents the arguments. */
 #include "arguments.h"
 #include "../json/lines.h"
+#include "../json/members.h"
 #include "../json/screen.h"
 
 static PyObject *call_screen(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -26,52 +27,44 @@ static PyObject *call_screen(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *call_find_objects(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *block_in, *lines_out;
-    Py_ssize_t most_brackets;
-    if (!PyArg_ParseTuple(args, "SnO", &block_in, &most_brackets, &lines_out)) return NULL;
+    if (!PyArg_ParseTuple(args, "SO", &block_in, &lines_out)) return NULL;
     OPEN_LOANS(loans);
-    Array block = borrow(&loans, block_in, 1), lines = borrow_writable(&loans, lines_out, sizeof(Line));
-    size_t count = 0;
-    if (!loans.failed)
-        WITHOUT_GIL(count = find_objects(block.data, block.count, (size_t)most_brackets, lines.data,
-                                         lines.count));
+    Array block = borrow(&loans, block_in, 1), lines = borrow_writable(&loans, lines_out, sizeof(Bounds));
+    size_t count = loans.failed ? 0 : find_objects(block.data, block.count, lines.data, lines.count);
     return finish(&loans, PyLong_FromSize_t(count));
 }
 
-/* Returns the size of the result, and writes it unless `out` is NULL. */
-static size_t replace_endings(Loans *loans, Array block, Array lines, PyObject *endings, char *out) {
-    size_t size = 0;
-    for (size_t i = 0; i < lines.count && !loans->failed; i++) {
-        Line line = ((const Line *)lines.data)[i];
-        char *ending;
-        Py_ssize_t length;
-        loans->failed = PyBytes_AsStringAndSize(PyList_GetItem(endings, (Py_ssize_t)i), &ending, &length) < 0;
-        bool is_inside = line.start >= 0 && line.start < line.end && line.end <= (int64_t)block.count;
-        if (!require(loans, is_inside, "lines within the block") || !length) continue;
-        size_t body = (size_t)(line.end - line.start - 1);
-        if (out) {
-            memcpy(out + size, (const char *)block.data + line.start, body);
-            memcpy(out + size + body, ending, (size_t)length);
-        }
-        size += body + (size_t)length;
-    }
-    return size;
+static PyObject *call_find_members(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *documents_in, *names_in, *values_out, *kinds_out;
+    if (!PyArg_ParseTuple(args, "OOOO", &documents_in, &names_in, &values_out, &kinds_out)) return NULL;
+    OPEN_LOANS(loans);
+    Column documents = borrow_column(&loans, documents_in), names = borrow_column(&loans, names_in);
+    Array values = borrow_writable(&loans, values_out, sizeof(Bounds)), kinds = borrow_writable(&loans, kinds_out, 1);
+    bool are_usual = false;
+    if (require(&loans, kinds.count == names.rows && values.count == names.rows * documents.rows, "results for each name"))
+        WITHOUT_GIL_IF(documents.size > LONG_SCAN, are_usual = find_members(documents, names, values.data, kinds.data));
+    return finish(&loans, PyBool_FromLong(are_usual));
 }
 
-static PyObject *call_replace_endings(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *block_in, *lines_in, *endings;
-    if (!PyArg_ParseTuple(args, "SOO!", &block_in, &lines_in, &PyList_Type, &endings)) return NULL;
+static PyObject *call_unescape_strings(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *strings_in, *bounds_out, *data = NULL;
+    if (!PyArg_ParseTuple(args, "OO", &strings_in, &bounds_out)) return NULL;
     OPEN_LOANS(loans);
-    Array block = borrow(&loans, block_in, 1), lines = borrow(&loans, lines_in, sizeof(Line));
-    require(&loans, lines.count == (size_t)PyList_Size(endings), "an ending for each line");
-    size_t size = replace_endings(&loans, block, lines, endings, NULL);
-    PyObject *joined = loans.failed ? NULL : PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-    if (joined) replace_endings(&loans, block, lines, endings, PyBytes_AsString(joined));
-    return finish(&loans, joined);
+    Column strings = borrow_column(&loans, strings_in);
+    Array bounds = borrow_writable(&loans, bounds_out, sizeof(Bounds));
+    if (require(&loans, bounds.count == strings.rows, "bounds for each row") &&
+        (data = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)strings.size))) {
+        Writing out = {(uint8_t *)PyBytes_AsString(data), bounds.data, 0};
+        WITHOUT_GIL_IF(strings.size > LONG_COPY, unescape_strings(strings, &out));
+        memset(out.data + out.size, 0, strings.size - out.size);
+    }
+    return finish(&loans, data);
 }
 
 PyMethodDef json_functions[] = {
     {"find_objects", call_find_objects, METH_VARARGS, NULL},
-    {"replace_endings", call_replace_endings, METH_VARARGS, NULL},
+    {"find_members", call_find_members, METH_VARARGS, NULL},
+    {"unescape_strings", call_unescape_strings, METH_VARARGS, NULL},
     {"screen", call_screen, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -59,13 +59,13 @@ static Messages borrow_messages(Loans *loans, PyObject *object) {
     return messages;
 }
 
-/* Of the rows from `first` up to `end`. An empty tuple stands for a part that none has. */
+/* Of the rows from `first` up to `end`. None stands for a part that none has. */
 static void borrow_parts(Loans *loans, PyObject *object, size_t first, size_t end, Messages *messages) {
     PyObject *parts[PARTS];
     if (!parse(loans, object, "OOOO", &parts[TEXT], &parts[DETAILS], &parts[READING], &parts[NOTES])) return;
     messages->first_part = first;
     for (size_t part = 0; part < PARTS; part++)
-        if (PyObject_IsTrue(parts[part]) == 1) messages->parts[part] = borrow_texts(loans, parts[part], first, end - first);
+        if (parts[part] != Py_None) messages->parts[part] = borrow_texts(loans, parts[part], first, end - first);
 }
 
 static void free_parts(Messages *messages) {
@@ -222,7 +222,7 @@ static Status compare_texts(const Language *language, const Utf8 *texts, unsigne
 static PyObject *call_list_differences(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *language_in, *texts_in, *result = NULL;
     unsigned checks;
-    if (!PyArg_ParseTuple(args, "O!O!I", &PyTuple_Type, &language_in, &PyTuple_Type, &texts_in, &checks)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!OI", &PyTuple_Type, &language_in, &texts_in, &checks)) return NULL;
     OPEN_LOANS(loans);
     Language language = borrow_language(&loans, language_in);
     Utf8 *texts = borrow_texts(&loans, texts_in, 0, 2);

@@ -24,7 +24,9 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "stream_dedup.
 PyMODINIT_FUNC PyInit__native(void) {
     use_avx2 = HAS_AVX2();
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddFunctions(module, json_functions) < 0 ||
+    if (module && (PyModule_AddFunctions(module, column_functions) < 0 ||
+                   PyModule_AddFunctions(module, json_functions) < 0 ||
+                   PyModule_AddFunctions(module, kafka_functions) < 0 ||
                    PyModule_AddFunctions(module, sketch_functions) < 0 ||
                    PyModule_AddFunctions(module, index_functions) < 0 ||
                    PyModule_AddFunctions(module, judge_functions) < 0 ||

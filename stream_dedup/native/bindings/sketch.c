@@ -37,11 +37,11 @@ Shingling borrow_shingling(Loans *loans, PyObject *object) {
 static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *texts_in, *how_in, *summaries_out, *hashes, *hash_offsets, *facts_out, *fact_offsets;
     int skips_wording;
-    if (!PyArg_ParseTuple(args, "O!OpO(OO)(OO)", &PyTuple_Type, &texts_in, &how_in, &skips_wording,
+    if (!PyArg_ParseTuple(args, "OOpO(OO)(OO)", &texts_in, &how_in, &skips_wording,
                           &summaries_out, &hashes, &hash_offsets, &facts_out, &fact_offsets))
         return NULL;
     OPEN_LOANS(loans);
-    size_t count = (size_t)PyTuple_Size(texts_in);
+    size_t count = borrow_column(&loans, texts_in).rows;
     Utf8 *texts = borrow_texts(&loans, texts_in, 0, count);
     Shingling how = borrow_shingling(&loans, how_in);
     how.skips_wording = skips_wording;
@@ -59,10 +59,10 @@ static PyObject *call_shingle(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *call_find_terms(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *texts_in, *how_in, *rarities_in, *terms_out, *term_offsets, *keys_out;
-    if (!PyArg_ParseTuple(args, "O!OO(OO)O", &PyTuple_Type, &texts_in, &how_in, &rarities_in, &terms_out, &term_offsets, &keys_out))
+    if (!PyArg_ParseTuple(args, "OOO(OO)O", &texts_in, &how_in, &rarities_in, &terms_out, &term_offsets, &keys_out))
         return NULL;
     OPEN_LOANS(loans);
-    size_t count = (size_t)PyTuple_Size(texts_in);
+    size_t count = borrow_column(&loans, texts_in).rows;
     Utf8 *texts = borrow_texts(&loans, texts_in, 0, count);
     Shingling how = borrow_shingling(&loans, how_in);
     Array rarities = borrow(&loans, rarities_in, sizeof(uint32_t));
@@ -76,35 +76,21 @@ static PyObject *call_find_terms(PyObject *Py_UNUSED(module), PyObject *args) {
     return finish(&loans, Py_NewRef(Py_None));
 }
 
-static PyObject *call_measure_texts(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *texts_in, *lengths_out;
-    if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &texts_in, &lengths_out)) return NULL;
-    OPEN_LOANS(loans);
-    Array lengths = borrow_writable(&loans, lengths_out, sizeof(int64_t));
-    Utf8 *texts = borrow_texts(&loans, texts_in, 0, lengths.count);
-    for (size_t i = 0; i < lengths.count && !loans.failed; i++) ((int64_t *)lengths.data)[i] = (int64_t)texts[i].length;
-    free(texts);
-    return finish(&loans, Py_NewRef(Py_None));
-}
-
 static PyObject *call_templates(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *lines_in, *table_in;
+    PyObject *lines_in, *table_in, *ends_out;
     int keeps_names;
-    if (!PyArg_ParseTuple(args, "O!Op", &PyTuple_Type, &lines_in, &table_in, &keeps_names)) return NULL;
+    if (!PyArg_ParseTuple(args, "OOpO", &lines_in, &table_in, &keeps_names, &ends_out)) return NULL;
     OPEN_LOANS(loans);
-    size_t count = (size_t)PyTuple_Size(lines_in), *ends = malloc(count * sizeof *ends + 1);
-    Utf8 *lines = borrow_texts(&loans, lines_in, 0, count);
-    Array table = borrow(&loans, table_in, sizeof(CueEntry));
+    Array table = borrow(&loans, table_in, sizeof(CueEntry)), ends = borrow_writable(&loans, ends_out, sizeof(size_t));
+    Utf8 *lines = borrow_texts(&loans, lines_in, 0, ends.count);
     Scratch out = {0};
-    Status status = NO_MEMORY;
-    if (require(&loans, table.count == CUE_SLOTS, "the cues") && ends)
-        WITHOUT_GIL(status = write_templates(table.data, keeps_names, lines, count, &out, ends));
-    PyObject *templates = require_ok(&loans, status) ? PyList_New((Py_ssize_t)count) : NULL;
-    for (size_t row = 0, start = 0; templates && row < count; start = ends[row++]) {
-        PyObject *each = PyUnicode_DecodeUTF8((char *)out.data + start, (Py_ssize_t)(ends[row] - start), "surrogatepass");
-        if (!each || PyList_SetItem(templates, (Py_ssize_t)row, each) < 0) Py_CLEAR(templates);
-    }
-    free(lines), free(ends), free(out.data);
+    Status status = OK;
+    if (require(&loans, table.count == CUE_SLOTS, "the cues"))
+        WITHOUT_GIL(status = write_templates(table.data, keeps_names, lines, ends.count, &out, ends.data));
+    PyObject *templates = NULL;
+    if (require_ok(&loans, status))
+        templates = PyBytes_FromStringAndSize(out.data, ends.count ? (Py_ssize_t)((size_t *)ends.data)[ends.count - 1] : 0);
+    free(lines), free(out.data);
     return finish(&loans, templates);
 }
 
@@ -151,7 +137,6 @@ static PyObject *call_hash_groups(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef sketch_functions[] = {
     {"shingle", call_shingle, METH_VARARGS, NULL},
     {"find_terms", call_find_terms, METH_VARARGS, NULL},
-    {"measure_texts", call_measure_texts, METH_VARARGS, NULL},
     {"templates", call_templates, METH_VARARGS, NULL},
     {"minhash", call_minhash, METH_VARARGS, NULL},
     {"one_permutation", call_one_permutation, METH_VARARGS, NULL},

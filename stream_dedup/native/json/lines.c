@@ -1,9 +1,6 @@
 #include "lines.h"
 
-#include "screen.h"
-
-size_t find_objects(const uint8_t *bytes, size_t length, size_t most_brackets, Line *lines,
-                    size_t capacity) {
+size_t find_objects(const uint8_t *bytes, size_t length, Bounds *lines, size_t capacity) {
     size_t count = 0;
     for (size_t start = 0, next; start < length; start = next) {
         const uint8_t *line = bytes + start, *newline = memchr(line, '\n', length - start);
@@ -12,9 +9,7 @@ size_t find_objects(const uint8_t *bytes, size_t length, size_t most_brackets, L
         size -= size && line[size - 1] == '\r';
         if (count == capacity || size < 3 || line[0] != '{' || line[1] != '"' || line[size - 1] != '}')
             return 0;
-        Screening found = screen(line, size);
-        if (!found.is_utf8 || found.brackets > most_brackets) return 0;
-        lines[count++] = (Line){(int64_t)start, (int64_t)(start + size)};
+        lines[count++] = (Bounds){(int64_t)start, (int64_t)(start + size)};
     }
     return count;
 }

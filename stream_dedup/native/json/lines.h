@@ -1,15 +1,10 @@
-/* JSON Lines where they lie in a block. formats/json/packed.py says when this applies. */
+/* Splits a block of JSON Lines, if each line looks like an object with members. */
 #ifndef LINES_H
 #define LINES_H
 
-#include "../common.h"
+#include "../column.h"
 
-typedef struct {
-    int64_t start, end; /* without the line's end */
-} Line;
-
-/* Returns the number of lines, or 0 unless each starts with {", ends with } and passes `screen`. */
-size_t find_objects(const uint8_t *bytes, size_t length, size_t most_brackets, Line *lines,
-                    size_t capacity);
+/* Returns the number of lines, or 0 unless each starts with {" and ends with }. */
+size_t find_objects(const uint8_t *bytes, size_t length, Bounds *lines, size_t capacity);
 
 #endif

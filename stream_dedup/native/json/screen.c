@@ -19,26 +19,13 @@ VECTOR_LOOP survey_loop(const uint8_t *bytes, size_t length, size_t *brackets, u
 DISPATCHED(survey, (const uint8_t *bytes, size_t length, size_t *brackets, uint8_t *all_bits),
            (bytes, length, brackets, all_bits))
 
-/* 0 if the character is cut short, overlong, a surrogate or past U+10FFFF. */
-static size_t character_length(const uint8_t *bytes, size_t left) {
-    static const uint32_t LEAST[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
-    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8 || length > left) return 0;
-    uint32_t point = bytes[0] & 0x7Fu >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) return 0;
-        point = point << 6 | (bytes[i] & 0x3Fu);
-    }
-    return point >= LEAST[length] && point <= 0x10FFFF && point - 0xD800 >= 0x800 ? length : 0;
-}
-
 static inline bool starts_with_ascii_word(const uint8_t *bytes, size_t left) {
     uint64_t word = UINT64_MAX;
     if (left >= sizeof word) memcpy(&word, bytes, sizeof word);
     return !(word & 0x8080808080808080);
 }
 
-static bool is_utf8(const uint8_t *bytes, size_t length) {
+bool is_utf8(const uint8_t *bytes, size_t length) {
     for (size_t at = 0, step; at < length; at += step) {
         while (starts_with_ascii_word(bytes + at, length - at)) at += sizeof(uint64_t);
         while (at < length && bytes[at] < 0x80) at++;

@@ -14,10 +14,6 @@ _WITHOUT_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 _LISTED_NUMBERS = 160  # HTML gives some of these another meaning than Unicode does
 
 
-def utf8(text: str | bytes) -> bytes:
-    return text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
-
-
 def decode_entities(text: str) -> str:
     return _ENTITY.sub(lambda entity: _character(entity[1]), text)
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from stream_dedup import _native
 from stream_dedup.sketch import unicode
+from stream_dedup.sketch.columns import TextColumn
 from stream_dedup.sketch.features.base import FeatureSets
-from stream_dedup.sketch.features.entities import entity_table, utf8
+from stream_dedup.sketch.features.entities import entity_table
 from stream_dedup.sketch.lexicon_table import lexicon_table
 from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
@@ -43,24 +44,19 @@ class TextShingles:
         self._shingling = shingling_of(recipe)
 
     def __call__(self, texts: Sequence[str], /) -> FeatureSets:
-        return self.shingle(tuple(self.readings(texts)))
+        return self.shingle(TextColumn.of(self.readings(texts)))
 
     def readings(self, texts: Sequence[Any]) -> Sequence[Reading]:
         return list(map(self._plain, texts)) if self._plain else texts
 
-    def shingle(self, readings: tuple[Reading, ...], *, skips_wording: bool = False) -> FeatureSets:
-        try:
-            return self._shingle(readings, skips_wording)
-        except UnicodeEncodeError:  # a lone surrogate
-            return self._shingle(tuple(map(utf8, readings)), skips_wording)
-
-    def _shingle(self, texts: tuple[Reading, ...], skips_wording: bool) -> FeatureSets:
+    def shingle(self, texts: TextColumn, *, skips_wording: bool = False) -> FeatureSets:
         summaries = np.empty((len(texts), self._summary_width), np.uint64)
-        capacity = sum(map(len, texts)) + 2 * len(texts)  # unless shingles outnumber characters
+        capacity = int(texts.lengths.sum()) + 2 * len(texts)  # unless shingles outnumber bytes
         while True:
             hashes = _unfilled(len(texts), capacity)
             facts = _unfilled(len(texts), min(capacity, MOST_ITEMS * len(texts)))
-            if _native.shingle(texts, self._shingling, skips_wording, summaries, hashes, facts):
+            how = self._shingling, skips_wording
+            if _native.shingle(texts.native, *how, summaries, hashes, facts):
                 break
             capacity *= 2
         return FeatureSets(

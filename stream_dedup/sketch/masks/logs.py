@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_dedup import _native
-from stream_dedup.sketch.features.entities import utf8
+from stream_dedup.sketch.columns import TextColumn
 
 
 class Cue(IntFlag):
@@ -109,8 +109,7 @@ def cue_table() -> NDArray[np.void]:
     return np.array(slots, _ENTRY)
 
 
-def templates(lines: Sequence[str], *, keeps_names: bool) -> list[str]:
-    try:
-        return _native.templates(tuple(lines), cue_table(), keeps_names)
-    except UnicodeEncodeError:  # a lone surrogate
-        return _native.templates(tuple(map(utf8, lines)), cue_table(), keeps_names)
+def templates(lines: Sequence[str], *, keeps_names: bool) -> TextColumn:
+    ends = np.empty(len(lines), np.intp)
+    data = _native.templates(TextColumn.of(lines).native, cue_table(), keeps_names, ends)
+    return TextColumn.of_lengths(data, np.diff(ends, prepend=0))
