@@ -4,16 +4,20 @@ import struct
 import threading
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from typing import TypeVar
 
 import msgspec
 import numpy as np
+import xxhash
+from msgspec.structs import replace
 
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.index.interface import Changes
 from stream_dedup.engine.index.table import Table
 from stream_dedup.errors import DamagedStateError
+from stream_dedup.store.disk import folder
 from stream_dedup.store.rocks.database import Database
 from stream_dedup.store.segments.layout import Layout, SealedTallies
 
@@ -25,6 +29,9 @@ _FORGET = struct.Struct(">cQQ")  # b"f", the number below which it holds, an id'
 _TALLIES = struct.Struct(">cQ")  # b"t", the number of messages by the end of its batch
 
 _MOST_DEFERRED = 1024
+# RocksDB would copy an entry six times, and check it in software. One with this many bytes gets
+# a plain file instead, which costs a wait for the disk.
+LEAST_FILED = 2**18
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -37,6 +44,8 @@ class Entry(msgspec.Struct, frozen=True, array_like=True):
     count: int
     records: bytes
     postings: bytes
+    # Or both are empty, and its file has them: the bytes of its postings, and the file's checksum.
+    filed: tuple[int, int] | None = None
 
 
 class Journal:
@@ -45,6 +54,7 @@ class Journal:
         self._deferred = deque[tuple[Changes, bytes]]()
         self._written = self.head().ledger
         self._lock = threading.RLock()
+        self._drop_files(range(self._written.next_number, 2**64))  # never committed
 
     @property
     def lagging_ledger(self) -> Ledger | None:
@@ -90,7 +100,7 @@ class Journal:
     def append(self, changes: Changes, checkpoint: bytes) -> None:
         with self._lock:
             self.write_deferred()
-            self._database.write(_puts(changes, checkpoint), members=changes.members)
+            self._database.write(self._puts(changes, checkpoint), members=changes.members)
             self._written = changes.ledger
 
     def defer(self, changes: Changes, checkpoint: bytes) -> None:
@@ -103,7 +113,7 @@ class Journal:
     def write_deferred(self) -> None:
         with self._lock:
             while self._deferred:
-                self._database.write(_puts(*self._deferred[0]))
+                self._database.write(self._puts(*self._deferred[0]))
                 self._written = self._deferred[0][0].ledger
                 self._deferred.popleft()
 
@@ -122,12 +132,13 @@ class Journal:
             end, puts = layout.end_number, [(_LAYOUT, msgspec.msgpack.encode(layout))]
             sealed = list(takewhile(lambda each: each[0].first_number < end, self._deferred))
             for changes, checkpoint in sealed:
-                puts += _puts(changes, checkpoint, is_sealed=True)
+                puts += self._puts(changes, checkpoint, is_sealed=True)
             self._database.write(puts, [(b"e", kept), passed])
             for changes, _ in sealed:
                 self._written = changes.ledger
                 self._deferred.popleft()
         self._database.flush_journal()
+        self._drop_files(range(_ENTRY.unpack(kept)[1]))
 
     def install_tallies(self, sealed: SealedTallies, messages: int) -> None:
         """Deletes those of the batches up to that many messages."""
@@ -138,7 +149,41 @@ class Journal:
 
     def _entries(self) -> Iterator[Entry]:
         for _, stored in self._database.scan(b"e", b"f"):
-            yield self._decode(stored, Entry)
+            entry = self._decode(stored, Entry)
+            yield self._from_file(entry, *entry.filed) if entry.filed else entry
+
+    def _puts(
+        self, changes: Changes, checkpoint: bytes, *, is_sealed: bool = False
+    ) -> list[tuple[bytes, bytes]]:
+        """The data and the position that it reaches, which go in one write."""
+        puts = [(_FORGET.pack(b"f", before, id_hash), b"") for id_hash, before in changes.forgets]
+        if changes.count and not is_sealed:
+            entry = Entry(changes.first_number, changes.count, changes.records, changes.postings)
+            if len(entry.records) + len(entry.postings) >= LEAST_FILED:
+                entry = self._to_file(entry)
+            puts.append((_ENTRY.pack(b"e", changes.first_number), msgspec.msgpack.encode(entry)))
+        if changes.tallies:
+            key = _TALLIES.pack(b"t", changes.ledger.messages)
+            puts.append((key, msgspec.msgpack.encode(changes.tallies)))
+        return [*puts, (_HEAD, msgspec.msgpack.encode(Head(changes.ledger, checkpoint)))]
+
+    def _to_file(self, entry: Entry) -> Entry:
+        path = folder.entry_path(self._database.path, entry.first_number)
+        self._database.write_beside(path, parts := (entry.postings, entry.records))
+        return replace(entry, records=b"", postings=b"", filed=(len(parts[0]), _checksum(*parts)))
+
+    def _from_file(self, entry: Entry, size: int, checksum: int) -> Entry:
+        path = folder.entry_path(self._database.path, entry.first_number)
+        with self._database.errors(), suppress(FileNotFoundError), path.open("rb") as file:
+            postings, records = file.read(size), file.read()
+            if _checksum(postings, records) == checksum:
+                return replace(entry, records=records, postings=postings)
+        raise ValueError(f"{path.name} is missing, or has changed")
+
+    def _drop_files(self, first_numbers: range) -> None:
+        with self._database.errors():
+            for number in filter(first_numbers.__contains__, folder.entries(self._database.path)):
+                folder.entry_path(self._database.path, number).unlink(missing_ok=True)
 
     def _decode(self, stored: bytes, kind: type[T]) -> T:
         try:
@@ -147,15 +192,5 @@ class Journal:
             raise DamagedStateError(f"{self._database.path} is damaged: {error}") from None
 
 
-def _puts(
-    changes: Changes, checkpoint: bytes, *, is_sealed: bool = False
-) -> list[tuple[bytes, bytes]]:
-    """The data and the position that it reaches, which go in one write."""
-    puts = [(_FORGET.pack(b"f", before, id_hash), b"") for id_hash, before in changes.forgets]
-    if changes.count and not is_sealed:
-        entry = Entry(changes.first_number, changes.count, changes.records, changes.postings)
-        puts.append((_ENTRY.pack(b"e", changes.first_number), msgspec.msgpack.encode(entry)))
-    if changes.tallies:
-        key = _TALLIES.pack(b"t", changes.ledger.messages)
-        puts.append((key, msgspec.msgpack.encode(changes.tallies)))
-    return [*puts, (_HEAD, msgspec.msgpack.encode(Head(changes.ledger, checkpoint)))]
+def _checksum(postings: bytes, records: bytes) -> int:
+    return xxhash.xxh3_64_intdigest(records, xxhash.xxh3_64_intdigest(postings))

@@ -17,9 +17,11 @@ _WARM = "stream-dedup.warm"  # it had its whole changelog, and has not moved to 
 
 _STAGED = re.compile(r"\d+-staging\.tmp")
 _TEXTS = re.compile(r"\d{6,9}\.texts")
+_ENTRY = re.compile(r"\d{6,}\.entry")
 _OURS = re.compile(
     r"CURRENT|IDENTITY|LOCK|LOG(\.old\.\d+)?|rocksdict-config\.json|\d{6,}\.(sst|log|dbtmp|texts)"
     rf"|MANIFEST-\d{{6,}}|OPTIONS-\d{{6,}}(\.dbtmp)?|{_STAGED.pattern}|{re.escape(_WARM)}"
+    rf"|{_ENTRY.pattern}"
 )
 # RocksDB takes these for its own too, and deletes them.
 _LOOKALIKE = re.compile(
@@ -78,6 +80,15 @@ def staging_path(path: Path, name: int) -> Path:
 def text_files(path: Path) -> dict[int, int]:
     """The size of each, by its number."""
     return {int(file.stem): file.stat().st_size for file in _files(path, _TEXTS)}
+
+
+def entry_path(path: Path, first_number: int) -> Path:
+    return path / f"{first_number:06}.entry"
+
+
+def entries(path: Path) -> list[int]:
+    """The first number of each that has a file."""
+    return [int(file.stem) for file in _files(path, _ENTRY)]
 
 
 def remove_index(path: Path) -> None:

@@ -4,7 +4,7 @@ import errno
 import math
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
@@ -101,6 +101,18 @@ class Database:
             before = self._journal.latest_sequence_number()
             self._journal.write(batch)
             self._last_write.note(before, self._journal.latest_sequence_number())
+
+    def write_beside(self, path: Path, parts: Sequence[bytes]) -> None:
+        """A file that a write will name. The disk has it first, or a power cut could take it."""
+        self._largest_write = max(self._largest_write, sum(map(len, parts)))
+        with self.errors(), ExitStack() as undoing:
+            undoing.callback(path.unlink, missing_ok=True)
+            with path.open("wb") as file:
+                file.writelines(parts)
+                file.flush()
+                os.fsync(file.fileno())
+            folder.sync(self.path)
+            undoing.pop_all()
 
     def limit_disk(self, log_bytes: int, member_bytes: int) -> None:
         """Past these sizes the write-ahead log starts afresh, and the members are compacted."""
