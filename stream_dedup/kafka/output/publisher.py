@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, TopicPartition
@@ -140,15 +139,8 @@ class ExactlyOnce(Publisher):
         offsets: list[TopicPartition],
         counts: Iterable[Outgoing] = (),
     ) -> Receipt:
-        try:
-            self._producer.begin_transaction()
-            self._send_to_changelog(changelog)
-            self._send(chain(outputs, counts), reported=False)  # a failed delivery fails the commit
-        except KafkaException as error:
-            raise self._abort(error.args[0]) from None
-        self._receipt = self._commit_thread.start(
-            partial(self._commit, offsets, self._member.metadata)
-        )
+        batch = [*outputs, *counts], changelog, offsets, self._member.metadata
+        self._receipt = self._commit_thread.start(partial(self._commit, *batch))
         return self._settle
 
     def close(self) -> None:
@@ -160,8 +152,17 @@ class ExactlyOnce(Publisher):
         assert receipt is not None
         return receipt()
 
-    def _commit(self, offsets: list[TopicPartition], group: Any) -> list[int]:
+    def _commit(
+        self,
+        outputs: list[Outgoing],
+        changelog: list[bytes],
+        offsets: list[TopicPartition],
+        group: Any,
+    ) -> list[int]:
         try:
+            self._producer.begin_transaction()
+            self._send_to_changelog(changelog)
+            self._send(outputs, reported=False)  # a failed delivery fails the commit
             if offsets:
                 self._retry(self._producer.send_offsets_to_transaction, offsets, group)
             self._retry(self._producer.commit_transaction)

@@ -85,20 +85,23 @@ static PyObject *call_consume(PyObject *Py_UNUSED(module), PyObject *args) {
     size_t sizes[RECORD_PARTS] = {0};
     begin_call(consumer, &state);
     ssize_t received = kafka.consume_batch_queue(queue, wait_ms, messages, figures.count);
-    size_t count = (size_t)MAX(received, 0), rows = measure_messages(&kafka, messages, count, sizes);
+    size_t count = (size_t)MAX(received, 0), rows = measure_messages(messages, count, sizes);
     kafka.queue_destroy(queue);
     loans.failed = !end_call(consumer, &state);
     require(&loans, received >= 0, "a queue that can be read");
 
     list_runs_and_events(&loans, messages, count, runs, events);
-    Writing parts[RECORD_PARTS];
-    for (size_t i = 0; i < RECORD_PARTS && !loans.failed; i++)
+    Writing parts[RECORD_PARTS] = {[HEADERS].next = (Bounds *)bounds.data + HEADERS * bounds.count};
+    for (size_t i = 0; i < HEADERS && !loans.failed; i++)
         if (!(loans.failed = !(data[i] = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)sizes[i]))))
             parts[i] = (Writing){(uint8_t *)PyBytes_AsString(data[i]), (Bounds *)bounds.data + i * bounds.count, 0};
+    Status status = OK;
     if (loans.failed)
         while (count) kafka.message_destroy(messages[--count]);
-    else WITHOUT_GIL_IF(count > FEW_RECORDS, take_messages(&kafka, messages, count, parts, figures.data));
-    free(messages);
+    else WITHOUT_GIL_IF(count > FEW_RECORDS, status = take_messages(&kafka, messages, count, parts, figures.data));
+    if (require_ok(&loans, status))
+        loans.failed = !(data[HEADERS] = PyBytes_FromStringAndSize((char *)parts[HEADERS].data, (Py_ssize_t)parts[HEADERS].size));
+    free(messages), free(parts[HEADERS].data);
     PyObject *result = loans.failed ? NULL : Py_BuildValue("n(OOO)", (Py_ssize_t)rows, data[VALUES], data[KEYS], data[HEADERS]);
     for (size_t i = 0; i < RECORD_PARTS; i++) Py_XDECREF(data[i]);
     return finish(&loans, result);

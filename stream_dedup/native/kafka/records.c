@@ -17,8 +17,8 @@ bool next_header(Utf8 *packed, Utf8 *name, Utf8 *value) {
     return true;
 }
 
-/* Only counts their bytes, if `out` has no data. Returns how many there are, or -1 if a name is not UTF-8. */
-static int64_t write_headers(const Kafka *kafka, const KafkaMessage *message, Writing *out) {
+/* Returns how many there are, or -1 if a name is not UTF-8. */
+static int64_t write_headers(const Kafka *kafka, const KafkaMessage *message, Scratch *room, Writing *out, Status *status) {
     void *headers;
     const char *name;
     const void *value;
@@ -27,11 +27,9 @@ static int64_t write_headers(const Kafka *kafka, const KafkaMessage *message, Wr
     for (; !kafka->header_get_all(headers, count, &name, &value, &length); count++) {
         Utf8 named = {(const uint8_t *)name, strlen(name)}, held = {value, value ? length : 0};
         HeaderStart start = {(int32_t)named.length, value ? (int32_t)length : -1};
-        if (!out->data) {
-            out->size += sizeof start + named.length + held.length;
-            continue;
-        }
+        if (!reserve(room, out->size + sizeof start + named.length + held.length)) return *status = NO_MEMORY, -1;
         if (!is_utf8(named.bytes, named.length)) return -1;
+        out->data = room->data;
         write_bytes(out, (Utf8){(const uint8_t *)&start, sizeof start});
         write_bytes(out, named);
         write_bytes(out, held);
@@ -42,32 +40,34 @@ static int64_t write_headers(const Kafka *kafka, const KafkaMessage *message, Wr
 static Utf8 value_of(const KafkaMessage *message) { return (Utf8){message->value, message->value ? message->value_length : 0}; }
 static Utf8 key_of(const KafkaMessage *message) { return (Utf8){message->key, message->key ? message->key_length : 0}; }
 
-size_t measure_messages(const Kafka *kafka, KafkaMessage *const *messages, size_t count, size_t *sizes) {
-    Writing headers = {0};
+size_t measure_messages(KafkaMessage *const *messages, size_t count, size_t *sizes) {
     size_t records = 0;
     for (size_t i = 0; i < count; i++) {
         if (i + AHEAD < count) prefetch(messages[i + AHEAD]);
         if (messages[i]->error) continue;
         sizes[VALUES] += value_of(messages[i]).length;
         sizes[KEYS] += key_of(messages[i]).length;
-        write_headers(kafka, messages[i], &headers);
         records++;
     }
-    sizes[HEADERS] += headers.size;
     return records;
 }
 
-void take_messages(const Kafka *kafka, KafkaMessage *const *messages, size_t count, Writing *parts, Figures *figures) {
+Status take_messages(const Kafka *kafka, KafkaMessage *const *messages, size_t count, Writing *parts, Figures *figures) {
+    Scratch room = {0};
+    Status status = OK;
     for (size_t i = 0; i < count; kafka->message_destroy(messages[i++])) {
         const KafkaMessage *message = messages[i];
+        if (i + AHEAD < count) prefetch(messages[i + AHEAD]->value);
         if (message->error) continue;
         write_row(&parts[VALUES], value_of(message));
         write_row(&parts[KEYS], key_of(message));
         size_t start = parts[HEADERS].size;
-        int64_t header_count = write_headers(kafka, message, &parts[HEADERS]);
+        int64_t header_count = write_headers(kafka, message, &room, &parts[HEADERS], &status);
+        parts[HEADERS].data = room.data;
         end_row(&parts[HEADERS], start, header_count < 0);
         *figures++ = (Figures){message->offset, kafka->message_timestamp(message, NULL), MAX(header_count, 0)};
     }
+    return status;
 }
 
 static int produce_record(const Kafka *kafka, void *producer, void *topic, const Outgoing *records, size_t row) {

@@ -18,11 +18,13 @@ typedef struct {
 /* Takes the first off `packed`. False at their end. */
 bool next_header(Utf8 *packed, Utf8 *name, Utf8 *value);
 
-/* Adds the bytes of each part to `sizes`. Returns how many of the messages are records, and not events. */
-size_t measure_messages(const Kafka *kafka, KafkaMessage *const *messages, size_t count, size_t *sizes);
+/* Adds the bytes of the values and of the keys to `sizes`. Returns how many of the messages are records, and not events. */
+size_t measure_messages(KafkaMessage *const *messages, size_t count, size_t *sizes);
 
-/* Skips the events, and destroys all. Headers with a name that is not UTF-8 become a null. */
-void take_messages(const Kafka *kafka, KafkaMessage *const *messages, size_t count, Writing *parts, Figures *figures);
+/* Skips the events, and destroys all. Headers with a name that is not UTF-8 become a null.
+   The client allocates for each header that it parses, so they are parsed one record at a time, and their
+   size is not known before. Their data is allocated here, and the caller frees it. */
+Status take_messages(const Kafka *kafka, KafkaMessage *const *messages, size_t count, Writing *parts, Figures *figures);
 
 typedef struct {
     const char *topic;
