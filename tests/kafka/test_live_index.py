@@ -101,6 +101,7 @@ def test_under_scope_key_a_worker_answers_for_its_own_tasks_alone(pipeline):
 
     workers[1].stop()
     alone = Client(workers[0].wait_for("tasks", 2, state="active").port)
+    wait_until(lambda: alone.verdict(POST, scope="unseen") != 503)  # until the group confirms it
     assert alone.verdict(POST, scope=0) == ("exact", "in 0")
     assert alone.verdict(POST, scope=1) == alone.verdict(POST, scope="unseen") == NEW
     assert alone.original("in 1").status == 404

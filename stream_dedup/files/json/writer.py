@@ -68,9 +68,9 @@ class JsonWriter:
             members = _with_errors(members, rows)
         parts = bodies, names, members, ByteColumn.repeated(_CLOSING, count)
         if self._drop_duplicates:
-            dropped = np.take(rows.valid, verdicts.duplicate_rows) if rows.chunk.errors else None
+            dropped = np.delete(np.arange(count), list(rows.chunk.errors))[verdicts.duplicate_rows]
             for part in parts:
-                part.bounds[verdicts.duplicate_rows if dropped is None else dropped] = NULL
+                part.bounds[dropped] = NULL
         return ByteColumn.zipped(parts).data
 
 

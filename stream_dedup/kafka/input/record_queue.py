@@ -11,7 +11,7 @@ from stream_dedup.kafka.cluster.topics import NO_LIMIT, Partition
 from stream_dedup.kafka.input.records import Records
 
 _UNHEARD_MS = -(2**63)  # before every record, those without a timestamp too
-_SMALL_PART = 128  # records; the next are added to it, as each part has a cost of its own
+_SMALL_PART = 2**16  # its weight; the next are added to it, as each part has a cost of its own
 
 
 class RecordQueue:
@@ -74,7 +74,7 @@ class RecordQueue:
         if not self.weight:
             self.position = int(records.offsets[0])
         self._parts.append(records.within_weight())
-        if len(self._parts) > 1 and len(self._parts[-2]) < _SMALL_PART:
+        if len(self._parts) > 1 and self._parts[-2].weights.sum() < _SMALL_PART:
             self._parts[-2:] = [Records.joined(self._parts[-2:])]
         self._turns = None
         self.weight += int(records.weights.sum())
