@@ -36,21 +36,28 @@ def new_pipeline(bench: Bench, brokers: str, partitions: int) -> Iterator[Pipeli
 
 def latency(bench: Bench) -> None:
     """From the producer's call to a read_committed consumer, at 5,000 posts a second."""
-    # Long enough for the index to seal a table.
-    values = bench.feeds.posts(bench.size(120 * RATE) + WARM_UP_S * RATE).read_bytes()
-    values = values.splitlines()
-    with any_broker() as brokers, new_pipeline(bench, brokers, PARTITIONS) as pipeline:
-        worker = pipeline.start().wait_for("tasks", state="active")
-        with ThreadPoolExecutor(2) as pool:
-            sending = pool.submit(send_steadily, pipeline, values)
-            scraping = pool.submit(_longest_scrape_s, worker, sending.done)
-            delays_ms = receive(pipeline, len(values))[WARM_UP_S * RATE :]
+    with any_broker() as brokers:
+        # Long enough for the index to seal a table.
+        delays_ms, scrape_s = steady_delays(bench, brokers, bench.size(120 * RATE))
     p50, p99, longest = np.percentile(delays_ms, [50, 99, 100])
     table(
         f"{len(delays_ms):,} posts at {RATE:,} a second",
         ("p50", "p99", "longest", "longest scrape of /metrics"),
-        tuple(f"{ms:.0f} ms" for ms in (p50, p99, longest, 1000 * scraping.result())),
+        tuple(f"{ms:.0f} ms" for ms in (p50, p99, longest, 1000 * scrape_s)),
     )
+
+
+def steady_delays(
+    bench: Bench, brokers: str, count: int, command: list[str] | None = None
+) -> tuple[list[float], float]:
+    """Each post's delay in ms, and the longest scrape meanwhile."""
+    values = bench.feeds.posts(count + WARM_UP_S * RATE).read_bytes().splitlines()
+    with new_pipeline(bench, brokers, PARTITIONS) as pipeline:
+        worker = pipeline.start(command=command).wait_for("tasks", state="active")
+        with ThreadPoolExecutor(2) as pool:
+            sending = pool.submit(send_steadily, pipeline, values)
+            scraping = pool.submit(_longest_scrape_s, worker, sending.done)
+            return receive(pipeline, len(values))[WARM_UP_S * RATE :], scraping.result()
 
 
 def send_steadily(pipeline: Pipeline, values: list[bytes]) -> None:

@@ -1,13 +1,13 @@
-"""This commit against the last release: speed, disk and changelog."""
+"""This commit against the last release: speed, latency, disk and changelog."""
 
 import tempfile
 import uuid
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
-from benchmarks.kafka import PARTITIONS, new_pipeline
+from benchmarks.kafka import PARTITIONS, RATE, new_pipeline, steady_delays
 from benchmarks.measure import COMMAND, Bench, bytes_under, median_ratio, table, timed
 from tests.broker.choice import any_broker
 from tests.compatibility.releases import FORMAT_2, command_of
@@ -26,6 +26,7 @@ def release(bench: Bench) -> None:
         pipeline.send(posts.read_bytes().splitlines(), partitions=PARTITIONS)
         _run(pipeline, COMMAND)  # warms the broker up
         rows += _compared(bench, "posts", partial(_run, pipeline))
+        rows += _compared(bench, f"{RATE:,} posts a second", partial(_latency, bench, brokers))
     table("Medians", ("", FORMAT_2, "this commit", "ratio"), *rows)
 
 
@@ -45,6 +46,11 @@ def _tag(path: Path, preset: str, command: list[str]) -> Figures:
     with tempfile.TemporaryDirectory(dir=path.parent) as state:
         timing = timed([*command, "tag", "--preset", preset, "--state-dir", state, path])
         return {"`tag`, s": timing.seconds, "disk, MB": bytes_under(Path(state)) / 10**6}
+
+
+def _latency(bench: Bench, brokers: str, command: list[str]) -> Figures:
+    delays_ms, _ = steady_delays(bench, brokers, bench.size(30 * RATE), command)
+    return {"median, ms": median(delays_ms), "99th percentile, ms": quantiles(delays_ms, n=100)[-1]}
 
 
 def _run(pipeline: Pipeline, command: list[str]) -> Figures:

@@ -26,7 +26,7 @@ from stream_dedup.store.journal import Head, Journal
 from stream_dedup.store.rocks.database import Database
 from stream_dedup.store.segments import reading
 from stream_dedup.store.segments.compactor import Compactor
-from stream_dedup.store.segments.layout import Run
+from stream_dedup.store.segments.layout import Run, Segment
 from stream_dedup.store.segments.sealed import Sealed
 from stream_dedup.store.segments.search import Search
 from stream_dedup.store.tallies import TallyStore
@@ -389,9 +389,12 @@ class BandIndex:
         """While another index merges or loads, this one leaves it until a later commit."""
         return not self._budget.merging.locked() and bool(
             self.sealed.worth_joining(self._safe_ledger)
-            or self.sealed.worth_merging(self._safe_ledger)
+            or self._worth_merging(self._safe_ledger)
             or self.sealed.filters.worth_loading()
         )
+
+    def _worth_merging(self, ledger: Ledger) -> tuple[Segment, ...]:
+        return self.sealed.worth_merging(ledger.floor, self._sizing.most_merged_rows(ledger))
 
     def _do_a_chore(self) -> None:
         if self._seal_or_drop() or self._purge():
@@ -405,7 +408,7 @@ class BandIndex:
     def _reorganise(self, ledger: Ledger) -> None:
         if runs := self.sealed.worth_joining(ledger):
             self.sealed.join(runs, ledger.floor)
-        elif parts := self.sealed.worth_merging(ledger):
+        elif parts := self._worth_merging(ledger):
             self._in_steps(self.sealed.merge(parts, ledger.floor))
         elif load := self.sealed.filters.worth_loading():
             self._in_steps(self.sealed.load(load))

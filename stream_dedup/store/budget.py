@@ -9,6 +9,7 @@ from weakref import WeakSet
 import rocksdict
 
 from stream_dedup.engine.expiry.ledger import TICK, Ledger
+from stream_dedup.engine.index.records import ROW_BITS
 from stream_dedup.engine.index.table import FULLEST, Table
 from stream_dedup.store.disk.reserve import LARGEST_RESERVE
 
@@ -113,7 +114,9 @@ def _share_of_soft_limit() -> int:
 
 
 # A segment is dropped whole, so it holds at most this fraction of the live originals.
-LARGEST_SHARE = 4
+# Until any expires, one may hold half.
+_LARGEST_SHARE = 4
+_NO_LIMIT = 2**63
 # Under a disk limit a table takes this fraction of it. Beside the live half, the disk may hold six
 # tables' worth: one being sealed, two copies of the next in the journal, and three that expired.
 _TABLES_A_LIMIT = 24
@@ -127,7 +130,7 @@ class Sizing:
     """How large an index's tables and its reserve may be, given its memory and its disk limit."""
 
     budget: Budget
-    disk_limit: int = 2**63
+    disk_limit: int = _NO_LIMIT
 
     @property
     def most_slots(self) -> int:
@@ -150,9 +153,13 @@ class Sizing:
     def reserve_bytes(self, ledger: Ledger) -> int:
         return min(ledger.size // _RESERVE_STEP * 4 * _RESERVE_STEP, self.most_reserve_bytes)
 
+    def most_merged_rows(self, ledger: Ledger) -> int:
+        may_be_dropped = ledger.floor or self.disk_limit < _NO_LIMIT
+        return min(ledger.originals // (_LARGEST_SHARE if may_be_dropped else 2), 2**ROW_BITS)
+
     def is_full(self, table: Table, record_bytes: int, postings: int, ledger: Ledger) -> bool:
         """Whether it may not take this much more. An empty one takes any batch."""
-        if ledger.floor and table.rows > max(ledger.originals // LARGEST_SHARE, TICK):
+        if ledger.floor and table.rows > max(ledger.originals // _LARGEST_SHARE, TICK):
             return True
         record_bytes, postings = table.record_bytes + record_bytes, table.taken + postings
         return table.rows > 0 and (

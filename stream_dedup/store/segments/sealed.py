@@ -9,10 +9,9 @@ from msgspec.structs import replace
 
 from stream_dedup.engine.expiry.ledger import Ledger
 from stream_dedup.engine.index.forgotten import Forgotten
-from stream_dedup.engine.index.records import ROW_BITS
 from stream_dedup.engine.index.table import Table, zeroed_words
 from stream_dedup.sketch.recipe import Recipe
-from stream_dedup.store.budget import LARGEST_SHARE, Budget
+from stream_dedup.store.budget import Budget
 from stream_dedup.store.journal import Head, Journal
 from stream_dedup.store.purge import Purge
 from stream_dedup.store.rocks.database import Database
@@ -118,17 +117,19 @@ class Sealed:
     def drop_expired(self, floor: int) -> None:
         self._install(self._live(floor), floor)
 
-    def worth_merging(self, ledger: Ledger) -> tuple[Segment, ...]:
-        """Neighbours of one generation, so that a probe touches few filters. May be empty."""
+    def worth_merging(self, floor: int, most_rows: int) -> tuple[Segment, ...]:
+        """Neighbours, so that a key touches few filters and pages. May be empty.
+
+        They are of one generation, unless an earlier merge has left the first behind.
+        """
         segments = self.layout.segments[:-1]  # the last is searched in RAM
-        most_rows = min(ledger.originals // LARGEST_SHARE, 2**ROW_BITS)
         most_bytes = max(self._budget.filter_bytes // _MERGE_ROOM, _SMALL_FILTER_BYTES)
         for first, oldest in enumerate(segments):
             parts: tuple[Segment, ...] = ()
             for part in segments[first : first + _MOST_FAN_IN]:
                 if (
-                    part.merges != oldest.merges
-                    or oldest.first_number < ledger.floor
+                    part.merges < oldest.merges
+                    or oldest.first_number < floor
                     or part.end_number - oldest.first_number > most_rows
                     or _filter_bytes((*parts, part)) > most_bytes
                 ):

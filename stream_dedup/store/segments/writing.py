@@ -27,7 +27,7 @@ from stream_dedup.store.segments.reading import read_bitmaps, read_postings
 _SLICE_BITS = 9  # a merge holds about 2^9 pages at a time
 # A candidate costs the reading of its page, so long texts get pages with fewer records.
 _PAGE_ROWS = (16, 8, 4, 2, 1)
-_USUAL_PAGE, _LARGEST_PAGE = 2**13, 2**16  # bytes
+_USUAL_PAGE, _LARGEST_PAGE = 2**12, 2**16  # bytes
 
 
 def write_run(database: Database, name: int, table: Table, first_number: int) -> Run:
@@ -68,7 +68,7 @@ def merge(database: Database, name: int, parts: Sequence[Segment]) -> Generator[
     """Yields after each slice of the keys, so that its thread can seal a table in between."""
     postings = sum(part.postings for part in parts)
     first, end = parts[0].first_number, parts[-1].end_number
-    segment = _plan(name, first, end, postings, parts[0].merges + 1)
+    segment = _plan(name, first, end, postings, max(part.merges for part in parts) + 1)
     bitmaps = zeroed_words(segment.rows)
     for part in parts:
         read_bitmaps(database, part, bitmaps[part.first_number - first : part.end_number - first])
