@@ -12,6 +12,7 @@ from stream_dedup.store.audit import audit
 from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import UNCOUNTED_BYTES, Budget
 from stream_dedup.store.segments import writing
+from stream_dedup.store.segments.layout import Layout, Segment
 from tests.engine import model
 from tests.engine.streams import WORDS, ChosenBudget, Driver, Message, batch_of, new_posts, new_text
 
@@ -159,3 +160,14 @@ def test_segments_of_format_1_have_no_bitmaps_and_merge_with_those_that_do(tmp_p
         copies = [Message(f"{post.text} #news", "copy") for post in posts]
         assert [verdict.duplicate_of for verdict in driver.query(copies)] == [p.id for p in posts]
         audit(driver.index)
+
+
+def test_a_segment_that_a_merge_has_left_behind_goes_into_the_next(tmp_path):
+    with Driver(tmp_path / "index", Config()) as driver:
+        sealed, parts = driver.index.sealed, []
+        for name, merges in enumerate([2, 0, 0, 1, 1, 0, 0]):
+            first = parts[-1].end_number if parts else 0
+            parts.append(Segment(name, first, first + 4**merges, 0, 1, 8, merges))
+        sealed.layout = Layout(segments=tuple(parts))
+        assert sealed.worth_merging(0, 11) == tuple(parts[1:6])
+        assert sealed.worth_merging(0, 9) == ()

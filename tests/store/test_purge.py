@@ -58,6 +58,15 @@ def test_no_file_has_the_text_or_the_author_and_all_else_stands(tmp_path, count,
         assert driver.check([own._replace(id="again")])[0].reason == "new"
 
 
+def test_no_file_of_the_journal_keeps_them(tmp_path):
+    with Driver(path := tmp_path / "index", Config()) as driver:
+        driver.check(feed_with_secrets(1000, 14), 2000)
+        assert "000000.entry" in " ".join(traces(path))
+        driver.erase(AUTHOR)
+        driver.index.purge()
+        assert traces(path) == []
+
+
 def test_a_purge_that_is_cut_short_goes_on_after_a_restart_without_a_message(tmp_path, monkeypatch):
     def fail(*_):
         raise StateError("the power is cut")
