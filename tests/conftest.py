@@ -65,7 +65,7 @@ def pipeline(brokers, tmp_path):
         yield made
 
 
-@pytest.fixture(params=["in bulk", "one by one"])
+@pytest.fixture(params=["in bulk", "one by one"], ids=["bulk", "python_loop"])
 def both_loops(request, pipeline):
     """Records pass the C core's way, and the way that they do with an unknown client."""
     if request.param == "one by one":

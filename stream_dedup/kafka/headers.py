@@ -4,7 +4,8 @@ So two records' join as bytes do. In a column of them, None stands for those tha
 """
 
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,9 @@ _START = struct.Struct("<ii")  # the lengths of its name and its value
 
 
 class Unpacked(Column[Headers]):
+    def __iter__(self) -> Iterator[Headers]:
+        return super().__iter__() if self.data else repeat(None, len(self))
+
     def _read(self, row: bytes | None) -> Headers:
         return _native.unpack_headers(row) if row else None
 

@@ -54,7 +54,9 @@ class Journal:
         self._deferred = deque[tuple[Changes, bytes]]()
         self._written = self.head().ledger
         self._lock = threading.RLock()
-        self._drop_files(range(self._written.next_number, 2**64))  # never committed
+        # A crash may have left those that were sealed, or never committed.
+        self._drop_files(range(self.layout().end_number))
+        self._drop_files(range(self._written.next_number, 2**64))
 
     @property
     def lagging_ledger(self) -> Ledger | None:

@@ -40,5 +40,6 @@ def test_the_pinned_client_is_the_floor_in_pyproject():
 
 def test_the_quick_tests_pass_on_it(brokers, tmp_path):
     command = [python_with("oldest"), "-m", "pytest", "-p", "no:cacheprovider"]
+    command += ["-k", "not python_loop"]  # which is for later clients
     command += ["--basetemp", tmp_path, *(f"tests/{each}" for each in QUICK)]
     subprocess.run(command, cwd=ROOT, env=os.environ | {ADDRESS_VARIABLE: brokers}, check=True)

@@ -1,4 +1,5 @@
 import threading
+import weakref
 from contextlib import suppress
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from stream_dedup.errors import BrokerError
 from stream_dedup.kafka.failures import Fenced, InputLost
 from stream_dedup.kafka.output.commit_thread import CommitThread
+from tests.kafka.harness import wait_until
 
 
 def test_a_result_or_an_error_reaches_the_caller():
@@ -44,3 +46,12 @@ def test_calls_that_never_return_do_not_pile_up():
         release.set()
         for thread in threads:
             thread.close()
+
+
+def test_an_idle_thread_holds_nothing_of_its_last_call():
+    thread, batch = CommitThread(60), set()
+    is_held = weakref.ref(batch)
+    thread.start(batch.copy)()
+    del batch
+    wait_until(lambda: is_held() is None, patience_s=10)
+    thread.close()

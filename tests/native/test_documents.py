@@ -19,6 +19,7 @@ from tests.native.documents import mutated_documents
 seeded = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 EDGE_BYTES = b"a\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc1\xc2\xdf\xe0\xed\xef\xf0\xf4\xf5\xff"
 PATHS = list(map(FieldPath, ["id", "text", "é", "user", "user.text", "user.user.id"]))
+DECODER = DocumentDecoder({key for path in PATHS for key in path.keys})
 LINES = [
     b'{"a":1}',
     b'{"a":"\xc3\xa9"}\r',
@@ -49,13 +50,9 @@ def test_a_block_with_any_other_line_is_not_taken_whole(line):
     assert object_lines(b'{"a":1}\n' + line + b'\n{"a":2}\n') is None
 
 
-def read(documents, monkeypatch=None):
-    """With `monkeypatch`, by the general path alone. `repr` tells 1 from 1.0, and from True."""
-    if monkeypatch:
-        monkeypatch.setattr(DocumentDecoder, "decode_usual", lambda *_: None)
-    columns = DocumentDecoder({key for p in PATHS for key in p.keys}).decode(
-        documents, errors := {}
-    )
+def read(documents):
+    """`repr` tells 1 from 1.0, and from True."""
+    columns = DECODER.decode(documents, errors := {})
     picked = [path.pick(columns) for path in PATHS]
     return repr([(column[0], column[-1], list(column)) for column in picked]), errors
 
@@ -64,11 +61,12 @@ def read(documents, monkeypatch=None):
 def test_the_short_cut_gives_what_the_general_path_does(rows, monkeypatch):
     documents = mutated_documents(random.Random(rows), 6000)
     batches = [documents[at : at + rows] for at in range(0, len(documents), rows)]
-    usual = [each for each in batches if DocumentDecoder([]).decode_usual(each) is not None]
+    usual = [each for each in batches if DECODER.decode_usual(each) is not None]
     assert len(batches) // 8 < len(usual) < len(batches) * 7 // 8
     quick = list(map(read, usual))
+    monkeypatch.setattr(DocumentDecoder, "decode_usual", lambda *_: None)
     for batch, found in zip(usual, quick, strict=True):
-        assert found == read(batch, monkeypatch), batch
+        assert found == read(batch), batch
 
 
 def test_every_character_is_unescaped_as_python_does_it():

@@ -197,6 +197,12 @@ class Extractor:
             return TextColumn.of(values)
         if not has_any(values):
             return [""] * len(values)
+        if (
+            _kinds(values) == {str}
+            and "".join(values).isascii()
+            and max(map(len, values)) <= LONGEST_ID
+        ):
+            return values
         return [id or "" for id in _each(as_id, values, self.id, errors, None)]
 
     def _times(

@@ -210,10 +210,10 @@ class ValueDecoder:
                 if not any(headers[row] for row in errors):
                     return columns, objects, errors
         errors, documents = {}, [b"{}"] * len(values)
-        for row, value in enumerate(values):
+        for row, (value, own, topic) in enumerate(zip(values, headers, topics, strict=True)):
             try:
                 if value is not None:
-                    documents[row] = self.document(value, headers[row], topics[row])
+                    documents[row] = self.document(value, own, topic)
             except InputError as error:
                 errors[row] = str(error)
         return self._json.decode(documents, errors), documents, errors

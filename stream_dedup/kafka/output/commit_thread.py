@@ -71,3 +71,4 @@ class CommitThread:
                 outcome.set_result(call())
             except BaseException as error:
                 outcome.set_exception(error)
+            del call, outcome  # they hold a batch, and the next may be long in coming

@@ -91,8 +91,8 @@ static PyObject *call_consume(PyObject *Py_UNUSED(module), PyObject *args) {
     require(&loans, received >= 0, "a queue that can be read");
 
     list_runs_and_events(&loans, messages, count, runs, events);
-    Writing parts[RECORD_PARTS] = {[HEADERS].next = (Bounds *)bounds.data + HEADERS * bounds.count};
-    for (size_t i = 0; i < HEADERS && !loans.failed; i++)
+    Writing parts[RECORD_PARTS] = {[HEADERS_PART].next = (Bounds *)bounds.data + HEADERS_PART * bounds.count};
+    for (size_t i = 0; i < HEADERS_PART && !loans.failed; i++)
         if (!(loans.failed = !(data[i] = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)sizes[i]))))
             parts[i] = (Writing){(uint8_t *)PyBytes_AsString(data[i]), (Bounds *)bounds.data + i * bounds.count, 0};
     Status status = OK;
@@ -100,9 +100,9 @@ static PyObject *call_consume(PyObject *Py_UNUSED(module), PyObject *args) {
         while (count) kafka.message_destroy(messages[--count]);
     else WITHOUT_GIL_IF(count > FEW_RECORDS, status = take_messages(&kafka, messages, count, parts, figures.data));
     if (require_ok(&loans, status))
-        loans.failed = !(data[HEADERS] = PyBytes_FromStringAndSize((char *)parts[HEADERS].data, (Py_ssize_t)parts[HEADERS].size));
-    free(messages), free(parts[HEADERS].data);
-    PyObject *result = loans.failed ? NULL : Py_BuildValue("n(OOO)", (Py_ssize_t)rows, data[VALUES], data[KEYS], data[HEADERS]);
+        loans.failed = !(data[HEADERS_PART] = PyBytes_FromStringAndSize((char *)parts[HEADERS_PART].data, (Py_ssize_t)parts[HEADERS_PART].size));
+    free(messages), free(parts[HEADERS_PART].data);
+    PyObject *result = loans.failed ? NULL : Py_BuildValue("n(OOO)", (Py_ssize_t)rows, data[VALUE_PART], data[KEY_PART], data[HEADERS_PART]);
     for (size_t i = 0; i < RECORD_PARTS; i++) Py_XDECREF(data[i]);
     return finish(&loans, result);
 }
@@ -111,7 +111,7 @@ static PyObject *call_produce(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *producer, *parts_in[RECORD_PARTS], *partitions_in, *times_in;
     Outgoing records;
     Py_ssize_t first;
-    if (!PyArg_ParseTuple(args, "OsOOOOOn", &producer, &records.topic, &parts_in[VALUES], &parts_in[KEYS], &parts_in[HEADERS],
+    if (!PyArg_ParseTuple(args, "OsOOOOOn", &producer, &records.topic, &parts_in[VALUE_PART], &parts_in[KEY_PART], &parts_in[HEADERS_PART],
                           &partitions_in, &times_in, &first))
         return NULL;
     OPEN_LOANS(loans);

@@ -45,8 +45,8 @@ size_t measure_messages(KafkaMessage *const *messages, size_t count, size_t *siz
     for (size_t i = 0; i < count; i++) {
         if (i + AHEAD < count) prefetch(messages[i + AHEAD]);
         if (messages[i]->error) continue;
-        sizes[VALUES] += value_of(messages[i]).length;
-        sizes[KEYS] += key_of(messages[i]).length;
+        sizes[VALUE_PART] += value_of(messages[i]).length;
+        sizes[KEY_PART] += key_of(messages[i]).length;
         records++;
     }
     return records;
@@ -59,20 +59,20 @@ Status take_messages(const Kafka *kafka, KafkaMessage *const *messages, size_t c
         const KafkaMessage *message = messages[i];
         if (i + AHEAD < count) prefetch(messages[i + AHEAD]->value);
         if (message->error) continue;
-        write_row(&parts[VALUES], value_of(message));
-        write_row(&parts[KEYS], key_of(message));
-        size_t start = parts[HEADERS].size;
-        int64_t header_count = write_headers(kafka, message, &room, &parts[HEADERS], &status);
-        parts[HEADERS].data = room.data;
-        end_row(&parts[HEADERS], start, header_count < 0);
+        write_row(&parts[VALUE_PART], value_of(message));
+        write_row(&parts[KEY_PART], key_of(message));
+        size_t start = parts[HEADERS_PART].size;
+        int64_t header_count = write_headers(kafka, message, &room, &parts[HEADERS_PART], &status);
+        parts[HEADERS_PART].data = room.data;
+        end_row(&parts[HEADERS_PART], start, header_count < 0);
         *figures++ = (Figures){message->offset, kafka->message_timestamp(message, NULL), MAX(header_count, 0)};
     }
     return status;
 }
 
 static int produce_record(const Kafka *kafka, void *producer, void *topic, const Outgoing *records, size_t row) {
-    Utf8 value = cell(records->parts[VALUES], row), key = cell(records->parts[KEYS], row);
-    Utf8 packed = cell(records->parts[HEADERS], row), name, held;
+    Utf8 value = cell(records->parts[VALUE_PART], row), key = cell(records->parts[KEY_PART], row);
+    Utf8 packed = cell(records->parts[HEADERS_PART], row), name, held;
     void *headers = kafka->headers_new(MIN(packed.length / USUAL_HEADER_BYTES, 32));
     while (next_header(&packed, &name, &held))
         kafka->header_add(headers, name.bytes, (ssize_t)name.length, held.bytes, (ssize_t)held.length);
@@ -88,7 +88,7 @@ int produce_records(const Kafka *kafka, void *producer, const Outgoing *records,
     void *topic = kafka->topic_new(producer, records->topic, NULL);
     if (!topic) return kafka->last_error();
     int error = 0;
-    while (*row < records->parts[VALUES].rows && !(error = produce_record(kafka, producer, topic, records, *row))) ++*row;
+    while (*row < records->parts[VALUE_PART].rows && !(error = produce_record(kafka, producer, topic, records, *row))) ++*row;
     kafka->topic_destroy(topic);
     return error;
 }

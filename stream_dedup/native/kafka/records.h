@@ -4,7 +4,7 @@
 
 #include "client.h"
 
-enum { VALUES, KEYS, HEADERS, RECORD_PARTS };
+enum { VALUE_PART, KEY_PART, HEADERS_PART, RECORD_PARTS };
 
 typedef struct {
     int64_t offset, time_ms, header_count;

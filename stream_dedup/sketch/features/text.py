@@ -16,7 +16,7 @@ from stream_dedup.sketch.ragged import Ragged
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.sketch.wording import MOST_ITEMS
 
-Reading = str | bytes  # a text as the C core takes it: without markup or disguises
+Reading = str | bytes  # a text as it is shingled: without markup or disguises
 
 
 def shingling_of(recipe: Recipe) -> tuple[Any, ...]:
