@@ -10,7 +10,7 @@ import rocksdict
 
 from stream_dedup.engine.expiry.ledger import TICK, Ledger
 from stream_dedup.engine.index.records import ROW_BITS
-from stream_dedup.engine.index.table import FULLEST, Table
+from stream_dedup.engine.index.table import FULLEST, Table, slots_within
 from stream_dedup.store.disk.reserve import LARGEST_RESERVE
 
 _MB = 10**6
@@ -118,7 +118,8 @@ def _share_of_soft_limit() -> int:
 _LARGEST_SHARE = 4
 _NO_LIMIT = 2**63
 # Under a disk limit a table takes this fraction of it. Beside the live half, the disk may hold six
-# tables' worth: one being sealed, two copies of the next in the journal, and three that expired.
+# tables' worth: one being sealed, three that expired, and the next in the journal, where RocksDB
+# may have its small entries twice.
 _TABLES_A_LIMIT = 24
 _LARGEST_TEXT_FILE = 2**28  # it is dropped whole
 _RESERVES_A_LIMIT = 10
@@ -134,7 +135,7 @@ class Sizing:
 
     @property
     def most_slots(self) -> int:
-        return 1 << (self.budget.table_bytes // 8).bit_length() - 1
+        return slots_within(self.budget.table_bytes)
 
     @property
     def tally_bytes(self) -> int:

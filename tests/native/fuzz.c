@@ -272,10 +272,6 @@ static void fuzz_records(const uint8_t *data, size_t size) {
     free(bytes);
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /* A table, a sorted list of its postings and a filter of them agree on every key. */
 static void fuzz_postings(const uint8_t *data, size_t size) {
     size_t count = MIN(size / sizeof(uint64_t), SLOTS - 1);
@@ -285,7 +281,7 @@ static void fuzz_postings(const uint8_t *data, size_t size) {
     size_t taken = insert_postings(slots, given, count);
     uint64_t *sorted = malloc(taken * sizeof *sorted);
     assert(list_postings(slots, sorted, taken) == taken);
-    qsort(sorted, taken, sizeof *sorted, by_value);
+    for (size_t i = 1; i < taken; i++) assert(sorted[i - 1] < sorted[i]);
     bloom_add((Bloom){words, 2}, given, count);
     for (size_t i = 0; i < count; i++) {
         uint64_t key = key_of(given[i]);

@@ -97,7 +97,6 @@ MISUSES = {
     "a short signature": lambda: _native.one_permutation(Ragged.of_rows([[1]]), 1, 2, u32(0)),
     "a column past the width": lambda: _native.hash_groups(u32(1, 2), 2, u32(2), 1, u64(1)),
     "full slots": lambda: _native.insert_postings(new_slots(8), 0, u64(8)),
-    "an odd number of slots": lambda: _native.insert_postings(u64(27), 0, u64(1)),
     "slots without tags": lambda: _native.insert_postings(u64(8), 0, u64(1)),
     "more postings than are held": lambda: _native.list_postings(new_slots(8), u64(1)),
     "no room for a key's postings": lambda: _native.find_postings(u64(1), u64(1), u64(7)),

@@ -17,8 +17,8 @@ from tests.sketch.instruction_sets import instruction_set  # noqa: F401
 SPREADS = {
     "hashes": 2**64 - 1,
     "few keys": 0x0300_0000_0300_0000,
-    "one bucket": 0xFFFF_F000_0000_0000,
-    "one tag": 0x0000_00FF_FF00_0000,
+    "one bucket": 0x0000_00FF_FF00_0000,
+    "one tag": 0xFFFF_F000_0000_0000,
     "both ends": 0x8000_0000_FF00_0000,
 }
 
@@ -35,10 +35,17 @@ def test_a_growing_table_keeps_the_newest_rows_of_each_key(spread):
         table.extend(bytes(100 * HEADER.itemsize), 100, part | np.arange(100, dtype=np.uint64))
     for row, key in enumerate(keys.tolist()):
         rows[key] = [*rows[key], row][-KEY_CAP:]
-    assert sorted(table.postings().tolist()) == sorted(k | row for k in rows for row in rows[k])
+    assert table.postings().tolist() == sorted(k | row for k in rows for row in rows[k])
     for key in np.append(keys[:40], random_keys(40, spread, seed=1)):
         assert originals_under(np.array([key]), [table], 0).numbers.tolist() == rows[int(key)]
         assert sorted((table.postings_under(np.array([key])) - key).tolist()) == rows[int(key)]
+
+
+def test_postings_that_overflow_the_last_bucket_are_listed_last():
+    high = KEY_MASK - (np.arange(30, dtype=np.uint64) << np.uint64(ROW_BITS))
+    keys, table = np.append(high, random_keys(30, "hashes")), Table(0, slots=104)
+    table.extend(bytes(HEADER.itemsize), 1, keys)
+    assert table.postings().tolist() == sorted(keys.tolist())
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 33, 5000])

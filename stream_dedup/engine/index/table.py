@@ -123,7 +123,7 @@ class Table:
         if needed > self._slot_count:
             roomy = min(_GROWTH * self._slot_count, self._most_slots)
             held = self.postings()
-            self._slots = new_slots(max(roomy, 1 << (needed - 1).bit_length()))
+            self._slots = new_slots(roomy if needed <= roomy else needed + needed // 4)
             self.taken = _native.insert_postings(self._slots, 0, held)
 
     def extend(self, records: bytes, count: int, postings: NDArray[np.uint64]) -> None:
@@ -152,7 +152,7 @@ class Table:
         self._numbers = np.append(self._numbers, numbers)
 
     def postings(self) -> NDArray[np.uint64]:
-        """In no order."""
+        """In order."""
         postings = zeroed_words(self.taken, is_touched=False)
         _native.list_postings(self._slots, postings)
         return postings
@@ -216,8 +216,13 @@ def records_among(tables: list[Table], numbers: Iterable[int]) -> dict[int, byte
 
 
 def new_slots(count: int) -> NDArray[np.uint64]:
-    """A power of two of them, and then their tags. See native/index/table.h."""
-    return zeroed_words(max(count // _BUCKET_SLOTS, 1) * (_BUCKET_SLOTS + 1))
+    """In whole buckets, and then their tags. See native/index/table.h."""
+    return zeroed_words(-(-count // _BUCKET_SLOTS) * (_BUCKET_SLOTS + 1))
+
+
+def slots_within(size: int) -> int:
+    """How many take that many bytes."""
+    return size // (8 * (_BUCKET_SLOTS + 1)) * _BUCKET_SLOTS
 
 
 def slots_with(postings: NDArray[np.uint64]) -> tuple[NDArray[np.uint64], int]:

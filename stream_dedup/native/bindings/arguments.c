@@ -88,8 +88,7 @@ PyObject *finish(Loans *loans, PyObject *result) {
 
 Slots borrow_slots(Loans *loans, PyObject *object, size_t needed) {
     Array buckets = borrow_writable(loans, object, (BUCKET_SLOTS + 1) * sizeof(uint64_t));
-    bool fits = require(loans, needed < BUCKET_SLOTS * buckets.count && !(buckets.count & (buckets.count - 1)),
-                        "slots that number a power of two, with one to spare");
+    bool fits = require(loans, needed < BUCKET_SLOTS * buckets.count && buckets.count <= UINT32_MAX, "a slot to spare");
     return (Slots){buckets.data, fits ? (uint64_t *)buckets.data + BUCKET_SLOTS * buckets.count : NULL, buckets.count};
 }
 

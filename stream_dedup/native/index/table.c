@@ -24,14 +24,22 @@ size_t probe_postings(Slots slots, const uint64_t *keys, size_t count, uint64_t 
     return written;
 }
 
+/* A posting moves back past those of its own bucket, and those that have overflowed into it. */
 size_t list_postings(Slots slots, uint64_t *postings, size_t room) {
     size_t count = 0;
-    for (size_t bucket = 0; bucket < slots.buckets; bucket++) {
-        uint64_t empty = tagged(slots.tags[bucket], 0), *held = slots.data + BUCKET_SLOTS * bucket;
-        size_t taken = empty ? (size_t)__builtin_ctzll(empty) / 8 : BUCKET_SLOTS;
-        if (count + BUCKET_SLOTS <= room) memcpy(postings + count, held, BUCKET_SLOTS * sizeof *held);
-        else if (count + taken <= room) memcpy(postings + count, held, taken * sizeof *held);
-        count += taken;
+    /* The last buckets overflow into the first, which a second lap visits for those postings. */
+    for (size_t step = 0; step < 2 * slots.buckets; step++) {
+        bool is_second_lap = step >= slots.buckets;
+        size_t bucket = is_second_lap ? step - slots.buckets : step;
+        const uint64_t *held = slots.data + BUCKET_SLOTS * bucket;
+        for (uint64_t tags = slots.tags[bucket]; tags; tags >>= 8, held++) {
+            if ((home_of(slots, *held) > bucket) != is_second_lap) continue;
+            if (count == room) return room + 1;
+            size_t at = count++;
+            for (; at && postings[at - 1] > *held; at--) postings[at] = postings[at - 1];
+            postings[at] = *held;
+        }
+        if (is_second_lap && !is_full(slots.tags[bucket])) break;
     }
     return count;
 }

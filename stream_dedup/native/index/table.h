@@ -16,12 +16,15 @@ enum { BUCKET_SLOTS = 8 };
 
 typedef struct {
     uint64_t *data, *tags; /* a word of tags for each bucket */
-    size_t buckets;        /* a power of two, and never all full */
+    size_t buckets;        /* fewer than 2^32, and never all full */
 } Slots;
 
-static inline size_t home_of(Slots slots, uint64_t key) { return (size_t)(key >> ROW_BITS) & (slots.buckets - 1); }
+/* By its top bits, so that the buckets are in the order of their keys. */
+static inline size_t home_of(Slots slots, uint64_t key) { return (size_t)((key >> 32) * slots.buckets >> 32); }
 
-static inline uint64_t tag_of(uint64_t key) { return MAX(key >> 56, 1); }
+static inline size_t bucket_after(Slots slots, size_t bucket) { return bucket + 1 < slots.buckets ? bucket + 1 : 0; }
+
+static inline uint64_t tag_of(uint64_t key) { return MAX(key >> ROW_BITS & 0xFF, 1); }
 
 /* Sets the top bit of each byte that equals `tag`. */
 static inline uint64_t tagged(uint64_t tags, uint64_t tag) {
@@ -40,7 +43,7 @@ static inline uint64_t *slot_at(Slots slots, size_t bucket, uint64_t marks) {
 static inline size_t insert_posting(Slots slots, uint64_t posting, uint64_t *displaced) {
     uint64_t *oldest = NULL, tag = tag_of(posting);
     size_t bucket = home_of(slots, posting), same = 0;
-    for (;; bucket = (bucket + 1) & (slots.buckets - 1)) {
+    for (;; bucket = bucket_after(slots, bucket)) {
         for (uint64_t marks = tagged(slots.tags[bucket], tag); marks; marks &= marks - 1) {
             uint64_t *slot = slot_at(slots, bucket, marks);
             if (key_of(*slot) != key_of(posting)) continue;
@@ -61,7 +64,7 @@ static inline size_t insert_posting(Slots slots, uint64_t posting, uint64_t *dis
 /* Writes the rows of a key, at most KEY_CAP and in no order, and returns their number. */
 static inline size_t find_rows(Slots slots, uint64_t key, uint32_t *rows) {
     size_t count = 0;
-    for (size_t bucket = home_of(slots, key);; bucket = (bucket + 1) & (slots.buckets - 1)) {
+    for (size_t bucket = home_of(slots, key);; bucket = bucket_after(slots, bucket)) {
         for (uint64_t marks = tagged(slots.tags[bucket], tag_of(key)); marks; marks &= marks - 1) {
             uint64_t posting = *slot_at(slots, bucket, marks);
             if (key_of(posting) != key) continue;
@@ -78,7 +81,7 @@ size_t insert_postings(Slots slots, const uint64_t *postings, size_t count);
 /* Writes the postings of these keys, at most KEY_CAP each, and returns their number. */
 size_t probe_postings(Slots slots, const uint64_t *keys, size_t count, uint64_t *found);
 
-/* Copies out every posting, in no order. Returns their number, or more than `room` if they do not fit. */
+/* Copies out every posting, in order. Returns their number, or more than `room` if they do not fit. */
 size_t list_postings(Slots slots, uint64_t *postings, size_t room);
 
 #endif

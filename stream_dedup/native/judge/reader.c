@@ -2,6 +2,8 @@
 
 #include "reader.h"
 
+enum { OPENING_BYTES = 32 };
+
 /* As the sketch saw it. */
 static Status text_of(Reader *reader, Record record, Utf8 *text) {
     Status status = fetch_text(reader->files, &record);
@@ -45,8 +47,10 @@ bool is_verbatim(Reader *reader, const Record *message, const Record *original) 
     Utf8 whole = {message->parts[TEXT], message->lengths[TEXT]}, part;
     if (message->lengths[READING] || original->lengths[READING] || original->lengths[TEXT] >= whole.length) return false;
     if (text_of(reader, *original, &part) != OK || !part.length) return false; /* the reading reports it */
-    const uint8_t *start = memmem(whole.bytes, whole.length, part.bytes, part.length), *end = whole.bytes + whole.length;
-    if (!start || (start > whole.bytes && start[-1] != ' ')) return false;
+    /* Only where its opening first stands, as memmem is slow to set up for a long text. */
+    size_t opening = MIN(part.length, OPENING_BYTES);
+    const uint8_t *start = memmem(whole.bytes, whole.length - part.length + opening, part.bytes, opening), *end = whole.bytes + whole.length;
+    if (!start || (start > whole.bytes && start[-1] != ' ') || memcmp(start, part.bytes, part.length)) return false;
     for (const uint8_t *at = start + part.length; at < end; at++)
         if (at == start + part.length ? *at != ' ' : *at >= ASCII || strchr("?()&", *at)) return false;
     return true;

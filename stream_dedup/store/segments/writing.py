@@ -55,7 +55,6 @@ def write_segment(database: Database, name: int, table: Table, first_number: int
     postings = table.postings()
     if skipped := np.uint64(first_number - table.first_number):
         postings = postings[postings & ROW_MASK >= skipped] - skipped
-    postings.sort()
     segment = _plan(name, first_number, table.end_number, len(postings), merges=0)
     filter = Filter(segment, Bloom(segment.filter_words), table.bitmaps[int(skipped) :].copy())
     for _ in _write(database, filter, [(postings, range(1 << segment.page_bits))]):
