@@ -28,7 +28,7 @@ from stream_dedup.files.source import Source
 from stream_dedup.formats.causes import NOT_UTF8, printable, quoted
 from stream_dedup.formats.fields.extract import NO_TEXT, Extractor
 from stream_dedup.formats.fields.paths import PARENT, VALUE, FieldPath, has_any
-from stream_dedup.formats.json.documents import Columns, DocumentDecoder, parse_object, with_nulls
+from stream_dedup.formats.json.documents import Columns, DocumentDecoder, blanked, parse_object
 from stream_dedup.formats.json.large import parsed
 from stream_dedup.formats.json.members import MISSING
 from stream_dedup.formats.json.splicing import MEMBER
@@ -198,7 +198,7 @@ class RowReader:
             chunk.documents = [b"{}" if each == b"null" else each for each in chunk.documents]
         columns = decoder.decode(chunk.documents, chunk.errors)
         if tombstones:
-            columns = with_nulls(columns, tombstones) | {MEMBER: columns[MEMBER]}
+            columns = blanked(columns, tombstones) | {MEMBER: columns[MEMBER]}
         if VALUE in columns:
             columns[VALUE] = list(chunk.raws)
         if PARENT in columns and chunk.parents:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Self, TypeVar, overload
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +14,8 @@ T = TypeVar("T")
 Rows = slice | NDArray[np.intp] | NDArray[np.uint8] | NDArray[np.bool_]
 
 NULL = -1  # both bounds of a row that is None
+
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def utf8(text: str | bytes) -> bytes:
@@ -48,10 +51,11 @@ class Column(Sequence[T]):
         return cls(data, bounds)
 
     @classmethod
-    def of_terminated(cls, data: bytes, terminator: int) -> Self:
-        """Each row is followed by that byte, and has none itself."""
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == terminator)
-        return cls(data, np.column_stack([np.append(0, ends + 1)[:-1], ends]))
+    def of_json(cls, values: list[Any]) -> Self:
+        """Each row is a value in JSON, which has no line end of its own."""
+        lines = _encode_lines(values)
+        ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n"))
+        return cls(lines, np.column_stack([np.append(0, ends + 1)[:-1], ends]))
 
     @classmethod
     def repeated(cls, row: bytes | None, count: int) -> Self:

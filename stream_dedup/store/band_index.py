@@ -1,9 +1,6 @@
 """The band index: the newest originals in RAM tables, and the rest sealed in RocksDB."""
 
-import logging
-import math
 import os
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -21,26 +18,22 @@ from stream_dedup.errors import DamagedStateError, StateError
 from stream_dedup.sketch.recipe import Recipe
 from stream_dedup.store.budget import Budget, Sizing
 from stream_dedup.store.candidates import gather, picked
+from stream_dedup.store.chores import Chores
 from stream_dedup.store.disk.reserve import bytes_in
 from stream_dedup.store.journal import Head, Journal
 from stream_dedup.store.rocks.database import Database
 from stream_dedup.store.segments import reading
-from stream_dedup.store.segments.compactor import Compactor
-from stream_dedup.store.segments.layout import Run, Segment
+from stream_dedup.store.segments.layout import Run
 from stream_dedup.store.segments.sealed import Sealed
 from stream_dedup.store.segments.search import Search
 from stream_dedup.store.tallies import TallyStore
+from stream_dedup.store.unsealed import Unsealed
 
-log = logging.getLogger(__name__)
-
-COMMITS_A_TIDY = 20_000  # each leaves a stale head in the journal
 _ROWS_A_BLOCK, _BYTES_A_BLOCK = 2**12, 2**22
-_PURGE_REST_S = 10  # between two purges, each of which seals a table and reads the whole index
-MOST_TABLES = 8  # past this the newest grows, while deciding runs far ahead of committing
 
 
 class BandIndex:
-    """Implements `engine.index.interface.Index`. A thread of its own seals, merges and drops.
+    """Implements `engine.index.interface.Index`. A thread of its own does the chores.
 
     If that thread fails, the next commit raises its error. An index that is not `durable` skips
     the journal, and so cannot be opened again.
@@ -53,14 +46,7 @@ class BandIndex:
         self._durable, self._defers = durable, False
         self._sizing = Sizing(budget)
         self._pid = os.getpid()
-        self._compactor = Compactor(self._has_chores, self._do_a_chore)
-        # Chores write, so they wait for the first commit, which may make room on a full disk.
-        self._has_committed = False
-        self._purging: Ledger | None = None  # whose originals are being sealed for a purge
-        self._purged_at, self._resumes_purge = -math.inf, False
-        self._uncommitted_batches = self._untidy_commits = self._reserve_bytes = 0
-        # Most copies are of recent originals, and each would read a page for each of its keys.
-        self._last_sealed: Table | None = None
+        self._has_committed, self._reserve_bytes = False, 0
         with ExitStack() as resources:
             budget.count_indexes(+1)
             resources.callback(budget.count_indexes, -1)
@@ -75,9 +61,13 @@ class BandIndex:
             resources.callback(self.sealed.filters.close)
             self.tallies = TallyStore(self._database, self._journal)
             self.members = self._database.members
-            # Newest first. All but that one await sealing.
-            self._tables = [self._journal.table(self._sizing.most_slots)]
-            self.texts.keep_only(self.sealed.layout.text_files, self._tables[0])
+            self._sizing.claimed_bytes = self.sealed.layout.cached_bytes
+            table = self._journal.table(self._sizing.most_slots)
+            self.texts.keep_only(self.sealed.layout.text_files, table)
+            self._unsealed = Unsealed(table, self._sizing, lambda: self.sealed.layout)
+            parts = self._database, self._journal, self.sealed, self.tallies, self._unsealed
+            self._chores = Chores(*parts, self._sizing, lambda: self.ledger)
+            self._compactor = self._chores.compactor
             self._compactor.start()
             resources.callback(self._write_deferred_at_close)
             resources.callback(self._compactor.stop)
@@ -103,7 +93,8 @@ class BandIndex:
     @property
     def first_number(self) -> int:
         """Of the oldest originals that it holds and that have not all expired."""
-        tables, floor = self._tables, self.ledger.floor  # before the layout, which they move to
+        tables = self._unsealed.tables  # before the layout, which they move to
+        floor = self.ledger.floor
         parts: list[Run | Table] = [*self.sealed.layout.runs, *reversed(tables)]
         live = (part.first_number for part in parts if part.rows and part.end_number > floor)
         return next(live, tables[0].first_number)
@@ -128,14 +119,14 @@ class BandIndex:
     def table_for(self, first_number: int, record_bytes: int, postings: int) -> Table:
         """Blocks while an earlier table is being sealed, if this needs a new one."""
         with self._compactor.changed:
-            self._uncommitted_batches += 1
-            table = self._tables[0]
+            unsealed, table = self._unsealed, self._unsealed.newest
+            unsealed.uncommitted_batches += 1
             is_full = self._sizing.is_full(table, record_bytes, postings, self.ledger)
-            is_full = is_full or self._holds_up_purge(table)
-            if first_number != table.end_number or (is_full and len(self._tables) < MOST_TABLES):
-                self._compactor.wait_until(lambda: not self._sealable())
+            is_full = is_full or self._chores.holds_up_purge(table)
+            if first_number != table.end_number or (is_full and unsealed.may_start):
+                self._compactor.wait_until(lambda: not self._chores.sealable())
                 self._start_table(first_number)
-            return self._tables[0]
+            return unsealed.newest
 
     def look_up(
         self,
@@ -160,7 +151,7 @@ class BandIndex:
     @contextmanager
     def searching(self, floor: int) -> Iterator[tuple[Search | None, Lookup]]:
         """Its sealed originals, and the tables that have the rest."""
-        oldest = self._last_sealed or self._tables[-1]  # all before either one is sealed
+        oldest = self._unsealed.oldest
         try:
             with self.sealed.searching(floor, oldest.first_number) as (end, search):
                 yield search, Lookup(None, end, oldest)
@@ -170,24 +161,26 @@ class BandIndex:
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         self._compactor.raise_failure()
         self._store(changes, checkpoint)
+        chores, unsealed = self._chores, self._unsealed
         with self._compactor.changed:
             # Most chores follow from a tick, and looking for them takes a walk over the layout.
             ticks = changes.ledger.messages // TICK != self.ledger.messages // TICK
             is_due = ticks or changes.ledger.floor != self.ledger.floor or not self._has_committed
             is_due = is_due or changes.ledger.erasures != self.ledger.erasures
             self.head, self._has_committed = Head(changes.ledger, checkpoint), True
-            self._untidy_commits += 1
-            self._uncommitted_batches = max(self._uncommitted_batches - 1, 0)
+            chores.have_begun = True
+            chores.untidy_commits += 1
+            unsealed.uncommitted_batches = max(unsealed.uncommitted_batches - 1, 0)
             # Such a table must not stay in RAM until the next batch, which may be far off.
-            seals_now = not self._uncommitted_batches and self._sizing.is_oversized(self._tables[0])
-            if seals_now:
-                self._start_table(self._tables[0].end_number)
-            if self._sealable() or self._is_untidy() or (is_due and self._has_chores()):
+            is_idle = not unsealed.uncommitted_batches
+            if seals_now := is_idle and self._sizing.is_oversized(unsealed.newest):
+                self._start_table(unsealed.newest.end_number)
+            if chores.sealable() or chores.is_untidy or (is_due and chores.are_due()):
                 self._compactor.changed.notify_all()
         if changes.tallies or self.tallies.unsealed_bytes:
             self._commit_tallies(changes)
         if seals_now:
-            self._compactor.wait_until(lambda: len(self._tables) < MOST_TABLES)
+            self._compactor.wait_until(lambda: unsealed.may_start)
             with self._budget.sealing:  # waits for a turn, or they would pile up over the indexes
                 pass
 
@@ -203,14 +196,14 @@ class BandIndex:
     def write_deferred(self) -> None:
         self._journal.write_deferred()
         with self._compactor.changed:
-            if self._has_chores():
+            if self._chores.are_due():
                 self._compactor.changed.notify_all()
 
     def all_records(self) -> Iterator[Table]:
         """Oldest first, expired ones included. Only for an index that nothing is changing."""
         for run in self.sealed.layout.runs:
             yield from reading.read_run(self._database, run)
-        yield from reversed(self._tables)
+        yield from reversed(self._unsealed.tables)
 
     def live_records(self) -> Iterator[tuple[int, Block]]:
         """As `all_records`, in small blocks with their texts, and each with its first number."""
@@ -231,8 +224,8 @@ class BandIndex:
         Only for an index that has had no commit since it was opened. Open it again afterwards.
         """
         assert not self._has_committed
-        self.sealed.seal(self._tables[0], ledger.floor)  # which leaves the journal no original
-        self._tables = [Table(self._tables[0].end_number)]
+        self.sealed.seal(self._unsealed.newest, ledger.floor)  # so the journal has no original
+        self._unsealed.tables = [Table(self._unsealed.newest.end_number)]
         head = Head(ledger, self.head.checkpoint)
         self.sealed.replace_all(self._filled(blocks), recipe, head, has_keys=has_keys)
 
@@ -242,13 +235,11 @@ class BandIndex:
 
     def resume_purge(self) -> None:
         """One that was cut short. It cannot wait for a commit, as an idle stream makes none."""
-        self._resumes_purge = self._owes_purge()
+        self._chores.have_begun |= self._chores.owes_purge
 
     def purge(self) -> None:
         """Waits until the disk has none of what is erased. No batch may be under way."""
-        while self._owes_purge():  # one may have begun before the last of several commits
-            self._purged_at = -math.inf
-            self.settle()
+        self._chores.purge_now()
 
     def close(self) -> None:
         """Abandons any merge: the journal has all that is not sealed."""
@@ -296,7 +287,7 @@ class BandIndex:
             and changes.count
             and not (changes.tallies or changes.members)
         ):
-            records = self._tables[0].last_records(len(changes.records))
+            records = self._unsealed.newest.last_records(len(changes.records))
             self._journal.defer(replace(changes, records=records), checkpoint)
         else:
             self._journal.append(changes, checkpoint)
@@ -314,131 +305,5 @@ class BandIndex:
                 self._compactor.changed.notify_all()
 
     def _start_table(self, first_number: int) -> None:
-        following = self._table_after(self._tables[0], first_number)
-        self._last_sealed, self._tables = None, [following, *self._tables]
+        self._unsealed.start(first_number)
         self._compactor.changed.notify_all()
-
-    def _table_after(self, table: Table, first_number: int) -> Table:
-        if not self._sizing.is_oversized(table):
-            return table.follow_with(first_number, self._sizing.most_slots)
-        table.successor = Table(first_number, self._sizing.most_slots)  # not at that one's size
-        return table.successor
-
-    @property
-    def _safe_ledger(self) -> Ledger:
-        """Chores go by it, so that they drop nothing that a crash would make live again."""
-        latest = self.ledger
-        return self._journal.lagging_ledger or latest
-
-    def _sealable(self) -> Table | None:
-        oldest = self._tables[-1]
-        is_ready = len(self._tables) > 1 and oldest.end_number <= self.ledger.next_number
-        return oldest if is_ready and self._does_chores else None
-
-    def _has_chores(self) -> bool:
-        return self._does_chores and bool(
-            self._sealable()
-            or self._may_purge()
-            or self._is_untidy()
-            or self.sealed.has_expired(self._safe_ledger.floor)
-            or self.tallies.has_chores(self._safe_ledger.tally_floor)
-            or self._may_reorganise()
-        )
-
-    @property
-    def _does_chores(self) -> bool:
-        return self._has_committed or self._resumes_purge
-
-    def _owes_purge(self) -> bool:
-        return self._safe_ledger.erasures != self.sealed.layout.erasures
-
-    def _holds_up_purge(self, table: Table) -> bool:
-        ledger = self._purging
-        return bool(ledger and table.rows and table.first_number < ledger.next_number)
-
-    def _may_purge(self) -> bool:
-        """Whether it can take its next step. A batch that is under way needs its table."""
-        if not self._purging:
-            return self._owes_purge() and time.monotonic() > self._purged_at + _PURGE_REST_S
-        if self._holds_up_purge(self._tables[0]):
-            return not self._uncommitted_batches and len(self._tables) < MOST_TABLES
-        return not any(map(self._holds_up_purge, self._tables))
-
-    def _purge(self) -> bool:
-        """Seals what is in RAM, and then clears the files. Returns whether it took a step."""
-        with self._compactor.changed:
-            if not self._may_purge():
-                return False
-            if not (ledger := self._purging):
-                self._purging = self._safe_ledger
-                return True
-            if self._holds_up_purge(self._tables[0]):
-                self._start_table(self._tables[0].end_number)
-                return True
-            self._last_sealed = None  # its records do not say which texts are gone
-        self._in_steps(self.sealed.purge(replace(ledger, floor=self._safe_ledger.floor)))
-        if not self._owes_purge():
-            log.info("%s has been purged of all that was forgotten", self._database.path)
-        self._purging, self._purged_at = None, time.monotonic()
-        return True
-
-    def _is_untidy(self) -> bool:
-        return self._untidy_commits >= COMMITS_A_TIDY or self._database.is_untidy
-
-    def _may_reorganise(self) -> bool:
-        """While another index merges or loads, this one leaves it until a later commit."""
-        return not self._budget.merging.locked() and bool(
-            self.sealed.worth_joining(self._safe_ledger)
-            or self._worth_merging(self._safe_ledger)
-            or self.sealed.filters.worth_loading()
-        )
-
-    def _worth_merging(self, ledger: Ledger) -> tuple[Segment, ...]:
-        return self.sealed.worth_merging(ledger.floor, self._sizing.most_merged_rows(ledger))
-
-    def _do_a_chore(self) -> None:
-        if self._seal_or_drop() or self._purge():
-            return
-        if self._budget.merging.acquire(blocking=False):
-            try:
-                self._reorganise(self._safe_ledger)
-            finally:
-                self._budget.merging.release()
-
-    def _reorganise(self, ledger: Ledger) -> None:
-        if runs := self.sealed.worth_joining(ledger):
-            self.sealed.join(runs, ledger.floor)
-        elif parts := self._worth_merging(ledger):
-            self._in_steps(self.sealed.merge(parts, ledger.floor))
-        elif load := self.sealed.filters.worth_loading():
-            self._in_steps(self.sealed.load(load))
-
-    def _in_steps(self, steps: Iterator[None]) -> None:
-        for _ in steps:
-            if self._compactor.is_stopping:
-                return
-            self._seal_or_drop()
-
-    def _seal_or_drop(self) -> bool:
-        """Returns whether there was anything to do."""
-        with self._compactor.changed:
-            table, floor = self._sealable(), self._safe_ledger.floor
-        if table:
-            with self._budget.sealing:
-                self.sealed.seal(table, floor)
-            with self._compactor.changed:
-                self._last_sealed = None if self._sizing.is_oversized(table) else table
-                self._tables = self._tables[:-1]
-                self._compactor.changed.notify_all()
-        elif self.sealed.has_expired(floor) or self._is_untidy():
-            with self._budget.sealing:
-                self.sealed.drop_expired(floor)
-        elif self.tallies.has_chores(tally_floor := self._safe_ledger.tally_floor):
-            with self._budget.sealing:
-                self.tallies.seal_or_drop(tally_floor)
-            with self._compactor.changed:
-                self._compactor.changed.notify_all()
-        else:
-            return False
-        self._untidy_commits = 0
-        return True

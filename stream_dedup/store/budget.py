@@ -24,6 +24,7 @@ SHARED_FILES = 40
 _MOST_FILES = 2**16
 
 _LEAST_TABLE_BYTES = 2**17  # 500 posts; a seal costs the same waits for the disk at any size
+_MOST_TABLE_BYTES = 128 * _MB  # for its slots, and as much for its records
 _LEAST_WRITE_BUFFER_BYTES = 2**18
 _ROCKSDB_BYTES = 250_000  # an open database, before it holds anything
 _SEALS_AT_ONCE = 3
@@ -48,9 +49,9 @@ class _Share(NamedTuple):
         write_buffer = min(max(total // 32, _LEAST_WRITE_BUFFER_BYTES), 4 * _MB)
         # A small share gives its tables a larger part, or the index would do little else but seal.
         least_table = max(min(total // 10, 2**20), _LEAST_TABLE_BYTES)
-        table = min(max(total // 24, least_table), 128 * _MB)
+        table = min(max(total // 24, least_table), _MOST_TABLE_BYTES)
         # With its text, a post outweighs its keys.
-        records = max(min(total // 12, 128 * _MB), table)
+        records = max(min(total // 12, _MOST_TABLE_BYTES), table)
         rest = total - 2 * (table + records) - write_buffer - _ROCKSDB_BYTES
         return cls(write_buffer, table, records, max(min(total * 7 // 10, rest), total // 2))
 
@@ -59,10 +60,14 @@ class Budget:
     """Affects speed alone, never a verdict.
 
     Each index holds at most `files_each` descriptors, by default a quarter of the soft limit.
+    `is_for_one` says that no second index will come, and ask for room that the first has borrowed.
     """
 
-    def __init__(self, total_bytes: int, files_each: int | None = None) -> None:
+    def __init__(
+        self, total_bytes: int, files_each: int | None = None, *, is_for_one: bool = False
+    ) -> None:
         self.indexes = 0  # that are open now
+        self.is_for_one = is_for_one
         self._spare = max(total_bytes - UNCOUNTED_BYTES, LEAST_BYTES)
         self._share = _Share.of(self._spare)
         files = _share_of_soft_limit() if files_each is None else files_each
@@ -121,6 +126,8 @@ _NO_LIMIT = 2**63
 # tables' worth: one being sealed, three that expired, and the next in the journal, where RocksDB
 # may have its small entries twice.
 _TABLES_A_LIMIT = 24
+# Two tables' slots and records take four of these. The rest is left for what they seal meanwhile.
+_LOANS = 8
 _LARGEST_TEXT_FILE = 2**28  # it is dropped whole
 _RESERVES_A_LIMIT = 10
 _RESERVE_STEP = 2**18  # a small index gets four of these in reserve for each that it holds
@@ -132,10 +139,15 @@ class Sizing:
 
     budget: Budget
     disk_limit: int = _NO_LIMIT
+    claimed_bytes: int = 0  # of the filters' room, by all that is sealed
 
     @property
     def most_slots(self) -> int:
-        return slots_within(self.budget.table_bytes)
+        return slots_within(self._with_loan(self.budget.table_bytes))
+
+    @property
+    def most_record_bytes(self) -> int:
+        return self._with_loan(self.budget.record_bytes)
 
     @property
     def tally_bytes(self) -> int:
@@ -165,11 +177,22 @@ class Sizing:
         record_bytes, postings = table.record_bytes + record_bytes, table.taken + postings
         return table.rows > 0 and (
             postings >= FULLEST * self.most_slots
-            or record_bytes > self.budget.record_bytes
+            or record_bytes > self.most_record_bytes
             or table.text_bytes > _LARGEST_TEXT_FILE
             or record_bytes + table.text_bytes + 8 * postings > self.disk_limit // _TABLES_A_LIMIT
         )
 
     def is_oversized(self, table: Table) -> bool:
         """One batch may far outgrow a small share of memory."""
-        return table.taken > self.most_slots or table.record_bytes > 2 * self.budget.record_bytes
+        return table.taken > self.most_slots or table.record_bytes > 2 * self.most_record_bytes
+
+    def table_after(self, table: Table, first_number: int) -> Table:
+        if not self.is_oversized(table):
+            return table.follow_with(first_number, self.most_slots)
+        table.successor = Table(first_number, self.most_slots)  # not at that one's size
+        return table.successor
+
+    def _with_loan(self, size: int) -> int:
+        """Larger tables mean fewer seals, merges and reads, so they borrow room that is idle."""
+        idle = max(self.budget.filter_bytes - self.claimed_bytes, 0) * self.budget.is_for_one
+        return min(size + idle // _LOANS, _MOST_TABLE_BYTES)

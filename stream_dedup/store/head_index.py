@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from stream_dedup.engine.index.interface import Changes, Lookup
 from stream_dedup.engine.index.prefilter import Prefilter
 from stream_dedup.engine.index.table import Table
-from stream_dedup.store.band_index import COMMITS_A_TIDY, MOST_TABLES, BandIndex
+from stream_dedup.store.band_index import BandIndex
 from stream_dedup.store.budget import Budget
 from stream_dedup.store.candidates import Source, gather, picked
+from stream_dedup.store.chores import COMMITS_A_TIDY
+from stream_dedup.store.unsealed import MOST_TABLES
 
 
 class HeadIndex(BandIndex):
@@ -50,7 +52,7 @@ class HeadIndex(BandIndex):
             if first_number != table.end_number:  # it replays commits, which have no records
                 self._recent = [Table(first_number, most_slots)]
             elif is_full and len(self._recent) < MOST_TABLES:
-                self._recent = [self._table_after(table, first_number), *self._recent]
+                self._recent = [self._sizing.table_after(table, first_number), *self._recent]
             return self._recent[0]
 
     def look_up(
@@ -76,7 +78,7 @@ class HeadIndex(BandIndex):
     def commit(self, changes: Changes, checkpoint: bytes) -> None:
         end = changes.ledger.next_number
         if changes.ledger.floor > self.ledger.floor:  # it has no seal to drop the old forgets
-            self._untidy_commits = COMMITS_A_TIDY
+            self._chores.untidy_commits = COMMITS_A_TIDY
         super().commit(replace(changes, first_number=end, records=b"", postings=b""), checkpoint)
         with self._lock:
             while len(self._recent) > 2 and self._recent[-2].end_number <= end:

@@ -66,7 +66,7 @@ class LocalIndex:
         self._config, self._known = config, known
         newest = known(RECIPE_VERSION)
         room = min(config.index_memory_bytes, config.memory_bytes * 5 // 4 - _HUGE_MESSAGE_BYTES)
-        self._budget = Budget(room - (newest.size if newest else 0))
+        self._budget = Budget(room - (newest.size if newest else 0), is_for_one=True)
         with ExitStack() as resources:
             self._directory = resources.enter_context(StateDirectory(state_dir))
             self._opened = resources.enter_context(ExitStack())

@@ -72,3 +72,20 @@ def test_a_batch_larger_than_an_indexs_share_does_not_stay_in_memory(tmp_path):
             driver.index.settle()
             lookup = driver.engine.look_up(driver.engine.prepare(batch_of(posts[:1])))
             assert (lookup.oldest_in_ram.rows, lookup.found.rows) == (0, 1)
+
+
+def test_a_sole_index_has_larger_tables_only_while_its_filters_leave_room(tmp_path):
+    def sealed_rows(name, **options):
+        budget, rows = Budget(UNCOUNTED_BYTES + LEAST_BYTES, **options), {}
+        with Driver(tmp_path / name, Config(), budget) as driver:
+            for first in range(0, len(posts), 100):
+                driver.check(posts[first : first + 100])
+                driver.index.settle()
+                for run in driver.index.sealed.layout.runs:
+                    rows.setdefault(run.first_number, run.rows)  # before it is joined
+        return list(rows.values())
+
+    posts = new_posts(12_000)
+    sole, shared = sealed_rows("sole", is_for_one=True), sealed_rows("shared")
+    assert sole[0] > 1.4 * shared[0]
+    assert sole[-1] <= max(shared)

@@ -27,7 +27,7 @@ CHANGES = [
 
 @pytest.fixture(autouse=True)
 def small_tables(monkeypatch):
-    monkeypatch.setattr(store_open, "Budget", lambda _: ChosenBudget(2**17))
+    monkeypatch.setattr(store_open, "Budget", lambda *_, **__: ChosenBudget(2**17))
 
 
 def check(dedup, posts):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import chain, repeat
 
-import msgspec
 import numpy as np
 
 from stream_dedup.engine.verdict import UNIQUE, JsonVerdict, Verdicts
@@ -14,7 +13,6 @@ from stream_dedup.files.verdicts import INVALID, details
 from stream_dedup.formats.json.splicing import Written, encode, without_member
 from stream_dedup.sketch.columns import NULL, ByteColumn
 
-_encode_lines = msgspec.json.Encoder().encode_lines
 _OPENING, _CLOSING = b',"dedup":', b"}\n"
 _ENDING = _OPENING + b"%s" + _CLOSING
 _UNIQUE = ByteColumn.of([encode(JsonVerdict.of(each)) for each in UNIQUE])
@@ -92,18 +90,13 @@ def _bodies(rows: Rows) -> tuple[ByteColumn, list[int]]:
 def _encoded(verdicts: Verdicts) -> ByteColumn:
     """Only those that name another message become objects."""
     if verdicts.stories:
-        return _lines(list(map(JsonVerdict, *verdicts.fields())))
+        return ByteColumn.of_json(list(map(JsonVerdict, *verdicts.fields())))
     named = list(map(JsonVerdict, *verdicts.duplicate_fields()))
     named += (JsonVerdict.of(verdict) for _, verdict in verdicts.similar())
     places = verdicts.reasons.astype(np.intp)
     rows = np.append(verdicts.duplicate_rows, np.fromiter(verdicts.similar_to, np.intp))
     places[rows] = np.arange(len(rows)) + len(_UNIQUE)
-    return ByteColumn.stacked([_UNIQUE, _lines(named)])[places]
-
-
-def _lines(verdicts: list[JsonVerdict]) -> ByteColumn:
-    """JSON has no line end but those between its documents."""
-    return ByteColumn.of_terminated(_encode_lines(verdicts), ord("\n"))
+    return ByteColumn.stacked([_UNIQUE, ByteColumn.of_json(named)])[places]
 
 
 def _with_errors(members: ByteColumn, rows: Rows) -> ByteColumn:

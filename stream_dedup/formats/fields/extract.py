@@ -34,7 +34,7 @@ from stream_dedup.formats.fields.scalars import (
 )
 from stream_dedup.formats.fields.steps import without
 from stream_dedup.formats.fields.times import whole_numbers_to_epoch_ms
-from stream_dedup.formats.json.documents import Columns, fields_of
+from stream_dedup.formats.json.documents import Columns, blanked, fields_of
 from stream_dedup.formats.json.large import value_of
 from stream_dedup.formats.json.members import MISSING, WholeNumbers
 from stream_dedup.formats.json.splicing import MEMBER
@@ -99,8 +99,8 @@ class Extractor:
         links = (path.pick(inside) for path in self._links.paths)
         events, deletions = self._events.read(columns, texts, links)
         events -= errors.keys()
-        inside = inside | _blanked(inside, self._links.paths, events, MISSING)
-        inside |= _blanked(inside, self.content, events, None)  # as a tombstone's is
+        inside = inside | _blanked_at(inside, self._links.paths, events, MISSING)
+        inside |= _blanked_at(inside, self.content, events, None)  # as a tombstone's is
         decoded = self._extract(columns, inside, documents, errors)
         for row in sorted(events):
             errors.pop(row, None)  # its id or time may be of any shape, and no verdict needs them
@@ -239,14 +239,11 @@ def _joined(parts: Sequence[Sequence[str]]) -> Sequence[str]:
     return ["\n".join(filter(None, texts)) for texts in zip(*parts, strict=True)]
 
 
-def _blanked(columns: Columns, paths: list[FieldPath], rows: set[int], blank: Any) -> Columns:
+def _blanked_at(columns: Columns, paths: list[FieldPath], rows: set[int], blank: Any) -> Columns:
     """Copies of the columns of `paths`, with `blank` in these rows."""
     keys = {key for path in paths for key in path.keys if rows}
-    blanked = {key: list(columns[key]) for key in keys if blank is None or has_any(columns[key])}
-    for column in blanked.values():
-        for row in rows:
-            column[row] = blank
-    return {**blanked}
+    own = {key: columns[key] for key in keys if blank is None or has_any(columns[key])}
+    return blanked(own, rows, blank)
 
 
 def labels_at(path: FieldPath, columns: Columns) -> Sequence[str]:

@@ -1,7 +1,7 @@
 """Decodes chosen members of many JSON objects into columns, and skips the rest."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, product
 from operator import attrgetter
@@ -41,11 +41,13 @@ class DocumentDecoder:
     def decode(self, documents: Sequence[bytes], errors: dict[int, str]) -> Columns:
         """Adds to `errors` the rows that fail. They and those already there come out MISSING."""
         columns = None if errors else self.decode_usual(documents)
-        if columns is None:
-            records = self._decode_each(list(documents), errors)
-            slots = {key: attrgetter(self._slots[name]) for key, name in self._names.items()}
-            return {key: list(map(slot, records)) for key, slot in slots.items()}
-        return columns
+        return self.decode_any(documents, errors) if columns is None else columns
+
+    def decode_any(self, documents: Sequence[bytes], errors: dict[int, str]) -> Columns:
+        """The same, without a try at the short cut."""
+        records = self._decode_each(list(documents), errors)
+        slots = {key: attrgetter(self._slots[name]) for key, name in self._names.items()}
+        return {key: list(map(slot, records)) for key, slot in slots.items()}
 
     def decode_usual(self, documents: Sequence[bytes]) -> Columns | None:
         """The same, far more quickly. None if any document is invalid or unusual."""
@@ -78,11 +80,11 @@ class DocumentDecoder:
         return self._record(*(members.get(name, MISSING) for name in self._slots))
 
 
-def with_nulls(columns: Columns, rows: list[int]) -> Columns:
-    """Every member is null in these rows, as a tombstone's are."""
+def blanked(columns: Columns, rows: Collection[int], blank: Any = None) -> Columns:
+    """Copies, with `blank` in these rows. Every member of a tombstone is None."""
     copies = {key: list(column) for key, column in columns.items()}
     for column, row in product(copies.values(), rows):
-        column[row] = None
+        column[row] = blank
     return {**copies}
 
 

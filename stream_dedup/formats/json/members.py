@@ -18,8 +18,7 @@ from stream_dedup.sketch.columns import ByteColumn, Column, TextColumn
 MISSING = msgspec.UNSET  # a member that is absent, where None is one that is null
 
 _ABSENT, _STRING, _WHOLE, _OBJECT = 1, 2, 4, 8  # mirrored in native/json/members.h
-_decode = msgspec.json.Decoder(float_hook=Number).decode
-_decode_lines = msgspec.json.Decoder(float_hook=Number).decode_lines
+_DECODER = msgspec.json.Decoder(float_hook=Number)
 
 
 class Values(Column[Any]):
@@ -29,7 +28,7 @@ class Values(Column[Any]):
     def _decoded(self) -> list[Any]:
         found = self[~self.is_null]
         lines = ByteColumn.zipped([found, ByteColumn.repeated(b"\n", len(found))])
-        values = _decode_lines(lines.data)
+        values = _DECODER.decode_lines(lines.data)
         if len(values) == len(self):
             return values
         following = iter(values).__next__
@@ -42,7 +41,7 @@ class Values(Column[Any]):
         return self._decoded[row] if row else super()._at(row)
 
     def _read(self, row: bytes | None) -> Any:
-        return MISSING if row is None else _decode(row)
+        return MISSING if row is None else _DECODER.decode(row)
 
 
 class WholeNumbers(Values):

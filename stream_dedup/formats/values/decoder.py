@@ -18,7 +18,7 @@ from stream_dedup.formats.json.documents import (
     BYTE_ORDER_MARK,
     Columns,
     DocumentDecoder,
-    with_nulls,
+    blanked,
 )
 from stream_dedup.formats.json.splicing import encode, with_member
 from stream_dedup.formats.values.connect import in_envelope, may_be_envelope
@@ -190,7 +190,7 @@ class ValueDecoder:
         if self._takes_any_bytes:
             errors = {row: cause for row, cause in errors.items() if cause == TOO_LARGE}
         if not are_filled(values):
-            columns = with_nulls(columns, [row for row, each in enumerate(values) if each is None])
+            columns = blanked(columns, [row for row, each in enumerate(values) if each is None])
         for part in self._record_parts:
             if part in (KEY, VALUE):
                 columns[part] = keys if part == KEY else values
@@ -205,7 +205,7 @@ class ValueDecoder:
             if (columns := self._json.decode_usual(objects)) is not None:
                 return columns, objects, errors
             if all(v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE for v in values):
-                columns = self._json.decode(objects, errors)
+                columns = self._json.decode_any(objects, errors)
                 # Avro can start with a brace too, where a header names its schema.
                 if not any(headers[row] for row in errors):
                     return columns, objects, errors

@@ -45,8 +45,8 @@ class Fetcher:
         fetch_bytes = self._size.bytes
         while rows < MOST_ROWS and weight < self._limits.batch_bytes:
             asked, left_s = self._rows, max(deadline - time.monotonic(), 0)
-            wait_s = min(left_s, _GLANCE_S) if awaited else left_s
-            records, runs, events = consume(self.consumer, asked, wait_s)
+            turn_s = min(left_s, _GLANCE_S) if awaited else left_s
+            records, runs, events = consume(self.consumer, asked, turn_s)
             rows += (received := len(records) + len(events))
             if records:
                 self.fetched_at = time.monotonic()

@@ -2,17 +2,11 @@
 
 from typing import Any
 
-import msgspec
-import numpy as np
-from numpy.typing import NDArray
-
 from stream_dedup.engine.verdict import Reason, Verdict, Verdicts
 from stream_dedup.kafka.headers import Header, named, pack
 from stream_dedup.sketch.columns import ByteColumn, Column
 
 PREFIX = "dedup."
-
-_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def verdict_headers(verdict: Verdict) -> list[Header]:
@@ -34,14 +28,14 @@ def batch_headers(verdicts: Verdicts) -> list[Column[Any]]:
         members["similar_to"] = ByteColumn.of(list(similar.values())).spread(list(similar), count)
     if len(rows):
         members["duplicate_of"] = ByteColumn.of(verdicts.duplicate_of).spread(rows, count)
-        members["similarity"] = _written(verdicts.similarities).spread(rows, count)
+        written = ByteColumn.of_json(verdicts.similarities.tolist())
+        members["similarity"] = written.spread(
+            rows, count
+        )
     if (numbers := verdicts.copy_numbers) is not None:
-        members["copy"] = _written(numbers[numbers > 0]).spread(rows[numbers > 0], count)
+        written = ByteColumn.of_json(numbers[numbers > 0].tolist())
+        members["copy"] = written.spread(rows[numbers > 0], count)
     if verdicts.stories:
         members["story"] = ByteColumn.of(verdicts.stories)
     parts = (part for name, values in members.items() for part in named(PREFIX + name, values))
     return [_BY_REASON[verdicts.reasons], *parts]
-
-
-def _written(numbers: NDArray[np.float64] | NDArray[np.int64]) -> ByteColumn:
-    return ByteColumn.of_terminated(_encode_lines(numbers.tolist()), ord("\n"))

@@ -81,7 +81,8 @@ def budgets_for(job: Job, division: Division, brokers: int, known_bytes: int = 0
     lead = min(max(total - UNCOUNTED_BYTES, 0) // _LEAD_SHARE, _MOST_LEAD_BYTES)
     lead *= layout.lead_has_index
     # It has no filters, and so uses a third of the budget that it is given.
-    return Budgets(Budget(total - lead, files_each), Budget(UNCOUNTED_BYTES + 3 * lead, files_each))
+    leads = Budget(UNCOUNTED_BYTES + 3 * lead, files_each)
+    return Budgets(Budget(total - lead, files_each, is_for_one=tasks == 1), leads)
 
 
 def _thread_limit() -> int:

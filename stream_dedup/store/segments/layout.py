@@ -68,6 +68,11 @@ class Layout(msgspec.Struct, frozen=True):
         return {run.name for run in self.runs} | {segment.name for segment in self.segments}
 
     @property
+    def cached_bytes(self) -> int:
+        """Were all its filters, bitmaps and postings in RAM."""
+        return 8 * sum(each.filter_words + each.rows + each.postings for each in self.segments)
+
+    @property
     def text_files(self) -> set[int]:
         return {name for run in self.runs for name in run.text_files}
 
