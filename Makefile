@@ -11,7 +11,7 @@ demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
 	$(BIN)/stream-dedup demo
 
 test: $(VENV)/.has-dev  ## Every test. Those on Kafka need Docker, or Java 17 and Maven
-	$(BIN)/pytest --numprocesses 6 --dist loadgroup --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 clients: $(VENV)/clients/oldest/.has-client $(VENV)/clients/quix/.has-client  ## For tests/embedding
 

@@ -8,13 +8,13 @@ import time
 import urllib.error
 import urllib.request
 import uuid
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -165,7 +165,7 @@ class Pipeline:
     """Names an input, an output and a group that nobody else uses."""
 
     def __init__(self, brokers, folder):
-        name = uuid.uuid4().hex[:10]
+        self._name = name = uuid.uuid4().hex[:10]
         self.input, self.output = f"{name}-in", f"{name}-out"
         self.input_option = None  # for --input-topic, in the place of the input's name
         self.command = None  # of its workers, if it is not the usual one
@@ -307,3 +307,8 @@ class Pipeline:
         for worker in self._workers:
             worker.kill()
             print(worker.log)  # pytest shows it for a test that failed
+        # A broker works for each topic that it has, and so does a client that lists them.
+        with suppress(KafkaException):  # a test may have left its broker stopped
+            topics = self.admin.list_topics(timeout=10).topics
+            if own := [topic for topic in topics if self._name in topic]:
+                wait(self.admin.delete_topics(own, operation_timeout=0).values())

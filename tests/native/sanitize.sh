@@ -13,7 +13,7 @@ trap 'rm -rf "$work"' EXIT
 include=$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
 strict=(-std=c11 -ffp-contract=off -DPy_LIMITED_API=0x030B0000 -isystem "$include"
         -Wall -Wextra -Wconversion -Wshadow -Werror)
-checked=(-g -O1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sanitize-recover=all
+checked=(-gline-tables-only -O1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sanitize-recover=all
          -DTINY_BOUNDS)
 
 # A copy, so that the checkout's own build is neither used nor replaced.
@@ -51,7 +51,7 @@ check_warnings() {
     echo "== Arm"
     if [ -d /usr/aarch64-linux-gnu/include ]; then
         "$clang" --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include "${strict[@]}" \
-            -O3 -c "${loops[@]}"
+            -O0 -c "${loops[@]}" # clang warns alike at every level
     elif [ "$(uname -m)" != aarch64 ]; then
         echo "Skipped: no headers for aarch64 (Debian's libc6-dev-arm64-cross)"
         [ -z "${CI:-}" ]

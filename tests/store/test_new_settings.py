@@ -8,6 +8,7 @@ from stream_dedup import Config, Deduplicator, SettingsError
 from stream_dedup.engine.index.records import LONGEST_TEXT
 from stream_dedup.store import open as store_open
 from stream_dedup.store.band_index import BandIndex
+from stream_dedup.store.chores import Chores
 from stream_dedup.store.journal import Journal
 from stream_dedup.store.rocks.database import Database
 from stream_dedup.store.text_files import TextFiles
@@ -92,7 +93,8 @@ def test_hashes_take_every_text_off_the_disk_and_keep_the_verdicts(tmp_path):
 
 
 def seal_nothing(patch):
-    patch.setattr(BandIndex, "_does_chores", False)
+    patch.setattr(Chores, "are_due", lambda _: False)
+    patch.setattr(Chores, "sealable", lambda _: None)
 
 
 def seal_everything(patch):

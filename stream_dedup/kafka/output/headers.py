@@ -29,9 +29,7 @@ def batch_headers(verdicts: Verdicts) -> list[Column[Any]]:
     if len(rows):
         members["duplicate_of"] = ByteColumn.of(verdicts.duplicate_of).spread(rows, count)
         written = ByteColumn.of_json(verdicts.similarities.tolist())
-        members["similarity"] = written.spread(
-            rows, count
-        )
+        members["similarity"] = written.spread(rows, count)
     if (numbers := verdicts.copy_numbers) is not None:
         written = ByteColumn.of_json(numbers[numbers > 0].tolist())
         members["copy"] = written.spread(rows[numbers > 0], count)

@@ -1,6 +1,6 @@
 """Finds the parts of a text that is short enough to be stored word by word."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from stream_dedup.sketch.lexicon import Use
 from stream_dedup.sketch.reference.tokens import Gap, Scan, Token
@@ -25,7 +25,7 @@ class Post:
 
 def with_fragment(scan: Scan) -> tuple[list[Token], bool]:
     """Copies of the tokens, and whether the text is cut off. Its last word is then a fragment."""
-    tokens = [replace(token) for token in scan.tokens]
+    tokens = [Token(**vars(token)) for token in scan.tokens]
     before = tokens[: scan.ellipsis or 0]
     least = _CUT_WITH_MARKER if scan.is_attributed else _CUT_WITHOUT_MARKER
     is_cut = sum(token.weight for token in before[:-1] if token.role != Role.LINK) >= least
