@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt --editable
 SOURCES := pyproject.toml setup.py constraints.txt $(wildcard stream_dedup/native/* stream_dedup/native/*/*)
 
-.PHONY: demo test clients lint sanitize check-packages check-upgrades broker bench clean venv
+.PHONY: demo test clients lint sanitize fuzz check-packages check-upgrades broker bench clean venv
 .PHONY: check-image check-chart check-arm
 
 demo: $(VENV)/.has-core  ## The Kafka pipeline on an embedded broker
@@ -20,8 +20,11 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-sanitize: $(VENV)/.has-dev  ## The C core under ASan and UBSan, and fuzzed. Needs clang
-	tests/native/sanitize.sh $(BIN)/python
+sanitize: $(VENV)/.has-dev  ## The C core's tests under ASan and UBSan. Needs clang
+	tests/native/sanitize.sh $(BIN)/python tests
+
+fuzz: $(VENV)/.has-dev  ## The C core fuzzed, and compiled without a warning by cc and for Arm
+	tests/native/sanitize.sh $(BIN)/python fuzz
 
 check-packages: $(VENV)/.has-dev  ## A wheel, an sdist and a git install each run the demo
 	tests/packaging/check.sh $(BIN)/python

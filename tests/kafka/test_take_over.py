@@ -37,7 +37,7 @@ def send(pipeline, *posts):
 @contextmanager
 def running(pipeline, *options):
     """The old group, once it holds the post `last`."""
-    worker = pipeline.start(*options, "--api-token", TOKEN).wait_for("index_entries")
+    worker = pipeline.start(*options, "--api-token", TOKEN).wait_for("tasks", state="active")
     client = Client(worker.port)
     wait_until(lambda: client.original("last").status == 200)
     yield client

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Usage: tests/native/sanitize.sh PYTHON
-# Builds the C core in a temporary folder with warnings as errors, runs its tests under ASan and
-# UBSan, and fuzzes it with FUZZ_RUNS inputs. Needs Linux, and clang with its sanitizer runtimes.
+# Usage: tests/native/sanitize.sh PYTHON tests|fuzz
+# Builds the C core in a temporary folder under ASan and UBSan, with warnings as errors. Then runs its
+# tests, or fuzzes it with FUZZ_RUNS inputs. Needs Linux, and clang with its sanitizer runtimes.
 set -euo pipefail
 
-python=$("${1:?usage: $0 PYTHON}" -c 'import sys; print(sys.executable)')
+python=$("${1:?usage: $0 PYTHON tests|fuzz}" -c 'import sys; print(sys.executable)')
+what=${2:?usage: $0 PYTHON tests|fuzz}
 root=$(cd "$(dirname "$0")/../.." && pwd)
 clang=${CLANG:-clang}
 work=$(mktemp -d)
@@ -75,15 +76,13 @@ echo "== Warnings, from $clang"
 sanitized -c 'import os, stream_dedup._native as core; assert os.path.samefile(
     core.__file__, "stream_dedup/_native.abi3.so"), f"{core.__file__} is not the sanitized build"'
 
-(check_warnings; fuzz) >beside.log 2>&1 &
-beside=$!
-
-echo "== Tests, with and without AVX2"
-status=0
-# Recipe 2 runs the code of recipe 3 on other tables.
-sanitized -m pytest -q --capture=sys -p no:cacheprovider -k "not recipe2" \
-    tests/native tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py \
-    tests/sketch/test_log_templates.py tests/engine/test_compiled_changes.py || status=$?
-wait $beside || status=$?
-cat beside.log
-exit $status
+if [ "$what" = fuzz ]; then
+    check_warnings
+    fuzz
+else
+    echo "== Tests, with and without AVX2"
+    # Recipe 2 runs the code of recipe 3 on other tables.
+    sanitized -m pytest -q --capture=sys -p no:cacheprovider -k "not recipe2" \
+        tests/native tests/sketch/test_compiled_matches_reference.py tests/sketch/test_frozen.py \
+        tests/sketch/test_log_templates.py tests/engine/test_compiled_changes.py
+fi
