@@ -101,6 +101,13 @@ class Column(Sequence[T]):
         bounds[rows] = self.bounds
         return type(self)(self.data, bounds)
 
+    def filled(self, row: bytes) -> Self:
+        """With that in place of each None."""
+        if not (is_null := self.is_null).any():
+            return self
+        both = self.stacked([self, ByteColumn.of([row])])
+        return both[np.where(is_null, len(self), np.arange(len(self)))]
+
     def __len__(self) -> int:
         return len(self.bounds)
 

@@ -33,3 +33,9 @@ def test_rows_are_chosen_and_stacked_with_their_nulls(first, second, rng):
 def test_a_zipped_row_is_null_only_if_all_its_parts_are(rows):
     zipped = ByteColumn.zipped(list(map(ByteColumn.of, zip(*rows, strict=True))))
     assert list(zipped) == [None if r == (None,) * 3 else b"".join(filter(None, r)) for r in rows]
+
+
+@seeded
+@given(st.lists(ROW))
+def test_only_nulls_are_filled(rows):
+    assert list(ByteColumn.of(rows).filled(b"{}")) == [b"{}" if r is None else r for r in rows]

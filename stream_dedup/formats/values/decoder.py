@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from stream_dedup.engine.batch import Batch, Deletion
 from stream_dedup.engine.verdict import JsonVerdict, Verdict
@@ -34,7 +34,7 @@ from stream_dedup.formats.values.keys import id_in_key
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.fields import Fields
 from stream_dedup.settings.registry import registry_properties
-from stream_dedup.sketch.columns import are_filled
+from stream_dedup.sketch.columns import ByteColumn, are_filled
 
 if TYPE_CHECKING:
     from stream_dedup.formats.values.registry.schemas import Schemas
@@ -201,10 +201,10 @@ class ValueDecoder:
     def _parse(self, values: Values, headers: Sequence[Headers], topics: Sequence[str]) -> Parsed:
         errors: dict[int, str] = {}
         if self._format != "text":
-            objects = cast("Sequence[bytes]", values)
+            objects = ByteColumn.of(values).filled(b"{}")  # for tombstones
             if (columns := self._json.decode_usual(objects)) is not None:
                 return columns, objects, errors
-            if all(v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE for v in values):
+            if all(v and v[0] == 0x7B and len(v) <= LARGEST_MESSAGE for v in objects):
                 columns = self._json.decode_any(objects, errors)
                 # Avro can start with a brace too, where a header names its schema.
                 if not any(headers[row] for row in errors):
