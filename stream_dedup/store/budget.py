@@ -112,6 +112,11 @@ class Budget:
     def filter_bytes(self) -> int:
         return self._share.filter_bytes
 
+    @property
+    def merge_bytes(self) -> int:
+        """Of those. A merge needs its new filter beside the old ones."""
+        return self.filter_bytes // 6
+
 
 def _share_of_soft_limit() -> int:
     soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -194,5 +199,6 @@ class Sizing:
 
     def _with_loan(self, size: int) -> int:
         """Larger tables mean fewer seals, merges and reads, so they borrow room that is idle."""
-        idle = max(self.budget.filter_bytes - self.claimed_bytes, 0) * self.budget.is_for_one
+        room = self.budget.filter_bytes - self.budget.merge_bytes
+        idle = max(room - self.claimed_bytes, 0) if self.budget.is_for_one else 0
         return min(size + idle // _LOANS, _MOST_TABLE_BYTES)

@@ -24,8 +24,6 @@ from stream_dedup.store.segments.search import Search
 from stream_dedup.store.text_files import TextFiles, files_of
 
 _FAN_IN, _MOST_FAN_IN = 4, 16  # more than the least catch up, when merging has fallen behind
-# A merge needs its new filter beside the old ones, so it takes at most this fraction of their room.
-_MERGE_ROOM = 6
 _SMALL_FILTER_BYTES = 2**20  # needs no room made for it, as a process does one merge at a time
 # Small tables make small runs, a file each. This many are joined, up to so many rows.
 _RUNS_A_JOIN, _MOST_JOINED_ROWS = 8, 2**15
@@ -123,7 +121,7 @@ class Sealed:
         They are of one generation, unless an earlier merge has left the first behind.
         """
         segments = self.layout.segments[:-1]  # the last is searched in RAM
-        most_bytes = max(self._budget.filter_bytes // _MERGE_ROOM, _SMALL_FILTER_BYTES)
+        most_bytes = max(self._budget.merge_bytes, _SMALL_FILTER_BYTES)
         for first, oldest in enumerate(segments):
             parts: tuple[Segment, ...] = ()
             for part in segments[first : first + _MOST_FAN_IN]:
