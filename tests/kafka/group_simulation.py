@@ -65,10 +65,10 @@ class GroupSimulation:
         for turn in range(1, 5000):
             if not self._fault:
                 return
-            if self._is_done():
-                self.send(40)
             if step == "before init" and not turn % 20:
-                self.rebalance()
+                self.freeze()  # after a mere rebalance most tasks stay, and the input may run out
+            elif self._is_done():
+                self.send(40)
             self._turn()
         pytest.fail(f"no worker comes to the step {step}")
 
