@@ -92,6 +92,16 @@ def test_edits_replays_forgets_scopes_and_odd_times_follow_the_model(messages, b
         assert driver.check(messages, batch_size) == model.verdicts_of(messages, CONFIG)
 
 
+def test_an_original_that_is_replayed_many_times_crowds_out_no_other():
+    whole = f"{POST} and towers, the city council said after a meeting last night"
+    texts = [whole, f"RT @a: {POST.replace('cables', 'deck')}", f"RT @b: {POST}…"]
+    messages = [Message(text, str(n), 0, offset=n) for n, text in enumerate(texts)]
+    with fresh(CONFIG) as driver:
+        first, again = driver.check(messages), driver.check(messages * 10)
+    assert [each.reason for each in first] == ["new", "changed", "contained"]
+    assert again == first * 10 == model.verdicts_of(messages * 11, CONFIG)[3:]
+
+
 @cache
 def modelled(seed):
     """The model takes twenty times as long as the engine, so a feed serves several examples."""

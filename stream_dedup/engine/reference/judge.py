@@ -260,7 +260,11 @@ class Judge:
             for is_other in [differs_in_fields(message, self._originals[n])]
             if not match.miss and not self._is_replaced(message, n)
         )
-        return [n for *_, n in ranked[:MOST_READ]]
+        closest: list[int] = []
+        for *_, n in ranked:  # each replay stores an original again, and all take one place
+            if not any(_is_same_record(self._originals[n], self._originals[m]) for m in closest):
+                closest.append(n)
+        return closest[:MOST_READ]
 
     def _copy(self, message: Record, matches: dict[int, Match]) -> Verdict | None:
         for n in self._closest(message, matches):

@@ -71,11 +71,13 @@ static void consider(const Trial *trial, Closest *closest, const Record *message
     Record original = read_record(candidate.bytes);
     bool is_twin = original.header->spelling == message->header->spelling && (uint8_t)ruling_of(&original) == RELEASED;
     Finding finding = {match, candidate, differs_in_fields(message, &original), is_twin};
-    size_t at = closest->count;
+    size_t at = closest->count, same = 0;
     while (at && is_better(finding, closest->items[at - 1])) at--;
-    if (at == MOST_READ || is_replaced(trial, finding.original)) return;
-    closest->count = MIN(closest->count + 1, MOST_READ);
-    memmove(closest->items + at + 1, closest->items + at, (closest->count - at - 1) * sizeof finding);
+    /* Each replay stores an original again, and all its readings take one place. */
+    while (same < closest->count && !is_same_record(original.header, (const Header *)closest->items[same].original.bytes)) same++;
+    if (at == MOST_READ || same < at || is_replaced(trial, finding.original)) return;
+    if (same == closest->count) closest->count = MIN(closest->count + 1, MOST_READ);
+    memmove(closest->items + at + 1, closest->items + at, (MIN(same, MOST_READ - 1) - at) * sizeof finding);
     closest->items[at] = finding;
 }
 
