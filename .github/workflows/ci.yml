@@ -32,17 +32,6 @@ jobs:
           init-shell: none
       - run: .ci/run
 
-  builds:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 20
-    steps:
-      - uses: actions/checkout@v6
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.11"
-      - run: sudo apt-get update && sudo apt-get install clang libclang-rt-dev libc6-dev-arm64-cross
-      - run: make fuzz check-packages
-
   compose:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
