@@ -15,7 +15,7 @@ import click
 import msgspec
 from msgspec.structs import asdict
 
-from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.options import GroupedCommand, with_settings
 from stream_dedup.errors import SettingsError
 from stream_dedup.files.known import read_known
 from stream_dedup.formats.causes import printable
@@ -36,14 +36,14 @@ from stream_dedup.settings.monitoring import Monitoring
 from stream_dedup.settings.output import Output
 from stream_dedup.settings.registry import shown_properties
 from stream_dedup.settings.section import key_of
-from stream_dedup.settings.stored import differences, require_convertible
+from stream_dedup.settings.stored import advice_on_bands, differences, require_convertible
 from stream_dedup.store.disk.directory import stored_manifest
 
 _SHOWN = (KafkaSettings, Output, Monitoring, Config, Fields)
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
-@click.command("check")
+@click.command("check", cls=GroupedCommand)
 @with_settings(*_SHOWN)
 def command(sources: Sources) -> None:
     """Check the settings of `run`, and print the effective ones.
@@ -74,7 +74,11 @@ def command(sources: Sources) -> None:
     if manifest and not job and (changed := differences(config, manifest.recipe)):
         detail = "; ".join(changed)
         if manifest.store == "hashes":
-            raise SettingsError(f"{output.state_dir} has no text to hash again, and {detail}")
+            advice = advice_on_bands(config, manifest.recipe) or "Use the earlier settings"
+            raise SettingsError(
+                f"{output.state_dir} has no text to hash again, and {detail}. "
+                f"{advice}, or use {NEW_INDEX}"
+            )
         detail += ". It is hashed again, if all its originals have their text"
         findings = chain([Finding("warning", "state directory", detail)], findings)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from stream_dedup.analysis.clusters import Cluster, cluster
 from stream_dedup.cli import terminal
-from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.options import GroupedCommand, with_settings
 from stream_dedup.cli.terminal import row_document, shown, shown_time
 from stream_dedup.engine.groups.summaries import Member
 from stream_dedup.errors import InputError
@@ -28,7 +28,7 @@ _LONGEST_ID = 200
 _LONGEST_TEXT = 160
 
 
-@click.command("clusters")
+@click.command("clusters", cls=GroupedCommand)
 @terminal.input_files
 @click.option("--id", "wanted", metavar="ID", help="Show where else this id's content appeared.")
 @click.option(

@@ -9,7 +9,7 @@ import msgspec
 
 from stream_dedup.analysis.compare import IDS, Banding, Comparison, compare
 from stream_dedup.cli import terminal
-from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.options import GroupedCommand, with_settings
 from stream_dedup.cli.terminal import shown
 from stream_dedup.engine.batch import Content
 from stream_dedup.engine.verdict import JsonVerdict
@@ -27,7 +27,7 @@ from stream_dedup.settings.load import Sources
 from stream_dedup.settings.section import settings_of
 
 
-@click.command("compare")
+@click.command("compare", cls=GroupedCommand)
 @click.argument("texts", metavar="TEXT TEXT", nargs=2)
 @click.option("--files", is_flag=True, help="The two arguments name files to read.")
 @terminal.as_json

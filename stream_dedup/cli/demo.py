@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from rich.console import Console
 
 from stream_dedup.cli import terminal
-from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.options import GroupedCommand, with_settings
 from stream_dedup.demo.feed import posts, with_retellings, with_trends, with_updates
 from stream_dedup.demo.pipeline import FIELDS, INPUT, OUTPUT, tag_through_kafka
 from stream_dedup.demo.summary import Summary
@@ -30,7 +30,7 @@ _POSTS_A_SECOND = 300
 _ANY_PORT = 0
 
 
-@click.command("demo")
+@click.command("demo", cls=GroupedCommand)
 @click.option(
     "--messages",
     type=click.IntRange(min=1),

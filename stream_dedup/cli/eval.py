@@ -9,7 +9,7 @@ from rich.table import Table
 from stream_dedup.analysis.evaluate import Pair, Score, score, worst
 from stream_dedup.analysis.stories import StoryScore, score_stories
 from stream_dedup.cli import terminal
-from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.options import GroupedCommand, with_settings
 from stream_dedup.cli.terminal import shown
 from stream_dedup.errors import InputError, SettingsError
 from stream_dedup.files.rows import STDIN, RowReader
@@ -26,7 +26,7 @@ _LONGEST_TEXT = 240
 Errors = list[tuple[float, Pair]]
 
 
-@click.command("eval")
+@click.command("eval", cls=GroupedCommand)
 @terminal.input_files
 @click.option(
     "--label-field",

@@ -8,9 +8,29 @@ from typing import Any, get_args
 import click
 
 from stream_dedup.settings.load import Sources, is_list
-from stream_dedup.settings.section import Section, choices_of, key_of, settings_of
+from stream_dedup.settings.section import Purpose, Section, choices_of, key_of, settings_of
 
 Command = Callable[..., Any]
+
+
+class _Setting(click.Option):
+    def __init__(self, *names: Any, purpose: Purpose, **details: Any) -> None:
+        super().__init__(*names, **details)
+        self.purpose = purpose
+
+
+class GroupedCommand(click.Command):
+    """Its help has its own options, and then the settings by their purpose."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {title: [] for title in ("Options", *Purpose)}
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
+                groups[getattr(option, "purpose", "Options")].append(record)
+        for title, records in groups.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
 
 
 def with_settings(*sections: type[Section]) -> Callable[[Command], Command]:
@@ -51,6 +71,8 @@ def _options(section: type[Section]) -> list[Callable[[Command], Command]]:
             click.option(
                 *filter(None, (meta.extra["short"], flag)),
                 name,
+                cls=_Setting,
+                purpose=meta.extra["purpose"],
                 default=None,
                 multiple=is_list(annotation),
                 type=click.Choice(choices) if choices else None,

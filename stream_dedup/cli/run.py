@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.options import GroupedCommand, with_settings
 from stream_dedup.errors import DedupError
 from stream_dedup.kafka.job import Job
 from stream_dedup.kafka.processing.live_index import LiveIndex
@@ -26,7 +26,7 @@ from stream_dedup.settings.output import Output
 log = logging.getLogger(__name__)
 
 
-@click.command("run")
+@click.command("run", cls=GroupedCommand)
 @with_settings(KafkaSettings, Output, Monitoring, Config, Fields)
 def command(sources: Sources) -> None:
     """Tag every record of Kafka topics, exactly once.

@@ -13,7 +13,7 @@ from types import FrameType
 import click
 from msgspec.structs import replace
 
-from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.options import GroupedCommand, with_settings
 from stream_dedup.cli.output import SIGNAL_EXIT, require_output, write_output
 from stream_dedup.engine.verdict import Verdicts
 from stream_dedup.errors import InputError, SettingsError
@@ -37,7 +37,7 @@ _GRACE_SECONDS = 2  # for a reader that has stopped reading to take the rows in 
 _PARQUET_GRACE_SECONDS = 20  # a row group and the footer are still to be written
 
 
-@click.command("tag")
+@click.command("tag", cls=GroupedCommand)
 @click.argument(
     "files", metavar="[FILE]...", nargs=-1, type=click.Path(True, dir_okay=False, allow_dash=True)
 )

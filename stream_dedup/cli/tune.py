@@ -8,7 +8,7 @@ from rich.table import Table
 
 from stream_dedup.analysis.tune import Plan, anchor_keys, current, recommended
 from stream_dedup.cli import terminal
-from stream_dedup.cli.options import with_settings
+from stream_dedup.cli.options import GroupedCommand, with_settings
 from stream_dedup.settings.config import Config
 from stream_dedup.settings.load import Sources
 from stream_dedup.settings.matching import MOST_KEYS, resolve
@@ -18,7 +18,7 @@ _RESEMBLANCES = [step / 20 for step in range(1, 21)]
 _BAR_WIDTH = 20
 
 
-@click.command("tune")
+@click.command("tune", cls=GroupedCommand)
 @click.option(
     "--recall",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),

@@ -10,7 +10,7 @@ from stream_dedup.settings.criteria import Criteria
 from stream_dedup.settings.features import read_features
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.sampling import check_whole
-from stream_dedup.settings.section import about
+from stream_dedup.settings.section import Purpose, about
 from stream_dedup.settings.units import duration_ms, size_bytes
 
 SMALLEST_MEMORY = 256 * 10**6
@@ -25,33 +25,58 @@ class Config(Criteria, frozen=True, kw_only=True):
     Raises SettingsError, naming the cause, if the settings cannot work.
     """
 
-    count: Annotated[bool, about("Give each duplicate its copy number, from 1.")] = False
-    allow: Annotated[int, about("An original and its first N - 1 copies pass.", "N")] = 1
+    count: Annotated[
+        bool, about(Purpose.POLICY, "Give each duplicate its copy number, from 1.")
+    ] = False
+    allow: Annotated[
+        int, about(Purpose.POLICY, "Let an original and its first N - 1 copies pass.", "N")
+    ] = 1
     min_words: Annotated[
-        int, about("A text with fewer words always passes, and is not stored.", "N")
+        int, about(Purpose.POLICY, "A text with fewer words always passes, and is not stored.", "N")
     ] = 0
     known: Annotated[
-        tuple[str, ...], about("A file of texts that always match. Repeatable.", "FILE")
+        tuple[str, ...],
+        about(Purpose.POLICY, "A file of texts that always match. Repeatable.", "FILE"),
     ] = ()
     keep_copies: Annotated[
-        bool, about("Keep each duplicate too, to look it up, release it and list it in its group.")
+        bool,
+        about(
+            Purpose.STORIES,
+            "Keep each duplicate too, so that it can be looked up, released and listed in its "
+            "group.",
+        ),
     ] = False
     prefer: Annotated[
         tuple[str, ...],
         about(
+            Purpose.STORIES,
             "A value of --author-field that leads its group. Repeat it, the best first.",
             "VALUE",
         ),
     ] = ()
     store: Annotated[
         Literal["text", "hashes"],
-        about("What the index keeps of an original. Only text can be hashed again or exported."),
+        about(
+            Purpose.INDEX,
+            "What the index keeps of an original. Only text can be hashed again or exported.",
+        ),
     ] = "text"
     memory: Annotated[
-        str | int, about("The process's budget for tables, filters, caches and buffers.", "SIZE")
+        str | int,
+        about(
+            Purpose.INDEX,
+            "The process's budget for tables, filters, caches and buffers. At least 256MB.",
+            "SIZE",
+        ),
     ] = "1GB"
     max_state_size: Annotated[
-        str | int | None, about("Drop the oldest originals early to stay under this size.", "SIZE")
+        str | int | None,
+        about(
+            Purpose.INDEX,
+            "Drop the oldest originals early, so that all the tasks of a group together stay "
+            "under this size. At least 1MB.",
+            "SIZE",
+        ),
     ] = None
 
     def __post_init__(self) -> None:

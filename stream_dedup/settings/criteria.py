@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from stream_dedup.settings.features import read_features
-from stream_dedup.settings.section import Section, about
+from stream_dedup.settings.section import Purpose, Section, about
 from stream_dedup.settings.units import duration_ms
 from stream_dedup.sketch.recipe import Feature
 
@@ -15,59 +15,99 @@ class Criteria(Section, frozen=True, kw_only=True):
 
     preset: Annotated[
         Literal["social", "article", "html", "spam", "logs", "alerts", "altavista", "bing"],
-        about("The kind of content. Sets the defaults of the matching settings."),
+        about(Purpose.USUAL, "The kind of content. It sets the defaults for matching and hashing."),
     ] = "social"
     shingle: Annotated[
-        str | None, about("Compare runs of N words or of N characters.", "word:N|char:N")
+        str | None,
+        about(Purpose.HASHING, "Compare runs of N words or of N characters.", "word:N|char:N"),
     ] = None
     threshold: Annotated[
         float | None,
-        about("The least resemblance of a near duplicate. Picks k, s and m to fit.", "0..1"),
+        about(
+            Purpose.MATCHING,
+            "The least resemblance of a near duplicate. It picks k, s and m to fit.",
+            "0..1",
+        ),
     ] = None
     containment: Annotated[
         float | None,
-        about("The least share of a text that an original must contain. 0 is off.", "0..1"),
+        about(
+            Purpose.MATCHING,
+            "The least share of a text that an original must contain. 0 is off.",
+            "0..1",
+        ),
     ] = None
     distinct_numbers: Annotated[
-        bool, about("A text with numbers that the original lacks is never its duplicate.")
+        bool,
+        about(
+            Purpose.MATCHING, "A text with numbers that the original lacks is never its duplicate."
+        ),
     ] = False
     ignore_changes: Annotated[
-        bool, about("Resemblance alone decides, whatever a message changes.")
+        bool, about(Purpose.MATCHING, "Resemblance alone decides, whatever a message changes.")
     ] = False
     match_links: Annotated[
-        bool, about("The same full link makes a duplicate, whatever the words.")
+        bool, about(Purpose.MATCHING, "The same full link makes a duplicate, whatever the words.")
     ] = False
     mask: Annotated[
         tuple[str, ...],
-        about("Ignore what this RE2 pattern matches. Repeatable.", "REGEX", separator=r"[\r\n]+"),
+        about(
+            Purpose.MATCHING,
+            "Ignore what this RE2 pattern matches. Repeatable.",
+            "REGEX",
+            separator=r"[\r\n]+",
+        ),
     ] = ()
     window: Annotated[
-        str | timedelta, about("How far apart in event time two copies may be.", "DURATION")
+        str | timedelta,
+        about(Purpose.USUAL, "How far apart in event time two copies may be.", "DURATION"),
     ] = "24h"
     window_from: Annotated[
-        Literal["first", "last"], about("With last, each copy renews its original's window.")
+        Literal["first", "last"],
+        about(Purpose.POLICY, "With last, each copy renews its original's window."),
     ] = "first"
     against: Annotated[
         Literal["all", "latest"],
-        about("With latest, only the latest message of a scope counts."),
+        about(
+            Purpose.POLICY,
+            "With latest, a message is compared only with the latest one of its scope.",
+        ),
     ] = "all"
     scope: Annotated[
         str | tuple[str, ...],
         about(
-            "Copies count everywhere, per Kafka key, or per value. Repeat it, and all must agree.",
+            Purpose.MATCHING,
+            "Compare all messages, those with the same Kafka key, or those with the same value in "
+            "a field. If it is repeated, all must agree.",
             "global|key|field:NAME",
             separator=r",\s*(?=field:|(?:key|global)(?:,|$))",
         ),
     ] = "global"
     stories: Annotated[
-        bool, about("Give each message a story, which it shares with those about the same event.")
+        bool,
+        about(
+            Purpose.USUAL,
+            "Give each message a story, which it shares with those about the same event.",
+        ),
     ] = False
     story_threshold: Annotated[
-        float, about("How alike two messages must be to start a story together.", "0..1")
+        float,
+        about(Purpose.STORIES, "How alike two messages must be to start a story together.", "0..1"),
     ] = 0.3
-    k: Annotated[int | None, about("Min-hashes in a supershingle.", "N")] = None
-    s: Annotated[int | None, about("Supershingles in a signature.", "N")] = None
-    m: Annotated[int | None, about("Supershingles that must agree. 1 is plain bands.", "N")] = None
+    k: Annotated[
+        int | None, about(Purpose.HASHING, "The number of min-hashes in a supershingle.", "N")
+    ] = None
+    s: Annotated[
+        int | None, about(Purpose.HASHING, "The number of supershingles in a signature.", "N")
+    ] = None
+    m: Annotated[
+        int | None,
+        about(
+            Purpose.HASHING,
+            "The number of supershingles that must agree. 1 gives plain bands.",
+            "N",
+        ),
+    ] = None
     sampler: Annotated[
         Literal[
             "minhash",
@@ -81,29 +121,48 @@ class Criteria(Section, frozen=True, kw_only=True):
         ]
         | None,
         about(
+            Purpose.HASHING,
             "How features are sampled: minhash, one-permutation, weighted, modulo, lazy-bytes, "
             "lazy-geometric or lazy-biased.",
             "NAME",
         ),
     ] = None
     modulus: Annotated[
-        int | None, about("The sampler modulo keeps one shingle in this many. Usually 8.", "N")
+        int | None,
+        about(
+            Purpose.HASHING,
+            "The sampler modulo keeps one shingle in this many. The default is 8.",
+            "N",
+        ),
     ] = None
     verify: Annotated[
         Literal["sample", "bits", "none"] | None,
-        about("What checks a candidate: a bottom-k sample, a b-bit signature, or nothing."),
+        about(
+            Purpose.HASHING,
+            "What checks a candidate: a bottom-k sample, a b-bit signature, or nothing.",
+        ),
     ] = None
     sample_size: Annotated[
-        int | None, about("The most hashes stored of one original, to check candidates.", "N")
+        int | None,
+        about(Purpose.HASHING, "The most hashes stored of one original, to check candidates.", "N"),
     ] = None
     bits: Annotated[
-        int | None, about("The bits kept of each sample under --verify bits. Usually 2.", "N")
+        int | None,
+        about(
+            Purpose.HASHING,
+            "The bits kept of each sample under --verify bits. The default is 2, or 8 if weighted.",
+            "N",
+        ),
     ] = None
     features: Annotated[
         Sequence[Feature | Mapping[str, Any]],
-        about("Compare these fields, each by its kind and weight, not one text.", file_only=True),
+        about(
+            Purpose.MATCHING,
+            "Compare these fields, each by its kind and weight, in place of one text.",
+            file_only=True,
+        ),
     ] = ()
-    seed: Annotated[int, about("Seeds every hash function.", "N")] = 1
+    seed: Annotated[int, about(Purpose.HASHING, "The seed of every hash function.", "N")] = 1
 
     @property
     def window_ms(self) -> int:

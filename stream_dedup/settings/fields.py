@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.feeds import Feed
-from stream_dedup.settings.section import Section, about
+from stream_dedup.settings.section import Purpose, Section, about
 
 # "a = b", "a==b" and "a!=b" would quietly match nothing.
 _PASS = re.compile(r"[^=]*[^=!<>~\s]=(?![=\s])")
@@ -14,29 +14,49 @@ _PASS = re.compile(r"[^=]*[^=!<>~\s]=(?![=\s])")
 class Fields(Section, frozen=True, kw_only=True):
     # `Sources` fills in the others from it.
     feed: Annotated[
-        Feed | None, about("Take the field settings for this source. Others override them.")
+        Feed | None,
+        about(
+            Purpose.USUAL, "Take the field settings for this source. Other settings override them."
+        ),
     ] = None
     rows: Annotated[
-        str | None, about("In files, the array in each document that holds the rows.", "PATH")
+        str | None,
+        about(Purpose.INPUT, "In files, the array in each document that holds the rows.", "PATH"),
     ] = None
     text_field: Annotated[
         tuple[str, ...],
         about(
+            Purpose.USUAL,
             "The field with the text. a.b is nested, a|b falls back, a? may be absent. "
             "Repeat it to join fields.",
             "PATH",
         ),
     ] = ("text",)
     id_field: Annotated[
-        str, about("The field with the id. On Kafka also @key or @header:NAME.", "PATH")
+        str,
+        about(Purpose.USUAL, "The field with the id. On Kafka also @key or @header:NAME.", "PATH"),
     ] = "id"
-    time_field: Annotated[str | None, about("The field with the event time.", "PATH")] = None
+    time_field: Annotated[
+        str | None,
+        about(
+            Purpose.INPUT,
+            "The field with the event time. Without it, run takes Kafka's timestamp and tag "
+            "expires nothing.",
+            "PATH",
+        ),
+    ] = None
     author_field: Annotated[
-        str | None, about("The field with the author or the source, for summaries.", "PATH")
+        str | None,
+        about(
+            Purpose.INPUT,
+            "The field with the author or the source, for summaries and for erasure.",
+            "PATH",
+        ),
     ] = None
     link_field: Annotated[
         tuple[str, ...],
         about(
+            Purpose.INPUT,
             "A field with links or media ids that are not in the text. Repeatable. "
             "a.*.b is the b of each item.",
             "PATH",
@@ -45,12 +65,15 @@ class Fields(Section, frozen=True, kw_only=True):
     watch: Annotated[
         tuple[str, ...],
         about(
-            "A message whose value here differs from its original's is news. Repeatable.", "PATH"
+            Purpose.MATCHING,
+            "A message whose value here differs from its original's is no copy. Repeatable.",
+            "PATH",
         ),
     ] = ()
     pass_: Annotated[
         tuple[str, ...],
         about(
+            Purpose.POLICY,
             "A message whose field has this value always passes, and is not stored. Repeatable.",
             "FIELD=VALUE",
         ),
@@ -58,48 +81,82 @@ class Fields(Section, frozen=True, kw_only=True):
     envelope: Annotated[
         tuple[str, ...],
         about(
-            "Look for the fields inside these, from the outermost in. a? is opened only in a "
-            "message that has no text field so far.",
+            Purpose.EVENTS,
+            "Paths of objects, or of strings that hold one, in which fields are also looked for, "
+            "from the outermost in. The innermost text and links count, and the outermost of all "
+            "else. A path that ends in ? is opened only if no text field has been found, and then "
+            "its id counts.",
             file_only=True,
         ),
     ] = ()
     event: Annotated[
         tuple[str, ...],
-        about("A message without text that meets one of these is empty.", file_only=True),
+        about(
+            Purpose.EVENTS,
+            "Conditions. A message without text that meets one is empty.",
+            file_only=True,
+        ),
     ] = ()
     deletion: Annotated[
         tuple[str, ...],
-        about("A message that meets one of these forgets the original of its id.", file_only=True),
+        about(
+            Purpose.EVENTS,
+            "Conditions. A message that meets one is empty, and forgets the original of its id.",
+            file_only=True,
+        ),
     ] = ()
     author_deletion: Annotated[
         tuple[str, ...],
-        about("One without text that meets one of these forgets its author.", file_only=True),
+        about(
+            Purpose.EVENTS,
+            "Conditions. A message without text that meets one forgets its author's originals.",
+            file_only=True,
+        ),
     ] = ()
     truncation: Annotated[
         tuple[str, ...],
-        about("One without text that meets one of these forgets all.", file_only=True),
+        about(
+            Purpose.EVENTS,
+            "Conditions. A message without text that meets one forgets all originals.",
+            file_only=True,
+        ),
     ] = ()
     placeholder: Annotated[
         tuple[str | int, ...],
-        about("Values that stand for a missing text, link or time.", file_only=True),
+        about(
+            Purpose.EVENTS,
+            "Values that stand for something left out. Such a text is empty, such a link agrees "
+            "with no other, and such a time is absent.",
+            file_only=True,
+        ),
     ] = ()
     time_unit: Annotated[
         Literal["auto", "s", "ms", "us", "ns"],
-        about("The unit of times that are numbers. auto goes by their size."),
+        about(Purpose.INPUT, "The unit of times that are numbers. With auto, their size decides."),
     ] = "auto"
-    strip_html: Annotated[bool, about("The text is HTML: compare what a reader sees.")] = False
+    strip_html: Annotated[
+        bool, about(Purpose.INPUT, "The text is HTML: compare what a reader sees.")
+    ] = False
     value_format: Annotated[
         Literal["auto", "json", "text"],
-        about("What Kafka values hold. auto takes those that start with { as JSON."),
+        about(
+            Purpose.INPUT, "What Kafka values hold. With auto, those that start with { are JSON."
+        ),
     ] = "auto"
     # May hold a password: never print it as it is.
     schema_registry: Annotated[
-        str | None, about("Decode Avro, Protobuf and JSON Schema values by this registry.", "URL")
+        str | None,
+        about(
+            Purpose.INPUT,
+            "Decode Avro, Protobuf and JSON Schema values with the registry at this URL.",
+            "URL",
+        ),
     ] = None
     # May hold secrets too.
     registry_property: Annotated[
         tuple[str, ...],
         about(
+            Purpose.INPUT,
             "A bearer.auth.* or ssl.* property of the registry's client. Repeatable.",
             "KEY=VALUE",
             separator=r"[\r\n]+",  # a secret or a list of scopes may have commas

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from stream_dedup.errors import SettingsError
 from stream_dedup.settings.sampling import check_whole
-from stream_dedup.settings.section import Section, about
+from stream_dedup.settings.section import Purpose, Section, about
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 _MOST_TASKS = 1024
@@ -19,68 +19,113 @@ GROUP_TOPICS = CHANGELOG, DEAD_LETTERS, REPARTITION, PROBES, ANSWERS
 
 class KafkaSettings(Section, frozen=True, kw_only=True):
     brokers: Annotated[
-        str | None, about("Bootstrap brokers, with commas between.", "HOST:PORT", short="-b")
+        str | None,
+        about(Purpose.USUAL, "Bootstrap brokers, with commas between.", "HOST:PORT", short="-b"),
     ] = None
     input_topic: Annotated[
         tuple[str, ...],
         about(
-            "A topic to read, or ^REGEX for all that match. Repeatable.",
+            Purpose.USUAL,
+            "A topic to read, or ^REGEX for all that match. Required, and repeatable.",
             "TOPIC",
             separator=r",(?!\d*\})",  # not the comma of a pattern's {1,3}
         ),
     ] = ()
-    output_topic: Annotated[str | None, about("The topic for tagged records.", "TOPIC")] = None
+    output_topic: Annotated[
+        str | None, about(Purpose.USUAL, "The topic for tagged records. Required.", "TOPIC")
+    ] = None
     duplicates_topic: Annotated[
-        str | None, about("Send duplicates here instead of to the output topic.", "TOPIC")
+        str | None,
+        about(Purpose.OUTPUT, "Send duplicates here instead of to the output topic.", "TOPIC"),
     ] = None
     counts_topic: Annotated[
         str | None,
-        about("Keep a summary of each original's copies, or of each story, here.", "TOPIC"),
+        about(
+            Purpose.OUTPUT,
+            "Keep a summary of each original's copies, or of each story, in this topic.",
+            "TOPIC",
+        ),
     ] = None
     group: Annotated[
-        str | None, about("The consumer group. Default: stream-dedup-<output topic>.", "NAME")
+        str | None,
+        about(
+            Purpose.KAFKA,
+            "The consumer group. The default is stream-dedup- and the output topic.",
+            "NAME",
+        ),
     ] = None
     emit: Annotated[
-        Literal["headers", "json"], about("json also writes the verdict into the value.")
+        Literal["headers", "json"],
+        about(Purpose.OUTPUT, "With json, the verdict is also written into the value."),
     ] = "headers"
     guarantee: Annotated[
         Literal["exactly-once", "at-least-once"],
-        about("at-least-once is for brokers without transactions."),
+        about(Purpose.KAFKA, "Use at-least-once for brokers without transactions."),
     ] = "exactly-once"
     forget_tombstones: Annotated[
-        bool, about("A tombstone forgets the original whose id is its key.")
+        bool,
+        about(
+            Purpose.KAFKA,
+            "A tombstone forgets the original whose id is its key. Needs --id-field @key.",
+        ),
     ] = False
     max_invalid_share: Annotated[
-        float, about("Stop when more of the recent records than this fail. 1 never stops.", "0..1")
+        float,
+        about(
+            Purpose.INPUT,
+            "Stop when more than this share of the recent records cannot be read. 1 never stops.",
+            "0..1",
+        ),
     ] = 0.95
     preload: Annotated[
         tuple[str, ...],
-        about("Fill a new index from this file, with no output. Repeatable.", "FILE"),
+        about(
+            Purpose.INDEX, "Fill a new index from this file, with no output. Repeatable.", "FILE"
+        ),
     ] = ()
     take_over_from: Annotated[
         str | None,
         about(
-            "As a new group, learn what this stopped one has read, and go on from there.", "GROUP"
+            Purpose.INDEX,
+            "Start a new group from where this stopped one ended, with the posts that it showed.",
+            "GROUP",
         ),
     ] = None
     tasks: Annotated[
-        int, about("Spread the scopes of --scope field:NAME over this many tasks.", "N")
+        int,
+        about(
+            Purpose.SCALING,
+            "Spread the values of --scope field:NAME over this many tasks, up to 1,024.",
+            "N",
+        ),
     ] = 1
     shards: Annotated[
         int,
-        about("Spread the global index over this many tasks, beside the one that decides.", "N"),
+        about(
+            Purpose.SCALING,
+            "Spread the global index over this many tasks, up to 1,024. Needs exactly-once.",
+            "N",
+        ),
     ] = 0
     replicas: Annotated[
-        int, about("Keep each task's index warm on this many workers, where there are enough.", "N")
+        int,
+        about(
+            Purpose.SCALING,
+            "Keep each task's index warm on this many workers, where there are enough.",
+            "N",
+        ),
     ] = 1
     exit_at_end: Annotated[
-        bool, about("Exit once the group has processed what the input held at start.")
+        bool,
+        about(Purpose.KAFKA, "Exit once the group has processed what the input held at start."),
     ] = False
     client: Annotated[
-        tuple[str, ...], about("A librdkafka property. Repeatable.", "KEY=VALUE", short="-X")
+        tuple[str, ...],
+        about(Purpose.KAFKA, "A librdkafka property. Repeatable.", "KEY=VALUE", short="-X"),
     ] = ()
     client_file: Annotated[
-        str | None, about("A file of librdkafka properties, one a line.", "FILE", short="-F")
+        str | None,
+        about(Purpose.KAFKA, "A file of librdkafka properties, one a line.", "FILE", short="-F"),
     ] = None
 
     def __post_init__(self) -> None:

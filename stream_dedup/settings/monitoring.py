@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec.structs import force_setattr
 
 from stream_dedup.errors import SettingsError
-from stream_dedup.settings.section import Section, about
+from stream_dedup.settings.section import Purpose, Section, about
 
 MOST_CONNECTIONS = 64  # the most descriptors that the HTTP server holds, its own included
 
@@ -19,23 +19,40 @@ class Monitoring(Section, frozen=True, kw_only=True):
     http: Annotated[
         str | int | None,
         about(
-            "Serve metrics, health checks and the live page. On 127.0.0.1 unless a host is given.",
+            Purpose.USUAL,
+            "Serve metrics, health checks and the live page. The host is 127.0.0.1 unless you "
+            "give one, and port 0 takes any free one.",
             "[HOST:]PORT",
         ),
     ] = None
     # A secret: never print it.
     api_token: Annotated[
-        str | None, about("Serve the routes under /v1 to those who send this token.", "TOKEN")
+        str | None,
+        about(
+            Purpose.MONITORING,
+            "Serve the routes under /v1 to those who send this token, of 16 to 1,024 ASCII "
+            "characters. Needs --http.",
+            "TOKEN",
+        ),
     ] = None
     show_text: Annotated[
         bool,
-        about("Show message text on the live page, to anyone who can reach it, and in the API."),
+        about(
+            Purpose.MONITORING,
+            "Show message text on the live page, to anyone who can reach it, and in the API.",
+        ),
     ] = False
     metric_label: Annotated[
-        str | None, about("Also count verdicts by this field, for up to 100 values.", "PATH")
+        str | None,
+        about(
+            Purpose.MONITORING,
+            "Also count verdicts by this field, for up to 100 values. Needs --http.",
+            "PATH",
+        ),
     ] = None
     log_format: Annotated[
-        Literal["plain", "json"], about("How the log on standard error is written.")
+        Literal["plain", "json"],
+        about(Purpose.MONITORING, "How the log on standard error is written."),
     ] = "plain"
 
     def __post_init__(self) -> None:

@@ -1,5 +1,6 @@
 """The base of every group of settings."""
 
+from enum import StrEnum
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
@@ -7,7 +8,25 @@ import msgspec
 from stream_dedup.errors import SettingsError
 
 
+class Purpose(StrEnum):
+    """The headings of `--help` and of the reference page, in their order."""
+
+    USUAL = "Usual settings"
+    INPUT = "Reading messages"
+    MATCHING = "What counts as a copy"
+    POLICY = "Counting copies and letting them through"
+    STORIES = "Stories and review"
+    OUTPUT = "Output"
+    KAFKA = "Kafka"
+    INDEX = "The index"
+    SCALING = "Several workers"
+    MONITORING = "Monitoring and the API"
+    HASHING = "Hashing"
+    EVENTS = "The events of a feed"
+
+
 def about(
+    purpose: Purpose,
     description: str,
     metavar: str | None = None,
     *,
@@ -20,7 +39,7 @@ def about(
     `separator` is a pattern for what parts the values of a list in its variable.
     """
     extra = {"metavar": metavar, "short": short, "file_only": file_only, "separator": separator}
-    return msgspec.Meta(description=description, extra=extra)
+    return msgspec.Meta(description=description, extra=extra | {"purpose": purpose})
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from stream_dedup.engine.batch import NO_TIME
 from stream_dedup.engine.expiry.clock import grace_ms
 from stream_dedup.engine.expiry.ledger import Ledger
@@ -43,24 +45,41 @@ def version_for(config: Config, stored: Recipe, ledger: Ledger, place: str, reme
     if not ledger.lacks_text:
         return RECIPE_VERSION
     if changed := differences(config, stored):
-        wait = "Features keep no text, so use the same settings as before"
         raise SettingsError(
             f"{place} was written with other settings: {'; '.join(changed)}. It has originals "
-            f"without their text, which cannot be hashed again. "
-            f"{wait if stored.features else _waiting(config, ledger)}, or use {remedy}"
+            f"without their text, which cannot be hashed again. {_advice(config, stored, ledger)}, "
+            f"or use {remedy}"
         )
     return stored.version
 
 
-def _waiting(config: Config, ledger: Ledger) -> str:
-    go_on = "go on with the earlier settings and --store text"
+def advice_on_bands(config: Config, stored: Recipe) -> str | None:
+    """None unless the stored bands are all that it takes to keep the index."""
+    try:
+        if differences(replace(config, k=stored.k, s=stored.s, m=stored.m), stored):
+            return None
+    except SettingsError:  # the other settings cannot go with those bands
+        return None
+    return (
+        "A threshold picks k, s and m unless they are given. To keep this index with another "
+        f"threshold, add --k {stored.k} --s {stored.s} --m {stored.m}"
+    )
+
+
+def _advice(config: Config, stored: Recipe, ledger: Ledger) -> str:
+    if advice := advice_on_bands(config, stored):
+        return advice
+    if stored.features:
+        return "Features keep no text, so use the same settings as before"
+    when = _expiry(config, ledger)
+    return f"They expire {when}. Until then, go on with the earlier settings and --store text"
+
+
+def _expiry(config: Config, ledger: Ledger) -> str:
     if (latest_ms := ledger.textless_latest_ms) == NO_TIME:
-        when = "a window after their own times, or never if they have none"
-        return f"They expire {when}. Until then, {go_on}"
+        return "a window after their own times, or never if the messages have no times"
     retention_ms = resolve(config)[1].retention_ms
     end_ms = min(max(latest_ms + retention_ms + grace_ms(retention_ms), 0), _LAST_DATE_MS)
     end = datetime.fromtimestamp(end_ms // 1000, UTC)
-    when = f"soon after the messages' times pass {end:%Y-%m-%d %H:%M:%S} UTC"
-    if config.window_from == "last":
-        when += ", unless copies renew them"
-    return f"They expire {when}. Until then, {go_on}"
+    renewal = ", unless copies renew them" if config.window_from == "last" else ""
+    return f"soon after the messages' times pass {end:%Y-%m-%d %H:%M:%S} UTC{renewal}"

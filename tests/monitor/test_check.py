@@ -92,7 +92,9 @@ def test_another_recipe_is_refused_without_text_and_a_missing_directory_is_not_m
     stream_dedup(*tag, input='{"text": "hello"}\n')
     assert "seed is 1 there and 2 here. It is hashed again" in stream_dedup(*check).stdout
     stream_dedup(*tag, "--store", "hashes", input="")
-    assert "seed is 1" in stream_dedup(*check, code=2).stderr
+    assert "seed is 1 there and 2 here. Use the earlier" in stream_dedup(*check, code=2).stderr
+    stricter = "check", "--state-dir", state, "--threshold", "0.8"
+    assert "add --k 2 --s 4 --m 2" in stream_dedup(*stricter, code=2).stderr
 
 
 def test_a_sound_setup_passes_and_nothing_is_created(pipeline):

@@ -1,5 +1,6 @@
 """Other hash settings at a restart are applied to the stored texts."""
 
+import re
 import shutil
 
 import pytest
@@ -155,8 +156,20 @@ def test_a_change_is_refused_until_the_originals_without_text_have_expired(tmp_p
 def test_originals_without_text_or_time_are_said_never_to_expire(tmp_path):
     with Deduplicator(Config(store="hashes"), tmp_path) as dedup:
         dedup.check("Short")
-    with pytest.raises(SettingsError, match="never if they have none"):
+    with pytest.raises(SettingsError, match="never if the messages have no times"):
         Deduplicator(Config(preset="spam"), tmp_path)
+
+
+@pytest.mark.parametrize("preset", ["social", "article", "spam"])
+def test_the_refusal_of_a_new_threshold_names_the_flags_that_keep_the_index(tmp_path, preset):
+    settings = "--state-dir", tmp_path, "--store", "hashes", "--preset", preset
+    tag(*settings, stdin=jsonl({"id": "a", "text": POSTS[0].text}))
+    again = jsonl({"id": "b", "text": POSTS[0].text})
+    refused = tag(*settings, "--threshold", "0.8", stdin=again)
+    assert refused.returncode == 2
+    [flags] = re.findall(r"add (--k .*?), or", refused.stderr.decode())
+    done = tag(*settings, "--threshold", "0.8", *flags.split(), stdin=again)
+    assert statuses(done.stdout) == ["duplicate"]
 
 
 def test_the_size_limit_counts_the_originals_at_their_new_size(tmp_path):

@@ -34,7 +34,7 @@ from stream_dedup.store.open import STORES_TEXT, engine_on
 
 log = logging.getLogger(__name__)
 
-NEW_INDEX = "another state directory and --group"
+NEW_INDEX = "another state directory and --group, with --take-over-from to go on from this group"
 
 _MOST_REBUILDS = 3  # in a day; more point to the disk, and another would not help
 _DAY_S = 86_400
