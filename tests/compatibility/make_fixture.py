@@ -18,6 +18,7 @@ from stream_dedup.kafka.changelog.commit import Commit, shortened
 from stream_dedup.kafka.changelog.replica import Replica
 from stream_dedup.settings.matching import resolve
 from stream_dedup.store.disk.directory import FORMAT_VERSION, StateDirectory
+from tests.compatibility.make_recipe_1 import without_logs
 from tests.engine.streams import ChosenBudget, Message, batch_of, new_posts
 
 POSITION = "posts:0:topic-id"
@@ -48,7 +49,7 @@ def write(folder):
     Path("posts.json").write_text(json.dumps([post[:3] for post in posts]))
     with tarfile.open(folder / f"format-{FORMAT_VERSION}.tar.xz", "x:xz") as archive:
         for name in "state", "changelog.msgpack", "posts.json":
-            archive.add(name, filter=lambda file: None if "/LOG" in file.name else file)
+            archive.add(name, filter=without_logs)
 
 
 if __name__ == "__main__":

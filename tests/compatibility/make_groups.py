@@ -15,7 +15,7 @@ from confluent_kafka import Message
 
 from stream_dedup.engine.batch import Deletion
 from stream_dedup.kafka.input.batch import InputBatch, Origin
-from stream_dedup.kafka.input.records import Records
+from stream_dedup.kafka.input.consuming import records_of
 from stream_dedup.kafka.repartition import envelopes
 from stream_dedup.store.disk.directory import FORMAT_VERSION
 from tests.broker.choice import any_broker
@@ -60,7 +60,7 @@ def write(pipeline, options):
 def waiting():
     """A copy of the last post, from offset 7 of another topic, and a notice to forget that post."""
     key, value = post("waiting", 599)
-    records = Records.of([Message(key=key, value=value, offset=7, timestamp=(1, START_MS))])
+    records = records_of([Message(key=key, value=value, offset=7, timestamp=(1, START_MS))])
     batch = InputBatch.of(records, [Origin(("earlier", 0), 9)], np.zeros(1, np.intp))
     [key], [task] = envelopes.sealed(batch, np.arange(1)), envelopes.tasks_of([b"4"], 2).tolist()
     return [(task, key, value), (task, envelopes.notice(Deletion(0, "599")), None)]

@@ -18,11 +18,14 @@ from tests.compatibility.make_fixture import POSITION
 from tests.kafka.harness import as_json, verdict_of
 
 
-@pytest.fixture(params=[1, 2])
+def unpacked(name, folder):
+    shutil.unpack_archive(Path(__file__).with_name(f"{name}.tar.xz"), folder / "stored")
+    return folder / "stored"
+
+
+@pytest.fixture(params=[1, 2, 3])
 def stored(request, tmp_path):
-    path = Path(__file__).with_name(f"format-{request.param}.tar.xz")
-    shutil.unpack_archive(path, tmp_path / "stored")
-    return tmp_path / "stored"
+    return unpacked(f"format-{request.param}", tmp_path)
 
 
 def copies_and_originals(stored):

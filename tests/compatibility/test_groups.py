@@ -1,23 +1,20 @@
 """What a release wrote under --tasks and --shards opens in every later one."""
 
-import shutil
-from pathlib import Path
-
 import msgspec
 import pytest
 
 from stream_dedup.kafka.changelog.records import CLAIM
 from tests.compatibility.make_groups import EDITED, FORGOTTEN, OPTIONS, TEXTS, post, send
+from tests.compatibility.test_formats import unpacked
 from tests.kafka.harness import verdict_of
 from tests.monitor.commands import stream_dedup
 
 _KEEP = {"retention.ms": "-1"}
 
 
-@pytest.fixture
-def stored(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("format-2-groups.tar.xz"), tmp_path / "stored")
-    return tmp_path / "stored"
+@pytest.fixture(params=[2, 3])
+def stored(request, tmp_path):
+    return unpacked(f"format-{request.param}-groups", tmp_path)
 
 
 @pytest.mark.parametrize("mode", OPTIONS)

@@ -17,9 +17,9 @@ from stream_dedup.sketch.reference.hashing import mix
 from stream_dedup.store import open as store_open
 from stream_dedup.store.disk.directory import MANIFEST
 from stream_dedup.store.inspect import Existing
-from tests.compatibility import make_recipe_1, make_recipe_2
+from tests.compatibility import make_recipe_1, make_recipe_2, make_recipe_3
 
-CASES = {1: make_recipe_1.CASES, 2: make_recipe_2.CASES}
+CASES = {1: make_recipe_1.CASES, 2: make_recipe_2.CASES, 3: make_recipe_3.CASES}
 
 
 @pytest.fixture(scope="module")
@@ -85,21 +85,27 @@ def test_a_recipe_has_no_field_that_workers_of_format_2_would_refuse(released):
 @pytest.mark.parametrize("store", ["hashes", "text"])
 def test_new_originals_get_the_same_hashes_and_are_found(case, tmp_path, monkeypatch, store):
     monkeypatch.setattr(store_open, "RECIPE_VERSION", case["recipe"])
-    with Deduplicator(Config(store=store, **case["settings"]), tmp_path / "new") as dedup:
+    stored = case["settings"].get("store", "hashes")
+    store = "text" if stored == "text" else store  # stories need it
+    with Deduplicator(Config(**case["settings"] | {"store": store}), tmp_path / "new") as dedup:
         for row in case["rows"]:
-            if dedup.query(**row).reason != "empty":  # no release stored those
+            # Before format 3, an empty message left nothing, even under `against="latest"`.
+            if case["recipe"] > 2 or dedup.query(**row).reason != "empty":
                 dedup.check(**row)
-        assert_as_released(verdicts_of(dedup, case), case)
+        # Recipe 3's probes have question marks and smileys, which only a stored text shows.
+        if store == stored or case["recipe"] < 3:
+            assert_as_released(verdicts_of(dedup, case), case)
     added = [name_postings] if case["recipe"] == 1 else []
     recipe, records, postings = stored_in(tmp_path / "old", *added)
     assert records
     new_recipe, new_records, new_postings = stored_in(tmp_path / "new")
     assert (new_recipe, new_postings) == (recipe, postings)
-    assert (new_records == records) == (store == "hashes" or bool(recipe.features))
+    assert (new_records == records) == (store == stored or bool(recipe.features))
 
 
-@pytest.mark.parametrize(("recipe", "more"), [(1, set()), (2, {"changed", "link", "exempt"})])
-def test_the_probes_reach_every_reason_that_comes_from_the_text(released, recipe, more):
+@pytest.mark.parametrize("recipe", CASES)
+def test_the_probes_reach_every_reason_that_comes_from_the_text(released, recipe):
+    more = {"changed", "link", "exempt"} if recipe > 1 else set()
     reasons = {
         file.stem: {verdict["reason"] for verdict in json.loads(file.read_text())["verdicts"]}
         for file in released.glob(f"{recipe}/*.json")

@@ -9,7 +9,7 @@ import pytest
 from stream_dedup import Config, Deduplicator, SettingsError
 from stream_dedup.kafka.changelog.records import Assembler
 from stream_dedup.store.disk.directory import stored_manifest
-from tests.compatibility.test_formats import stored  # noqa: F401
+from tests.compatibility.test_formats import unpacked
 from tests.engine.streams import START_MS, new_posts
 from tests.kafka.harness import as_json, error_in, verdict_of, wait_until
 from tests.monitor.commands import stream_dedup, topics_of
@@ -19,9 +19,10 @@ NEW = "A post that came after the upgrade, and so has its text in the index"
 TIMED = "--time-field", "ts"
 
 
-@pytest.fixture
-def old(stored):  # noqa: F811
+@pytest.fixture(params=[1, 2])
+def old(request, tmp_path):
     """Its folder, its recipe, and the text and the id of one of its posts."""
+    stored = unpacked(f"format-{request.param}", tmp_path)
     text, id, _ = json.loads((stored / "posts.json").read_text())[7]
     return stored, stored_manifest(stored / "state").recipe.version, text, id
 
@@ -97,7 +98,7 @@ def test_workers_move_on_by_themselves_and_refuse_other_settings_until_then(old,
     assert [each["duplicate_of"] for each in copies] == [id, LATER[-1].id]
 
 
-@pytest.mark.parametrize("stored", [2], indirect=True)
+@pytest.mark.parametrize("old", [2], indirect=True)
 def test_no_text_is_logged_while_a_member_could_not_read_it(old, pipeline):
     with_changelog(pipeline, old[0])
 
