@@ -1,5 +1,5 @@
 # A monitored pipeline on one machine, with a generated feed: docker compose up --build
-# Nothing here asks for a password, so every port is bound to loopback. See docs/deployment.md.
+# Nothing here asks for a password, so every port is bound to loopback. See docs/running/deployment.md.
 name: stream-dedup
 
 x-our-image: &our-image

@@ -1,4 +1,4 @@
-# A namespace and job stand for one consumer group. docs/deployment.md says what to do about each alert.
+# A namespace and job stand for one consumer group. docs/running/deployment.md says what to do about each alert.
 groups:
   - name: stream-dedup
     rules:

@@ -56,7 +56,7 @@ class Health:
 
     @property
     def state(self) -> str:
-        """One of those in docs/metrics.md."""
+        """One of those in docs/reference/metrics.md."""
         states = {task.state for task in self._status.tasks}
         if not self.is_live:
             return "stalled"

@@ -1,4 +1,4 @@
-"""docs/python.md against the code."""
+"""docs/reference/python.md against the code."""
 
 import doctest
 import inspect
@@ -10,7 +10,7 @@ import pytest
 import stream_dedup
 from stream_dedup import Config, Deduplicator, Feature, StateInfo, Verdict
 
-PAGE = Path(__file__).parents[2] / "docs" / "python.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "python.md"
 
 
 def test_the_examples_give_what_the_page_shows(tmp_path, monkeypatch):

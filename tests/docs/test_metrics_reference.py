@@ -14,6 +14,8 @@ from tests.docs.pages import DOCS, code_in, examples, rows
 from tests.monitor.commands import get
 from tests.monitor.reports import Clock, monitor_with_index, port_of, report, status
 
+PAGE = "reference/metrics.md"
+
 
 @pytest.fixture(scope="module")
 def served():
@@ -31,7 +33,7 @@ def families(served):
 def test_the_reference_has_every_metric_with_its_type_and_labels(families):
     documented = {
         "stream_dedup_" + row["metric"].strip("`"): (row["type"], set(code_in(row["labels"])))
-        for row in rows("metrics.md", "metric", "type")
+        for row in rows(PAGE, "metric", "type")
     }
     assert documented == {
         family.name + "_total" * (family.type == "counter"): (
@@ -44,7 +46,7 @@ def test_the_reference_has_every_metric_with_its_type_and_labels(families):
 
 
 def test_the_process_metrics_that_it_names_are_served_on_linux(families):
-    named = code_in((DOCS / "metrics.md").read_text().partition("```")[0])
+    named = code_in((DOCS / PAGE).read_text().partition("```")[0])
     named = {name for name in named if name.startswith("process_") and "*" not in name}
     found = named & {sample.name for family in families for sample in family.samples}
     assert named
@@ -53,7 +55,7 @@ def test_the_process_metrics_that_it_names_are_served_on_linux(families):
 
 def test_the_reference_has_every_route(served):
     public = {path for path in served.server.routes if not path.startswith("/page/")}
-    assert {row["route"].strip("`") for row in rows("metrics.md", "route")} == public
+    assert {row["route"].strip("`") for row in rows(PAGE, "route")} == public
 
 
 def test_the_reference_has_every_state_with_its_answers():
@@ -71,7 +73,7 @@ def test_the_reference_has_every_state_with_its_answers():
         clock.now += waited_s
         codes = ["200" if passes else "503" for passes in (health.is_live, health.is_ready)]
         answers.append([f"`{health.state}`", *codes])
-    assert [list(row.values())[:3] for row in rows("metrics.md", "state")] == answers
+    assert [list(row.values())[:3] for row in rows(PAGE, "state")] == answers
 
 
 def test_the_sample_line_and_the_json_members_are_those_of_a_summary(caplog):
@@ -81,6 +83,6 @@ def test_the_sample_line_and_the_json_members_are_those_of_a_summary(caplog):
     clock.now += 30
     summary.log_period("active", Totals(6000, 1500, 2, 5, 7500, 2_500_000))
     [record] = caplog.records
-    assert examples("metrics.md", "text")[0].endswith(f" INFO {record.getMessage()}\n")
-    documented = {name for row in rows("metrics.md", "member") for name in code_in(row["member"])}
+    assert examples(PAGE, "text")[0].endswith(f" INFO {record.getMessage()}\n")
+    documented = {name for row in rows(PAGE, "member") for name in code_in(row["member"])}
     assert documented == {*json.loads(JsonFormatter().format(record)), "traceback"}

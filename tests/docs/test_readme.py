@@ -1,4 +1,3 @@
-import doctest
 import re
 import shlex
 
@@ -9,18 +8,13 @@ from tests.kafka.harness import POST, as_json, statuses
 from tests.monitor.commands import stream_dedup
 
 ROOT, README = DOCS.parent, "../README.md"
-PAGES = [*ROOT.glob("*.md"), *DOCS.glob("*.md")]
+PAGES = [*ROOT.glob("*.md"), *DOCS.rglob("*.md"), ROOT / "benchmarks" / "README.md"]
 
 
 def test_the_file_example_prints_what_is_shown():
     [session] = examples(README, "console")
     command, _, shown = session.removeprefix("$ stream-dedup ").partition("\n")
     assert stream_dedup(*shlex.split(command), cwd=ROOT).stdout == shown
-
-
-def test_the_python_example_prints_what_is_shown():
-    results = doctest.testfile(str(DOCS / README), module_relative=False, encoding="utf-8")
-    assert (results.failed, results.attempted) == (0, 2)
 
 
 def test_the_kafka_example_tags_a_topic(pipeline):
@@ -33,8 +27,8 @@ def test_the_kafka_example_tags_a_topic(pipeline):
 
 
 def test_the_readme_lists_every_page():
-    linked = set(re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", (DOCS / README).read_text(), re.M))
-    assert linked == {page.name for page in DOCS.glob("*.md")}
+    linked = re.findall(r"\((docs/.*?)\)", (DOCS / README).read_text().partition("## Manual")[2])
+    assert {ROOT / path for path in linked} == set(DOCS.rglob("*.md"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,48 +1,46 @@
-from typing import get_args
+import re
+import runpy
 
 import pytest
 
 from stream_dedup.cli.main import cli
-from stream_dedup.settings.load import SECTIONS, Sources
-from stream_dedup.settings.section import choices_of, key_of, settings_of
-from tests.docs.pages import code_in, examples, rows
+from stream_dedup.settings.load import SECTIONS
+from stream_dedup.settings.section import Purpose, key_of, settings_of
+from tests.docs.pages import DOCS, code_in, examples, rows
 from tests.monitor.commands import stream_dedup
 
-ROWS = {row["key"].strip("`"): row for row in rows("settings.md", "flag", "variable", "key")}
-SECTION_OF = {name: section for section in SECTIONS for name in settings_of(section)}
-NAME_OF = {key_of(name): name for name in SECTION_OF}
-OPTIONS = {
-    option.name: option for name in ("run", "tag") for option in cli.get_command(None, name).params
-}
+PAGE = "reference/settings.md"
 
 
-def test_the_reference_lists_every_setting_and_no_other():
-    assert ROWS.keys() == NAME_OF.keys()
+def flags_of(*commands):
+    options = (each for name in commands for each in cli.get_command(None, name).params)
+    return {flag for each in options for flag in each.opts if flag.startswith("-")}
 
 
-@pytest.mark.parametrize("key", ROWS)
-def test_a_row_has_the_settings_flags_default_and_choices(key):
-    name = NAME_OF[key]
-    row, section = ROWS[key], SECTION_OF[name]
-    assert code_in(row["flag"]) == (OPTIONS[name].opts if name in OPTIONS else [])
-    assert code_in(row["variable"]) == ([f"STREAM_DEDUP_{key.upper()}"] if name in OPTIONS else [])
+def test_the_page_is_what_the_declarations_give():
+    generated = runpy.run_path(str(DOCS.parent / "tools/make_settings_page.py"))["page"]()
+    assert (DOCS / PAGE).read_text() == generated, "run tools/make_settings_page.py"
 
-    default = getattr(section(), name)
-    if isinstance(default, bool):
-        assert row["default"] == ("on" if default else "off")
-    elif default in (None, ()):
-        assert not row["default"].endswith("`")  # words, not a value
-    else:
-        documented = {row["variable"].strip("`"): row["default"].strip("`")}
-        assert row["default"].startswith("`")
-        assert Sources({}, documented).section(section) == section()
 
-    choices = choices_of(get_args(settings_of(section)[name])[0])
-    assert set(choices) <= set(code_in(row["default"] + row["meaning"]))
+def test_the_page_has_every_flag_and_every_key_without_one():
+    shown = {name.split()[0] for row in rows(PAGE, "setting") for name in code_in(row["setting"])}
+    flags = flags_of("run", "tag") - {"--config"}
+    keys = {key_of(name) for section in SECTIONS for name in settings_of(section)}
+    assert shown == flags | {key for key in keys if f"--{key.replace('_', '-')}" not in flags}
+
+
+def test_the_help_of_run_has_each_flag_once_and_the_usual_ones_first():
+    _, *parts = re.split(r"^(\w.*):\n", stream_dedup("run", "--help").stdout, flags=re.M)
+    listed = (re.findall(r"^  (?:-\w, )?(--[\w-]+)", part, re.M) for part in parts[1::2])
+    groups = dict(zip(parts[::2], listed, strict=True))
+    assert list(groups) == ["Options", *(each for each in Purpose if each != Purpose.EVENTS)]
+    assert groups[Purpose.USUAL][:3] == ["--brokers", "--input-topic", "--output-topic"]
+    long = [flag for flag in flags_of("run") if flag.startswith("--")]
+    assert sorted(flag for each in groups.values() for flag in each) == sorted([*long, "--help"])
 
 
 def test_the_example_file_passes_the_check(tmp_path):
-    [example] = examples("settings.md", "toml")
+    [example] = examples(PAGE, "toml")
     local = [line for line in example.splitlines() if not line.startswith(("brokers", "state_dir"))]
     (tmp_path / "dedup.toml").write_text("\n".join(local))
     assert 'window = "7d"' in stream_dedup("check", "--config", tmp_path / "dedup.toml").stdout

@@ -1,4 +1,4 @@
-"""The chance of finding a pair, as docs/matching.md states it, against the chance measured."""
+"""The chance of finding a pair, as the manual states it, against the chance measured."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from stream_dedup.sketch.curve import chance_found
 from stream_dedup.sketch.sketcher import Sketcher
 
 PAIRS = 2000
-PAGE = (Path(__file__).parents[2] / "docs" / "matching.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "judging" / "rule.md").read_text("utf-8")
 ROW = re.compile(
     r"^\| ([\d.]+)(?: \(default\))? \| (\d+), (\d+), (\d+) \| ([\d.]+) \| ([\d.]+) \|$", re.M
 )

@@ -1,19 +1,19 @@
-"""Calls the API, and holds every exchange to docs/openapi.yaml."""
+"""Calls the API, and holds every exchange to its OpenAPI description."""
 
 import http.client
 import json
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 import jsonschema
 import yaml
 
+from tests.docs.pages import DOCS
 from tests.kafka.harness import wait_until
 from tests.monitor.reports import TOKEN
 
-SPECIFICATION = yaml.safe_load((Path(__file__).parents[2] / "docs/openapi.yaml").read_text())
+SPECIFICATION = yaml.safe_load((DOCS / "reference/openapi.yaml").read_text())
 PATHS, COMPONENTS = SPECIFICATION["paths"], SPECIFICATION["components"]
 
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the committed tree as a wheel, as an sdist and from git, and runs the demo from each.
+# Installs the committed tree as a wheel, as an sdist and from git, and runs the demo from each,
+# without the extras and with them.
 set -euo pipefail
 python=$(realpath --no-symlinks "$1")
 checkout=$(git rev-parse --show-toplevel)
@@ -17,9 +18,17 @@ export CC=$scratch/quick-cc
 
 "$python" -m venv --without-pip venv
 pip() { "$python" -m pip --python venv --quiet --disable-pip-version-check "$@"; }
-for package in dist/*.whl dist/*.tar.gz "git+file://$scratch/source"; do
-    pip install -c source/constraints.txt "$package"
-    echo "$package"
-    venv/bin/stream-dedup demo --messages 2000 | grep 'reposts caught'
-    pip uninstall --yes stream-dedup
+# The extras stay once they are installed, so they come last.
+for extras in "" "[bluesky,msk,parquet,registry]"; do
+    for path in dist/*.whl dist/*.tar.gz source; do
+        url=file://$scratch/$path
+        [[ -f $path ]] || url=git+$url
+        pip install -c source/constraints.txt "stream-dedup$extras @ $url"
+        echo "$url$extras"
+        venv/bin/stream-dedup demo --messages 2000 | grep 'reposts caught'
+        if [[ $extras ]]; then
+            venv/bin/python -c 'import aws_msk_iam_sasl_signer, fastavro, libipld, pyarrow'
+        fi
+        pip uninstall --yes stream-dedup
+    done
 done

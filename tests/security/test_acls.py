@@ -1,4 +1,4 @@
-"""The rights come from the tables in docs/security.md, so these tests prove those tables."""
+"""The rights come from the tables in the manual, so these tests prove those tables."""
 
 import re
 from itertools import islice
@@ -33,9 +33,9 @@ class Right(NamedTuple):
 def documented(column, flag=None):
     """The rights of every run, or the further ones of a run with this flag."""
     if flag:
-        table = [row for row in rows("security.md", "with") if row["with"] == f"`{flag}`"]
+        table = [row for row in rows("running/security.md", "with") if row["with"] == f"`{flag}`"]
     else:
-        table = rows("security.md", "resource", "name")
+        table = rows("running/security.md", "resource", "name")
     return [
         Right(operation, row["resource"], row["name"].strip("`"), row["pattern"])
         for row in table

@@ -29,7 +29,7 @@ def test_sasl_without_tls_works_through_flags(cluster, pipeline):
 
 
 def test_the_manuals_password_file_works_and_debugging_does_not_show_it(cluster, pipeline):
-    written = examples("security.md", "properties")[0].replace("=dedup", f"={TRUSTED}")
+    written = examples("running/security.md", "properties")[0].replace("=dedup", f"={TRUSTED}")
     file = pipeline.folder / "client.properties"
     file.write_text(written.replace("PASSWORD", PASSWORD))
     options = ["-b", cluster.address("SASL_SSL"), "-F", file, "-X", "debug=all"]
@@ -40,7 +40,9 @@ def test_the_manuals_password_file_works_and_debugging_does_not_show_it(cluster,
 
 def test_the_manuals_certificate_file_works_and_debugging_does_not_show_it(cluster, pipeline):
     file = pipeline.folder / "client.properties"
-    file.write_text(examples("security.md", "properties")[1].replace("PASSWORD", KEY_PASSWORD))
+    file.write_text(
+        examples("running/security.md", "properties")[1].replace("PASSWORD", KEY_PASSWORD)
+    )
     options = ["-b", cluster.address("SSL"), "-F", file, "-X", "debug=all"]
     log = run_to_end(pipeline, *options, cwd=cluster.folder)
     assert "ssl.key.password" in log

@@ -14,7 +14,7 @@ from tests.monitor.commands import stream_dedup
 SECRET = "hunter2-hunter2"
 REFUSED = {
     name: set(code_in(row["accepted"].split(";")[0]))
-    for row in rows("security.md", "property", "accepted")
+    for row in rows("running/security.md", "property", "accepted")
     for name in code_in(row["property"])
 }
 

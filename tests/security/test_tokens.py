@@ -28,8 +28,9 @@ from tests.security.test_logins import run_to_end
 SHORT_S = 3
 
 
-def documented(page, number):
-    return dict(line.split("=", 1) for line in examples(page, "properties")[number].splitlines())
+def documented(number):
+    lines = examples("running/security.md", "properties")[number].splitlines()
+    return dict(line.split("=", 1) for line in lines)
 
 
 def at(cluster, listener):
@@ -76,7 +77,7 @@ def issuer():
 def oidc(cluster, issuer):
     own = {"token.endpoint.url": issuer.url, "client.secret": PASSWORD}
     own = {f"sasl.oauthbearer.{name}": value for name, value in own.items()}
-    return documented("security.md", 2) | at(cluster, "OIDC") | own
+    return documented(2) | at(cluster, "OIDC") | own
 
 
 def test_the_manuals_oidc_login_needs_no_method_and_shows_no_secret(pipeline, oidc, issuer):
@@ -115,7 +116,7 @@ def iam(cluster, monkeypatch):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", TRUSTED)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", PASSWORD)
     msk.signer_for.cache_clear()
-    return documented("hosted-kafka.md", 0) | at(cluster, "IAM")
+    return documented(3) | at(cluster, "IAM")
 
 
 def test_the_manuals_iam_login_works_and_shows_no_secret(pipeline, iam):

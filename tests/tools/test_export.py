@@ -1,4 +1,4 @@
-"""`state export`, and the backup procedure of docs/operations.md."""
+"""`state export`, and the backup procedure of the manual."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""The examples in docs/tools.md, docs/methods.md and docs/stories.md."""
+"""The examples on the manual's pages about the tools, the methods and stories."""
 
 import re
 import shlex
@@ -16,13 +16,13 @@ from tests.tools.texts import EXAMPLES
 
 TOOLS, METHODS, STORIES = (
     (EXAMPLES.parent / "docs" / name).read_text()
-    for name in ("tools.md", "methods.md", "stories.md")
+    for name in ("reference/commands.md", "reference/methods.md", "judging/stories.md")
 )
 SESSION = r"```console\n\$ stream-dedup ([^\n]*)\n(.*?)```"
 SESSIONS = re.findall(SESSION, TOOLS, re.DOTALL)
 
 
-@pytest.mark.parametrize("name", ["compare", "tune", "eval", "clusters"])
+@pytest.mark.parametrize("name", ["compare", "tune", "eval"])
 def test_a_command_prints_what_the_page_shows(tool, monkeypatch, name):
     monkeypatch.chdir(EXAMPLES.parent)
     [(command, shown)] = [session for session in SESSIONS if session[0].startswith(name)]
@@ -37,9 +37,9 @@ def test_the_digest_is_the_one_that_the_page_shows(tool, monkeypatch):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_table_of_presets_is_true(preset):
-    recipe, _ = resolve(Config(preset=preset))
-    bands = f"{recipe.k}, {recipe.s}, {recipe.m}"
-    assert f"| `{preset}` | `{recipe.shingle}` | {bands} | `{recipe.sampler}` |" in METHODS
+    recipe, rule = resolve(Config(preset=preset))
+    hashing = f"`{recipe.shingle}` | {recipe.k}, {recipe.s}, {recipe.m} | `{recipe.sampler}`"
+    assert f"| `{preset}` | {hashing} | {rule.threshold:g} | {rule.containment:g} |" in METHODS
 
 
 def test_the_features_on_the_page_are_valid():

@@ -38,7 +38,7 @@ persistence:
   # Without a volume, each new pod rebuilds its index from the changelog.
   enabled: true
   # settings.max_state_size is nine tenths of this unless you set it.
-  # docs/deployment.md says how to change it, or the other two, after the install.
+  # docs/running/deployment.md says how to change it, or the other two, after the install.
   sizeGiB: 10
   storageClass: ""
 

@@ -1,1 +1,1 @@
-"""The routes under /v1, which ask and change the live index. docs/openapi.yaml describes them."""
+"""The routes under /v1, which ask and change the live index. See docs/reference/openapi.yaml."""

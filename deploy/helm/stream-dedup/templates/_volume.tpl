@@ -25,7 +25,7 @@ none gets two copies of one, so neither the number of pods nor settings.replicas
 {{- $name := include "stream-dedup.name" . -}}
 {{- $wanted := .Values.persistence -}}
 {{- $bytes := mul $wanted.sizeGiB 0x40000000 -}}
-{{- $advice := "See \"Growing the volumes\" in docs/deployment.md" -}}
+{{- $advice := "See \"Growing the volumes\" in docs/running/deployment.md" -}}
 
 {{- with lookup "apps/v1" "StatefulSet" .Release.Namespace $name -}}
 {{- $fixed := printf "cannot change while the StatefulSet %s exists. %s" $name $advice -}}

@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: stream-dedup's live index
   version: "1"
-  description: Served at --http by a worker that has --api-token. live-index.md explains it.
+  description: Served at --http by a worker that has --api-token. http.md explains it.
 security:
   - token: []
 paths:
