@@ -29,7 +29,7 @@ class Bench:
         return max(int(usual * self.scale), 1)
 
     def alternate(self, sides: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
-        """Each round runs every side once, so that a change in the machine's speed hits all alike."""
+        """Each round runs every side once, so a change in the machine's speed hits all alike."""
         rounds = [{name: side() for name, side in sides.items()} for _ in range(self.rounds)]
         return {name: [each[name] for each in rounds] for name in sides}
 

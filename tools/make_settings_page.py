@@ -34,13 +34,13 @@ state_dir = "/var/lib/stream-dedup"
 window = "7d"
 ```
 
-A duration is a number with `ms`, `s`, `m`, `h`, `d` or `w`. A size has a unit such as `MB` or `GiB`.
-A `PATH` names [a field](input.md#fields). `stream-dedup check` prints the defaults that come from the
-[preset](methods.md#presets). A setting that is shown without dashes has only a key.
+A duration is a number with `ms`, `s`, `m`, `h`, `d` or `w`. A size has a unit such as `MB` or
+`GiB`. A `PATH` names [a field](input.md#fields). `stream-dedup check` prints the defaults that come
+from the [preset](methods.md#presets). A setting that is shown without dashes has only a key.
 """
 END = """
-A condition is `a` (the path holds something), `!a`, `a=b`, `a=null` or `a={b}` (two paths agree), or
-several of these with `&` between. `@empty` holds where the text and the links are there, but empty.
+A condition is `a` (the path holds something), `!a`, `a=b`, `a=null` or `a={b}` (two paths agree),
+or several of these with `&` between. `@empty` holds where the text and the links are there, but empty.
 """
 
 
