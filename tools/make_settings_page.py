@@ -40,7 +40,8 @@ from the [preset](methods.md#presets). A setting that is shown without dashes ha
 """
 END = """
 A condition is `a` (the path holds something), `!a`, `a=b`, `a=null` or `a={b}` (two paths agree),
-or several of these with `&` between. `@empty` holds where the text and the links are there, but empty.
+or several of these with `&` between. `@empty` holds where the text and the links are there,
+but empty.
 """
 
 
