@@ -82,7 +82,7 @@ def test_the_feed_has_the_cards_that_are_shown_and_its_post_can_be_released(pipe
     settings = "--config", ROOT / "examples/feed.toml", "--counts-topic", topics["stories"]
     worker = pipeline.start(*settings, "--show-text", "--api-token", TOKEN)
     api = Client(worker.wait_for("tasks", state="active").port)
-    assert api.message("4").body["differences"] == [{"old": "", "new": "#traffic"}]
+    assert api.message("4").body["differences"] == [{"old": "", "new": "traffic"}]
     assert api.release("4").status == 204
 
 
