@@ -22,7 +22,7 @@ pip() { "$python" -m pip --python venv --quiet --disable-pip-version-check "$@";
 for extras in "" "[bluesky,msk,parquet,registry]"; do
     for path in dist/*.whl dist/*.tar.gz source; do
         url=file://$scratch/$path
-        [[ -f $path ]] || url=git+$url
+        [[ -f $path ]] || url=git+file://localhost$scratch/$path # an older pip wants a host
         pip install -c source/constraints.txt "stream-dedup$extras @ $url"
         echo "$url$extras"
         venv/bin/stream-dedup demo --messages 2000 | grep 'reposts caught'
