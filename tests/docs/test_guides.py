@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from tests.docs.pages import DOCS, examples, rows
-from tests.kafka.harness import PATIENCE_S
+from tests.kafka.harness import PATIENCE_S, statuses
 from tests.monitor.api_client import Client
 from tests.monitor.commands import stream_dedup
 from tests.monitor.reports import TOKEN
@@ -86,8 +86,18 @@ def test_the_feed_has_the_cards_that_are_shown_and_its_post_can_be_released(pipe
     assert api.release("4").status == 204
 
 
-def test_the_webhook_is_tagged_on_kafka_as_in_a_file(pipeline):
-    pipeline.create().send((ROOT / "examples/alertmanager.jsonl").read_bytes().splitlines())
-    pipeline.run("--config", ROOT / "examples/alertmanager.toml")
-    found = [dict(each.headers())["dedup.status"].decode() for each in pipeline.read()]
-    assert found == [row["status"] for row in rows("guides/alerts.md", "alerts")]
+@pytest.mark.parametrize(
+    ("name", "sent", "copies"),
+    [
+        ("logs", "uduuduu", [1, 1]),
+        ("alerts", "uduuuud", [1]),
+        ("alertmanager", "uduuuu", [1]),
+    ],
+)
+def test_a_file_is_tagged_and_counted_on_kafka(pipeline, name, sent, copies):
+    counts, settings = f"{pipeline.output}-counts", ROOT / f"examples/{name}.toml"
+    pipeline.create().send(settings.with_suffix(".jsonl").read_bytes().splitlines())
+    pipeline.run("--config", settings, "--counts-topic", counts)
+    compacted = {each.key(): each.value() for each in pipeline.read(counts)}
+    assert statuses(pipeline.read()) == sent
+    assert [json.loads(value)["copies"] for value in compacted.values()] == copies
