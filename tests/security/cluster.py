@@ -13,6 +13,7 @@ from confluent_kafka.admin import (
 )
 from cryptography.hazmat.primitives import serialization as pem
 
+from stream_dedup.kafka.changelog.records import CLAIM
 from tests.broker.jars import POM, JarBroker
 from tests.broker.ports import free_port
 from tests.kafka.harness import wait_until
@@ -126,3 +127,10 @@ def _write_certificates(folder):
 def _pkcs8(certificate, encryption):
     key = pem.load_pem_private_key(certificate.private_key_pem.bytes(), None)
     return key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, encryption)
+
+
+def renewed(pipeline, ends):
+    """Whether every partition has a commit from there on."""
+    later = (each for each in pipeline.read(pipeline.changelog) if each.value() != CLAIM)
+    found = {each.partition() for each in later if each.offset() >= ends[each.partition()]}
+    return found == ends.keys()

@@ -20,7 +20,7 @@ from stream_dedup.kafka.changelog.records import CLAIM
 from tests.docs.pages import rows
 from tests.kafka.harness import as_json, error_in, feed, statuses, wait_until
 from tests.monitor.commands import stream_dedup, topics_of
-from tests.security.cluster import LIMITED, as_flags
+from tests.security.cluster import LIMITED, as_flags, renewed
 
 
 class Right(NamedTuple):
@@ -122,6 +122,16 @@ def test_the_documented_rights_suffice_to_create_tag_trim_and_restore(pipeline, 
         f"warning sample of {pipeline.input}: 1 of the newest 200 records cannot be read: 1 × "
         "not valid JSON: Expecting property name enclosed in double quotes at character 2"
     ]
+
+
+def test_a_quiet_task_renews_a_changelog_whose_retention_it_may_not_read(pipeline, login):
+    grant(pipeline, NEEDED + CREATE)
+    pipeline.send(feed(20))
+    pipeline.run(*login)
+    end = pipeline.read(pipeline.changelog)[-1].offset() + 1
+    worker = pipeline.start(*login)
+    wait_until(lambda: renewed(pipeline, {0: end}), "a whole commit")
+    worker.stop()
 
 
 def test_without_create_the_error_says_what_to_create_and_that_is_enough(pipeline, login):

@@ -5,7 +5,6 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import ConfigResource
 
 from stream_dedup.errors import BrokerError
-from stream_dedup.kafka.changelog.records import CLAIM
 from stream_dedup.kafka.cluster import own_topics
 from stream_dedup.kafka.cluster.admin import Cluster
 from stream_dedup.kafka.cluster.clients import Clients
@@ -13,6 +12,7 @@ from stream_dedup.kafka.cluster.division import Division
 from stream_dedup.settings.kafka import PROBES, KafkaSettings
 from tests.kafka.harness import POST, as_json, error_in, feed, statuses, wait_until
 from tests.monitor.commands import stream_dedup, topics_of
+from tests.security.cluster import renewed
 from tests.security.stand_ins import Gateway, serving
 
 DAY_MS = 86_400_000
@@ -92,13 +92,6 @@ def test_a_quiet_group_outlives_a_limited_retention_and_a_loss_is_told(pipeline,
     pipeline.run(*options)
     assert statuses(pipeline.read()) == "ud"
     pipeline.start(*options, state="empty").wait_for("missing_originals").stop()
-
-
-def renewed(pipeline, ends):
-    """Whether every partition has a commit from there on."""
-    later = (each for each in pipeline.read(pipeline.changelog) if each.value() != CLAIM)
-    found = {each.partition() for each in later if each.offset() >= ends[each.partition()]}
-    return found == ends.keys()
 
 
 @pytest.fixture

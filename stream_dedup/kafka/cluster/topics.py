@@ -29,6 +29,10 @@ class Topic:
         return self.retention_ms >= 0
 
     @property
+    def may_expire(self) -> bool:
+        return self.expires or not self.has_settings
+
+    @property
     def all_partitions(self) -> list[Partition]:
         return [(self.name, number) for number in range(self.partitions)]
 

@@ -75,7 +75,7 @@ class Pipeline:
         if self._is_delayed:
             self.settle()
         is_due = time.monotonic() - self.committer.renewed_at > _RENEW_S
-        if is_due and self.context.topics.changelog.expires and not self.committer.warm_up:
+        if is_due and self.context.topics.changelog.may_expire and not self.committer.warm_up:
             self.settle()
             self.committer.renew()
         if read := self._read():
