@@ -124,6 +124,7 @@ def test_a_day_is_a_day_however_it_is_written(written):
 def test_digits_that_are_no_date_or_have_a_unit_are_an_epoch_number():
     assert (to_epoch_ms(20311341), to_epoch_ms(20310301, "s")) == (20311341000, 20310301000)
     assert whole_numbers_to_epoch_ms([20310301, 20310901], "auto") is None
+    assert to_epoch_ms("47908.375", "s") == to_epoch_ms(47908.375) == 47_908_375
 
 
 @pytest.mark.parametrize(
@@ -134,6 +135,8 @@ def test_digits_that_are_no_date_or_have_a_unit_are_an_epoch_number():
         ("150331 10:00", "day or the month first"),
         ("10 Oct 2018 20:19:24 IST+0530", "IST may be"),
         ("15/03/31", "day or the month first"),
+        ("47908.375", "a spreadsheet counts days"),
+        ("47908", "a spreadsheet counts days"),
         ("10 Oct 2018 20:19:24 IST", "IST may be one of several zones"),
     ],
 )

@@ -33,6 +33,8 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,3})?")
 # A date without separators, with or without minutes, seconds and milliseconds. As epoch numbers
 # these would lie before 1977 or after 2500.
 _COMPACT = [range(19 * 10 ** (digits - 2), 21 * 10 ** (digits - 2)) for digits in (8, 12, 14, 17)]
+# The years 2000 to 2049 in a spreadsheet's days. As seconds, all would lie within one window.
+_SERIALS_START, _SERIALS_END = 36_526, 54_789
 _LEAP_SECOND = re.compile(r":60(?<=\d\d:\d\d:60)")
 # Hours east of UTC, for the names of RFC 2822 and the common ones that mean one thing.
 _ZONES = {"UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
@@ -131,6 +133,10 @@ def _from_text(text: str, unit: str) -> int:
         if len(text) > _LONGEST_TIME:
             raise ValueError
         if _NUMBER.fullmatch(text):
+            if unit == "auto" and _SERIALS_START <= float(text) < _SERIALS_END:
+                raise InputError(
+                    "a spreadsheet counts days so; write YYYY-MM-DD, or set --time-unit s"
+                )
             return _from_number(Decimal(text), unit)
         return to_epoch_ms(_parse_date(text))
     except InputError as error:
