@@ -20,10 +20,13 @@ from benchmarks.release import release
 from benchmarks.scaling import kills, scaling
 from benchmarks.soak import recovery, soak
 from benchmarks.stories import events, stories
-from benchmarks.throughput import throughput
+from benchmarks.throughput import members, throughput
 
 USUAL = throughput, latency, peers, scripts, floods, counting, queries
-LONG = growth, recovery, soak, outages, scaling, pauses, kills, release, stories, events, review
+LONG = (
+    *(growth, recovery, soak, outages, scaling, pauses, kills),
+    *(release, stories, members, events, review),
+)
 SUITES = {suite.__name__: suite for suite in (*USUAL, *LONG)}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

@@ -39,10 +39,7 @@ def throughput(bench: Bench) -> None:
         pipeline.send(values, headed, partitions=PARTITIONS, headers=_HEADERS)
         streams = _streams(pipeline.folder)
         quix = [_QUIX_PYTHON, "-m", "benchmarks.peers.quix"]
-
-        def run(source: str, target: str, state: Path) -> list[str | Path]:
-            topics = "--input-topic", source, "--output-topic", target
-            return [*COMMAND, "run", "-b", brokers, *topics, "--state-dir", state, "--exit-at-end"]
+        run = partial(_run, brokers)
 
         def peer(command: list[str | Path], *settings: str) -> Side:
             return lambda *places: [*command, brokers, *places, str(len(values)), *settings]
@@ -56,16 +53,42 @@ def throughput(bench: Bench) -> None:
         }
         _time(pipeline, run, bare)  # warms the broker up
         timings = bench.alternate({n: partial(_time, pipeline, *s) for n, s in sides.items()})
+    _table(len(values), timings)
+
+
+def members(bench: Bench) -> None:
+    """What it costs `run` to list each story's members in a counts topic."""
+    values = bench.feeds.posts(bench.size(300_000)).read_bytes().splitlines()
+    with any_broker() as brokers, new_pipeline(bench, brokers, PARTITIONS) as pipeline:
+        pipeline.send(values, partitions=PARTITIONS)
+        run = partial(_run, brokers)
+
+        def listing(source: str, target: str, state: Path) -> list[str | Path]:
+            return [*run(source, target, state), "--stories", "--counts-topic", f"{target}-counts"]
+
+        sides = {"run": run, "run --stories --counts-topic": listing}
+        timings = bench.alternate(
+            {name: partial(_time, pipeline, side, pipeline.input) for name, side in sides.items()}
+        )
+    _table(len(values), timings)
+
+
+def _run(brokers: str, source: str, target: str, state: Path) -> list[str | Path]:
+    topics = "--input-topic", source, "--output-topic", target
+    return [*COMMAND, "run", "-b", brokers, *topics, "--state-dir", state, "--exit-at-end"]
+
+
+def _table(posts: int, timings: dict[str, list[Timing]]) -> None:
     times = {name: [each.seconds for each in own] for name, own in timings.items()}
     table(
-        f"{len(values):,} posts on {PARTITIONS} partitions",
+        f"{posts:,} posts on {PARTITIONS} partitions",
         ("", "posts/s", "time against run", "CPU time a post"),
         *(
             (
                 name,
-                f"{len(values) / median(own):,.0f}",
+                f"{posts / median(own):,.0f}",
                 f"{median_ratio(own, times['run']):.2f}×",
-                f"{median(each.cpu_s for each in timings[name]) / len(values) * 10**6:.1f} µs",
+                f"{median(each.cpu_s for each in timings[name]) / posts * 10**6:.1f} µs",
             )
             for name, own in times.items()
         ),
