@@ -6,7 +6,6 @@ import random
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -102,16 +101,13 @@ def cost(config: Config, contents: Sequence[Any]) -> tuple[str, str]:
     """Bytes on disk an original, and the least CPU microseconds a message of several rounds."""
     seconds = []
     for _ in range(ROUNDS):
-        with tempfile.TemporaryDirectory() as folder:
-            with Deduplicator(config, folder) as dedup:
-                started = time.process_time()
-                dedup.check_many(contents)
-                seconds.append(time.process_time() - started)
-                originals = dedup.info().originals
-            data = [file for file in Path(folder).rglob("*") if file.suffix in (".sst", ".log")]
-            size = sum(file.stat().st_size for file in data)
+        with tempfile.TemporaryDirectory() as folder, Deduplicator(config, folder) as dedup:
+            empty, started = dedup.info(), time.process_time()
+            dedup.check_many(contents)
+            seconds.append(time.process_time() - started)
+            full = dedup.info()
     microseconds = float(f"{min(seconds) / len(contents) * 1e6:.2g}")
-    return f"{size / originals:,.0f}", f"{microseconds:,g}"
+    return f"{(full.disk_bytes - empty.disk_bytes) / full.originals:,.0f}", f"{microseconds:,g}"
 
 
 def sets_of(config: Config, contents: Sequence[Any]) -> FeatureSets:

@@ -8,6 +8,7 @@ import tomllib
 
 import pytest
 
+from benchmarks.methods import ARTICLE
 from stream_dedup import Config
 from stream_dedup.settings.matching import resolve
 from stream_dedup.settings.presets import PRESETS
@@ -47,6 +48,8 @@ def test_the_features_on_the_page_are_valid():
     assert Config(**tomllib.loads(settings)).feature_fields == ("title", "price", "place")
 
 
-def test_the_benchmark_behind_the_page_runs():
+def test_the_benchmark_behind_the_page_counts_the_stored_texts():
     command = [sys.executable, "-m", "benchmarks.methods", "--count", "2"]
-    assert "| lazy-biased |" in subprocess.check_output(command, text=True, **PROCESS)
+    output = subprocess.check_output(command, text=True, **PROCESS)
+    [size] = re.findall(r"\| one-permutation (?:\|[^|]*){4}\| ([\d,]+)", output)
+    assert 7 * ARTICLE < int(size.replace(",", "")) < 14 * ARTICLE  # a word has seven bytes
